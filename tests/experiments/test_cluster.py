@@ -98,7 +98,7 @@ def test_simulate_is_the_same_on_any_executor(client):
 
 def test_reproduce_is_the_same_on_dask(cli, client, tmp_path, monkeypatch):
     monkeypatch.setattr("wakeduel.reports.paper_files.save", lambda figure, path: None)
-    monkeypatch.setattr("wakeduel.reports.html.image", lambda figure, description: "")
+    monkeypatch.setattr("wakeduel.reports.html.image", lambda figure: "")
     before = client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
     for name, flags in (("here", ()), ("there", ("--scheduler", client.scheduler.address))):
         finished = cli("reproduce", "--out", tmp_path / name, "--quick", "--figure", 3, *flags)

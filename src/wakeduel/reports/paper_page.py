@@ -1,7 +1,7 @@
 """The reproduction as one page: the verdicts first, then each figure with its evidence."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 
 from matplotlib.figure import Figure
@@ -16,20 +16,6 @@ from wakeduel.reports import html
 from wakeduel.reports.paper_plots import TITLES
 from wakeduel.simulation.job import Result
 
-_STYLE = "h3 { margin: 1.8rem 0 .4rem; font-size: 1.05rem }"
-_INTRODUCTION = (
-    "This reruns Section 6 of Aadirupa Saha and Pierre Gaillard, “Dueling Bandits with Adversarial "
-    "Sleeping” (version of 18 January 2022), on simulated votes. SlDB-UCB has alpha = 0.51 and "
-    "delta = 1/T, and SlDB-ED has alpha = 4K and t0 = 1, as there. Two policies are added for "
-    "scale: uniform picks pairs at random, and pooled-ts is wakeduel's default. Regret is the cost "
-    "of not showing the best available item, so lower is better."
-)
-_METHOD = (
-    f"Each claim is cut into comparisons, and each comparison has a {CONFIDENCE:.0%} confidence "
-    "interval from the runs. A claim holds if every interval lies on its side, and partly holds if "
-    "some do and the rest span 0. It fails if some lie on the other side and none on its own, is "
-    "mixed if there are both, and is not seen if all span 0."
-)
 _VERBS = {
     "holds": ("holds", "hold"),
     "partly holds": ("partly holds", "partly hold"),
@@ -56,55 +42,26 @@ def _headline(claims: Sequence[Claim]) -> str:
 
 
 def render(done: Reproduction, claims: Sequence[Claim], figures: Mapping[str, Figure]) -> str:
-    scale = done.plan.scale
-    parts = [html.paragraph(_INTRODUCTION)]
-    if scale != paper.FULL:
-        parts.append(html.paragraph(smaller(scale), "warning"))
-    if claims:
-        parts += [
-            "<h2>Verdicts</h2>",
-            html.paragraph(_headline(claims), "verdict"),
-            html.table(
-                ["Figure", "The paper's claim", "Verdict", "Comparisons"],
-                ([claim.figure, claim.text, claim.verdict, claim.tally] for claim in claims),
-                text_columns=4,
-            ),
-            html.paragraph(_METHOD, "note"),
-        ]
-    for key, figure in figures.items():
+    for figure in figures.values():
         figure.suptitle("")  # the heading says it
-        parts += [
-            f"<h2>{html.escape(TITLES[key])}</h2>",
-            html.paragraph(_CAPTIONS[key]),
-            html.image(figure, f"{TITLES[key]}. The table below has its final values."),
-            _ends(done, key),
-            html.paragraph("Mean final regret ± its standard error.", "note"),
-        ]
-        for claim in claims:
-            parts += _evidence(claim) if claim.figure == key else []
-    facts = {"seed": str(done.plan.seed), "runs": str(scale.runs), **versions()}
-    parts += ["<h2>Seed and versions</h2>", html.table(list(facts), [list(facts.values())], 99)]
-    return html.page("Reproducing “Dueling Bandits with Adversarial Sleeping”", parts, _STYLE)
+    scale = done.plan.scale
+    return html.render(
+        "paper.html",
+        title="Reproducing “Dueling Bandits with Adversarial Sleeping”",
+        caution=scale != paper.FULL and smaller(scale),
+        claims=claims,
+        headline=_headline(claims),
+        confidence=f"{CONFIDENCE:.0%}",
+        figures=[(x, TITLES[x], _CAPTIONS[x], figures[x], _ends(done, x)) for x in figures],
+        facts={"seed": done.plan.seed, "runs": scale.runs, **versions()},
+        with_error=_with_error,
+    )
 
 
 def smaller(scale: paper.Scale) -> str:
     return (
         f"A quick version: {scale.runs} runs and {len(scale.gaps)} gaps, not {paper.FULL.runs} and "
         f"{len(paper.FULL.gaps)}. Errors are wider, so the verdicts may differ from the full ones."
-    )
-
-
-def _evidence(claim: Claim) -> Iterator[str]:
-    yield f"<h3>Claim: {html.escape(claim.text)}</h3>"
-    kind = "verdict" if claim.verdict == "holds" else "warning"
-    yield html.paragraph(f"Verdict: {claim.verdict} ({claim.tally}). {claim.note}", kind)
-    yield html.table(
-        ["The claim expects", "Finding", "Measured", f"Difference, with {CONFIDENCE:.0%} interval"],
-        (
-            [row.subject, row.finding, row.measured, _with_error(row.difference, row.margin)]
-            for row in claim.comparisons
-        ),
-        text_columns=2,
     )
 
 
@@ -117,25 +74,15 @@ def _final(result: Result) -> str:
     return _with_error(result.regret, result.stderr)
 
 
-def _ends(done: Reproduction, key: str) -> str:
+def _ends(done: Reproduction, key: str) -> tuple[list[str], list[list[str]]]:
+    """The headings and rows of a figure's final values."""
     if key == "5":
-        cases = {
-            pair: done.worst_case(*pair) for pair in product(paper.ALGORITHMS, paper.SCHEDULES)
-        }
-        return html.table(
-            ["Policy", "Availability", "Worst regret", "At Δ", "Slope"],
-            (
-                [
-                    name_of(policy),
-                    name,
-                    _final(end),
-                    f"{gaps[-1]:g}",
-                    _with_error(*paper.slope(end)),
-                ]
-                for (policy, name), (end, gaps) in cases.items()
-            ),
-            text_columns=2,
-        )
+        rows = []
+        for policy, name in product(paper.ALGORITHMS, paper.SCHEDULES):
+            end, gaps = done.worst_case(policy, name)
+            slope = _with_error(*paper.slope(end))
+            rows.append([name_of(policy), name, _final(end), f"{gaps[-1]:g}", slope])
+        return ["Policy", "Availability", "Worst regret", "At Δ", "Slope"], rows
     settings = paper.settings_of(key, done.plan.scale)
     policies = list(dict.fromkeys(setting.policy for setting in settings))
 
@@ -149,8 +96,5 @@ def _ends(done: Reproduction, key: str) -> str:
 
     names = [name_of(policy) for policy in policies]
     ratios = [f"{name} / line" for name in names] if key == "pairs" else []
-    return html.table(
-        ["Preferences", "Availability", "Items", "Rounds", *names, *ratios],
-        (row(setting) for setting in settings if setting.policy == policies[0]),
-        text_columns=2,
-    )
+    rows = [row(setting) for setting in settings if setting.policy == policies[0]]
+    return ["Preferences", "Availability", "Items", "Rounds", *names, *ratios], rows
