@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from wakeduel.arena.arena import Arena
     from wakeduel.experiments.bounds import bounds
     from wakeduel.learner import Learner
+    from wakeduel.ranking import rank
     from wakeduel.reports.regret_plot import plot_regret
     from wakeduel.simulation.simulate import simulate
-    from wakeduel.standings.leaderboard import rank
 
 __version__ = "0.1.0"
 __all__ = ["Arena", "Learner", "WakeduelError", "bounds", "plot_regret", "rank", "simulate"]
@@ -25,7 +25,7 @@ _HOMES = {
     "Learner": "learner",
     "bounds": "experiments.bounds",
     "plot_regret": "reports.regret_plot",
-    "rank": "standings.leaderboard",
+    "rank": "ranking",
     "simulate": "simulation.simulate",
 }
 

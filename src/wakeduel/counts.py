@@ -136,6 +136,8 @@ class VoteLog:
     notes: tuple[str, ...] = ()
     #: Further columns as text, row by row: `vote_id` where there is one, and those asked for.
     extras: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
+    #: Whether case and spacing tell its items apart.
+    exact_names: bool = False
 
     def counts(self) -> Counts:
         size = len(self.items)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from wakeduel.counts import check_available, check_name
 from wakeduel.errors import WakeduelError, whole_number
+from wakeduel.names import warn_of
 from wakeduel.outcome import Outcome, check_outcome
 from wakeduel.policies.live import LivePolicy
 from wakeduel.policies.registry import DEFAULT_POLICY
@@ -51,6 +52,7 @@ class Learner:
         distinct = self._distinct if distinct is None else distinct
         if distinct and len(names) < 2:
             raise WakeduelError("Two different items need at least two available. Name another.")
+        warn_of(self._policy.join(names))
         self._rounds += 1
         round_number = max(self._rounds, self._votes + 1)
         return self._policy.choose(
@@ -64,6 +66,7 @@ class Learner:
         """
         left, right, outcome = check_name(left), check_name(right), check_outcome(outcome)
         wins, losses, ties = (int(outcome == kind) for kind in ("left", "right", "tie"))
+        warn_of(self._policy.join((left, right)))
         self._policy.add(left, right, wins, losses, ties)
         self._votes += left != right and outcome != "skip"
 

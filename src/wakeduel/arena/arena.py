@@ -28,6 +28,7 @@ from wakeduel.arena.values import (
 from wakeduel.arena.writer import Writer
 from wakeduel.counts import Counts
 from wakeduel.errors import WakeduelError, whole_number
+from wakeduel.names import warn_of
 from wakeduel.outcome import check_outcome
 
 if TYPE_CHECKING:
@@ -114,20 +115,27 @@ class Arena:
         *,
         request_id: str | None = None,
         metadata: Metadata | None = None,
+        policy: str | None = None,
     ) -> Duel:
         """Store and return a duel of two of the `available` items, or of the active ones.
 
         New names join; paused and retired items are passed over. A repeated `request_id` returns
-        the duel that it got the first time.
+        the duel that it got the first time. A `policy` replaces the arena's, unless the ask fails.
         """
         names = None if available is None else asking.check_choice(available)
         request = None if request_id is None else check_short_text("request_id", request_id)
         text, writer = encode_metadata(metadata), self._writer
+        given = None if policy is None else _policy_text(policy)
 
         def work(ledger: Ledger) -> Duel:
-            return asking.ask(ledger, writer.chooser(ledger), self._seed, names, request, text)
+            chooser = writer.chooser(ledger, given or ledger.head.policy)
+            duel = asking.ask(ledger, chooser, self._seed, names, request, text)
+            ledger.set_policy(chooser.spec)
+            return duel
 
-        return writer.submit(work, chooses=True)
+        duel = writer.submit(work, chooses=True, policy=given)
+        warn_of(duel.warnings)
+        return duel
 
     def duel(self, duel_id: str) -> Duel:
         """A duel that was asked, with its outcome if it has one."""
@@ -154,7 +162,9 @@ class Arena:
         sides = voting.check_sides(left, right)
         told, text = check_outcome(outcome), encode_metadata(metadata)
         key = new_id() if vote_id is None else check_short_text("vote_id", vote_id)
-        return self._writer.submit(lambda ledger: voting.record(ledger, key, *sides, told, text))
+        receipt = self._writer.submit(lambda ledger: voting.record(ledger, key, *sides, told, text))
+        warn_of(receipt.warnings)
+        return receipt
 
     def retract(self, vote_id: str, *, reason: str | None = None) -> Vote:
         """Stop counting a vote, for good. It stays in the history. A duel's vote has its id."""
@@ -170,7 +180,7 @@ class Arena:
     def add(self, *names: str) -> None:
         """Add items. One that is there already keeps its state."""
         checked = check_names(names)
-        self._writer.submit(lambda ledger: ledger.join(checked))
+        warn_of(self._writer.submit(lambda ledger: ledger.join(checked)))
 
     def pause(self, *names: str) -> None:
         """Stop offering items for now. They keep their votes."""
@@ -215,8 +225,6 @@ class Arena:
         if not isinstance(path, str | os.PathLike):
             raise WakeduelError(f"Export to a file's path, not to {type(path).__name__}.")
         refuse_url(path)
-        if self._store.holds(path):
-            raise WakeduelError(f"{path} is the store itself. Export to another file.")
         exporting.write_file(self._history(progress=progress), Path(path), form)
 
     def import_votes(

@@ -3,6 +3,7 @@
 import secrets
 from collections import deque
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection, bindparam, or_, select
 
@@ -173,8 +174,8 @@ def ask(
         return queries.as_duel(row, roster.names)
     names = _candidates(roster, available)
     left, right = chooser.choose(ledger, names, seed)
-    ledger.join(names)
+    warnings = ledger.join(names)
     sides = roster.numbers[left], roster.numbers[right]
     row = DuelRow(new_id(), *sides, None, now(), request_id, metadata)
     ledger.add_duels([row])
-    return queries.as_duel(row, roster.names)
+    return replace(queries.as_duel(row, roster.names), warnings=warnings)

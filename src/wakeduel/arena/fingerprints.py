@@ -1,51 +1,79 @@
-"""Digests of a run of votes, by which it is known again in any file format.
+"""The record of an import without ids: digests by which it is known again in any file format.
 
 They are stored, so changing how one is computed changes the stored format.
 """
 
 import hashlib
-import json
-from collections import Counter
-from collections.abc import Iterable
-from functools import cached_property
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from sqlalchemy import func, insert, select
 
-from wakeduel.arena.sources import digest
+from wakeduel.arena.ledger import Ledger
+from wakeduel.arena.schema import imports
+from wakeduel.arena.sources import File, digest
+from wakeduel.arena.values import now
 from wakeduel.counts import Ints, VoteLog
-from wakeduel.outcome import LEFT, TIE
 
-#: The winner, the loser, and whether they tied instead.
-Kind = tuple[str, str, bool]
-
-# Two logs that agree through this many changes from one row to the next are the same log.
-_TELLING_CHANGES = 20
+#: Two logs that agree through this many changes from one row to the next are the same log.
+TELLING_CHANGES = 20
+#: A vote's id names its import, so an export carries that knowledge to the next store.
+LOG_ID = re.compile(r"log-([0-9a-f]{8})-([0-9a-f]{16})-([1-9][0-9]{0,11})-[0-9]+")
 
 
-def kind_of(left: str, right: str, outcome: int) -> Kind:
-    in_order = left < right if outcome == TIE else outcome == LEFT
-    return (left, right, outcome == TIE) if in_order else (right, left, outcome == TIE)
+class Import(NamedTuple):
+    log: str
+    fingerprint: str
+    length: int
+    path_digest: str | None = None
+    size: int | None = None
+    bytes_digest: str | None = None
+
+    def vote_ids(self) -> Iterator[str]:
+        start, width = f"log-{self.log}-{self.fingerprint}-{self.length}", len(str(self.length))
+        return (f"{start}-{row:0{width}}" for row in range(1, self.length + 1))
+
+
+def imports_named_by(ids: Iterable[str]) -> list[Import]:
+    named = dict.fromkeys(match.groups() for key in ids if (match := LOG_ID.fullmatch(key)))
+    return [Import(log, fingerprint, int(length)) for log, fingerprint, length in named]
+
+
+def earlier_imports(ledger: Ledger) -> dict[Import, int]:
+    """With their times, the latest first."""
+    columns = (imports.c[name] for name in (*Import._fields, "imported_at"))
+    query = select(*columns).where(imports.c.arena == ledger.head.id)
+    rows = ledger.connection.execute(query.order_by(imports.c.number.desc()))
+    return {Import(*row[:-1]): row[-1] for row in rows}
+
+
+def remember(ledger: Ledger, records: Sequence[Import]) -> None:
+    known = earlier_imports(ledger)
+    last = ledger.connection.scalar(
+        select(func.max(imports.c.number)).where(imports.c.arena == ledger.head.id)
+    )
+    for number, record in enumerate((x for x in records if x not in known), (last or 0) + 1):
+        row = {"arena": ledger.head.id, "number": number, "imported_at": now()}
+        ledger.connection.execute(insert(imports), row | record._asdict())
 
 
 class Fingerprints:
     """Of some `rows` of a log."""
 
     def __init__(self, log: VoteLog, rows: Ints) -> None:
-        self._items = log.items
-        self._columns = log.left[rows], log.right[rows], log.outcome[rows]
-        self.times = np.ones(len(rows), np.int64) if log.times is None else log.times[rows]
         names = np.array([int(digest(name.encode()), 16) for name in log.items], np.uint64)
+        times = 1 if log.times is None else log.times[rows]
         self._table = np.empty((len(rows), 4), "<u8")
-        left, right, outcome = self._columns
-        for at, column in enumerate((names[left], names[right], outcome, self.times)):
+        columns = names[log.left[rows]], names[log.right[rows]], log.outcome[rows], times
+        for at, column in enumerate(columns):
             self._table[:, at] = column
-        changes = np.flatnonzero((self._table[1:] != self._table[:-1]).any(axis=1))
-        #: How many first rows it takes to rule out a coincidence; None if all are too few.
-        self.telling = (
-            int(changes[_TELLING_CHANGES - 1]) + 2 if len(changes) >= _TELLING_CHANGES else None
-        )
-        self.whole = self.beginnings([len(rows)])[len(rows)]
-        self.opening = self.beginnings([self.telling])[self.telling] if self.telling else None
+
+    def record(self, file: File | None) -> Import:
+        whole = self.beginnings([len(self._table)])[len(self._table)]
+        evidence = (file.path_digest, file.size, file.whole_digest) if file else ()
+        return Import(whole[:8], whole, len(self._table), *evidence)
 
     def beginnings(self, lengths: Iterable[int]) -> dict[int, str]:
         """The digest of the first rows, for each of the `lengths` that there are rows for."""
@@ -55,20 +83,7 @@ class Fingerprints:
             done, digests[length] = length, hashed.hexdigest()[:16]
         return digests
 
-    @cached_property
-    def kinds(self) -> list[Kind]:
-        names = self._items
-        rows = zip(*(column.tolist() for column in self._columns), strict=True)
-        return [kind_of(names[left], names[right], outcome) for left, right, outcome in rows]
-
-    @cached_property
-    def tally(self) -> Counter[Kind]:
-        tally: Counter[Kind] = Counter()
-        for kind, times in zip(self.kinds, self.times.tolist(), strict=True):
-            tally[kind] += times
-        return tally
-
-    @cached_property
-    def unordered(self) -> str:
-        """The same for the same votes, whatever their order and sides."""
-        return digest(json.dumps(sorted(self.tally.items())).encode())
+    def are_telling(self, length: int) -> bool:
+        """Whether so many first rows rule out a coincidence."""
+        rows = self._table[:length]
+        return int((rows[1:] != rows[:-1]).any(axis=1).sum()) >= TELLING_CHANGES

@@ -2,18 +2,24 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
-from wakeduel.arena import overlap, queries
+from wakeduel.arena import queries
 from wakeduel.arena.errors import ConflictError
+from wakeduel.arena.fingerprints import LOG_ID, imports_named_by, remember
 from wakeduel.arena.ledger import DuelRow, Ledger, VoteRow
+from wakeduel.arena.overlap import Overlap
 from wakeduel.arena.records import Imported
 from wakeduel.arena.sources import Details, Source
 from wakeduel.arena.values import now
 from wakeduel.arena.voting import describe
+from wakeduel.counts import Ints
 from wakeduel.errors import quoted
+from wakeduel.files.limits import MAX_VOTES
+from wakeduel.names import look
 from wakeduel.outcome import OUTCOMES
 
 _CHUNK = 2_000
@@ -25,19 +31,18 @@ Entry = tuple[VoteRow, Details]
 def import_source(
     ledger: Ledger, source: Source, progress: Callable[[float], None] | None
 ) -> Imported:
-    log, ids = source.log, list(source.ids)
-    times = np.ones(len(ids), np.int64) if log.times is None else np.array(log.times)
-    total, notes = int(times.sum()), log.notes
-    records = overlap.imports_named_by(filter(None, ids))
+    source, notes = _in_the_arenas_spelling(ledger, source)
+    ids, overlap = list(source.ids), Overlap(ledger, source)
+    times, total = overlap.fresh, int(overlap.fresh.sum())
+    records = imports_named_by(filter(None, ids))
+    if overlap.earlier and source.overlap != "add" and len(rows := _with_new_ids(ledger, ids)):
+        overlap.with_new_ids(rows)
     if nameless := [row for row, key in enumerate(ids) if key is None]:
-        found = overlap.find_overlap(ledger, source, np.array(nameless))
-        times[nameless] = found.fresh
-        for row, key in zip(nameless, found.record.vote_ids(), strict=True):
+        records.append(overlap.without_ids(np.array(nameless)))
+        for row, key in zip(nameless, records[-1].vote_ids(), strict=True):
             ids[row] = key
-        records.append(found.record)
-        notes += found.notes
-    overlap.remember(ledger, records)
-    ledger.join(log.items)
+    remember(ledger, records)
+    notes += (*overlap.notes, *ledger.join(source.log.items))
 
     totals: Counter[str] = Counter()
     entries, done = _entries(ledger, source, ids, times.tolist()), 0
@@ -48,8 +53,39 @@ def import_source(
         if progress:
             progress(done / due)
     ledger.finish()
+    if totals["added"] and queries.count_votes(ledger.connection, ledger.head.id) > MAX_VOTES:
+        raise ConflictError(
+            f"The arena would count more than the limit of {MAX_VOTES:,} votes. Nothing was "
+            "imported. Check that the right columns are read as counts."
+        )
     repeated = total - totals["added"] - totals["retracted"]
     return Imported(totals["added"], repeated, totals["retracted"], notes)
+
+
+def _in_the_arenas_spelling(ledger: Ledger, source: Source) -> tuple[Source, tuple[str, ...]]:
+    """A file reads 'GPT-4' and 'gpt-4' as one item, so they are one across imports too."""
+    log, known = source.log, ledger.roster.numbers
+    spellings = {look(name): name for name in reversed(known)}
+    names = tuple(name if name in known else spellings.get(look(name), name) for name in log.items)
+    changed = [pair for pair in zip(log.items, names, strict=True) if pair[0] != pair[1]]
+    if log.exact_names or not changed or len(set(names)) < len(names):
+        return source, log.notes
+    more = f", and {len(changed) - 1:,} more like it" if changed[1:] else ""
+    note = (
+        f"Took {quoted(changed[0][0])} as the arena's {quoted(changed[0][1])}{more}. "
+        "If case or spacing tells items apart, give --names exact."
+    )
+    return replace(source, log=replace(log, items=names)), (*log.notes, note)
+
+
+def _with_new_ids(ledger: Ledger, ids: Sequence[str | None]) -> Ints:
+    """The rows whose ids are the source's own, and unknown to the arena."""
+    rows = {key: row for row, key in enumerate(ids) if key and not LOG_ID.fullmatch(key)}
+    keys = iter(list(rows))
+    while chunk := list(islice(keys, _CHUNK)):
+        for key in queries.find_votes(ledger.connection, ledger.head.id, chunk):
+            del rows[key]
+    return np.array(list(rows.values()), np.int64)
 
 
 def _entries(
@@ -89,7 +125,7 @@ def _add(ledger: Ledger, chunk: list[Entry], totals: Counter[str]) -> None:
         if duel := asked.get(vote.id):  # as in a backup, brought up to date from a later export
             if duel.outcome is not None or (duel.left_item, duel.right_item) != sides:
                 raise ConflictError(f"The id {quoted(vote.id)} belongs to another duel. {_FIX}")
-            ledger.close_duel(vote.id, vote.outcome)
+            ledger.close_duel(vote.id, vote.outcome, duel.metadata)
         elif more.asked_at is not None:
             duel = DuelRow(vote.id, *sides, vote.outcome, more.asked_at, None, more.duel_metadata)
             new_duels.append(duel)

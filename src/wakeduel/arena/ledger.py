@@ -14,6 +14,7 @@ from wakeduel.arena.roster import Roster
 from wakeduel.arena.schema import arenas, duels, items, of_arena, pairs, votes
 from wakeduel.counts import check_item_count
 from wakeduel.errors import quoted, suggestion
+from wakeduel.names import twins
 from wakeduel.outcome import LEFT, OUTCOMES, RIGHT, TIE, Outcome
 
 
@@ -81,10 +82,12 @@ class Ledger:
         if policy != self.head.policy:
             self.head = self.head._replace(policy=policy, version=self._version)
 
-    def join(self, names: Iterable[str]) -> None:
-        """Add the names that are new; the others keep their state."""
+    def join(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Add the names that are new; the others keep their state. Returns warnings of twins."""
         known = self.roster.numbers
-        if new := [name for name in dict.fromkeys(names) if name not in known]:
+        new = [name for name in dict.fromkeys(names) if name not in known]
+        warnings = twins(new, known)
+        if new:
             check_item_count(len(known) + len(new))
             for name in new:
                 self.roster.put(len(known), name, "active")
@@ -92,6 +95,7 @@ class Ledger:
             rows = [{**shared, "number": known[name], "name": name} for name in new]
             self.connection.execute(_ADD_ITEM, rows)
             self._items_changed()
+        return warnings
 
     def set_state(self, names: Sequence[str], state: State) -> None:
         known = self.roster.numbers
@@ -110,8 +114,9 @@ class Ledger:
             self.connection.execute(_ADD_DUEL, self._numbered(rows, self.head.last_duel))
             self.head = self.head._replace(last_duel=self.head.last_duel + len(rows))
 
-    def close_duel(self, duel_id: str, outcome: Outcome) -> None:
-        self.connection.execute(_SET_DUEL, {"of": self.head.id, "at": duel_id, "outcome": outcome})
+    def close_duel(self, duel_id: str, outcome: Outcome, metadata: str | None) -> None:
+        values = {"outcome": outcome, "metadata": metadata}
+        self.connection.execute(_SET_DUEL, {"of": self.head.id, "at": duel_id, **values})
 
     def add_votes(self, rows: Sequence[VoteRow]) -> None:
         if rows:

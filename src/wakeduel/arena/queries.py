@@ -5,13 +5,13 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, and_, bindparam, select
+from sqlalchemy import Connection, Row, and_, bindparam, func, select
 
 from wakeduel.arena.errors import NotFoundError
 from wakeduel.arena.ledger import DuelRow, VoteRow
 from wakeduel.arena.records import Duel, Receipt, Vote
 from wakeduel.arena.schema import duels, items, of_arena, pairs, votes
-from wakeduel.arena.values import decode_metadata, decode_time, is_short_text
+from wakeduel.arena.values import decode_metadata, decode_time, is_short_text, split_metadata
 from wakeduel.counts import Counts
 from wakeduel.errors import WakeduelError, quoted
 
@@ -101,8 +101,8 @@ def named_duel(connection: Connection, arena: int, duel_id: str) -> Duel:
 
 def as_duel(row: DuelRow, names: Sequence[str] | Mapping[int, str]) -> Duel:
     left, right = names[row.left_item], names[row.right_item]
-    asked_at = decode_time(row.asked_at)
-    return Duel(row.id, left, right, asked_at, decode_metadata(row.metadata), row.outcome)
+    metadata, of_skip = split_metadata(row.metadata)
+    return Duel(row.id, left, right, decode_time(row.asked_at), metadata, row.outcome, of_skip)
 
 
 def _as_vote(row: Row[*tuple[Any, ...]], names: Sequence[str]) -> Vote:
@@ -118,7 +118,7 @@ def _as_vote(row: Row[*tuple[Any, ...]], names: Sequence[str]) -> Vote:
         decode_time(vote.voted_at),
         decode_metadata(vote.metadata),
         None if asked_at is None else decode_time(asked_at),
-        decode_metadata(duel_metadata),
+        split_metadata(duel_metadata)[0],
         None if vote.retracted_at is None else decode_time(vote.retracted_at),
         vote.retraction_reason,
     )
@@ -138,6 +138,11 @@ def history_page(
 def changed_pairs(connection: Connection, arena: int, seen: int) -> Sequence[Sequence[int]]:
     """First, second, wins, losses and ties of each pair that changed after version `seen`."""
     return connection.execute(_CHANGED_PAIRS, {"arena": arena, "seen": seen}).all()
+
+
+def count_votes(connection: Connection, arena: int) -> int:
+    total = select(func.sum(pairs.c.wins + pairs.c.losses + pairs.c.ties))
+    return int(connection.scalar(total.where(pairs.c.arena == arena)) or 0)
 
 
 def read_counts(connection: Connection, arena: int, names: Sequence[str]) -> Counts:

@@ -1,6 +1,6 @@
 """What an arena hands back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ class _Record:
         return {
             name: time_text(value) if isinstance(value, datetime) else value
             for name, value in vars(self).items()
+            if value not in (None, ()) or name not in ("warnings", "skip_metadata")
         }
 
 
@@ -35,6 +36,10 @@ class Duel(_Record):
     asked_at: datetime
     metadata: Metadata | None
     outcome: Outcome | None
+    #: What was told with a skip. Any other outcome's metadata is in its vote.
+    skip_metadata: Metadata | None = None
+    #: Sentences on names that joined with this call, and look like another item's.
+    warnings: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -50,6 +55,7 @@ class Receipt(_Record):
     outcome: Outcome
     repeated: bool = False
     retracted: bool = False
+    warnings: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -136,6 +136,7 @@ imports = Table(
     Column("log", Text, nullable=False),
     Column("fingerprint", Text, nullable=False),
     Column("length", BigInteger, nullable=False),
+    # Not used: the stored votes tell more than these two digests.
     Column("opening", Text),
     Column("unordered", Text),
     Column("path_digest", Text),

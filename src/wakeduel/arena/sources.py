@@ -3,8 +3,8 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +12,8 @@ from wakeduel.arena.location import refuse_url
 from wakeduel.arena.values import check_short_text, encode_metadata, parse_metadata, parse_time
 from wakeduel.counts import VoteLog, check_name
 from wakeduel.errors import WakeduelError, quoted
+from wakeduel.files.databases import refuse_database
 from wakeduel.files.reading import Reading
-
-_SQLITE_HEADER = b"SQLite format 3\0"
 
 
 class Details(NamedTuple):
@@ -56,10 +55,9 @@ class File:
             return None
         return hashed.hexdigest()[:16]
 
-    def is_database(self) -> bool:
-        with suppress(OSError), self.path.open("rb") as file:
-            return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
-        return False
+    @cached_property
+    def whole_digest(self) -> str | None:
+        return self.bytes_digest(self.size)
 
     @property
     def _salt(self) -> bytes:
@@ -83,10 +81,9 @@ def read_source(source: object, reading: Reading, overlap: str | None = None) ->
     if overlap not in (None, "skip", "add"):
         raise WakeduelError(f"--overlap is 'skip' or 'add', not {quoted(overlap)}.")
     refuse_url(source)
-    if (file := _file(source, reading)) and file.is_database():
-        raise WakeduelError(
-            f"Expected a file of votes, but {source} is a database. The store comes first. "
-            "To copy another store's votes, export them."
+    if isinstance(source, str | os.PathLike):
+        refuse_database(
+            source, "The store comes first, then the file. To copy a store's votes, export them."
         )
     log = read_votes(source, reading, extras=Details._fields)
     for name in log.items:
@@ -98,7 +95,7 @@ def read_source(source: object, reading: Reading, overlap: str | None = None) ->
 
 def _file(source: object, reading: Reading) -> File | None:
     if isinstance(source, str | os.PathLike) and source != "-":
-        path = Path(os.fsdecode(source))
+        path = Path(os.path.expanduser(os.fsdecode(source)))  # noqa: PTH111 (never raises)
         if os.path.isfile(path):  # noqa: PTH113 (Path's own raises for a name that is too long)
             return File(path.resolve(), reading.sheet or "", path.stat().st_size)
     return None

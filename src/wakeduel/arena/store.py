@@ -12,9 +12,9 @@ from sqlalchemy import Connection, exc, inspect, select
 
 from wakeduel.arena import engines, schema
 from wakeduel.arena.errors import NotFoundError, StoreUnavailableError
-from wakeduel.arena.forks import gate
 from wakeduel.arena.location import locate
 from wakeduel.errors import WakeduelError, printable, quoted
+from wakeduel.forks import gate
 
 _REVISION = select(schema.revisions.c.version_num)
 
@@ -75,13 +75,6 @@ class Store:
         """Raise StoreUnavailableError unless the store answers."""
         with self.reading() as connection:
             connection.execute(_REVISION).all()
-
-    def holds(self, path: str | os.PathLike[str]) -> bool:
-        """Whether `path` is one of the store's own files."""
-        if self._location.path is None:
-            return False
-        own = os.path.realpath(self._location.path)
-        return os.path.realpath(path) in (own, f"{own}-wal", f"{own}-shm")
 
     def reading(self) -> AbstractContextManager[Connection]:
         return self._transaction(write=False)

@@ -21,6 +21,7 @@ MAX_METADATA_DEPTH = 32
 
 _ARENA_NAME = re.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_SKIPPED = "wakeduel:skipped"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 
@@ -115,6 +116,19 @@ def parse_metadata(text: str) -> Metadata:
 
 def decode_metadata(text: str | None) -> Metadata | None:
     return None if text is None else json.loads(text)
+
+
+def join_metadata(of_duel: str | None, of_skip: str) -> str:
+    """A skip is no vote, and has no row. Its metadata is stored in its duel's."""
+    return f'{{"{_SKIPPED}":[{of_duel or "null"},{of_skip}]}}'
+
+
+def split_metadata(text: str | None) -> tuple[Metadata | None, Metadata | None]:
+    """A duel's metadata, and that of its skip."""
+    metadata = decode_metadata(text)
+    if metadata and isinstance(both := metadata.get(_SKIPPED), list) and len(both) == 2:
+        return both[0], both[1]
+    return metadata, None
 
 
 def now() -> int:

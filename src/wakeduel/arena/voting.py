@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from wakeduel.arena import queries
 from wakeduel.arena.errors import ConflictError, NotFoundError
-from wakeduel.arena.ledger import Ledger, VoteRow
+from wakeduel.arena.ledger import DuelRow, Ledger, VoteRow
 from wakeduel.arena.records import Receipt, Vote
-from wakeduel.arena.values import now
+from wakeduel.arena.values import join_metadata, now
 from wakeduel.counts import check_name
 from wakeduel.errors import WakeduelError, quoted
 from wakeduel.outcome import Outcome
@@ -32,7 +32,8 @@ def tell(ledger: Ledger, duel_id: str, outcome: Outcome, metadata: str | None) -
         raise queries.unknown("duel", duel_id)
     left, right = names[duel.left_item], names[duel.right_item]
     if duel.outcome is None:
-        ledger.close_duel(duel_id, outcome)
+        with_skip = outcome == "skip" and metadata and join_metadata(duel.metadata, metadata)
+        ledger.close_duel(duel_id, outcome, with_skip or duel.metadata)
         if outcome != "skip":
             sides = duel.left_item, duel.right_item
             ledger.add_votes([VoteRow(duel_id, *sides, outcome, 1, now(), metadata=metadata)])
@@ -65,12 +66,24 @@ def record(
             )
         retracted = stored.retracted_at is not None
         return Receipt(vote_id, left, right, outcome, repeated=True, retracted=retracted)
-    if queries.find_duel(connection, arena, vote_id):
+    duel = queries.find_duel(connection, arena, vote_id)
+    if duel and duel.request_id != _recorded_skip(vote_id):
         raise ConflictError(f"The id {quoted(vote_id)} belongs to a duel. Answer it with tell.")
-    ledger.join((left, right))
+    warnings, vote = ledger.join((left, right)), as_row()
     if outcome != "skip":
-        ledger.add_votes([as_row()])
-    return Receipt(vote_id, left, right, outcome)
+        if duel:  # a skip does not use up its id
+            ledger.close_duel(vote_id, outcome, duel.metadata)
+        ledger.add_votes([vote])
+    elif metadata and not duel:
+        kept = _recorded_skip(vote_id), join_metadata(None, metadata)
+        ledger.add_duels([DuelRow(*vote[:3], outcome, vote.voted_at, *kept)])
+    repeated = outcome == "skip" and duel is not None
+    return Receipt(vote_id, left, right, outcome, repeated, warnings=warnings)
+
+
+def _recorded_skip(vote_id: str) -> str:
+    """The request id of the duel that holds a recorded skip's metadata."""
+    return f"wakeduel:skipped:{vote_id}"
 
 
 def retract(ledger: Ledger, vote_id: str, reason: str | None) -> Vote:

@@ -26,6 +26,7 @@ T = TypeVar("T")
 class _Job:
     work: Callable[[Ledger], Any]
     chooses: bool
+    policy: str | None
     done: bool = False
     result: Any = None
     error: BaseException | None = None
@@ -46,9 +47,11 @@ class Writer:
         self._version = 0
         self._interruptions = self._store.interruptions
 
-    def submit(self, work: Callable[[Ledger], T], *, chooses: bool = False) -> T:
+    def submit(
+        self, work: Callable[[Ledger], T], *, chooses: bool = False, policy: str | None = None
+    ) -> T:
         """Run `work` and commit. If it raises a WakeduelError, it must have changed nothing."""
-        job = _Job(work, chooses)
+        job = _Job(work, chooses, policy)
         batch: list[_Job] = []
         try:
             with self._turn:
@@ -80,16 +83,18 @@ class Writer:
         result: T = job.result
         return result
 
-    def chooser(self, ledger: Ledger) -> Chooser:
+    def chooser(self, ledger: Ledger, policy: str) -> Chooser:
         """For a job that is running."""
-        if self._chooser is None or self._chooser.spec != ledger.before.policy:
-            self._chooser = Chooser(ledger.connection, ledger.before, ledger.roster)
+        if self._chooser is None or self._chooser.spec != policy:
+            head = ledger.before._replace(policy=policy)
+            self._chooser = Chooser(ledger.connection, head, ledger.roster)
         return self._chooser
 
     def _commit(self, batch: list[_Job]) -> None:
         if self._chooser is None and any(job.chooses for job in batch):
             with self._store.reading() as connection:
                 head = read_head(self._store, connection, self._name)
+                head = head._replace(policy=batch[0].policy or head.policy)
                 chooser = Chooser(connection, head, Roster().catch_up(connection, head))
             chooser.warm_up()
             self._chooser = chooser

@@ -53,15 +53,18 @@ def ask(
       wakeduel arena ask models.db --json --metadata '{"prompt": 17}'
     """
     from wakeduel.arena.asking import check_choice
+    from wakeduel.policies.registry import parse_policy
 
     given, data = item_names(items, available), _parsed(metadata)
     names = check_choice(given) if given else None
     _check_id("--request-id", request_id)
+    if policy is not None:
+        parse_policy(policy)  # before a store is made
     with (
-        open_arena(store, arena, create=bool(names), policy=policy, seed=seed) as opened,
+        open_arena(store, arena, create=bool(names), seed=seed) as opened,
         announcing_newcomers(opened, given),
     ):
-        duel = opened.ask(names, request_id=request_id, metadata=data)
+        duel = opened.ask(names, request_id=request_id, metadata=data, policy=policy)
     if as_json:
         show_json(duel.to_dict())
     else:

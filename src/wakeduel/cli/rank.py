@@ -37,6 +37,9 @@ def rank(
     available: AvailableFlag = None,
     best: BestFlag = None,
     anchor: AnchorFlag = None,
+    arena: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Where FILE is a store: which arena.")
+    ] = None,
     top: TopFlag = None,
     as_json: JsonFlag = False,
     csv: CsvFlag = None,
@@ -50,18 +53,21 @@ def rank(
       wakeduel rank votes.csv
       wakeduel rank votes.csv --available alder --available birch
       wakeduel rank votes.csv --html board.html --plot board.png
+      wakeduel rank models.db
     """
+    from wakeduel import ranking
     from wakeduel.standings import leaderboard
 
     check_outputs(file, csv=csv, plot=plot, html=html)
     if best is None:
         best = bool(available) or not as_json
     with progress_bar("Ranking") as advance:
-        board = leaderboard.rank(file, anchor=anchor, **asdict(reading))
+        board = ranking.rank(file, anchor=anchor, arena=arena, **asdict(reading))
         leaderboard.check_known("available item", available or (), board.counts.items)
         advance(0.6)
         verdict = board.best(available) if best else None
-    title = "Leaderboard" if file == "-" else f"Leaderboard of {Path(file).name}"
+    # A URL's last part may hold a password.
+    title = "Leaderboard" if file == "-" or "://" in file else f"Leaderboard of {Path(file).name}"
     show_leaderboard(
         board, as_json=as_json, best=verdict, top=top, csv=csv, plot=plot, html=html, title=title
     )

@@ -13,6 +13,7 @@ from wakeduel.files.cells import unguarded
 from wakeduel.files.header import IDS, UNKNOWN, Pair
 from wakeduel.files.rows import Rows
 from wakeduel.files.table import Codes, Nested, Table, among, look_up, occurring, too_many_items
+from wakeduel.names import look
 
 _NUMBER = re.compile(r"\s*(-?\d+([.,]\d+)?)?\s*")
 _BLANK = -1
@@ -98,21 +99,21 @@ def read_items(rows: Rows, pair: Pair) -> Items:
         for name, spelled in zip(pair.columns, spellings, strict=True)
     )
     items = Items(pair, names, left, right)
-    if rows.header.find("round") and not _is_exact(rows):
+    if rows.header.find("round") and not is_exact(rows):
         byes = [code for code, name in enumerate(names) if name.casefold() == "bye"]
         rows.leave_out(np.isin(left, byes) | np.isin(right, byes), "a bye")
     _sift_blanks(rows, items)
     rows.leave_out(left == right, "an item against itself")
-    return items if _is_exact(rows) else _merge_lookalikes(rows, items)
+    return items if is_exact(rows) else _merge_lookalikes(rows, items)
 
 
-def _is_exact(rows: Rows) -> bool:
+def is_exact(rows: Rows) -> bool:
     return rows.header.is_export or rows.table.is_tuples or rows.reading.names == "exact"
 
 
 def _name(rows: Rows, text: str) -> str:
     name = literal(rows.table, text)
-    if _is_exact(rows):
+    if is_exact(rows):
         return name
     # An accent may be one character or two, and a space may be a no-break one, to the same look.
     return unicodedata.normalize("NFC", name).replace("\xa0", " ")
@@ -121,8 +122,7 @@ def _name(rows: Rows, text: str) -> str:
 def _merge_lookalikes(rows: Rows, items: Items) -> Items:
     """'ALDER' is 'alder', in the commoner spelling, unless a duel shows that case matters."""
     index: dict[str, int] = {}
-    looks = (" ".join(name.casefold().split()) for name in items.names)
-    group = np.array([index.setdefault(look, len(index)) for look in looks], np.int32)
+    group = np.array([index.setdefault(look(x), len(index)) for x in items.names], np.int32)
     if len(index) == len(group):
         return items
     if (row := rows.first(look_up(group, items.left) == look_up(group, items.right))) is not None:

@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from wakeduel.errors import WakeduelError
+from wakeduel.files.databases import refuse_database
 
 
 def check_writable(path: str | os.PathLike[str]) -> Path:
     """Fail before long work, not after it, where its result could not be saved."""
     target = Path(path)
+    refuse_database(target, "Write to another file.")
     try:
         if target.is_dir():
             raise WakeduelError(f"Cannot write {target}: it is a folder. Give a file name.")

@@ -19,6 +19,7 @@ from typing import IO, Any
 
 from wakeduel.errors import WakeduelError, printable, quoted
 from wakeduel.files import limits
+from wakeduel.files.databases import refuse_database
 
 FilePath = str | os.PathLike[str]
 
@@ -136,6 +137,7 @@ def _standard_input() -> IO[bytes]:
 
 
 def _open(path: FilePath, name: str) -> IO[bytes]:
+    refuse_database(path, "Give a file of text or a table. For a store's votes, export them.")
     try:
         return Path(os.path.expanduser(os.fsdecode(path))).open("rb")  # noqa: PTH111 (never raises)
     except FileNotFoundError:

@@ -15,7 +15,7 @@ from wakeduel.files import limits, sifting, words
 from wakeduel.files.cross_table import as_pairs
 from wakeduel.files.formats import read_table
 from wakeduel.files.header import Request
-from wakeduel.files.items import Items, candidates, in_use, literal, only_pair, read_items
+from wakeduel.files.items import Items, candidates, in_use, is_exact, literal, only_pair, read_items
 from wakeduel.files.layouts import Layout, sided_layout
 from wakeduel.files.outcomes import BLANK, SKIP, Outcomes
 from wakeduel.files.reading import Reading
@@ -74,6 +74,7 @@ def read_votes(
         times,
         (summary, *table.notes, *rows.notes),
         _extras(rows, id_name, kept),
+        is_exact(rows),
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from wakeduel.compiled import entry
 from wakeduel.counts import Counts, check_item_count
+from wakeduel.names import twins
 from wakeduel.policies.contract import Choose, Items, Update
 from wakeduel.policies.registry import parse_policy
 from wakeduel.stats.threads import blas_threads_for
@@ -50,12 +51,15 @@ class LivePolicy:
         self._choose: Callable[..., tuple[int, int]]
         self._choose, self._update = _entries(policy.choose, policy.update)
 
-    def join(self, names: Iterable[str]) -> None:
+    def join(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Add the names that are new. Returns warnings of twins."""
         new = dict.fromkeys(name for name in names if name not in self._index)
+        warnings = twins(new, self._index) if new else ()
         if new:
             check_item_count(len(self._index) + len(new))
             self._index |= {name: i for i, name in enumerate(new, len(self._index))}
             self._state = None
+        return warnings
 
     def add(self, left: str, right: str, wins: int = 0, losses: int = 0, ties: int = 0) -> None:
         """Change the record of `left` against `right`. A negative change takes votes back."""

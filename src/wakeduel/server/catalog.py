@@ -10,6 +10,7 @@ from pathlib import Path
 
 from wakeduel.counts import check_item_count, check_name
 from wakeduel.errors import WakeduelError, quoted
+from wakeduel.files.databases import refuse_database
 from wakeduel.server.content import (
     Content,
     UnusableFileError,
@@ -96,6 +97,7 @@ def read_catalog(path: Path) -> Catalog:
 
 
 def _read_names(path: Path) -> Catalog:
+    refuse_database(path, _LAYOUTS)
     try:
         lines = decode(path.read_bytes()).splitlines()
     except UnusableFileError:

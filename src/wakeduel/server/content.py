@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from wakeduel.errors import WakeduelError
+from wakeduel.files.databases import belongs_to_database
 
 MAX_TEXT_BYTES = 1 << 20
 MAX_IMAGE_BYTES = 10 << 20
@@ -52,6 +53,8 @@ def check_file(path: Path, root: Path) -> Path:
         raise UnusableFileError("it is a link that leads out of the items folder")
     if not stat.S_ISREG(details.st_mode):
         raise UnusableFileError("it is not a regular file")
+    if belongs_to_database(real):
+        raise UnusableFileError("it is a database, or a part of one")
     if details.st_size > _limit(path):
         raise UnusableFileError(f"it is larger than {_limit(path) >> 20} MiB")
     # An empty answer is an answer; any other empty file is more likely an accident.

@@ -1,14 +1,14 @@
 """The leaderboard: every item's rating, and how far to trust it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from wakeduel.counts import Counts, check_name
 from wakeduel.errors import WakeduelError, counted, quoted, suggestion
-from wakeduel.files.reading import Reading
+from wakeduel.names import twins
 from wakeduel.standings.best import Best, find_best
 from wakeduel.standings.caveats import contradictions, groups_apart
 from wakeduel.standings.ratings import CENTRE, rate
@@ -45,7 +45,7 @@ class Leaderboard:
     """Ratings, best first and provisional items last."""
 
     rows: tuple[Row, ...]
-    #: Sentences on what the ratings hide: groups that never met, and records that contradict them.
+    #: Sentences on what the ratings hide, such as groups that never met.
     warnings: tuple[str, ...]
     counts: Counts
     #: The item that is rated 1000, where that is not the mean.
@@ -85,21 +85,6 @@ class Leaderboard:
         return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])
 
 
-def rank(source: Any, *, anchor: str | None = None, **reading: Any) -> Leaderboard:
-    """Rate the items in a file of votes, a Polars or pandas frame, or (left, right, outcome)s.
-
-    Ratings are Bradley-Terry on the Elo scale, with a mean of 1000, or with `anchor` at 1000.
-    Other keywords say how to read the source where it cannot tell, such as its columns' names.
-
-    >>> rank([("a", "b", "left"), ("b", "a", "tie")]).rows[0].item
-    'a'
-    """
-    from wakeduel.files.votes import read_votes  # Polars, which a board from counts can do without
-
-    log = read_votes(source, Reading.from_keywords(**reading))
-    return replace(from_counts(log.counts(), anchor=anchor), notes=log.notes)
-
-
 def from_counts(counts: Counts, *, anchor: str | None = None) -> Leaderboard:
     if anchor is not None:
         check_known("item to anchor on", [check_name(anchor)], counts.items)
@@ -135,7 +120,11 @@ def from_counts(counts: Counts, *, anchor: str | None = None) -> Leaderboard:
         )
         for place, index in enumerate(order.tolist(), start=1)
     )
-    warnings = (*groups_apart(counts, groups), *contradictions(counts, ratings))
+    warnings = (
+        *twins(counts.items),
+        *groups_apart(counts, groups),
+        *contradictions(counts, ratings),
+    )
     return Leaderboard(rows, warnings, counts, anchor)
 
 

@@ -7,9 +7,11 @@ transactions to end, and closes every connection; both processes reconnect when 
 
 import os
 import threading
+from typing import TYPE_CHECKING
 from weakref import WeakSet
 
-from sqlalchemy import Engine
+if TYPE_CHECKING:
+    from sqlalchemy import Engine
 
 
 class _Gate:
@@ -23,7 +25,7 @@ class _Gate:
                 before=self._close, after_in_parent=self._open, after_in_child=self._start_afresh
             )
 
-    def watch(self, engine: Engine) -> None:
+    def watch(self, engine: "Engine") -> None:
         with self._changed:
             self._engines.add(engine)
 

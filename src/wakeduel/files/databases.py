@@ -1,0 +1,51 @@
+"""Keeping every reader and writer away from SQLite's files.
+
+Closing any descriptor of a file drops all of the process's locks on it, and another process may
+then discard votes that were acknowledged. So only SQLite may look, even to tell what a file is.
+"""
+
+import os
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from wakeduel.errors import WakeduelError, printable
+from wakeduel.forks import gate
+
+_SMALLEST_PAGE = 512
+_SIDE_FILE = re.compile(r"-(wal|shm|journal)\Z")
+
+
+def is_database(path: str | os.PathLike[str]) -> bool:
+    try:
+        real = Path(os.fsdecode(path)).expanduser().resolve()
+        if not real.is_file() or not (size := real.stat().st_size) or size % _SMALLEST_PAGE:
+            return False
+        if not os.access(real, os.R_OK):
+            return False
+        with gate, closing(sqlite3.connect(f"{real.as_uri()}?mode=rw", 0, uri=True)) as connection:
+            connection.execute("PRAGMA schema_version")
+    except (OSError, ValueError, RuntimeError):
+        return False
+    except sqlite3.Error as error:
+        # A database may be busy or damaged. A disk that cannot lock holds no live one.
+        return error.sqlite_errorcode not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_IOERR_LOCK)
+    return True
+
+
+def belongs_to_database(path: str | os.PathLike[str]) -> bool:
+    """Whether it is a database, or one of the files that SQLite keeps beside one."""
+    try:
+        real = os.path.realpath(os.path.expanduser(os.fsdecode(path)))  # noqa: PTH111
+    except ValueError:
+        return False
+    # A side file is never probed: SQLite would not know it for one that it has locked.
+    owner = _SIDE_FILE.sub("", real)
+    return is_database(owner) or (owner != real and is_database(real))
+
+
+def refuse_database(path: str | os.PathLike[str], fix: str) -> None:
+    if belongs_to_database(path):
+        name = printable(os.fsdecode(path))
+        raise WakeduelError(f"{name} is a database, or a part of one. {fix}")
