@@ -7,7 +7,7 @@ import numpy as np
 from wakeduel.counts import MAX_ITEMS
 from wakeduel.files import words
 from wakeduel.files.header import Header
-from wakeduel.files.numbers import whole_counts
+from wakeduel.files.numbers import LONE_HALF, counts_in, refuse_unknown_counts
 from wakeduel.files.rows import Rows
 from wakeduel.files.table import Column, Table, too_many_items
 
@@ -17,7 +17,8 @@ def as_pairs(table: Table) -> Table | None:
     corner, *headings = table.header.names or [""]
     if table.header.reading.columns() or table.size != len(headings) or table.size < 2:
         return None
-    if table.header.recognised and (table.size < 3 or len(table.columns) <= table.size):
+    named = table.header.recognised and table.header.names_outcome
+    if len(table.columns) <= table.size or (named and table.size < 3):
         return None
     winners = table.columns[corner]
     labels = [words.trimmed(winners.cell(row)) for row in range(table.size)]
@@ -26,12 +27,25 @@ def as_pairs(table: Table) -> Table | None:
     if table.size > MAX_ITEMS:
         raise too_many_items(table.name, f"{table.size:,}")
     rows = Rows(table)
-    counts = np.zeros((table.size, table.size), np.int64)
+    counts = np.zeros((table.size, table.size))
     for index, name in enumerate(headings):
         rows.live = np.array([label != name for label in labels])  # the diagonal holds anything
-        counts[:, index] = whole_counts(rows, name) * rows.live
-    row, column = np.nonzero(counts)
-    values, codes = np.unique(counts[row, column], return_inverse=True)
+        refuse_unknown_counts(rows, name)
+        counts[:, index] = counts_in(rows, name, step=0.5) * rows.live
+    halves = counts % 1 > 0
+    notes = list(table.notes)
+    if halves.any():
+        row_of = np.array(list(map({x: i for i, x in enumerate(labels)}.get, headings)))
+        rows.live = np.ones(table.size, np.bool_)
+        lone = halves & ~halves[np.ix_(row_of, np.argsort(row_of))].T
+        for index, name in enumerate(headings):
+            rows.refuse_value(lone[:, index], name, LONE_HALF)
+        halves &= np.arange(table.size)[:, None] < row_of
+        notes.append("Took half a win for each side as one tie.")
+    won, tied = np.nonzero(counts >= 1), np.nonzero(halves)
+    row, column = np.concatenate([won, tied], axis=1)
+    times = np.append(counts[won], np.ones(len(tied[0]))).astype(np.int64)
+    values, codes = np.unique(times, return_inverse=True)
     lost = words.key(corner).startswith(("loser", "losing"))
     down, across = ("loser", "winner") if lost else ("winner", "loser")
     verb = "lost to" if lost else "beat"
@@ -39,6 +53,7 @@ def as_pairs(table: Table) -> Table | None:
         down: Column(labels, row.astype(np.int32)),
         across: Column(headings, column.astype(np.int32)),
         "wins": Column(list(map(str, values)), codes.astype(np.int32)),
+        "tie": Column(["no", "yes"], (np.arange(len(row)) >= len(won[0])).astype(np.int32)),
     }
     request = table.header.request
     request = replace(request, reading=replace(request.reading, count="wins"))
@@ -49,5 +64,5 @@ def as_pairs(table: Table) -> Table | None:
         size=len(row),
         numbers=(row + 1).astype(np.int32) if table.numbers is None else table.numbers[row],
         short={},
-        notes=[*table.notes, f"Took each cell as how often its row's item {verb} its column's."],
+        notes=[*notes, f"Took each cell as how often its row's item {verb} its column's."],
     )

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wakeduel.errors import WakeduelError, quoted, suggestion
 from wakeduel.files import words
 from wakeduel.files.cells import EXPORT_COLUMNS
-from wakeduel.files.reading import Reading, flag
+from wakeduel.files.reading import Reading, UnclearError, flag
 from wakeduel.files.words import Sides, key
 
 #: How well a pair of columns serves as the items: lower is better.
@@ -22,7 +22,9 @@ _SINGLES = (
     *(words.WINNER, words.OUTCOME, words.WEAK_OUTCOME, words.TIES, words.COUNT),
     *(words.DOUBTFUL_COUNT, words.VOTE_ID, words.VALID, words.INVALID, words.WITHDRAWN_AT),
     *(words.STATUS, words.KEPT, words.DROPPED, words.GROUP_SIZE, words.DOUBTFUL_GROUP_SIZE),
+    *(words.NUMBERED_OUTCOME, words.BLIND),
 )
+_ITEM_CHOICES = ("left", "right", "winner", "loser")
 
 
 class Pair(NamedTuple):
@@ -59,8 +61,16 @@ class Pair(NamedTuple):
 
     @property
     def is_tally(self) -> bool:
-        stems = (words.TALLY_STEM, words.ONE_HOT_STEM)
-        return not self.is_result and any(stem.fullmatch(self.stem) for stem in stems)
+        return not self.is_result and (self.is_mark or bool(words.TALLY_STEM.fullmatch(self.stem)))
+
+    @property
+    def is_mark(self) -> bool:
+        return bool(words.ONE_HOT_STEM.fullmatch(self.stem))
+
+    def option(self, *choices: str) -> dict[str, str]:
+        """The flags that name these columns: as the items, unless `choices` says otherwise."""
+        usual = ("winner", "loser") if self.is_result else ("left", "right")
+        return dict(zip(choices or usual, self.columns, strict=True))
 
     def __str__(self) -> str:
         return f"{quoted(self.left)} and {quoted(self.right)}"
@@ -104,6 +114,13 @@ class Header:
             return name
         return self._by_key.get(key(name), [None])[0] if key(name) else None
 
+    def parts(self, name: str) -> list[str]:
+        """The column so named, or those of 'codec+level'; none if any is missing."""
+        if (whole := self.find(name)) is not None:
+            return [whole]
+        parts = [self.find(part) for part in name.split("+")]
+        return [] if None in parts else [str(part) for part in parts]
+
     def matching(self, pattern: re.Pattern[str]) -> list[str]:
         """The columns so named, without their twins."""
         return [names[0] for word, names in self._by_key.items() if pattern.fullmatch(word)]
@@ -127,10 +144,11 @@ class Header:
 
     def pair_of(self, left: str, right: str) -> Pair:
         """The pair that a user named, with its marks if it has any."""
+        leading = tuple(x.partition("+")[0] for x in (left, right))
         for pair in self.pairs:
-            if pair.columns == (left, right):
-                return pair
-            if pair.columns == (right, left):
+            if pair.columns in ((left, right), leading):
+                return pair._replace(left=left, right=right)
+            if pair.columns[::-1] in ((left, right), leading):
                 marks = pair.sides
                 return Pair(left, right, Sides(marks.right, marks.left, marks.kind), pair.stem)
         return Pair(left, right)
@@ -149,17 +167,51 @@ class Header:
         ]
         return [pair for pair in self.pairs if pair.is_tally] + plain
 
+    def settings(self, items: Pair) -> list[Pair]:
+        """The pairs that may hold a further part of each item."""
+        return [
+            pair
+            for pair in self.pairs
+            if (pair.sides, pair.fitness) == (items.sides, UNKNOWN)
+            and pair != items
+            and (words.SETTING_STEM.fullmatch(pair.stem) or not words.MEASURE_STEM.match(pair.stem))
+        ]
+
+    def thirds(self, items: Pair) -> list[str]:
+        """The columns that are named like a third contestant beside these two."""
+        left, right = map(_column_key, items.columns)
+        marks = (*words.THIRD_MARKS.get(items.sides.right, ()), "third", "3rd")
+        start = next((i for i, (x, y) in enumerate(zip(left, right, strict=False)) if x != y), 0)
+        start = max(right.rfind(items.sides.right, 0, start + len(items.sides.right)), 0)
+        before, after = right[:start], right[start + len(items.sides.right) :]
+        keys = [before + mark + after for mark in marks] + [items.stem + "3", "third" + items.stem]
+        if items.sides.kind in ("result", "opponent"):
+            keys += [right + "2", "second" + right, "other" + right, "thirdplace"]
+        return [x for word in dict.fromkeys(keys) for x in self._by_key.get(word, ())]
+
+    def others(self, items: Pair) -> list[str]:
+        """The columns that are left to say who won, whatever they are called."""
+        given = [*items.columns, *self.reading.columns().values()]
+        taken = {part for name in given for part in (name, *self.parts(name))}
+        rest = [name for name in self.names if name not in taken]
+        return [name for name in rest if not words.BOOKKEEPING.fullmatch(key(name))]
+
     @cached_property
-    def recognised(self) -> bool:
-        """Whether these names are those of items and of some outcome."""
-        named = self.reading.columns()
-        if not all(map(self.find, named.values())):
-            return False
-        if named.keys() & {"left", "loser"}:
-            return True
-        outcomes = (words.WINNER, words.OUTCOME, words.WEAK_OUTCOME)
-        return bool(self.item_pairs) and bool(
-            named.keys() & {"outcome", "winner", "left_score", "wins"}
+    def games(self) -> list[str]:
+        """Arena-Hard's verdicts on one model: a column for each game, or one list of them."""
+        if not self.find("model") or self.reading.columns().keys() - {"valid", "vote_id", "count"}:
+            return []
+        if self.item_pairs and (self.matching(words.WINNER) or self.matching(words.OUTCOME)):
+            return []
+        listed = ("games[1].score", "games[2].score", *["games"] * ("judge" in self.names))
+        return [name for name in listed if name in self.names]
+
+    @cached_property
+    def names_outcome(self) -> bool:
+        """Whether a flag or a column's name says where to find who won."""
+        outcomes = (words.WINNER, words.OUTCOME, words.WEAK_OUTCOME, words.NUMBERED_OUTCOME)
+        return bool(
+            self.reading.columns().keys() & {"outcome", "winner", "left_score", "wins"}
             or any(pair.is_result for pair in self.item_pairs)
             or any(pair.is_score for pair in self.pairs)
             or self.tallies
@@ -167,28 +219,65 @@ class Header:
         )
 
     @cached_property
+    def recognised(self) -> bool:
+        """Whether these names are those of items and of some outcome."""
+        named = self.reading.columns()
+        if not all(map(self.parts, named.values())):
+            return False
+        if named.keys() & {"left", "loser"} or self.games:
+            return True
+        return any(self.names_outcome or self._leaves_one(pair) for pair in self.item_pairs)
+
+    def _leaves_one(self, pair: Pair) -> bool:
+        """Whether one more column stands beside what are plainly two items, and this is no vote."""
+        plain = pair.stem or len(pair.sides.left) > 1
+        if pair.fitness == UNKNOWN or pair.sides.kind != "place" or not plain:
+            return False
+        rest = list(map(_column_key, self.others(pair)))
+        votes = ("left", "right", "a", "b", "modela", "modelb", "leftvote", "rightvote", "skip")
+        return (
+            len(rest) == 1
+            and rest[0] not in (*votes, *map(key, pair.columns))
+            and not words.TIE_VALUE.fullmatch(rest[0])
+        )
+
+    @cached_property
+    def is_survey(self) -> bool:
+        """Whether these are the columns of a Qualtrics export."""
+        own = ("responseid", "startdate"), ("responseid", "finished"), ("v1", "v7", "v10")
+        return any(self._by_key.keys() >= set(x) for x in (*own, ("distributionchannel",)))
+
+    @cached_property
     def wanted(self) -> list[str]:
         """The columns to load, which spares long ones such as prompts and conversations."""
         # A cross table of items such as A, B and C looks like two sides and an outcome.
         if not self.recognised or all(len(name) < 3 for name in self.names[1:]):
             return self.names
+        if not (self.names_outcome or self.games):
+            return self.names
         pairs = [*self.item_pairs, *self.tallies, *(x for x in self.pairs if x.is_score)]
-        asked = map(self.find, [*self.reading.columns().values(), *self.request.extras])
-        chosen = {name for pair in pairs for name in pair.columns} | set(filter(None, asked))
-        chosen.update(name for pattern in _SINGLES for name in self.matching(pattern))
+        pairs += [x for pair in self.item_pairs for x in self.settings(pair)]
+        asked = [*self.reading.columns().values(), *self.request.extras]
+        asked += [*self.games, "model", "baseline"] if self.games else []
+        chosen = {name for pair in pairs for name in pair.columns}
+        chosen.update(*map(self.parts, asked), *map(self.thirds, self.item_pairs))
+        singles = (*_SINGLES, *[words.SURVEY_LABEL] * self.is_survey)
+        chosen.update(*map(self.matching, singles))
         keys = set(map(_column_key, chosen))
         return [name for name in self.names if _column_key(name) in keys]
 
     def named(self, place: str) -> dict[str, str]:
-        """The column that each flag stands for."""
+        """The column that each flag stands for. The parts of an item are joined by '+'."""
         columns: dict[str, str] = {}
         for choice, name in self.reading.columns().items():
-            if (column := self.find(name)) is None:
+            parts = self.parts(name)
+            if not parts or (len(parts) > 1 and choice not in _ITEM_CHOICES):
+                name = next((x for x in name.split("+") if not self.parts(x)), name)
                 raise WakeduelError(
                     f"{place}: there is no column {quoted(name)} for {flag(choice)}."
                     f"{suggestion(name, self.names)} {self.listing()}"
                 )
-            if column in columns.values():
+            if (column := "+".join(parts)) in columns.values():
                 raise WakeduelError(f"Two flags name the column {quoted(column)}. Give it once.")
             columns[choice] = column
         return columns
@@ -200,11 +289,11 @@ class Header:
     def puzzled(self, place: str) -> WakeduelError:
         self.named(place)
         if len(self.item_pairs) == 1 or self.reading.left is not None:
-            return WakeduelError(
+            return UnclearError(
                 f"{place}: cannot tell which column says who won. {self.listing()} Name it with "
                 "--outcome, or give --left-score and --right-score, or --wins and --losses."
             )
-        return WakeduelError(
+        return UnclearError(
             f"{place}: cannot tell which columns hold the votes. {self.listing()} Name them with "
             "--left, --right and --outcome, or with --winner and --loser. If there is no header, "
             "add one, such as left,right,outcome or winner,loser."

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -82,15 +83,72 @@ def only_pair(rows: Rows, pairs: list[Pair]) -> Pair:
     for other in others:
         differences = map(rows.differ, first.columns, other.columns)
         if any(rows.first(difference) is not None for difference in differences):
-            flags = "--winner and --loser" if first.is_result else "--left and --right"
+            alike = [pair for pair in pairs if pair.sides == first.sides]
             raise rows.unclear(
-                f"the items could be in {first}, or in {other}. Name their columns with {flags}."
+                f"the items could be in {first}, or in {other}.",
+                [*(pair.option() for pair in pairs), *[_joined(alike).option()] * (len(alike) > 1)],
             )
     return first
 
 
+def _joined(pairs: list[Pair]) -> Pair:
+    left, right = ("+".join(side) for side in zip(*(x.columns for x in pairs), strict=True))
+    return pairs[0]._replace(left=left, right=right)
+
+
+def refuse_third(rows: Rows, pair: Pair) -> None:
+    """To read two of three contestants would misstate who won."""
+
+    def are_numbers(name: str) -> bool:
+        return all(map(_NUMBER.fullmatch, set(rows[name].present(rows.live))))
+
+    for name in rows.header.thirds(pair):
+        if name in (*pair.columns, *rows.named.values()) or name not in rows.table.columns:
+            continue
+        if len(name) == 1 and are_numbers(name) and not are_numbers(pair.left):
+            continue  # a count or a measure, as in x, y, z
+        filled = rows[name].each(lambda x: words.folded(x) not in words.MISSING)
+        if rows.named.keys() & {"left", "loser"}:
+            rows.remark(filled, f"Read only {pair}, and not {quoted(name)}, in {{rows}}")
+        else:
+            rows.refuse_value(
+                filled,
+                name,
+                f"is a third contestant beside {pair}, and a vote is between two. Write a row "
+                "for each pair; or, if the column holds something else, rename it.",
+            )
+
+
+def _ask_about_settings(rows: Rows, items: Items) -> None:
+    """A codec that meets itself at another level shows that the level may be part of the item."""
+    itself = (items.left == items.right) & rows.live
+    varied, decisive = [], False
+    for pair in rows.header.settings(items.pair):
+        known = words.SETTING_STEM.fullmatch(pair.stem)
+        if set(pair.columns) & set(rows.named.values()) or not (known or itself.any()):
+            continue
+        left, right = rows.coded(pair.columns, words.folded)
+        named = np.append(items.left[rows.live], items.right[rows.live])
+        values = np.append(left[rows.live], right[rows.live]).astype(np.int64)
+        kinds = len(np.unique(values * len(items.names) + named))
+        # A setting recurs, whereas a measure is new in nearly every row.
+        if kinds > len(np.unique(named)) and (known or 2 * kinds <= len(named)):
+            meets = bool((itself & (left != right)).any())
+            varied += [pair] if known or meets else []
+            decisive |= meets
+    if not varied:
+        return
+    whole = _joined([items.pair, *varied])
+    question = f"an item could be what is in {items.pair}, or that together with {varied[0]}."
+    if decisive:
+        raise rows.unclear(question, [whole.option(), items.pair.option()])
+    flags = replace(rows.reading, **whole.option()).flags()
+    rows.notes.append(f"Items differ in {varied[0]} too. To rank those apart, give {flags}")
+
+
 def read_items(rows: Rows, pair: Pair) -> Items:
     """Leaves out the rows that do not name two different items."""
+    refuse_third(rows, pair)
     spellings = [[_name(rows, value) for value in rows[name].values] for name in pair.columns]
     names = sorted({*spellings[0], *spellings[1]} - {""})
     index = {name: code for code, name in enumerate(names)}
@@ -103,6 +161,8 @@ def read_items(rows: Rows, pair: Pair) -> Items:
         byes = [code for code, name in enumerate(names) if name.casefold() == "bye"]
         rows.leave_out(np.isin(left, byes) | np.isin(right, byes), "a bye")
     _sift_blanks(rows, items)
+    if not rows.named.keys() & {"left", "loser"}:
+        _ask_about_settings(rows, items)
     rows.leave_out(left == right, "an item against itself")
     return items if is_exact(rows) else _merge_lookalikes(rows, items)
 
@@ -206,6 +266,7 @@ def _note_namesakes(rows: Rows, items: Items) -> None:
         ):
             rows.notes.append(
                 f"{quoted(items.names[named[shared.argmax()]])} has more than one id, and counts "
-                f"as one item. To go by ids, name the columns {ids}."
+                "as one item. To go by ids, "
+                f"give {replace(rows.reading, **ids.option()).flags()}"
             )
             return

@@ -10,16 +10,20 @@ from wakeduel.files import words
 from wakeduel.files.header import Pair
 from wakeduel.files.items import Items
 from wakeduel.files.numbers import (
+    LONE_HALF,
+    counts_in,
     is_numeric,
     is_yes_or_no,
     number,
+    refuse_unknown_counts,
     score_difference,
     truth,
-    whole_counts,
 )
 from wakeduel.files.outcomes import BLANK, YES_OR_NO, Outcomes, read_outcomes, says_who_won
 from wakeduel.files.rows import Rows
 from wakeduel.outcome import LEFT, RIGHT, TIE
+
+_SCORES, _TALLIES = ("left_score", "right_score"), ("wins", "losses")
 
 
 class Layout(NamedTuple):
@@ -29,6 +33,8 @@ class Layout(NamedTuple):
     #: For each row: one outcome; or else its wins, losses and ties.
     outcomes: Outcomes | None = None
     tallies: Ints | None = None
+    #: The fields of `Reading` that name `columns`.
+    choices: tuple[str, ...] = ("outcome",)
 
 
 def sided_layout(rows: Rows, items: Items) -> Layout | None:
@@ -44,14 +50,17 @@ def sided_layout(rows: Rows, items: Items) -> Layout | None:
     if (one := header.find("g1_winner")) and (other := header.find("g2_winner")):
         return _both_orders(rows, items, Pair(one, other))
 
-    winners, outcomes, weak = (
+    winners, outcomes, weak, numbered = (
         [name for name in header.matching(pattern) if name not in items.pair.columns]
-        for pattern in (words.WINNER, words.OUTCOME, words.WEAK_OUTCOME)
+        for pattern in (words.WINNER, words.OUTCOME, words.WEAK_OUTCOME, words.NUMBERED_OUTCOME)
     )
-    tallies = _aligned(rows, items.pair, header.tallies)
+    verdicts = [pair for pair in header.tallies if _are_verdicts(rows, items, pair)]
+    tallies = _aligned(rows, items.pair, [x for x in header.tallies if x not in verdicts])
     scores = _aligned(rows, items.pair, [pair for pair in header.pairs if pair.is_score])
     outcomes = [name for name in outcomes if not _is_margin(rows, name, scores)]
     plain = [name for name in winners + outcomes if says_who_won(rows, items, name)]
+    if verdicts and not plain:
+        plain = [name for name in numbered if says_who_won(rows, items, name)]
     filled = [name for name in winners if set(map(words.folded, rows[name].values)) - words.MISSING]
     if rows.reading.left_value is not None:
         tallies = scores = []
@@ -60,19 +69,43 @@ def sided_layout(rows: Rows, items: Items) -> Layout | None:
         layout = _with_scores(rows, _outcome_column(rows, items, plain), scores)
         return _with_tie_marks(rows, layout)
     if tallies:
-        return _tallies(rows, *_only(rows, tallies, "--wins and --losses").columns)
+        return _tallies(rows, *_only(rows, tallies, _TALLIES).columns)
     if scores and not filled and not any(is_numeric(rows, name) for name in outcomes):
-        layout = _scores(rows, _only(rows, scores, "--left-score and --right-score"))
+        layout = _scores(rows, _only(rows, scores, _SCORES))
         _refuse_judgement_beside(rows, items, layout, weak)
         return layout
     likely = [name for name in weak if says_who_won(rows, items, name)]
+    if not (likely or winners or outcomes):
+        likely = [name for name in numbered if says_who_won(rows, items, name)]
     if names := (likely or (filled + winners + outcomes)[:1] or (weak if len(weak) == 1 else [])):
         if not likely and any(
             name in pair.columns and pair.is_result for name in names for pair in header.item_pairs
         ):
             return None
         return _with_tie_marks(rows, _outcome_column(rows, items, names))
-    return None
+    return _only_other_column(rows, items)
+
+
+def _are_verdicts(rows: Rows, items: Items, pair: Pair) -> bool:
+    """Whether winner_x and winner_y each name a winner, and do not mark or count a side's wins."""
+    if not words.NUMBERED_OUTCOME.fullmatch(words.key(pair.left)):
+        return False
+    merged = pair.sides.left == "x" and pair.sides != items.pair.sides
+    return merged or not any(is_numeric(rows, x) or is_yes_or_no(rows, x) for x in pair.columns)
+
+
+def _only_other_column(rows: Rows, items: Items) -> Layout | None:
+    """Its name does not matter, if it holds nothing but sides or winners."""
+    names = [name for name in rows.header.others(items.pair) if name in rows.table.columns]
+    if rows.header.names_outcome or len(names) != 1:
+        return None
+    if words.OTHER_QUESTION.fullmatch(words.key(names[0])):
+        return None
+    if rows.reading.left_value is None and is_numeric(rows, names[0]):  # it may be a count
+        sides = set(map(words.folded, rows[names[0]].present(rows.live))) - words.MISSING
+        if sides != {"1", "2"} or words.TALLY_STEM.fullmatch(words.key(names[0])):
+            return None
+    return _outcome_column(rows, items, names) if says_who_won(rows, items, names[0]) else None
 
 
 def _outcome_column(rows: Rows, items: Items, names: list[str]) -> Layout:
@@ -88,9 +121,9 @@ def _outcome_column(rows: Rows, items: Items, names: list[str]) -> Layout:
         rows.refuse(
             (second != read.outcomes) & (second != BLANK),
             lambda _, other=other: (  # type: ignore[misc]
-                f"{quoted(name)} and {quoted(other)} could each be the outcome, and they differ. "
-                "Name one with --outcome."
+                f"{quoted(name)} and {quoted(other)} could each be the outcome, and they differ."
             ),
+            *({"outcome": x} for x in names),
         )
     return Layout(f"the outcome in {quoted(name)}, {read.how}", (name,), read.outcomes)
 
@@ -121,7 +154,8 @@ def _with_tie_marks(rows: Rows, layout: Layout) -> Layout:
                 tied & ~silent & (outcomes < TIE),
                 name,
                 f"marks a tie, but {quoted(source)} names a winner. Correct one of "
-                f"them, or give --outcome {quoted(source)} to keep the winner.",
+                "them, or keep the winner.",
+                {"outcome": source},
             )
         tied = tied & silent
         rows.remark(tied, f"Took {{rows}} as ties, as marked in {quoted(name)}")
@@ -149,7 +183,9 @@ def _refuse_judgement_beside(rows: Rows, items: Items, scored: Layout, names: li
         rows.refuse_value(
             (judged <= TIE) & (judged != scored.outcomes),
             name,
-            f"is not what {scored.how} say. Give --outcome, or --left-score and --right-score.",
+            f"is not what {scored.how} say.",
+            {"outcome": name},
+            dict(zip(_SCORES, scored.columns, strict=True)),
         )
 
 
@@ -171,16 +207,21 @@ def _aligned(rows: Rows, items: Pair, pairs: list[Pair]) -> list[Pair]:
     return aligned
 
 
-def _only(rows: Rows, pairs: list[Pair], flags: str) -> Pair:
+def _only(rows: Rows, pairs: list[Pair], choices: tuple[str, str]) -> Pair:
     if len(pairs) > 1:
-        raise rows.unclear(f"the result could be in {pairs[0]}, or in {pairs[1]}. Give {flags}.")
+        raise rows.unclear(
+            f"the result could be in {pairs[0]}, or in {pairs[1]}.",
+            [pair.option(*choices) for pair in pairs],
+        )
     return pairs[0]
 
 
 def _scores(rows: Rows, pair: Pair) -> Layout:
     sign = score_difference(rows, pair)
     outcomes = np.select([sign > 0, sign < 0, sign == 0], [LEFT, RIGHT, TIE], BLANK)
-    return Layout(f"their scores in {pair}", pair.columns, outcomes.astype(np.int8))
+    return Layout(
+        f"their scores in {pair}", pair.columns, outcomes.astype(np.int8), choices=_SCORES
+    )
 
 
 def _with_scores(rows: Rows, layout: Layout, scores: list[Pair]) -> Layout:
@@ -202,7 +243,8 @@ def _refuse_counts_beside(rows: Rows, outcome: str, tallies: list[Pair]) -> None
         if numeric and not values <= {"0", "1", *words.MISSING}:
             raise rows.unclear(
                 f"a row could be one vote, with its outcome in {quoted(outcome)}, or many, counted "
-                f"in {pair}. Give --outcome, or --wins and --losses."
+                f"in {pair}.",
+                [{"outcome": outcome}, pair.option(*_TALLIES)],
             )
 
 
@@ -213,20 +255,32 @@ def _tallies(rows: Rows, wins: str, losses: str | None) -> Layout:
     elif words.key(wins) == "w":
         ties += filter(None, map(rows.header.find, "dt"))
     ties = [name for name in ties if name not in (wins, losses)]
-    tallies = np.zeros((rows.table.size, 3), np.int64)
+    counts = np.zeros((rows.table.size, 3))
     parts = [(LEFT, wins), *([(RIGHT, losses)] if losses else []), *((TIE, x) for x in ties)]
     for outcome, name in parts:
-        tallies[:, outcome] += whole_counts(rows, name)
+        counts[:, outcome] += counts_in(rows, name, step=0.5 if losses and outcome < TIE else 1)
+    tallies = counts.astype(np.int64)
+    if losses and (halves := counts != tallies).any():
+        for side, name in enumerate((wins, losses)):
+            rows.refuse_value(halves[:, side] & ~halves[:, 1 - side], name, LONE_HALF)
+        twice = "has half a win, but the row counts its ties too. Count each tie in one place."
+        rows.refuse_value(halves[:, LEFT] & (tallies[:, TIE] > 0), wins, twice)
+        rows.remark(halves[:, LEFT], "Took half a win for each side as one tie, in {rows}")
+        tallies[:, TIE] += halves[:, LEFT]
     columns = tuple(name for _, name in parts)
     listed = ", ".join(map(quoted, columns))
     total = tallies.sum(axis=1)
     marks_one = any(x.left == wins and "winner" in x.stem for x in rows.header.pairs)
     if marks_one and "wins" not in rows.named and rows.first(tallies.max(axis=1) > 1) is None:
         rows.refuse(total > 1, lambda _: f"more than one of {listed} is set. Set exactly one.")
-    if rows.first(total > 1) is None:
+    single = rows.first(total > 1) is None
+    if not single or not any(x.left in columns and x.is_mark for x in rows.header.pairs):
+        for name in columns:
+            refuse_unknown_counts(rows, name)
+    if single:
         outcomes = np.where(total == 0, BLANK, tallies.argmax(axis=1)).astype(np.int8)
-        return Layout(f"the outcome marked in one of {listed}", columns, outcomes)
+        return Layout(f"the outcome marked in one of {listed}", columns, outcomes, None, _TALLIES)
     for name in columns:
         blank = rows[name].each(lambda x: words.folded(x) in words.MISSING)
         rows.remark(blank, f"Counted 0 in {{rows}} with no number in {quoted(name)}")
-    return Layout(f"counts per pair in {listed}", columns, tallies=tallies)
+    return Layout(f"counts per pair in {listed}", columns, None, tallies, _TALLIES)

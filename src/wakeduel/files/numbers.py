@@ -6,10 +6,11 @@ import unicodedata
 
 import numpy as np
 
-from wakeduel.counts import Floats, Ints
+from wakeduel.counts import Floats
 from wakeduel.errors import quoted
 from wakeduel.files import limits, words
 from wakeduel.files.header import Pair
+from wakeduel.files.reading import Option
 from wakeduel.files.rows import Rows
 from wakeduel.files.table import Mask
 
@@ -79,8 +80,8 @@ def score_difference(rows: Rows, pair: Pair) -> Floats:
     return np.asarray(signs[0])
 
 
-def whole_counts(rows: Rows, name: str, fix: str = "") -> Ints:
-    """A missing count is 0. True and false count as 1 and 0."""
+def counts_in(rows: Rows, name: str, *options: Option, step: float = 1) -> Floats:
+    """Multiples of `step`. A missing count is 0. True and false count as 1 and 0."""
 
     def count(text: str) -> float:
         if (word := words.folded(text)) in words.TRUE | words.FALSE:
@@ -94,17 +95,31 @@ def whole_counts(rows: Rows, name: str, fix: str = "") -> Ints:
         "could have a decimal point or a thousands mark. Write a count as plain digits.",
     )
     counts = np.nan_to_num(column.each(count, np.float64), posinf=-1)
-    bad = (counts < 0) | (counts > limits.MAX_VOTES) | (counts != np.floor(counts))
-    rows.refuse_value(bad, name, f"is not a count of votes. Write a whole number from 0 up{fix}.")
-    return np.asarray(np.where(bad, 0, counts), np.int64)
+    bad = (counts < 0) | (counts > limits.MAX_VOTES) | (counts % step != 0)
+    problem = "is not a count of votes. Write a whole number from 0 up."
+    rows.refuse_value(bad, name, problem, *options)
+    return np.asarray(np.where(bad, 0, counts))
 
 
-def truth(rows: Rows, name: str, fix: str) -> tuple[Mask, Mask]:
+def refuse_unknown_counts(rows: Rows, name: str) -> None:
+    unknown = words.MISSING - words.NOUGHT
+    rows.refuse_value(
+        rows[name].each(lambda x: words.folded(x) in unknown),
+        name,
+        "is a missing count. Fill it in, with 0 if there were no such votes.",
+    )
+
+
+def truth(rows: Rows, name: str, fix: str, *options: Option) -> tuple[Mask, Mask]:
     """Where a column says yes, and where it says no. A blank says neither."""
     column = rows[name]
     yes, no, blank = (
         column.each(lambda x, kind=kind: words.folded(x) in kind)  # type: ignore[misc]
         for kind in (words.TRUE, words.FALSE, words.MISSING)
     )
-    rows.refuse_value(~(yes | no | blank), name, f"is neither true nor false. {fix}")
+    rows.refuse_value(~(yes | no | blank), name, f"is neither true nor false. {fix}", *options)
     return yes, no
+
+
+#: Where a tie counts as half a win for each side, the halves come in twos.
+LONE_HALF = "has half a win, which stands for a tie only if the other side has one too. Correct it."

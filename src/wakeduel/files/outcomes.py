@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import permutations
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from wakeduel.files import words
 from wakeduel.files.header import Pair
 from wakeduel.files.items import Items
 from wakeduel.files.numbers import number
+from wakeduel.files.reading import Option
 from wakeduel.files.rows import Rows
 from wakeduel.outcome import LEFT, OUTCOMES, RIGHT, TIE
 
@@ -21,6 +23,7 @@ Vocabulary = Callable[[str], int | None]
 
 SKIP, BLANK, UNKNOWN = 3, 4, 5
 YES_OR_NO = "as yes or no"
+_AS_LEAN = "as a lean from 1 to 2, which is a whole vote for the nearer side"
 
 _RESULT = re.compile(r"(\d{1,3}|½|1/2|0[.,]5) ?[-–:] ?(\d{1,3}|½|1/2|0[.,]5)")
 _COMPARISON = re.compile(r"\W*?(\w?) ?(>+|<+|=) ?(\w?)\W*")
@@ -31,6 +34,7 @@ _WON_OR_LOST = {
 _WITH_SCORE = re.compile(r"\A([wldt]),? \(?\d+ ?[-–:] ?\d+\)?( \(?\d?(ot|so)\)?)?\Z")  # W 2-1
 _TIE_SIGNS = words.words("= ½ 1/2 0.5 0,5 .5 d t x [[c]]")
 _PLACES = (("a", "b"), ("l", "r"), ("1", "2"), ("one", "two"), ("first", "second"))
+_SIDE_OR_NAME = ({"outcome_is": "side"}, {"outcome_is": "name"})
 
 
 class Read(NamedTuple):
@@ -99,6 +103,14 @@ def _won_or_lost(value: str) -> int | None:
     return _WON_OR_LOST.get(_WITH_SCORE.sub(r"\1", words.folded(value)))
 
 
+def _lean(value: str) -> int | None:
+    """From 1 for the first item to 2 for the second, give or take a rounding error."""
+    lean = number(value)
+    if not 1 <= round(lean, 6) <= 2:
+        return None
+    return TIE if lean == 1.5 else LEFT if lean < 1.5 else RIGHT
+
+
 def _vocabularies(rows: Rows, pair: Pair, name: str) -> Iterator[tuple[str, Vocabulary]]:
     reading, heading = rows.reading, words.key(name)
     if reading.left_value is not None and reading.right_value is not None:
@@ -117,6 +129,14 @@ def _vocabularies(rows: Rows, pair: Pair, name: str) -> Iterator[tuple[str, Voca
         return
     if heading.endswith(("id", "wins", "score", "type")):  # whose numbers are no sides
         sides = {word: side for word, side in sides.items() if not word.isdigit()}
+    if pair.sides.kind == "place" and {"1", "2"} <= sides.keys():
+        leans = {x for x in present if _lean(x) is not None} - {"1"}
+        # AlpacaEval once wrote a tie as 0, and leaves out what its judge failed to say.
+        own = {"0": TIE, "-1": SKIP} if (pair.stem, heading) == ("generator", "preference") else {}
+        if leans - {"1.5", "2"} or (leans and own.keys() & present):
+            meaning = {LEFT: sides["1"], RIGHT: sides["2"], TIE: TIE, None: None}
+            yield _AS_LEAN, lambda value: own.get(words.folded(value), meaning[_lean(value)])
+            return
     if "2" not in present and "1" not in pair.sides:  # a 1 alone could also be one of 0 and 1
         sides.pop("1", None)
     yield "as a side", lambda value: side_of(value, sides)
@@ -201,19 +221,20 @@ def read_outcomes(rows: Rows, items: Items, name: str) -> Read:
     best = min(fitting or readings, key=lambda x: np.sum((x.outcomes == UNKNOWN) & rows.live))
     _refuse_unknown(rows, items, name, best)
     for other in fitting[1:]:
-        as_name = any(other is read for read in names)
-        fix = (
-            "--outcome-is side or --outcome-is name"
-            if as_name
-            else "--left-value and --right-value"
-        )
-        problem = f"could be read {best.how} or {other.how}, and the results differ. Give {fix}."
-        rows.refuse_value(other.outcomes != best.outcomes, name, problem)
+        if (differ := other.outcomes != best.outcomes).any():
+            as_name = any(other is read for read in names)
+            rows.refuse_value(
+                differ,
+                name,
+                f"could be read {best.how} or {other.how}, and the results differ.",
+                *(_SIDE_OR_NAME if as_name else _meanings(rows, name)),
+            )
     if rows.reading.outcome_is is None and any(best is read for read in names):
         rows.refuse_value(
             rows[name].each(lambda x: words.key(x) in ("tie", "draw")) & (best.outcomes < TIE),
             name,
-            "could be a tie or the winner's name. If it is the name, give --outcome-is name.",
+            "could be a tie or the winner's name. For a tie, write 'equal'.",
+            *_SIDE_OR_NAME,
         )
     if words.key(name).startswith("loser"):
         turned = np.where(best.outcomes < TIE, 1 - best.outcomes, best.outcomes)
@@ -226,15 +247,35 @@ def _names_like_sides(rows: Rows, items: Items) -> bool:
     return any(side_of(name, sides) is not None for name in items.names)
 
 
+def _meanings(rows: Rows, name: str) -> list[Option]:
+    """Each way to give two or three values to the left, the right and a tie."""
+    present = sorted(set(map(words.folded, rows[name].present(rows.live))))
+    values = [x for x in present if neutral(rows, x) == UNKNOWN]
+    if len(values) == 1:  # only one side ever won, or 't' is true and no tie
+        other = {"1": ["0"], "0": ["1"], "true": ["false"], "false": ["true"], "f": ["t"]}
+        values = sorted(values + other.get(values[0], []))
+    column = {} if "winner" in rows.named else {"outcome": name}
+    choices = ("left_value", "right_value", "tie_value")
+    orders = permutations(values) if len(values) in (2, 3) else ()
+    return [column | dict(zip(choices, order, strict=False)) for order in orders]
+
+
 def _refuse_unknown(rows: Rows, items: Items, name: str, read: Read) -> None:
     def problem(row: int) -> str:
-        value = rows[name].cell(row)
         left, right = (quoted(items.names[side[row]]) for side in (items.left, items.right))
-        numbers = ", as in --left-value 1 --right-value 0" if np.isfinite(number(value)) else ""
         return (
-            f"cannot read {quoted(value)} in {quoted(name)} as the outcome of {left} against "
-            f"{right}. Write left, right, tie or the winner's name; or say what the values mean "
-            f"with --left-value, --right-value and --tie-value{numbers}."
+            f"cannot read {quoted(rows[name].cell(row))} in {quoted(name)} as the outcome of "
+            f"{left} against {right}. Write left, right, tie or the winner's name; or say what "
+            "the values mean with --left-value, --right-value and --tie-value."
         )
 
-    rows.refuse(read.outcomes == UNKNOWN, problem)
+    if rows.first(unknown := read.outcomes == UNKNOWN) is None:
+        return
+    strange = set(map(words.folded, rows[name].present(unknown & rows.live)))
+    sides = [rows.first(read.outcomes == side) is not None for side in (LEFT, RIGHT)]
+    # Beside a value that is understood, another word is more likely a slip than a side.
+    is_code = not any(sides) or all(np.isfinite(number(x)) for x in strange)
+    options = _meanings(rows, name) if is_code and rows.reading.left_value is None else []
+    if all(sides) and len(strange) == 1 and not options and rows.reading.tie_value is None:
+        options = [{"tie_value": strange.pop()}]
+    rows.refuse(unknown, problem, *options)

@@ -1,9 +1,11 @@
 """The user's choices on how to read votes. Each is needed only where the source is unclear."""
 
-from dataclasses import dataclass, field, fields
+import shlex
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
-from wakeduel.errors import WakeduelError, quoted, suggestion
+from wakeduel.errors import WakeduelError, printable, quoted, suggestion
 
 _TOGETHER = (("left", "right"), ("left_score", "right_score"), ("left_value", "right_value"))
 _EXCLUSIVE = (
@@ -11,6 +13,18 @@ _EXCLUSIVE = (
     ("left", "loser"),
     ("left_value", "loser", "left_score", "wins"),
 )
+
+
+#: Some fields of `Reading`, with their values.
+Option = Mapping[str, str]
+
+
+class UnclearError(WakeduelError):
+    """A source that can be read in several ways. `read_votes` adds the options, as flags."""
+
+    def __init__(self, problem: str, options: Iterable[Option] = ()) -> None:
+        super().__init__(problem)
+        self.options = list(options)
 
 
 def _choice(metavar: str, description: str) -> Any:
@@ -26,7 +40,7 @@ def flag(choice: str) -> str:
 class Reading:
     """Every field is a keyword in Python and a flag on the command line."""
 
-    left: str | None = _choice("COLUMN", "The column of the first item.")
+    left: str | None = _choice("COLUMN", "The column of the first item, or several: model+size.")
     right: str | None = _choice("COLUMN", "The column of the second item.")
     outcome: str | None = _choice("COLUMN", "The column that says which of the two won.")
     winner: str | None = _choice("COLUMN", "The winner's column.")
@@ -81,6 +95,14 @@ class Reading:
             and (value := getattr(self, choice.name)) is not None
             and not self.declines(choice.name)
         }
+
+    def flags(self) -> str:
+        """As typed in a shell. A line break in a header or a value matches a space."""
+        given = {flag(x): value for x, value in asdict(self).items() if value is not None}
+        return " ".join(
+            f"{name} {shlex.quote(x if printable(x) == x else printable(' '.join(x.split())))}"
+            for name, x in given.items()
+        )
 
     def declines(self, choice: str) -> bool:
         """Whether the user said that no column plays this optional part."""

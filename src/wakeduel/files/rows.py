@@ -1,12 +1,13 @@
 """Which rows of a table still count, and why the others do not."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from typing import Self
 
 import numpy as np
 
 from wakeduel.errors import WakeduelError, counted, quoted
+from wakeduel.files.reading import Option, UnclearError
 from wakeduel.files.table import Codes, Column, Mask, Table
 
 
@@ -43,17 +44,23 @@ class Rows:
             start = sentence.replace("{rows}", number, 1)
             self.notes.append(f"{start} (first: {self.table.position(row)}).")
 
-    def refuse(self, rows: Mask, problem: Callable[[int], str]) -> None:
+    def refuse(self, rows: Mask, problem: Callable[[int], str], *options: Option) -> None:
+        """Stop at the first of these rows, if any. `options` are the flags that may settle it."""
         if (row := self.first(rows)) is not None:
             others = int(np.count_nonzero(rows & self.live)) - 1
             more = f" The same goes for {counted(others, 'more row')}." if others else ""
-            raise WakeduelError(f"{self.table.place(row)}: {problem(row)}{more}")
+            message = f"{self.table.place(row)}: {problem(row)}{more}"
+            raise UnclearError(message, options) if options else WakeduelError(message)
 
-    def refuse_value(self, rows: Mask, name: str, problem: str) -> None:
-        self.refuse(rows, lambda row: f"{quoted(self[name].cell(row))} in {quoted(name)} {problem}")
+    def refuse_value(self, rows: Mask, name: str, problem: str, *options: Option) -> None:
+        self.refuse(
+            rows,
+            lambda row: f"{quoted(self[name].cell(row))} in {quoted(name)} {problem}",
+            *options,
+        )
 
-    def unclear(self, problem: str) -> WakeduelError:
-        return WakeduelError(f"{self.table.place()}: {problem}")
+    def unclear(self, problem: str, options: Iterable[Option]) -> UnclearError:
+        return UnclearError(f"{self.table.place()}: {problem}", options)
 
     def coded(self, names: Sequence[str], spelling: Callable[[str], str]) -> list[Codes]:
         """Columns as numbers that are equal where the spelling is. A blank is -1."""

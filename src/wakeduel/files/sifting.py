@@ -1,16 +1,70 @@
 """The rows that are no votes, or that repeat one, and how many votes a row stands for."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 
 from wakeduel.counts import Ints
 from wakeduel.errors import quoted
 from wakeduel.files import words
 from wakeduel.files.items import Items, literal
-from wakeduel.files.numbers import is_numeric, is_yes_or_no, truth, whole_counts
+from wakeduel.files.numbers import counts_in, is_numeric, is_yes_or_no, truth
 from wakeduel.files.outcomes import Outcomes
 from wakeduel.files.rows import Rows
 from wakeduel.files.table import Mask
 from wakeduel.outcome import TIE
+
+_IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
+_KEEP_ALL, _NO_COUNT = {"valid": "none"}, {"count": "none"}
+# The bits of Qualtrics' status that stand for a preview, a test and spam.
+_NO_RESPONSE = 1 | 2 | 8
+
+
+def leave_out_survey_rows(rows: Rows) -> None:
+    """Qualtrics puts labels and import ids under its header, and previews among the responses."""
+    table, header, extra = rows.table, rows.header, 0
+    if not table.size:
+        return
+    labels = header.matching(words.SURVEY_LABEL) if header.is_survey else []
+    labels = [x for x in labels if words.SURVEY_LABEL.fullmatch(words.key(rows[x].cell(0)))]
+    for row in range(min(table.size, 2)):
+        if any(_IMPORT_ID.match(column.cell(row)) for column in table.columns.values()):
+            extra = row + 1
+    if not (extra or header.is_survey):
+        return
+    extra = extra or bool(labels)
+    rows.leave_out(np.arange(table.size) < extra, "the rest of a Qualtrics header")
+
+    def is_trial(text: str) -> bool:
+        word = words.folded(text)
+        if word.isdecimal() and len(word) < 4:
+            return bool(int(word) & _NO_RESPONSE)
+        return bool({"preview", "test", "spam"} & set(word.split()))
+
+    for name in () if rows.reading.declines("valid") else header.matching(words.SURVEY_STATUS):
+        if name in table.columns and (words.key(name) != "v7" or name in labels):
+            rows.leave_out(rows[name].each(is_trial), f"a preview, test or spam in {quoted(name)}")
+
+
+def leave_out_events(rows: Rows) -> None:
+    """FastChat logs chats, shares and flags between its votes."""
+    for name in rows.header.matching(words.WEAK_OUTCOME):
+        if words.key(name).endswith("type") and {"leftvote", "rightvote", "tievote"} & set(
+            rows[name].values
+        ):
+            events = rows[name].each(lambda x: bool(words.EVENT.fullmatch(x)))
+            rows.leave_out(events, f"another event than a vote, as {quoted(name)} says")
+
+
+def note_not_blind(rows: Rows) -> None:
+    for name in rows.header.matching(words.BLIND):
+        seen = rows[name].each(lambda x: words.folded(x) in words.FALSE)
+        if rows.first(seen) is not None and is_yes_or_no(rows, name):
+            rows.remark(seen, f"Kept {{rows}} whose vote was not blind, as {quoted(name)} says")
+            rows.notes[-1] += (
+                f" To leave those out, give {replace(rows.reading, valid=name).flags()}"
+            )
 
 
 def leave_out_headers(rows: Rows) -> None:
@@ -18,9 +72,6 @@ def leave_out_headers(rows: Rows) -> None:
     keys = {words.key(name) for name in rows.table.columns}
     if rows.table.header_number is None or len(keys) < 2:
         return
-    first = next(iter(rows.table.columns.values()))
-    if rows.table.size > 1 and first.cell(1).startswith('{"ImportId"'):
-        rows.leave_out(np.arange(rows.table.size) < 2, "the rest of a Qualtrics header")
     among = same = rows.live
     for name, column in sorted(rows.table.columns.items(), key=lambda x: len(x[1].values)):
         among = among & column.each(lambda x: words.key(x) in keys)
@@ -37,18 +88,22 @@ def leave_out_headers(rows: Rows) -> None:
 
 
 def leave_out_invalid(rows: Rows) -> None:
-    header, fix = rows.header, "Correct it, or give --valid none to keep every row."
+    header, fix = rows.header, "Correct it, or keep every row."
     if rows.reading.declines("valid"):
         return
 
     def leave_out(marked: Mask, name: str) -> None:
         rows.leave_out(marked, f"marked as invalid in {quoted(name)}")
 
-    for name in [rows.named["valid"]] if "valid" in rows.named else header.matching(words.VALID):
-        leave_out(truth(rows, name, fix)[1], name)
+    valid = header.matching(words.VALID)
+    if given := rows.named.get("valid"):
+        # To ask for blind votes is not to take the invalid ones back.
+        valid = [given, *(valid if words.BLIND.fullmatch(words.key(given)) else ())]
+    for name in valid:
+        leave_out(truth(rows, name, fix, _KEEP_ALL)[1], name)
     for name in header.matching(words.INVALID):
         if name not in rows.named.values():
-            leave_out(truth(rows, name, fix)[0], name)
+            leave_out(truth(rows, name, fix, _KEEP_ALL)[0], name)
     for pattern, answer in ((words.DROPPED, 0), (words.KEPT, 1)):
         for name in header.matching(pattern):
             if name not in rows.named.values() and is_yes_or_no(rows, name):
@@ -99,8 +154,9 @@ def leave_out_repeats(
         lambda row: (
             f"the vote id {quoted(rows[name].cell(row))} is on "
             f"{rows.table.position(original[row])} too, for another vote. Correct one of them, "
-            f"or give --vote-id none if {quoted(name)} does not identify a vote."
+            f"unless {quoted(name)} does not identify a vote."
         ),
+        {"vote_id": "none"},
     )
     rows.leave_out(repeats, f"repeats of an earlier vote id in {quoted(name)}")
 
@@ -131,8 +187,8 @@ def count_column(rows: Rows, items: Items, outcomes: Outcomes, used: set[str]) -
         or not (plain or grouped)
     ):
         raise rows.unclear(
-            f"{quoted(name)} may or may not say how many votes a row stands for. "
-            f"Give --count {quoted(name)} if it does, or --count none."
+            f"{quoted(name)} may or may not say how many votes a row stands for.",
+            [*({"count": x} for x in names), _NO_COUNT],
         )
     return name
 
@@ -147,10 +203,9 @@ def _group_size(rows: Rows, items: Items, outcomes: Outcomes, used: set[str]) ->
 
 
 def read_times(rows: Rows, name: str) -> Ints:
-    fix = ", or give --count none"
     blank = rows[name].each(lambda x: words.folded(x) in words.MISSING)
-    rows.refuse(blank, lambda _: f"there is no count in {quoted(name)}. Fill it in{fix}.")
-    times = whole_counts(rows, name, fix)
+    rows.refuse(blank, lambda _: f"there is no count in {quoted(name)}. Fill it in.", _NO_COUNT)
+    times = counts_in(rows, name, _NO_COUNT).astype(np.int64)
     rows.leave_out(times == 0, f"a count of 0 in {quoted(name)}")
     return times
 

@@ -2,6 +2,7 @@
 
 A source becomes a table (`formats`), its header suggests which columns matter (`header`), and
 the values settle which hold the items (`items`) and how they say who won (`layouts`).
+Where they do not, `options` finds the flags that would.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,10 +16,21 @@ from wakeduel.files import limits, sifting, words
 from wakeduel.files.cross_table import as_pairs
 from wakeduel.files.formats import read_table
 from wakeduel.files.header import Request
-from wakeduel.files.items import Items, candidates, in_use, is_exact, literal, only_pair, read_items
+from wakeduel.files.items import (
+    Items,
+    candidates,
+    in_use,
+    is_exact,
+    literal,
+    only_pair,
+    read_items,
+    refuse_third,
+)
 from wakeduel.files.layouts import Layout, sided_layout
+from wakeduel.files.options import with_flags
 from wakeduel.files.outcomes import BLANK, SKIP, Outcomes
-from wakeduel.files.reading import Reading
+from wakeduel.files.reading import Reading, UnclearError
+from wakeduel.files.reshaping import with_games_as_rows, with_parts_joined
 from wakeduel.files.rows import Rows
 from wakeduel.files.table import Column, Table, among
 from wakeduel.files.winners import result_layout
@@ -33,13 +45,24 @@ def read_votes(
 
     `extras` names further columns to keep as text. Those that the source lacks are left out.
     """
-    table = read_table(source, Request(reading, tuple(extras)))
+    table = None
+    try:
+        table = read_table(source, Request(reading, tuple(extras)))
+        return _votes(table)
+    except UnclearError as error:
+        raise with_flags(error, reading, table, _votes) from None
+
+
+def _votes(table: Table) -> VoteLog:
     if (pairs := as_pairs(table)) is not None:
         table = pairs
     elif not table.header.recognised:
+        for pair in table.header.item_pairs:
+            refuse_third(Rows(table), pair)
         raise table.header.puzzled(table.place())
+    table = with_parts_joined(with_games_as_rows(table))
     rows, items, layout = _understand(table)
-    _check_columns(rows, (*items.pair.columns, *layout.columns))
+    _check_columns(rows, items, layout)
     how = f"the items in {items.pair}, {layout.how}"
     id_name = None
     outcome: NDArray[np.integer]
@@ -62,6 +85,7 @@ def read_votes(
         origin, outcome = None, among(layout.outcomes, rows.live)
         times = None if times is None or (times[rows.live] == 1).all() else times[rows.live]
 
+    sifting.note_not_blind(rows)
     _, names, left, right = in_use(rows, items)
     kept = slice(None) if origin is None else origin
     votes = _total(rows, len(outcome) if times is None else times.sum(dtype=np.float64))
@@ -80,7 +104,9 @@ def read_votes(
 
 def _understand(table: Table) -> tuple[Rows, Items, Layout]:
     rows = Rows(table)
+    sifting.leave_out_survey_rows(rows)
     sifting.leave_out_headers(rows)
+    sifting.leave_out_events(rows)
     sifting.leave_out_invalid(rows)
     sides, results = candidates(rows)
     if sides and (len(sides) == 1 or not results):
@@ -94,14 +120,19 @@ def _understand(table: Table) -> tuple[Rows, Items, Layout]:
     return rows, items, result_layout(rows, items)
 
 
-def _check_columns(rows: Rows, used: Sequence[str]) -> None:
+def _check_columns(rows: Rows, items: Items, layout: Layout) -> None:
     header, table = rows.header, rows.table
+    used = (*items.pair.columns, *layout.columns)
     for name in used:
         for twin in header.twins(name) if name not in rows.named.values() else ():
             if twin not in used and rows.first(rows.differ(name, twin)) is not None:
+                flags = items.pair.option()
+                if name not in items.pair.columns:
+                    flags = dict(zip(layout.choices, layout.columns, strict=False))
                 raise rows.unclear(
                     f"the columns {quoted(name)} and {quoted(twin)} share a name, but differ. "
-                    f"Remove one, or name the right one with a flag, such as --outcome."
+                    "Remove one, or name the right one.",
+                    [flags, {choice: twin if x == name else x for choice, x in flags.items()}],
                 )
     if table.short:
         widths = np.full(table.size, len(header.names))

@@ -53,5 +53,6 @@ def _refuse_tie_as_item(rows: Rows, items: Items) -> None:
             winners,
             items.pair.left,
             "looks like a tie, but does not say between whom. Use the columns left, right and "
-            "outcome; or, if it is an item's name, give --winner and --loser.",
+            "outcome, unless it is an item's name.",
+            items.pair.option(),
         )

@@ -69,6 +69,12 @@ SIDES = (
         "for/against candidate/baseline model/baseline",
     ),
 )
+#: What stands for a third contestant, by the mark of the second.
+THIRD_MARKS = {
+    "right": words("middle mid center centre"),
+    **{x[0]: x[1:] for x in map(words, ("second third", "two three", "b c", "2 3", "1 2"))},
+    **{x[0]: x[1:] for x in map(words, ("y z", "j k", "r m c", "blue green yellow"))},
+}
 #: How an outcome may spell the left and the right side of columns of each kind.
 SIDE_SPELLINGS = {
     "venue": (words("home h host local"), words("away a visitor visitors v road guest")),
@@ -89,6 +95,16 @@ ID_STEM = re.compile(f"({_THING})?(id|idx|index|code|key|uuid|no|number)")
 SCORE_STEM = re.compile(f"({_THING})?(final|ft)?(scores?|goals?|points|pts|runs|sets|g)(ft|final)?")
 ONE_HOT_STEM = re.compile(f"(is)?({_THING})?(winner|won|chosen|preferred|selected)({_THING})?")
 TALLY_STEM = re.compile(f"(n|num)?({_THING})?(wins?|votes|counts?|wincount)({_THING})?")
+#: These may be part of an item, as a codec's level is.
+SETTING_STEM = re.compile(
+    ".*(level|version|temp(erature)?|size|rate|quality|setting|config|preset|param(eter)?s?|dose|"
+    "checkpoint|step|epoch)"
+)
+#: These tell of one answer or one match, and are no part of an item.
+MEASURE_STEM = re.compile(
+    ".*(conv|response|answer|output|text|content|message|completion|url|path|len|token|word|char|"
+    "turn|elo|rating|rank|seed|score|time|latency|cost|price|odds|prob|meta|id$).*"
+)
 
 # Single columns.
 WINNER = re.compile(
@@ -103,6 +119,18 @@ WEAK_OUTCOME = re.compile(
     "(?!.*(worse|worst|least|less(good|prefer)|(not|non|dis)prefer|dislike))"
     "(favou?rite|which.*(prefer|better|best|like).*|preferred.*|.*prefer|.*(winner|outcome|result|"
     "preference|verdict|judge?ment|choice|vote|label|win|.wins|won|better))"
+)
+#: As after a merge of two frames, or with a column for each judge.
+NUMBERED_OUTCOME = re.compile(rf"(winner|label|{OUTCOME.pattern})([xy]|\d\d?)")
+#: Columns that say when and by whom, and so not who won.
+BOOKKEEPING = re.compile(
+    r"|unnamed\d+|index|row|n|no|num|round|trial|.*(id|date|time|stamp|edat)|"
+    "judge|rater|voter|user|worker|annotator|subject|participant|question|prompt|category"
+)
+#: A column of sides that answers some other question than who won.
+OTHER_QUESTION = re.compile(
+    ".*(wors[et]|least|less|(not|non|dis)prefer|dislike|los[et]|reject|first|last|order|position|"
+    "shown|swap|flip|start|serve|toss|correct|expected|gold|truth|group|condition).*|side|home"
 )
 #: A weak outcome that is as likely as a pair of scores to be what the user means.
 JUDGEMENT = re.compile(
@@ -135,15 +163,23 @@ KEPT = re.compile("(is)?(played|included?)")
 DROPPED = re.compile("(is)?(skip(ped)?|exclude|postponed|abandoned)")
 WITHDRAWN_AT = re.compile("(retracted|deleted|invalidated)at")
 STATUS = re.compile("(vote|match|game|fixture|assignment|submission|review)?(status|validity)")
+BLIND = re.compile("(is)?(anony(mous)?|blind(ed)?)(vote|battle)?")
+#: Qualtrics' own columns that tell a preview: by id, by label, and in its legacy export.
+SURVEY_STATUS = re.compile("status|responsetype|v7|distributionchannel")
+SURVEY_LABEL = re.compile(f"responseid|v1|startdate|{SURVEY_STATUS.pattern}")
 
 # Cells.
 MISSING = frozenset(("", *words(r"na n/a #n/a <na> nan null none nil - – — ? * \n")))
+#: In a table of counts, these say that there were none; the rest, that nobody knows.
+NOUGHT = frozenset(("", *words("nil - – —")))
 TRUE = frozenset(words("true t yes y 1 x ✓ valid wahr vrai verdadero"))
 FALSE = frozenset(words("false f no n 0 invalid falsch faux falso"))
 BAD_STATUS = re.compile(
     "invalid|rejected|retracted|deleted|spam|excluded|void(ed)?|cancell?ed|"
-    "postponed|abandoned|scheduled|notstarted"
+    "postponed|abandoned|scheduled|notstarted|(offline)?survey(preview|test)(spam)?|importedspam"
 )
+#: What FastChat logs between the votes.
+EVENT = re.compile("chat|share|flag|upvote|downvote|regenerate|clear(history)?")
 TIE_VALUE = re.compile(
     "(winner|its?a|(about)?the|about)?(tie|tied|draw|drawn|equal|same|even|both|neither|nopreference)"
     "(are)?(equally)?(both)?(bad|good|inconsistent)?(vote)?"
