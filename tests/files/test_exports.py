@@ -123,3 +123,79 @@ def test_matches_listed_for_both_teams_are_pointed_out(read):
     once = "team,opponent,result / p,q,W / q,r,D / r,p,L"
     assert "other side" in read.notes(lines(f"{once} / q,p,L / r,q,D / p,r,W"))
     assert "other side" not in read.notes(lines(f"{once} / q,p,W / r,q,D / p,r,W"))
+
+
+def json_lines(records):
+    return "\n".join(map(json.dumps, records))
+
+
+@pytest.mark.parametrize(
+    ("preferences", "votes"),
+    [
+        ([1.0000001, 1.5, None, 1.5001, 2.0000000001], "p>q p=q p<q p<q"),
+        ([1, 0, 2, -1, float("nan")], "p>q p=q p<q"),
+        ([1.02, 1.125], "p>q p>q"),
+    ],
+)
+def test_alpaca_eval(read, preferences, votes):
+    fields = {"instruction": "Hi", "output_1": "Yes", "generator_1": "p", "dataset": "koala"}
+    fields |= {"output_2": "No", "generator_2": "q", "annotator": "j", "price_per_example": 0.01}
+    fields |= {"raw_completion": {"finish_reason": "length", "text": "m"}}
+    assert read(json.dumps([fields | {"preference": x} for x in preferences])) == votes
+
+
+@pytest.mark.parametrize(
+    ("baseline", "scores", "votes"),
+    [
+        ({"baseline": "b"}, [["A>>B", "A<B"], [None, "B=A"]], "b>p p<b p=b"),
+        ({}, [["B>A", "A>B"]], "baseline<p p>baseline"),
+        ({}, [["A>B"], [None], ["B>>A"]], "baseline>p baseline<p"),
+    ],
+)
+def test_arena_hard(read, baseline, scores, votes):
+    games = [[{"judgment": '"score": "A=B"', "score": x} for x in row] for row in scores]
+    records = [{"uid": "u", "model": "p", "judge": "j", "games": x} | baseline for x in games]
+    assert read(json_lines(records)) == votes
+    assert ("not named" in read.notes(json_lines(records))) == (not baseline)
+
+
+def test_fastchat_logs_other_events(read):
+    pair = {"models": ["p", "q"], "anony": True, "valid": True}
+    records = [{"type": x, "model": "p"} for x in ("chat", "upvote", "flag")]
+    records += [pair | {"type": x} for x in ("share", "bothbad_vote", "leftvote")]
+    records += [pair | {"type": "rightvote", x: False} for x in ("anony", "valid")]
+    assert read(json_lines(records)) == "p=q p>q p<q"
+    assert "4 rows: another event" in read.notes(json_lines(records))
+    assert read(json_lines(records), valid="anony") == "p=q p>q"
+
+
+IMPORT_IDS = ",".join(f'"{{""ImportId"":""QID{x}""}}"' for x in range(6))
+LABELS = "Start Date,Response Type,Response ID,left,right,Which do you prefer?"
+LEGACY = "ResponseID,Status,Finished,left,right,Which do you prefer?"
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        f"StartDate,Status,ResponseId,left,right,choice / {LABELS} / {IMPORT_IDS}",
+        f"StartDate,Status,ResponseId,left,right,Q1 / {LABELS} / {IMPORT_IDS}",
+        f"StartDate,Status,ResponseId,left,right,choice / {LABELS}",
+        "StartDate,Status,ResponseId,left,right,choice",
+        f"V1,V7,V10,left,right,choice / {LEGACY}",
+        f"V1,V7,V10,left,right,Q1 / {LEGACY}",
+    ],
+)
+@pytest.mark.parametrize(
+    "statuses", ["0,1,2,8,4", "IP Address,Survey Preview,Survey Test,Spam,Imported"]
+)
+def test_qualtrics_without_labels_and_previews(read, top, statuses):
+    rows = [f"x,{status},y,p,q{i},Left" for i, status in enumerate(statuses.split(","))]
+    table = lines(" / ".join([top, *rows]))
+    assert read(table) == "p>q0 p>q4"
+    assert "3 rows: a preview, test or spam" in read.notes(table)
+    assert len(read.log(table, valid="none").left) == 5
+
+
+def test_only_a_survey_has_previews(read):
+    assert read(lines("DistributionChannel,winner,loser / preview,p,q / email,q,p")) == "q>p"
+    assert read(lines("start_date,status,winner,loser / x,1,p,q")) == "p>q"

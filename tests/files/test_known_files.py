@@ -38,3 +38,30 @@ def test_public_logs_need_no_flags(read, data, path, votes, items, one):
     log = read.log(data / path)
     assert (log.counts().votes, len(log.items)) == (votes, items)
     assert one in log.items
+
+
+@pytest.mark.parametrize(
+    ("name", "votes"),
+    [
+        ("soft-preference.json", "a>b a<b a<b a<b a=b"),
+        ("swapped-games.jsonl", "a<b b>a a<b b>a a=b b>a"),
+        ("share-row.jsonl", "a>b a>b a<b"),
+        ("half-wins.csv", "2×a>b 1×a<b 1×a=b 3×b>cedar 1×b<cedar"),
+        ("answer-value.csv", "a>b a<b b<a"),
+    ],
+)
+def test_other_tools_files(read, cases, name, votes):
+    assert read(cases / name).replace("alder", "a").replace("birch", "b") == votes
+
+
+def test_votes_that_were_not_blind_can_be_left_out(read, cases):
+    path = cases / "share-row.jsonl"
+    assert "1 row whose vote was not blind" in read.notes(path)
+    assert read.notes(path).endswith("give --valid anony")
+    assert read(path, valid="anony") == "alder>birch alder>birch"
+    assert "not blind" not in read.notes(path, valid="anony")
+
+
+def test_files_that_must_be_refused(read, cases):
+    assert "'cedar' in 'player3' is a third contestant" in read.error(cases / "three-scores.csv")
+    assert "line 2: '#N/A' in 'wins'" in read.error(cases / "missing-count.csv")

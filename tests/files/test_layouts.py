@@ -188,3 +188,74 @@ def test_namesakes_are_pointed_out(read):
 )
 def test_wrong_flags(read, choices, part):
     assert part in read.error("left,right,winner\np,q,left\n", **choices)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "model_a,model_b,model_c",
+        "A,B,C",
+        "left,right,middle",
+        "item_0,item_1,item_2",
+        "team_1_name,team_2_name,team_3_name",
+        "Player One,Player Two,Player Three",
+        "first,second,third",
+        "player,opponent,opponent2",
+        "Team,Team,Team",
+    ],
+)
+def test_a_third_contestant_is_refused_by_name(read, header):
+    assert "line 3: 'r' in" in read.error(lines(f"{header},winner / p,q,,p / p,q,r,p"))
+    assert "third contestant" in read.error(lines(f"id,{header} / 1,p,q,r"))
+
+
+def test_a_third_column_that_holds_no_contestant(read):
+    assert read(lines("player1,player2,player3,winner / p,q,,p")) == "p>q"
+    assert read(lines("x,y,z,winner / p,q,0.3,p")) == "p>q"
+    chosen = read.notes(lines("a,b,c,winner / p,q,r,p"), left="a", right="b")
+    assert "and not 'c'" in chosen
+
+
+@pytest.mark.parametrize(
+    ("table", "votes"),
+    [
+        ("a,b,wins,losses / p,q,0.5,½ / q,r,,3 / p,r,1,-", "1×p=q 3×q<r 1×p>r"),
+        (",p,q,r / p,NA,1.5,2 / r,,1,- / q,0.5,-,1", "1×p>q 2×p>r 1×r>q 1×q>r 1×p=q"),
+        ("a,b,winner_a,winner_b / p,q,0.5,0.5 / p,q,NA,NA / p,q,1,0", "p=q p>q"),
+        ("a,b,winner_x,winner_y / p,q,p,p", "p>q"),
+        ("x,y,winner_x,winner_y / p,q,0,1", "p<q"),
+        ("worker_id,model_1,model_2,Q7 / w,p,q,1 / w,p,q,2", "p>q p<q"),
+        ("left,right,gewinner_des_duells / p,q,q", "p<q"),
+        ("condition_A,condition_B,is_A_selected / p,q,1 / p,q,0", "p>q p<q"),
+        (",Team A,Team B / Team A,0,2 / Team B,1,0", "2×Team A>Team B 1×Team B>Team A"),
+        ("a,b,length_a,length_b,winner / p,p,1,2,a / p,q,1,2,a", "p>q"),
+    ],
+)
+def test_halves_blanks_and_unusual_outcome_columns(read, table, votes):
+    assert read(lines(table)) == votes
+
+
+@pytest.mark.parametrize(
+    ("table", "part"),
+    [
+        ("a,b,wins,losses / p,q,2,1 / q,r,NaN,1", "line 3: 'NaN' in 'wins' is a missing count"),
+        ("a,b,wins,losses,ties / p,q,1,0,NA", "line 2: 'NA' in 'ties' is a missing count"),
+        (",p,q / p,0,2 / q,#N/A,0", "line 3: '#N/A' in 'p' is a missing count"),
+        ("a,b,wins,losses / p,q,2.5,1", "line 2: '2.5' in 'wins' has half a win"),
+        ("a,b,wins,losses,ties / p,q,2.5,1.5,1", "counts its ties too"),
+        (",p,q / p,-,1.5 / q,1,-", "line 2: '1.5' in 'q' has half a win"),
+        ("model_a,model_b,position / p,q,A", "cannot tell"),
+        ("model_1,model_2,turn / p,q,1 / p,q,2", "cannot tell"),
+        ("model_1,model_2,preference / p,q,1.2 / p,q,2.5", "line 3: cannot read '2.5'"),
+    ],
+)
+def test_doubtful_numbers_and_columns_are_refused(read, table, part):
+    assert part in read.error(lines(table))
+
+
+def test_items_in_several_columns(read):
+    table = lines("home,home_year,away,away_year,winner / p,1,p,2,home / p,2,q,1,away")
+    assert read(table, left="home+home_year", right="Away+Away Year") == "p+1>p+2 p+2<q+1"
+    assert "no column 'yaer'" in read.error(table, left="home+yaer", right="away")
+    table = lines("model_a,temp_a,model_b,temp_b,winner / p,0,q,1,A / p,1,q,1,B")
+    assert "give --left model_a+temp_a --right model_b+temp_b" in read.notes(table)

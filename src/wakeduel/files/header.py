@@ -2,21 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 from wakeduel.errors import WakeduelError, quoted, suggestion
 from wakeduel.files import words
 from wakeduel.files.cells import EXPORT_COLUMNS
+from wakeduel.files.pairs import NAMES, UNKNOWN, Pair, mirrors
 from wakeduel.files.reading import Reading, UnclearError, flag
 from wakeduel.files.words import Sides, key
 
-#: How well a pair of columns serves as the items: lower is better.
-NAMES, TEXTS, IDS, UNKNOWN = range(4)
-
-_BY_PLACE = Sides("", "", "place")
 _COPY = re.compile(r"( \(\d+\)|\.1)\Z")
 _SINGLES = (
     *(words.WINNER, words.OUTCOME, words.WEAK_OUTCOME, words.TIES, words.COUNT),
@@ -25,55 +21,6 @@ _SINGLES = (
     *(words.NUMBERED_OUTCOME, words.BLIND),
 )
 _ITEM_CHOICES = ("left", "right", "winner", "loser")
-
-
-class Pair(NamedTuple):
-    """Two columns that say the same of each side."""
-
-    left: str
-    right: str
-    sides: Sides = _BY_PLACE
-    stem: str = ""
-
-    @property
-    def columns(self) -> tuple[str, str]:
-        return self.left, self.right
-
-    @property
-    def is_result(self) -> bool:
-        return self.sides.kind == "result"
-
-    @property
-    def fitness(self) -> int | None:
-        """As the items; None where the columns hold something else."""
-        if words.NAME_STEM.fullmatch(self.stem) or words.THING_STEM.fullmatch(self.stem):
-            # Preference data sets keep whole answers under a bare 'chosen' and 'rejected'.
-            return TEXTS if (self.sides.left, self.stem) == ("chosen", "") else NAMES
-        if words.TEXT_STEM.fullmatch(self.stem):
-            return TEXTS
-        if words.ID_STEM.fullmatch(self.stem):
-            return IDS
-        return None if self.is_score or self.is_tally or self.sides.left == "w" else UNKNOWN
-
-    @property
-    def is_score(self) -> bool:
-        return bool(words.SCORE_STEM.fullmatch(self.stem))
-
-    @property
-    def is_tally(self) -> bool:
-        return not self.is_result and (self.is_mark or bool(words.TALLY_STEM.fullmatch(self.stem)))
-
-    @property
-    def is_mark(self) -> bool:
-        return bool(words.ONE_HOT_STEM.fullmatch(self.stem))
-
-    def option(self, *choices: str) -> dict[str, str]:
-        """The flags that name these columns: as the items, unless `choices` says otherwise."""
-        usual = ("winner", "loser") if self.is_result else ("left", "right")
-        return dict(zip(choices or usual, self.columns, strict=True))
-
-    def __str__(self) -> str:
-        return f"{quoted(self.left)} and {quoted(self.right)}"
 
 
 @dataclass(frozen=True)
@@ -133,13 +80,15 @@ class Header:
     def pairs(self) -> list[Pair]:
         found: dict[frozenset[str], Pair] = {}
         for word, names in self._by_key.items():
-            for sides, mirror, stem in _mirrors(word):
+            for sides, mirror, stem in mirrors(word):
                 if mirror in self._by_key and (word, mirror) != ("w", "l"):
                     pair = Pair(names[0], self._by_key[mirror][0], sides, stem)
                     found.setdefault(frozenset(pair.columns), pair)
-            twins = Pair(names[0], names[-1], stem=word)  # as in Team, Score, Team, Score
-            if word and len(names) == 2 and (twins.is_score or twins.fitness == NAMES):
-                found[frozenset(names)] = twins
+            if word and len(names) > 1:  # as in Team, Score, Team, Score
+                twins = Pair(names[0], names[1], stem=word)
+                two = len(names) == 2 and (twins.is_score or twins.fitness == NAMES)
+                if two or words.THING_STEM.fullmatch(word):
+                    found[frozenset(names)] = twins
         return list(found.values())
 
     def pair_of(self, left: str, right: str) -> Pair:
@@ -180,6 +129,8 @@ class Header:
     def thirds(self, items: Pair) -> list[str]:
         """The columns that are named like a third contestant beside these two."""
         left, right = map(_column_key, items.columns)
+        if left == right:
+            return self._by_key[left][2:]
         marks = (*words.THIRD_MARKS.get(items.sides.right, ()), "third", "3rd")
         start = next((i for i, (x, y) in enumerate(zip(left, right, strict=False)) if x != y), 0)
         start = max(right.rfind(items.sides.right, 0, start + len(items.sides.right)), 0)
@@ -187,6 +138,8 @@ class Header:
         keys = [before + mark + after for mark in marks] + [items.stem + "3", "third" + items.stem]
         if items.sides.kind in ("result", "opponent"):
             keys += [right + "2", "second" + right, "other" + right, "thirdplace"]
+        if items.stem in ("loser", "rejected"):
+            keys += ["winner", "chosen"]
         return [x for word in dict.fromkeys(keys) for x in self._by_key.get(word, ())]
 
     def others(self, items: Pair) -> list[str]:
@@ -286,17 +239,18 @@ class Header:
         more = f" and {len(self.names) - 30:,} more" if len(self.names) > 30 else ""
         return f"The columns are {', '.join(quoted(x, 40) for x in self.names[:30])}{more}."
 
-    def puzzled(self, place: str) -> WakeduelError:
+    def puzzled(self, place: str) -> UnclearError:
         self.named(place)
         if len(self.item_pairs) == 1 or self.reading.left is not None:
             return UnclearError(
-                f"{place}: cannot tell which column says who won. {self.listing()} Name it with "
-                "--outcome, or give --left-score and --right-score, or --wins and --losses."
+                f"{place}: cannot tell which column says who won. {self.listing()}",
+                advice="Name it with --outcome, or give --left-score and --right-score, "
+                "or --wins and --losses.",
             )
         return UnclearError(
-            f"{place}: cannot tell which columns hold the votes. {self.listing()} Name them with "
-            "--left, --right and --outcome, or with --winner and --loser. If there is no header, "
-            "add one, such as left,right,outcome or winner,loser."
+            f"{place}: cannot tell which columns hold the votes. {self.listing()} If there is no "
+            "header, add one, such as left,right,outcome or winner,loser.",
+            advice="Or name them with --left, --right and --outcome, or with --winner and --loser.",
         )
 
 
@@ -304,13 +258,3 @@ def _column_key(name: str) -> str:
     """The key, without the number that we or pandas give to the second use of a name."""
     bare = _COPY.sub("", name)
     return key(bare)
-
-
-def _mirrors(word: str) -> Iterator[tuple[Sides, str, str]]:
-    """Each way to read `word` as a left column: the marks, the right column, and the stem."""
-    for sides in words.SIDES if len(word) < 60 else ():
-        start = word.find(sides.left)
-        while start >= 0:
-            before, after = word[:start], word[start + len(sides.left) :]
-            yield sides, before + sides.right + after, before + after
-            start = word.find(sides.left, start + 1)

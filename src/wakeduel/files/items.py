@@ -11,7 +11,7 @@ from wakeduel.counts import MAX_ITEMS, check_name
 from wakeduel.errors import WakeduelError, quoted
 from wakeduel.files import words
 from wakeduel.files.cells import unguarded
-from wakeduel.files.header import IDS, UNKNOWN, Pair
+from wakeduel.files.pairs import IDS, UNKNOWN, Pair
 from wakeduel.files.rows import Rows
 from wakeduel.files.table import Codes, Nested, Table, among, look_up, occurring, too_many_items
 from wakeduel.names import look
@@ -80,6 +80,7 @@ def _may_be_ids(rows: Rows, pair: Pair) -> bool:
 
 def only_pair(rows: Rows, pairs: list[Pair]) -> Pair:
     first, *others = pairs
+    refuse_third(rows, first)
     for other in others:
         differences = map(rows.differ, first.columns, other.columns)
         if any(rows.first(difference) is not None for difference in differences):
@@ -105,7 +106,7 @@ def refuse_third(rows: Rows, pair: Pair) -> None:
     for name in rows.header.thirds(pair):
         if name in (*pair.columns, *rows.named.values()) or name not in rows.table.columns:
             continue
-        if len(name) == 1 and are_numbers(name) and not are_numbers(pair.left):
+        if not pair.stem and are_numbers(name) and not are_numbers(pair.left):
             continue  # a count or a measure, as in x, y, z
         filled = rows[name].each(lambda x: words.folded(x) not in words.MISSING)
         if rows.named.keys() & {"left", "loser"}:
@@ -148,7 +149,6 @@ def _ask_about_settings(rows: Rows, items: Items) -> None:
 
 def read_items(rows: Rows, pair: Pair) -> Items:
     """Leaves out the rows that do not name two different items."""
-    refuse_third(rows, pair)
     spellings = [[_name(rows, value) for value in rows[name].values] for name in pair.columns]
     names = sorted({*spellings[0], *spellings[1]} - {""})
     index = {name: code for code, name in enumerate(names)}

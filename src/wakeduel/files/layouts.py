@@ -7,7 +7,6 @@ import numpy as np
 from wakeduel.counts import Ints
 from wakeduel.errors import WakeduelError, quoted
 from wakeduel.files import words
-from wakeduel.files.header import Pair
 from wakeduel.files.items import Items
 from wakeduel.files.numbers import (
     LONE_HALF,
@@ -20,6 +19,7 @@ from wakeduel.files.numbers import (
     truth,
 )
 from wakeduel.files.outcomes import BLANK, YES_OR_NO, Outcomes, read_outcomes, says_who_won
+from wakeduel.files.pairs import Pair
 from wakeduel.files.rows import Rows
 from wakeduel.outcome import LEFT, RIGHT, TIE
 
@@ -61,6 +61,9 @@ def sided_layout(rows: Rows, items: Items) -> Layout | None:
     plain = [name for name in winners + outcomes if says_who_won(rows, items, name)]
     if verdicts and not plain:
         plain = [name for name in numbered if says_who_won(rows, items, name)]
+        if not plain and not tallies and not scores:
+            problem = f"{verdicts[0]} could each be the outcome."
+            raise rows.unclear(problem, [{"outcome": name} for name in numbered])
     filled = [name for name in winners if set(map(words.folded, rows[name].values)) - words.MISSING]
     if rows.reading.left_value is not None:
         tallies = scores = []
@@ -101,10 +104,13 @@ def _only_other_column(rows: Rows, items: Items) -> Layout | None:
         return None
     if words.OTHER_QUESTION.fullmatch(words.key(names[0])):
         return None
-    if rows.reading.left_value is None and is_numeric(rows, names[0]):  # it may be a count
-        sides = set(map(words.folded, rows[names[0]].present(rows.live))) - words.MISSING
-        if sides != {"1", "2"} or words.TALLY_STEM.fullmatch(words.key(names[0])):
-            return None
+    values = set(map(words.folded, rows[names[0]].present(rows.live))) - words.MISSING
+    if rows.reading.left_value is not None or values == {"0", "1"}:
+        return _outcome_column(rows, items, names)
+    # Other numbers may be counts or measures.
+    numbered = values == {"1", "2"} and "1" in items.pair.sides
+    if is_numeric(rows, names[0]) and (not numbered or words.COUNT.search(words.key(names[0]))):
+        return None
     return _outcome_column(rows, items, names) if says_who_won(rows, items, names[0]) else None
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from wakeduel.counts import Floats
 from wakeduel.errors import quoted
 from wakeduel.files import limits, words
-from wakeduel.files.header import Pair
+from wakeduel.files.pairs import Pair
 from wakeduel.files.reading import Option
 from wakeduel.files.rows import Rows
 from wakeduel.files.table import Mask

@@ -22,13 +22,17 @@ def with_flags(
     error: UnclearError, given: Reading, table: Table | None, read: Callable[[Table], object]
 ) -> WakeduelError:
     """The error, with a line of flags for each way to read the source."""
-    # If none works, the source has another fault, which comes to light once this one is settled.
     offers = _working(error, table, read) if table else []
-    offers = offers or list(_readings(given, error.options))[:_MOST_OFFERS]
+    if not offers:  # the source has another fault, which shows once this one is settled
+        offers = list(_readings(given, error.options))[:_MOST_OFFERS]
+        if table:
+            offers = [x for x in offers if all(map(table.header.parts, x.columns().values()))]
     if not offers:
         return WakeduelError(str(error))
-    lead = "Give the flags that are right for it:" if len(offers) > 1 else "These flags read it:"
-    return WakeduelError("\n  ".join([f"{error} {lead}", *(x.flags() for x in offers)]))
+    lead = (
+        "Give the line of flags that is right:" if len(offers) > 1 else "These flags would read it:"
+    )
+    return WakeduelError("\n  ".join([f"{error.problem} {lead}", *(x.flags() for x in offers)]))
 
 
 def _readings(given: Reading, options: list[Option]) -> Iterator[Reading]:

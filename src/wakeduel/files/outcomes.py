@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from wakeduel.errors import quoted
 from wakeduel.files import words
-from wakeduel.files.header import Pair
 from wakeduel.files.items import Items
 from wakeduel.files.numbers import number
+from wakeduel.files.pairs import Pair
 from wakeduel.files.reading import Option
 from wakeduel.files.rows import Rows
 from wakeduel.outcome import LEFT, OUTCOMES, RIGHT, TIE
@@ -263,10 +263,16 @@ def _meanings(rows: Rows, name: str) -> list[Option]:
 def _refuse_unknown(rows: Rows, items: Items, name: str, read: Read) -> None:
     def problem(row: int) -> str:
         left, right = (quoted(items.names[side[row]]) for side in (items.left, items.right))
+        advice = "Write left, right, tie or the winner's name"
+        if not options:
+            advice += (
+                "; or say what the values mean with --left-value, --right-value and --tie-value"
+            )
+        elif is_code:
+            advice = "Data sets use such values both ways round"
         return (
             f"cannot read {quoted(rows[name].cell(row))} in {quoted(name)} as the outcome of "
-            f"{left} against {right}. Write left, right, tie or the winner's name; or say what "
-            "the values mean with --left-value, --right-value and --tie-value."
+            f"{left} against {right}. {advice}."
         )
 
     if rows.first(unknown := read.outcomes == UNKNOWN) is None:

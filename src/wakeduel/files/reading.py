@@ -22,9 +22,10 @@ Option = Mapping[str, str]
 class UnclearError(WakeduelError):
     """A source that can be read in several ways. `read_votes` adds the options, as flags."""
 
-    def __init__(self, problem: str, options: Iterable[Option] = ()) -> None:
-        super().__init__(problem)
-        self.options = list(options)
+    def __init__(self, problem: str, options: Iterable[Option] = (), advice: str = "") -> None:
+        """Without `options`, they are guessed from the table. `advice` is for when none works."""
+        super().__init__(f"{problem} {advice}".rstrip())
+        self.problem, self.options = problem, list(options)
 
 
 def _choice(metavar: str, description: str) -> Any:

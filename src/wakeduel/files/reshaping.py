@@ -19,15 +19,15 @@ def with_parts_joined(table: Table) -> Table:
     columns = dict(table.columns)
     for whole in wholes:
         values, codes = [""], np.zeros(table.size, np.int64)
-        for part in map(table.columns.__getitem__, header.parts(whole)):
+        parts = [table.columns[name] for name in header.parts(whole)]
+        for part in parts:
             size = len(part.values)
             kinds, codes = np.unique(codes * size + part.codes, return_inverse=True)
             values = [
                 f"{values[x // size]}+{words.trimmed(part.values[x % size])}"
                 for x in kinds.tolist()
             ]
-        blanks = len(header.parts(whole))
-        names = ["" if len(x) == blanks else x[1:] for x in values]
+        names = ["" if len(x) == len(parts) else x[1:] for x in values]
         columns[whole] = Column(names, codes.astype(np.int32))
     # A short row lacks only cells of the source, so the new columns come first.
     short = {row: cells + len(wholes) for row, cells in table.short.items()}

@@ -16,6 +16,7 @@ from wakeduel.files.table import Mask
 from wakeduel.outcome import TIE
 
 _IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
+_LOGGED_VOTES = {"leftvote", "rightvote", "tievote", "bothbad_vote"}
 _KEEP_ALL, _NO_COUNT = {"valid": "none"}, {"count": "none"}
 # The bits of Qualtrics' status that stand for a preview, a test and spam.
 _NO_RESPONSE = 1 | 2 | 8
@@ -50,9 +51,7 @@ def leave_out_survey_rows(rows: Rows) -> None:
 def leave_out_events(rows: Rows) -> None:
     """FastChat logs chats, shares and flags between its votes."""
     for name in rows.header.matching(words.WEAK_OUTCOME):
-        if words.key(name).endswith("type") and {"leftvote", "rightvote", "tievote"} & set(
-            rows[name].values
-        ):
+        if words.key(name).endswith("type") and _LOGGED_VOTES & set(rows[name].values):
             events = rows[name].each(lambda x: bool(words.EVENT.fullmatch(x)))
             rows.leave_out(events, f"another event than a vote, as {quoted(name)} says")
 

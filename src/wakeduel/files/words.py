@@ -72,7 +72,7 @@ SIDES = (
 #: What stands for a third contestant, by the mark of the second.
 THIRD_MARKS = {
     "right": words("middle mid center centre"),
-    **{x[0]: x[1:] for x in map(words, ("second third", "two three", "b c", "2 3", "1 2"))},
+    **{x[0]: x[1:] for x in map(words, ("second third", "two three", "b c", "2 3 4", "1 2"))},
     **{x[0]: x[1:] for x in map(words, ("y z", "j k", "r m c", "blue green yellow"))},
 }
 #: How an outcome may spell the left and the right side of columns of each kind.
@@ -116,6 +116,7 @@ OUTCOME = re.compile(
 )
 WEAK_OUTCOME = re.compile(
     "label|answer|response|type|votetype|score|ft|finalscore|win|won|pick|y|target|loser|"
+    "is(a|b|left|right|first|second)(selected|chosen|preferred)|"
     "(?!.*(worse|worst|least|less(good|prefer)|(not|non|dis)prefer|dislike))"
     "(favou?rite|which.*(prefer|better|best|like).*|preferred.*|.*prefer|.*(winner|outcome|result|"
     "preference|verdict|judge?ment|choice|vote|label|win|.wins|won|better))"
@@ -124,8 +125,8 @@ WEAK_OUTCOME = re.compile(
 NUMBERED_OUTCOME = re.compile(rf"(winner|label|{OUTCOME.pattern})([xy]|\d\d?)")
 #: Columns that say when and by whom, and so not who won.
 BOOKKEEPING = re.compile(
-    r"|unnamed\d+|index|row|n|no|num|round|trial|.*(id|date|time|stamp|edat)|"
-    "judge|rater|voter|user|worker|annotator|subject|participant|question|prompt|category"
+    r"|unnamed\d+|index|row|n|no|num|round|trial|turn|set|game|block|.*(id|date|time|stamp|edat)|"
+    "judge|rater|voter|user|worker|annotator|subject|participant|question|prompt|category|task|session"
 )
 #: A column of sides that answers some other question than who won.
 OTHER_QUESTION = re.compile(
@@ -194,5 +195,5 @@ SKIP_VALUE = re.compile(
 SIDE_PHRASE = re.compile(
     "(?:winner|prefers?|preferred|is)?"
     f"(?:{_THING}|response|answer|output|assistant|image|text)?(?P<side>.+?)(?:{_THING})?"
-    "(?P<verb>wins?|won|vote|preferred|chosen|(?:is)?(?:much|slightly)?better)?"
+    "(?P<verb>wins?|won|vote|preferred|chosen|selected|(?:is)?(?:much|slightly)?better)?"
 )

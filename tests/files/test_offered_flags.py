@@ -1,0 +1,93 @@
+# ruff: noqa: E501
+"""A refusal for ambiguity offers flags, and each line of them reads the file."""
+
+import shlex
+
+import pytest
+
+
+def offers(message):
+    """Each offered line, as a shell would split it, as keywords."""
+    lines = [shlex.split(line) for line in message.split("\n  ")[1:]]
+    return [
+        {
+            flag.removeprefix("--").replace("-", "_"): value
+            for flag, value in zip(line[::2], line[1::2], strict=True)
+        }
+        for line in lines
+    ]
+
+
+def readings(read, source, **given):
+    return [read(source, **choices) for choices in offers(read.error(source, **given))]
+
+
+@pytest.mark.parametrize(
+    ("table", "votes"),
+    [
+        ("a,b,winner / A,B,A / B,A,A", ["A>B B>A", "A>B B<A"]),
+        ("a,b,winner / p,q,p / tie,p,tie", ["p>q tie>p"]),
+        ("a,b,label / p,q,0 / q,r,1", ["p>q q<r", "p<q q>r"]),
+        ("a,b,winner / p,q,1", ["p<q", "p>q"]),
+        ("a,b,winner / p,q,t / p,q,f", ["p<q p>q", "p>q p<q"]),
+        ("a,b,winner / p,q,-1 / p,q,1 / p,q,tie", ["p>q p<q p=q", "p<q p>q p=q"]),
+        ("a,b,winner / p,q,a / p,q,b / p,q,meh", ["p>q p<q p=q"]),
+        ("a,b,human_winner,gpt4_winner / p,q,a,b", ["p>q", "p<q"]),
+        ("a,b,winner,winner / p,q,a,b", ["p>q", "p<q"]),
+        ("left,left,right,winner / p,r,q,left", ["p>q", "r>q"]),
+        ("a,b,outcome_x,outcome_y / p,q,A,B", ["p>q", "p<q"]),
+        ("a,b,winner_1,winner_2,winner_3 / p,q,p,p,q", ["p>q", "p>q", "p<q"]),
+        ("a,b,winner_x,winner_y / p,q,0,1 / p,q,1,1", ["p>q p<q", "p<q p>q", "p<q p<q", "p>q p>q"]),
+        ("a,b,winner,wins_a,wins_b / p,q,a,7,2", ["p>q", "7×p>q 2×p<q"]),
+        ("a,b,winner,is_tie / p,q,b,1", ["p<q"]),
+        ("a,b,score_a,score_b,human_winner / p,q,2,1,b", ["p<q", "p>q"]),
+        ("a,b,goals_a,goals_b,points_a,points_b / p,q,1,0,0,1", ["p>q", "p<q"]),
+        ("a,b,winner,weight / p,q,a,3", ["3×p>q", "p>q"]),
+        ("winner,loser,count / p,q,many", ["p>q"]),
+        ("vote_id,winner,loser / 1,p,q / 1,q,p", ["p>q q>p"]),
+        ("winner,loser,valid / p,q,perhaps", ["p>q"]),
+        ("winner,loser / tie,q", ["tie>q"]),
+        ("team1,team2,player1,player2,winner / s,t,p,q,2", ["s<t", "p<q", "s+p<t+q"]),
+        ("Sieger,Verlierer / p,q", ["p>q", "q>p"]),
+        ("u,v,k / p,q,4", ["4×p>q"]),
+        ("a,b,Which came first? / p,q,A", ["p>q"]),
+        # Two questions at once, and names that a shell would trip over.
+        ("my cup,$glass,it's `liked` / p,q,0 / q,p,1", ["p>q q<p", "p<q q>p"]),
+        ("a,b,label,weight / p,q,0,3 / p,q,1,5", ["3×p>q 5×p<q", "p>q p<q", "3×p<q 5×p>q", "p<q p>q"]),
+        ('a,b,"Shown\nfirst?" / p,q,A', ["p>q"]),
+    ],
+)  # fmt: skip
+def test_each_offer_gives_its_votes(read, table, votes):
+    assert readings(read, table.replace(" / ", "\n")) == votes
+
+
+def test_an_offer_repeats_the_flags_that_were_given(read):
+    message = read.error("u,v,liked\np,q,0\nP,q,1\n", left="u", right="v", names="exact")
+    assert offers(message)[0] == {
+        **{"left": "u", "right": "v", "outcome": "liked"},
+        **{"left_value": "0", "right_value": "1", "names": "exact"},
+    }
+
+
+@pytest.mark.parametrize(
+    "table", ["p,q\nq,r\n", "Team,W,L\np,3,1\nq,1,3\n", "a,b,winner\np,q,a\np,q,aa\n"]
+)
+def test_nothing_is_offered_that_would_misread(read, table):
+    assert not offers(read.error(table))
+
+
+def test_the_small_cases(read, cases):
+    assert readings(read, cases / "accepted-index.csv") == [
+        "alder>birch birch<alder alder<birch",
+        "alder<birch birch>alder alder>birch",
+    ]
+    assert readings(read, cases / "merged-winners.csv") == [
+        "alder>birch alder<birch",
+        "alder>birch alder=birch",
+    ]
+    path = cases / "item-in-two-columns.csv"
+    at_a_level, codec = offers(read.error(path))
+    assert at_a_level == {"left": "codec1+level1", "right": "codec2+level2"}
+    log = read.log(path, **at_a_level)
+    assert (len(log.left), log.items) == (7, ("alder+1", "alder+9", "birch+1", "birch+9"))
+    assert read(path, **codec) == "alder>birch alder>birch alder<birch alder<birch"
