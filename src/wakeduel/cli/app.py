@@ -50,11 +50,20 @@ def _root(
     """
 
 
+def _typed() -> list[str]:
+    """Left to read them on Windows, Click would expand * and %NAME%, also in an item's name."""
+    homes = ("~/", "~\\") if os.name == "nt" else ()  # its shells leave these to the program
+    return [
+        os.path.expanduser(text) if f"{text}/".startswith(homes) else text  # noqa: PTH111
+        for text in sys.argv[1:]
+    ]
+
+
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names outside the terminal's encoding
     try:
-        app(arguments, prog_name="wakeduel")
+        app(_typed() if arguments is None else arguments, prog_name="wakeduel")
     except WakeduelError as error:
         notify(f"Error: {error}")
         sys.exit(2)
