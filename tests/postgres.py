@@ -27,8 +27,8 @@ def find_programs():
     return None
 
 
-def _account():
-    """PostgreSQL refuses to run as root."""
+def unprivileged():
+    """Arguments for Popen: PostgreSQL and PgBouncer refuse to run as root."""
     if os.geteuid() != 0:
         return {}
     import pwd
@@ -50,6 +50,7 @@ class Postgres:
 
     def __enter__(self):
         self._folder = Path(tempfile.mkdtemp(prefix="wakeduel-postgres-"))
+        self.socket_folder = self._folder
         try:
             self._create_cluster()
             with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -80,7 +81,7 @@ class Postgres:
         settings = {
             "listen_addresses": "127.0.0.1",
             "port": self.port,
-            "unix_socket_directories": "",
+            "unix_socket_directories": self.socket_folder,
         }
         flags = [f"--{name}={value}" for name, value in settings.items()]
         self._process = self._run("postgres", *flags)
@@ -112,7 +113,7 @@ class Postgres:
 
     def _create_cluster(self):
         (self._folder / "password").write_text(self.password)
-        if account := _account():
+        if account := unprivileged():
             for path in (self._folder, self._folder / "password"):
                 os.chown(path, account["user"], account["group"])
         flags = "--username=tester --pwfile=password --auth=md5 --encoding=UTF8 --locale=C"
@@ -127,7 +128,7 @@ class Postgres:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                **_account(),
+                **unprivileged(),
             )
 
     def _failure(self):

@@ -9,6 +9,7 @@ import sqlite3
 import traceback
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -19,6 +20,7 @@ from tests.arena import stores
 from tests.arena.helpers import FORK, run_sql, simulated_votes
 from wakeduel.arena import migrate, schema
 from wakeduel.arena.errors import NotFoundError, StoreUnavailableError
+from wakeduel.arena.location import locate
 from wakeduel.arena.store import Store
 
 
@@ -42,6 +44,77 @@ def test_commits_wait_for_the_disk(tmp_path, postgres):
     careless = postgres.new_schema() + "%20-csynchronous_commit%3Doff"
     with Store(careless) as opened, opened.writing() as connection:
         assert connection.exec_driver_sql("SHOW synchronous_commit").scalar() == "on"
+
+
+def test_settings_and_statements_do_not_outlive_a_postgresql_transaction(postgres):
+    timeouts = (
+        "SELECT current_setting('lock_timeout'), "
+        "current_setting('idle_in_transaction_session_timeout')"
+    )
+    with Store(postgres.new_schema()) as opened:
+        for transaction in (opened.reading, opened.writing) * 6:
+            with transaction() as connection:
+                assert connection.exec_driver_sql(timeouts).one() == ("10min", "10min")
+        with opened.writing() as connection:
+            connection.exec_driver_sql("COMMIT")
+            assert connection.exec_driver_sql(timeouts).one() == ("0", "0")
+            assert connection.exec_driver_sql("SELECT * FROM pg_prepared_statements").all() == []
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{login}@127.0.0.1:{closed},127.0.0.1:{port}/postgres?",
+        "{login}@[::ffff:127.0.0.1]:{closed},127.0.0.1:{port}/postgres?",
+        "{login}@{encoded}:{port}/postgres?",
+        "{login}@127.0.0.1:{closed},{encoded}:{port}/postgres?target_session_attrs=read-write&",
+        "{login}@:{port}/postgres?host={folder}&",
+        "{login}@/postgres?host={folder}&port={port}&",
+        "{login}@/postgres?host=127.0.0.1,127.0.0.1&port={closed},{port}&",
+        "{login}@/postgres?host={folder},127.0.0.1&port={port}&",
+        "{login}@/postgres?host=127.0.0.1:{port}&host=127.0.0.1:{closed}&",
+        "{login}@/postgres?host=127.0.0.1:{port}&",
+    ],
+)
+def test_a_postgresql_url_may_name_several_hosts_or_a_socket(postgres, form):
+    plain, folder = postgres.new_schema(), str(postgres.socket_folder)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        start = form.format(
+            login=f"tester:{postgres.password}",
+            closed=closed.getsockname()[1],
+            port=postgres.port,
+            folder=folder,
+            encoded=quote(folder, safe=""),
+        )
+        with wd.Arena(f"postgresql://{start}{plain.partition('?')[2]}") as arena:
+            arena.record("a", "b", "left")
+            assert postgres.password not in repr(arena)
+    with wd.Arena(plain, create=False) as arena:
+        assert arena.verify().votes == 1
+
+
+def test_a_url_that_libpq_alone_would_misread_keeps_its_meaning():
+    found = locate("Postgres+psycopg2://me@cloud:a/b?c%@[::1]:6/d%20b?options=-c+x=1").parameters
+    login = {"user": "me@cloud", "password": "a/b?c%"}
+    assert found.pop("dbname") in ("d b", "d%20b")  # SQLAlchemy decodes it from 2.1
+    assert found == {**login, "host": "::1", "port": "6", "options": "-c x=1"}
+
+
+@pytest.mark.parametrize(
+    ("version", "faulty"),
+    [
+        *[(v, True) for v in ((3, 40, 1), (3, 44, 5), (3, 45, 0), (3, 50, 6), (3, 51, 2))],
+        *[(v, False) for v in ((3, 44, 6), (3, 50, 7), (3, 51, 3), (3, 53, 0))],
+    ],
+)
+def test_verify_mentions_an_sqlite_that_can_damage_its_log(
+    arena, store, cli, monkeypatch, version, faulty
+):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", version)
+    finished = cli("arena", "verify", store, "--json")
+    assert finished.json() == arena.verify().to_dict()
+    assert finished.err.count("3.51.3") == (faulty and store.endswith(".db"))
 
 
 def test_a_newer_store_is_refused_even_by_an_arena_that_is_open(arena, store):
@@ -170,6 +243,12 @@ def test_no_message_shows_a_password(postgres, tmp_path, monkeypatch):
             f"postgresql://tester:{secret}@{server}/postgres?colour=red",
             f"postgresql://tester:{secret}@127.0.0.1:port/postgres",
             f"postgresql://tester:x@{secret}@{server}/postgres",
+            f"postgresql://tester:{secret}@{server},{server}/postgres",
+            f"postgresql://tester:{secret}@[::1,{server}/postgres",
+            f"postgresql://tester:{secret}@%zz/postgres",
+            f"postgresql://tester:{secret}@{quote(str(tmp_path), safe='')}/postgres",
+            f"postgresql://{server},127.0.0.1:{secret}/postgres",
+            f"postgresql://{server}/postgres?password={secret}@127.0.0.1:{postgres.port}",
             f"postgresql:/tester:{secret}@{server}/postgres",
             f"mysql://tester:{secret}@{server}/postgres",
             f"host=127.0.0.1 port={postgres.port} password={secret}",

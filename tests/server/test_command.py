@@ -1,14 +1,18 @@
+import os
 import signal
 import socket
 import sys
+from types import SimpleNamespace
 
 import httpx
 import pytest
+import typer.core
 
 import wakeduel as wd
 from tests.server.load import Tally, ask_and_vote, resend, run_clients
 from tests.server.process import ServerProcess, wait_until
 from tests.server.samples import API, FILES, TOKEN, ask_blind, bearer, vote_blind, write_files
+from wakeduel.cli import app
 
 
 @pytest.fixture
@@ -57,6 +61,30 @@ def test_mistakes_at_the_start_name_their_cause(refused, tmp_path):
     assert "pooled-ts" in refused("--port", 0, "--policy", "pooled-tx")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "is in use" in refused("--port", taken.getsockname()[1])
+
+
+def test_on_windows_only_the_home_folder_is_expanded(tmp_path, monkeypatch):
+    for module in (typer.core, app):
+        monkeypatch.setattr(module, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    monkeypatch.chdir(write_files(tmp_path / "work", {"gpt-notes": "", "a1": ""}))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    names = ["gpt-*", "a?", "a[1]", "$HOME", "~root/model"]
+    for arguments in (["add", "~/a.db", *names], ["export", "~/a.db", "~/votes.csv"]):
+        monkeypatch.setattr(sys, "argv", ["wakeduel", "arena", *arguments])
+        with pytest.raises(SystemExit, match="0"):
+            app.main()
+    with wd.Arena(tmp_path / "a.db") as arena:
+        assert [item.name for item in arena.items()] == names
+    assert (tmp_path / "votes.csv").exists()
+
+
+def test_an_sqlite_with_the_fault_is_mentioned_once_for_all_workers(tmp_path):
+    old = "import sqlite3; sqlite3.sqlite_version_info = (3, 50, 6); "
+    program = ("-c", old + "from wakeduel.cli.app import main; main()")
+    command = ("serve", tmp_path / "votes.db", "--port", 0, "--workers", 2)
+    with ServerProcess(*command, program=program) as server:
+        assert httpx.get(f"{server.url}/healthz", timeout=120).status_code == 200
+        assert server.output().count("3.51.3") == 1
 
 
 def test_one_command_from_a_folder_to_a_vote(tmp_path):

@@ -2,14 +2,15 @@
 
 import sqlite3
 import time
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, event
-from sqlalchemy.exc import ArgumentError, OperationalError
+from sqlalchemy import Connection, Engine, QueuePool, create_engine
+from sqlalchemy.exc import OperationalError
 
-from wakeduel.errors import WakeduelError, import_extra
+from wakeduel.arena.location import Location
 
 #: How long a write waits for others. A large import holds the lock for minutes.
 LOCK_SECONDS = 600
@@ -34,12 +35,29 @@ _LIBPQ_DEFAULTS = {
     "keepalives_count": "3",
     "tcp_user_timeout": "25000",
 }
-_POSTGRESQL_SETTINGS = f"""
-    SET lock_timeout = '{LOCK_SECONDS}s';
-    SET idle_in_transaction_session_timeout = '{LOCK_SECONDS}s';
-    SELECT set_config('synchronous_commit', 'on', false)
-    WHERE current_setting('synchronous_commit') = 'off'
-"""
+# Settings last for one transaction: behind PgBouncer, the next may run in another session.
+_TIMEOUTS = (
+    f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s'; "
+    f"SET LOCAL idle_in_transaction_session_timeout = '{LOCK_SECONDS}s'"
+)
+_BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_TIMEOUTS}"
+_BEGIN_WRITE = (
+    f"BEGIN ISOLATION LEVEL READ COMMITTED; {_TIMEOUTS}; "
+    "SELECT set_config('synchronous_commit', 'on', true) "
+    "WHERE current_setting('synchronous_commit') = 'off'"
+)
+
+
+def cautions(where: Location) -> list[str]:
+    """Known faults of the database that would serve this store."""
+    version = sqlite3.sqlite_version_info
+    mended = {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}.get(version[:2], (3, 51, 3))
+    if where.path is None or version >= mended:
+        return []
+    return [
+        f"SQLite {sqlite3.sqlite_version} has a rare fault that can damage a store when several "
+        "processes write to it at once. Keep backups, or use a Python with SQLite 3.51.3 or later."
+    ]
 
 
 def create_sqlite_file(path: Path) -> None:
@@ -64,19 +82,13 @@ def sqlite_engine(path: Path) -> Engine:
     return create_engine("sqlite://", creator=connect, **_ENGINE)
 
 
-def postgresql_engine(url: URL) -> Engine:
-    import_extra("psycopg", "postgres", "A PostgreSQL store")
-    options = {**_LIBPQ_DEFAULTS, **url.query, "client_encoding": "utf8"}
-    try:
-        engine = create_engine(url.set(query=options), use_native_hstore=False, **_ENGINE)
-    except ArgumentError:
-        raise WakeduelError("The store's URL names its host or port in two ways.") from None
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _record: object) -> None:
-        connection.execute(_POSTGRESQL_SETTINGS, prepare=False)
-
-    return engine
+def postgresql_engine(parameters: Mapping[str, str]) -> Engine:
+    # A prepared statement belongs to a session too.
+    fixed = {"client_encoding": "utf8", "prepare_threshold": None}
+    arguments = {**_LIBPQ_DEFAULTS, **parameters, **fixed}
+    return create_engine(
+        "postgresql+psycopg://", connect_args=arguments, use_native_hstore=False, **_ENGINE
+    )
 
 
 def _when_free(connection: Connection, statement: str) -> None:
@@ -95,8 +107,7 @@ def _when_free(connection: Connection, statement: str) -> None:
 def begin(connection: Connection, *, write: bool) -> None:
     """A read sees one snapshot. A write sees all that was committed before it got its lock."""
     if connection.dialect.name == "postgresql":
-        level = "READ COMMITTED" if write else "REPEATABLE READ READ ONLY"
-        connection.exec_driver_sql(f"BEGIN ISOLATION LEVEL {level}")
+        connection.exec_driver_sql(_BEGIN_WRITE if write else _BEGIN_READ)
     elif not write:
         connection.exec_driver_sql("BEGIN")
     else:

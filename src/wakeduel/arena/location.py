@@ -4,15 +4,17 @@ import os
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import quote
 
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
-from wakeduel.errors import WakeduelError, printable
+from wakeduel.errors import WakeduelError, import_extra, printable
 
 _URL = re.compile(r"\s*([A-Za-z][\w+.-]+)://")
 # A mistyped URL, or libpq's "host=… password=…", must not become the name of a new file.
 _LIKE_A_URL = re.compile(r"://|(^|/)postgres[\w+]*(:|//)|password\s*=|:[^/\\]*@", re.IGNORECASE)
+_AROUND_HOSTS = re.compile(r"(.*?://(?:[^:/]*(?::[^@]*)?@)?)([^/?]*)(.*)", re.DOTALL)
 _URL_FORM = (
     "Write it as postgresql://user:password@host:5432/database, "
     "with any @, /, ? or % in the user or password percent-encoded (@ is %40)."
@@ -21,17 +23,16 @@ _URL_FORM = (
 
 @dataclass(frozen=True)
 class Location:
-    """Either `path` (SQLite) or `url` (PostgreSQL) is set."""
+    """Either `path` (SQLite) or libpq's `parameters` (PostgreSQL) is set."""
 
     label: str
     path: Path | None = None
-    url: URL | None = field(default=None, repr=False)
+    parameters: dict[str, str] = field(default_factory=dict, repr=False)
 
     def without_password(self, text: str) -> str:
-        if self.url is not None:
-            for password in (self.url.password, *self.url.normalized_query.get("password", ())):
-                if password:
-                    text = re.sub(rf"(?<!\w){re.escape(password)}(?!\w)", "***", text)
+        for key, value in self.parameters.items():
+            if key.endswith("password") and value:
+                text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "***", text)
         return text
 
 
@@ -48,13 +49,37 @@ def _parse_url(text: str) -> URL | None:
         return None  # not raised from here: the cause quotes the URL
 
 
+def _hosts(text: str) -> dict[str, str] | None:
+    """libpq's `host` and `port` for a list such as `one:5432,[::1]:5433,%2Frun%2Fpostgresql`."""
+    psycopg = import_extra("psycopg", "postgres", "A PostgreSQL store")
+    try:
+        found: dict[str, str] = psycopg.conninfo.conninfo_to_dict(f"postgresql://{text}")
+    except (psycopg.Error, ValueError):
+        return None
+    return found if re.fullmatch(r"[\d,]*", found.get("port", "")) else None
+
+
 def _postgresql(text: str) -> Location:
-    url = _parse_url(text)
+    # libpq reads the hosts. SQLAlchemy reads the rest, where it forgives more than libpq does.
+    _, login, hosts, rest, _ = _AROUND_HOSTS.split(text.strip())
+    url = _parse_url(login + rest)
+    malformed = WakeduelError(f"The store's URL is malformed. {_URL_FORM}")
     # An unescaped character moves a part of the password into the host or the database's name.
-    if url is None or "@" in f"{url.host}{url.database}{list(url.query)}":
-        raise WakeduelError(f"The store's URL is malformed. {_URL_FORM}")
-    shown = URL.create("postgresql", url.username, None, url.host, url.port, url.database)
-    return Location(printable(str(shown)), url=url.set(drivername="postgresql+psycopg"))
+    if url is None or "@" in f"{hosts}{url.database}{[*url.query]}" or re.search(r"\?\w+=", login):
+        raise malformed
+    query = {key: values[-1] for key, values in url.normalized_query.items()}
+    listed = url.normalized_query.get("host", ())
+    if len(listed) > 1 or re.fullmatch(r"[\w.-]+:\d+", query.get("host", "")):
+        # SQLAlchemy's own way to list hosts: ?host=one:5432&host=two:5433
+        hosts = ",".join(quote(host, safe=":[]") for host in listed)
+        del query["host"]
+    if (servers := _hosts(hosts)) is None:
+        raise malformed
+    named = {"user": url.username, "password": url.password, "dbname": url.database}
+    parameters = {key: value for key, value in named.items() if value} | servers | query
+    user = f"{quote(url.username)}@" if url.username else ""
+    database = "" if url.database is None else f"/{url.database}"
+    return Location(printable(f"postgresql://{user}{hosts}{database}"), parameters=parameters)
 
 
 def _sqlite(text: str) -> Location:

@@ -1,14 +1,17 @@
 """A database of arenas: opening it safely, its transactions, and its failures in plain words."""
 
 import os
+import secrets
+import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Self
 
-from sqlalchemy import Connection, exc, inspect, select
+from sqlalchemy import Connection, delete, exc, insert, inspect, select
 
 from wakeduel.arena import engines, schema
 from wakeduel.arena.errors import NotFoundError, StoreUnavailableError
@@ -26,6 +29,16 @@ _SQLITE_ADVICE = {
     sqlite3.SQLITE_CANTOPEN: "Check the path, and that you may write to the file and its folder.",
     sqlite3.SQLITE_BUSY: "Another program is holding its lock. Try again when that has finished.",
 }
+# Failures that outlast a transaction while reads go on: a disk that is full, failing or read-only.
+_SQLITE_UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY)
+_POSTGRESQL_UNWRITABLE = {
+    "53100": "Free some space on the server's disk, and try again.",
+    "58030": "Check that the server's disk is neither full nor failing.",
+    "25006": "It takes no writes. With several hosts, add ?target_session_attrs=read-write.",
+}
+#: More than a vote needs, with its indexes.
+_TRIAL_BYTES = 1 << 17
+_TRIAL_DELAY_SECONDS = 5.0
 
 
 class Store:
@@ -38,12 +51,15 @@ class Store:
         self.is_sqlite = where.path is not None
         #: Rises when the connection breaks: the database may have been restored since.
         self.interruptions = 0
+        #: Why writes fail, until `try_writing` finds that they work again.
+        self.write_failure: str | None = None
+        self._trial_due = 0.0
         self._closed = False
         # Threads queue here rather than in SQLite's busy handler, which sleeps and polls.
         self._writing = threading.Lock() if self.is_sqlite else nullcontext()
-        if where.url is not None:
-            self._engine = engines.postgresql_engine(where.url)
-        elif where.path is not None:
+        if where.path is None:
+            self._engine = engines.postgresql_engine(where.parameters)
+        else:
             self._find_file(where.path, create)
             self._engine = engines.sqlite_engine(where.path)
         gate.watch(self._engine)
@@ -76,6 +92,19 @@ class Store:
         with self.reading() as connection:
             connection.execute(_REVISION).all()
 
+    def try_writing(self) -> None:
+        """Bring `write_failure` up to date. It writes only if there is a reason to doubt."""
+        if time.monotonic() < self._trial_due or not (self.write_failure or self._nearly_full()):
+            return
+        # A vote may fit in a page that has room left, so only a large row proves anything.
+        row = {column.name: -1 for column in schema.arenas.c}
+        filling = {"name": "", "policy": secrets.token_hex(_TRIAL_BYTES // 2)}
+        with suppress(StoreUnavailableError):
+            with self.writing() as connection:
+                connection.execute(insert(schema.arenas), {**row, **filling})
+                connection.execute(delete(schema.arenas).where(schema.arenas.c.id == -1))
+            self.write_failure = None
+
     def reading(self) -> AbstractContextManager[Connection]:
         return self._transaction(write=False)
 
@@ -99,11 +128,19 @@ class Store:
                 yield connection
                 committing = write
                 connection.commit()
+            if write:
+                self._trial_due = 0.0
             return
         except (exc.DBAPIError, exc.TimeoutError) as error:
-            failure = self._explain(error, committing)
+            failure = self._explain(error, write, committing)
         # Outside the handler, so that the driver's error, which knows the password, is not chained.
         raise failure
+
+    def _nearly_full(self) -> bool:
+        path = self._location.path
+        with suppress(OSError):
+            return path is not None and shutil.disk_usage(path.resolve().parent).free < _TRIAL_BYTES
+        return False
 
     def _begin(self, write: bool, *, retry: bool = True) -> Connection:
         connection = self._engine.connect()
@@ -118,12 +155,13 @@ class Store:
             return self._begin(write, retry=False)
         return connection
 
-    def _explain(self, error: exc.SQLAlchemyError, committing: bool) -> WakeduelError:
+    def _explain(self, error: exc.SQLAlchemyError, write: bool, committing: bool) -> WakeduelError:
         cause = getattr(error, "orig", "all its connections are busy")
         code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_NOTADB:
             return self._no_store("it is not an SQLite database")
-        advice = _SQLITE_ADVICE.get(code, "")
+        state = getattr(cause, "sqlstate", None)
+        advice = _SQLITE_ADVICE.get(code) or _POSTGRESQL_UNWRITABLE.get(state or "", "")
         if getattr(error, "connection_invalidated", False):
             self.interruptions += 1
             advice = (
@@ -132,12 +170,14 @@ class Store:
                 if committing
                 else "The connection broke, and nothing was changed. Try again."
             )
-        elif not self.is_sqlite and getattr(cause, "sqlstate", None) is None:
+        elif not self.is_sqlite and state is None:
             advice = "Check the URL, and that the server is running."
         reason = self._location.without_password(str(cause).strip().partition("\n")[0])
-        return StoreUnavailableError(
-            f"Cannot use the store {self.label}: {printable(reason).rstrip('.')}. {advice}".strip()
-        )
+        message = f"Cannot use the store {self.label}: {printable(reason).rstrip('.')}. {advice}"
+        if write and (code in _SQLITE_UNWRITABLE or state in _POSTGRESQL_UNWRITABLE):
+            self._trial_due = time.monotonic() + _TRIAL_DELAY_SECONDS
+            self.write_failure = message
+        return StoreUnavailableError(message.strip())
 
     def _no_store(self, reason: str) -> WakeduelError:
         return WakeduelError(f"{self.label} is no wakeduel store: {reason}. Give another path.")

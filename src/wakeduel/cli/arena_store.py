@@ -85,8 +85,14 @@ def export(
 
 def verify(store: StoreArgument, arena: ArenaFlag = "default", as_json: JsonFlag = False) -> None:
     """Recompute the counts from the votes, and fail if anything differs."""
-    with open_arena(store, arena) as opened, progress_bar("Verifying"):
-        found = opened.verify()
+    from wakeduel.arena.engines import cautions
+    from wakeduel.arena.location import locate
+
+    with open_arena(store, arena) as opened:
+        for caution in cautions(locate(store)):
+            notify(caution)
+        with progress_bar("Verifying"):
+            found = opened.verify()
     if as_json:
         show_json(found.to_dict())
     else:

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from wakeduel.arena.arena import Arena
+from wakeduel.arena.errors import NotFoundError
 from wakeduel.server import schemas
 from wakeduel.server.arenas import Arenas, in_standings_thread, in_thread
 
@@ -26,8 +27,8 @@ async def ask(
     """Choose two different items to compare. The body is optional."""
     body = body or schemas.NewDuel.model_validate({})
     found = await arenas_of(request).get(arena)
-    duel = await in_thread(
-        found.ask, body.available, request_id=body.request_id, metadata=body.metadata
+    duel = await arenas_of(request).write(
+        found, found.ask, body.available, request_id=body.request_id, metadata=body.metadata
     )
     return schemas.Duel(id=duel.id, left=duel.left, right=duel.right)
 
@@ -38,7 +39,9 @@ async def vote(
 ) -> schemas.Receipt:
     """Answer a duel. The same outcome again gives 200, another 409, and an unknown id 404."""
     found = await arenas_of(request).get(arena)
-    receipt = await in_thread(found.tell, id, body.outcome, metadata=body.metadata)
+    receipt = await arenas_of(request).write(
+        found, found.tell, id, body.outcome, metadata=body.metadata
+    )
     return schemas.Receipt.model_validate(receipt, from_attributes=True)
 
 
@@ -80,8 +83,16 @@ async def create_arena(
     request: Request, response: Response, body: schemas.NewArena
 ) -> schemas.ArenaSummary:
     """Create an arena. A repeat is harmless."""
-    arena = await in_thread(Arena, arenas_of(request).store, body.policy, name=body.name)
-    response.status_code = 201 if arena.created else 200
+    arenas = arenas_of(request)
+    try:
+        arena = await arenas.get(body.name)
+    except NotFoundError:
+        arena = await arenas.write(None, Arena, arenas.store, body.policy, name=body.name)
+        response.status_code = 201 if arena.created else 200
+    else:
+        response.status_code = 200
+        if body.policy is not None:
+            await arenas.write(arena, arena.set_policy, body.policy)
     return await in_thread(_summary, arena)
 
 
@@ -97,7 +108,7 @@ async def add_items(
 ) -> schemas.ItemList:
     """Add items. One that exists keeps its state."""
     found = await arenas_of(request).get(arena)
-    await in_thread(found.add, *body.names)
+    await arenas_of(request).write(found, found.add, *body.names)
     return await _items(found)
 
 
@@ -110,7 +121,7 @@ async def change_items(
 ) -> schemas.ItemList:
     """Paused and retired items keep their votes, and are never offered."""
     found = await arenas_of(request).get(arena)
-    await in_thread(getattr(found, action), *body.names)
+    await arenas_of(request).write(found, getattr(found, action), *body.names)
     return await _items(found)
 
 
@@ -118,7 +129,8 @@ async def change_items(
 async def record_vote(request: Request, arena: ArenaName, body: schemas.NewVote) -> schemas.Receipt:
     """Add a vote that the arena did not ask for."""
     found = await arenas_of(request).get(arena)
-    receipt = await in_thread(
+    receipt = await arenas_of(request).write(
+        found,
         found.record,
         body.left,
         body.right,
@@ -135,7 +147,7 @@ async def retract_vote(
 ) -> schemas.Retracted:
     """Take a vote out of the counts. The history keeps it, and a repeat is harmless."""
     found = await arenas_of(request).get(arena)
-    gone = await in_thread(found.retract, body.vote_id, reason=body.reason)
+    gone = await arenas_of(request).write(found, found.retract, body.vote_id, reason=body.reason)
     return schemas.Retracted(id=gone.id, left=gone.left, right=gone.right, outcome=gone.outcome)
 
 

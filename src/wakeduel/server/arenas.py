@@ -4,7 +4,8 @@ import asyncio
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import ParamSpec, TypeVar
@@ -17,8 +18,11 @@ from wakeduel.server.refusals import log
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# Calls that wait together share one commit, so more threads mean fewer trips to the disk.
-_THREADS = ThreadPoolExecutor(32, "store")
+# Reads wait for no lock, so they never queue behind the writes, which may wait for minutes.
+_READING_THREADS = ThreadPoolExecutor(8, "reading")
+# Writes that wait together share one commit, so more threads mean fewer trips to the disk.
+_WRITERS_PER_LOCK = 32
+_WRITING_THREADS = ThreadPoolExecutor(16 * _WRITERS_PER_LOCK, "writing")  # started as needed
 # A large arena's standings take seconds and much memory, and must not hold up the votes.
 _STANDINGS_THREADS = ThreadPoolExecutor(2, "standings")
 #: How long a request waits for a store that neither answers nor fails.
@@ -28,17 +32,22 @@ _PROBE_PATIENCE = 5.0
 
 
 async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    return await _wait(_THREADS, partial(function, *args, **kwargs))
+    """For calls that only read. Others go through `Arenas.write`."""
+    return await _patiently(_start(_READING_THREADS, partial(function, *args, **kwargs)))
 
 
 async def in_standings_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    return await _wait(_STANDINGS_THREADS, partial(function, *args, **kwargs))
+    return await _patiently(_start(_STANDINGS_THREADS, partial(function, *args, **kwargs)))
 
 
-async def _wait(threads: ThreadPoolExecutor, call: Callable[[], T]) -> T:
+def _start(threads: ThreadPoolExecutor, call: Callable[[], T]) -> asyncio.Future[T]:
+    return asyncio.get_running_loop().run_in_executor(threads, call)
+
+
+async def _patiently(answer: Awaitable[T]) -> T:
     try:
         async with asyncio.timeout(PATIENCE_SECONDS):
-            return await asyncio.get_running_loop().run_in_executor(threads, call)
+            return await answer
     except TimeoutError:
         raise StoreUnavailableError(
             f"The store has not answered in {PATIENCE_SECONDS:.0f} seconds. A change may yet be "
@@ -51,9 +60,15 @@ class Arenas:
         self.store = store
         self._open: dict[str, Arena] = {}
         self._opening = threading.Lock()
-        self._probe: asyncio.Task[bool] | None = None
+        self._queues: defaultdict[Arena | None, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(_WRITERS_PER_LOCK)
+        )
+        self._probe: asyncio.Task[None] | None = None
+        self._trial: asyncio.Future[None] | None = None
         self._probed_at = -math.inf
-        self._reachable = True
+        #: Why the last probe got no answer.
+        self.outage: str | None = None
+        self._logged = False, False
 
     def open(self, name: str) -> Arena:
         """An existing arena. A mistyped name in a URL creates nothing."""
@@ -65,21 +80,58 @@ class Arenas:
     async def get(self, name: str) -> Arena:
         return self._open[name] if name in self._open else await in_thread(self.open, name)
 
-    async def reachable(self) -> bool:
-        """Whether the store answers. However many ask, it is probed once a second."""
-        if time.monotonic() - self._probed_at < _PROBE_SECONDS:
-            return self._reachable
-        if self._probe is None or self._probe.done():
-            self._probe = asyncio.create_task(self._ping())
-        return await asyncio.shield(self._probe)
+    async def write(
+        self, arena: Arena | None, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Write to an arena, or with None to the list of arenas.
 
-    async def _ping(self) -> bool:
-        problem = None
+        Each lock has its own queue, so one that is held for long takes no thread from the others.
+        """
+        queue = self._queues[None if self.store.is_sqlite else arena]
+
+        def finished(call: asyncio.Future[T]) -> None:
+            queue.release()  # not before: a thread goes on after its request has given up
+            call.exception()  # or asyncio would log one that nobody waited for
+            if self.store.write_failure:
+                self._log_change()
+                self._start_probe()
+
+        async def in_turn() -> T:
+            await queue.acquire()
+            call = _start(_WRITING_THREADS, partial(function, *args, **kwargs))
+            call.add_done_callback(finished)
+            return await asyncio.shield(call)
+
+        return await _patiently(in_turn())
+
+    async def check(self) -> None:
+        """Bring `outage` and the store's `write_failure` up to date, at most once a second."""
+        await asyncio.shield(self._start_probe())
+
+    def _start_probe(self) -> asyncio.Task[None]:
+        due = time.monotonic() - self._probed_at >= _PROBE_SECONDS
+        if self._probe is None or (due and self._probe.done()):
+            self._probe = asyncio.create_task(self._run_probe())
+        return self._probe
+
+    async def _run_probe(self) -> None:
         try:
             await asyncio.wait_for(in_thread(self.store.ping), _PROBE_PATIENCE)
+            self.outage = None
+            # The trial may have to wait for a lock. The health check does not wait with it.
+            if self._trial is None or self._trial.done():
+                self._trial = _start(_WRITING_THREADS, self.store.try_writing)
+                await asyncio.wait([self._trial], timeout=_PROBE_SECONDS)
         except (StoreUnavailableError, TimeoutError) as error:
-            problem = str(error) or "The store does not answer."
-        if self._reachable == bool(problem):
-            log.warning(problem or "The store answers again.")
-        self._reachable, self._probed_at = problem is None, time.monotonic()
-        return self._reachable
+            self.outage = str(error) or "The store does not answer."
+        self._probed_at = time.monotonic()
+        self._log_change()
+
+    def _log_change(self) -> None:
+        outage, failure = self.outage, self.store.write_failure
+        was_out, was_failing = self._logged
+        if bool(outage) != was_out:
+            log.warning(outage or "The store answers again.")
+        if bool(failure) != was_failing:
+            log.warning(failure or "The store takes writes again.")
+        self._logged = bool(outage), bool(failure)

@@ -12,7 +12,7 @@ from wakeduel.arena.errors import ConflictError, StoreUnavailableError
 from wakeduel.arena.records import Duel
 from wakeduel.errors import WakeduelError
 from wakeduel.outcome import Outcome
-from wakeduel.server.arenas import in_thread
+from wakeduel.server.api import arenas_of
 from wakeduel.server.catalog import NO_PROMPT
 from wakeduel.server.content import Content, UnusableFileError
 from wakeduel.server.refusals import RefusalError, log, unavailable
@@ -54,14 +54,15 @@ async def ask_blind(request: Request, body: BlindRequest) -> BlindDuel:
     """A duel's contents without its names. The same voter and request id give the same duel."""
     with _discretion():
         arena = await _admit(request, body.voter)
-        return await in_thread(_ask, arena, request.app.state.settings, body)
+        return await arenas_of(request).write(arena, _ask, arena, request.app.state.settings, body)
 
 
 @router.post("/{id}/vote")
 async def vote_blind(request: Request, id: str, body: BlindAnswer) -> Reveal:
     """Answer one of this voter's blind duels."""
     with _discretion():
-        return await in_thread(_vote, await _admit(request, body.voter), id, body)
+        arena = await _admit(request, body.voter)
+        return await arenas_of(request).write(arena, _vote, arena, id, body)
 
 
 async def _admit(request: Request, voter: str) -> Arena:

@@ -56,15 +56,20 @@ class Health(BaseModel):
 @router.get("/healthz")
 @router.head("/healthz", include_in_schema=False)
 async def healthz(request: Request) -> Health:
-    """200 if the store answered within the last second, else 503. It needs no token."""
-    if not await request.app.state.arenas.reachable():
+    """200 if the store answers and no full disk stops its writes, else 503. It needs no token."""
+    arenas: Arenas = request.app.state.arenas
+    await arenas.check()
+    if arenas.outage:
         raise unavailable("The service cannot reach its store.")
+    if arenas.store.write_failure:
+        raise unavailable("The store takes no writes, and its disk may be full. See the log.")
     return Health()
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def metrics(request: Request) -> Response:
     """Requests, votes and items, in Prometheus's text format."""
+    await request.app.state.arenas.check()
     registry = prometheus.CollectorRegistry()
     if FOLDER_VARIABLE in os.environ:
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
@@ -93,4 +98,6 @@ class _StoreFigures(Collector):
         except StoreUnavailableError:
             up = False
         yield GaugeMetricFamily("wakeduel_store_up", "Whether the store answers.", value=up)
+        writable = up and not self._arenas.store.write_failure
+        yield GaugeMetricFamily("wakeduel_store_writable", "0 on a full disk.", value=writable)
         yield from (votes, items)
