@@ -59,6 +59,14 @@ def _hosts(text: str) -> dict[str, str] | None:
     return found if re.fullmatch(r"[\d,]*", found.get("port", "")) else None
 
 
+def _can_be_a_host(name: str) -> bool:
+    """The driver lets the resolver's error for a name such as `db..example` escape."""
+    try:
+        return name.startswith(("/", "@")) or name.encode("idna") is not None
+    except UnicodeError:
+        return False
+
+
 def _postgresql(text: str) -> Location:
     # libpq reads the hosts. SQLAlchemy reads the rest, where it forgives more than libpq does.
     _, login, hosts, rest, _ = _AROUND_HOSTS.split(text.strip())
@@ -77,6 +85,8 @@ def _postgresql(text: str) -> Location:
         raise malformed
     named = {"user": url.username, "password": url.password, "dbname": url.database}
     parameters = {key: value for key, value in named.items() if value} | servers | query
+    if not all(map(_can_be_a_host, parameters.get("host", "").split(","))):
+        raise malformed
     user = f"{quote(url.username)}@" if url.username else ""
     database = "" if url.database is None else f"/{url.database}"
     return Location(printable(f"postgresql://{user}{hosts}{database}"), parameters=parameters)
