@@ -47,6 +47,8 @@ def test_the_same_votes(read, table):
         ("First_pokemon,Second_pokemon,Winner / 266,298,298 / 702,701,702", "266<298 702>701"),
         ("Winner/tie,Loser/tie,Pts,Pts / p,q,7,3 / q,p,3,3", "p>q q=p"),
         ("winner,loser,outcome / p,q,W / q,r,D / r,p,skip / r,q,invalid", "p>q q=r"),
+        ("White,Black,Result / p,q,1-0 / q,r,0-0", "p>q"),
+        ("model,baseline,n_wins,n_wins_base,n_draws,n_total / p,q,3,2,1,6", "3×p>q 2×p<q 1×p=q"),
         ("left,right,winner / hi,bye,bye", "hi<bye"),
         ("a,b,winner,played / p,q,a,Monday / p,q,b,no", "p>q p<q"),
         ("home,away,home_wins,away_wins / p,q,1,0 / q,p,0,1 / p,r,2,0 / r,p,0,2 / q,r,3,0 / r,q,0,3", "1×p>q 1×q<p 2×p>r 2×r<p 3×q>r 3×r<q"),

@@ -49,6 +49,9 @@ def readings(read, source, **given):
         ("winner,loser / tie,q", ["tie>q"]),
         ("team1,team2,player1,player2,winner / s,t,p,q,2", ["s<t", "p<q", "s+p<t+q"]),
         ("Sieger,Verlierer / p,q", ["p>q", "q>p"]),
+        ("system1Id,system2Id,system1rank,system2rank / p,q,1,2 / p,q,3,1", ["p>q p<q"]),
+        ("model_0,model_1,label_0,label_1 / p,q,1,0 / p,q,0.5,0.5", ["p>q p=q", "p>q p=q"]),
+        ("model_0,model_1,better_id,safer / p,q,0,yes / p,q,1,yes", ["p>q p<q", "p<q p>q"]),
         ("u,v,k / p,q,4", ["4×p>q"]),
         ("a,b,Which came first? / p,q,A", ["p>q"]),
         # Two questions at once, and names that a shell would trip over.

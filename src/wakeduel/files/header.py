@@ -68,13 +68,16 @@ class Header:
         parts = [self.find(part) for part in name.split("+")]
         return [] if None in parts else [str(part) for part in parts]
 
+    def position(self, name: str) -> int:
+        return max(map(self.names.index, self.parts(name)))
+
     def matching(self, pattern: re.Pattern[str]) -> list[str]:
         """The columns so named, without their twins."""
         return [names[0] for word, names in self._by_key.items() if pattern.fullmatch(word)]
 
     def twins(self, name: str) -> list[str]:
         """The other columns of the same name."""
-        return [other for other in self._by_key[_column_key(name)] if other != name]
+        return [other for other in self._by_key.get(_column_key(name), ()) if other != name]
 
     @cached_property
     def pairs(self) -> list[Pair]:

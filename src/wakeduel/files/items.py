@@ -11,6 +11,7 @@ from wakeduel.counts import MAX_ITEMS, check_name
 from wakeduel.errors import WakeduelError, quoted
 from wakeduel.files import words
 from wakeduel.files.cells import unguarded
+from wakeduel.files.numbers import is_yes_or_no
 from wakeduel.files.pairs import IDS, UNKNOWN, Pair
 from wakeduel.files.rows import Rows
 from wakeduel.files.table import Codes, Nested, Table, among, look_up, occurring, too_many_items
@@ -84,7 +85,10 @@ def only_pair(rows: Rows, pairs: list[Pair]) -> Pair:
     for other in others:
         differences = map(rows.differ, first.columns, other.columns)
         if any(rows.first(difference) is not None for difference in differences):
-            alike = [pair for pair in pairs if pair.sides == first.sides]
+            alike = [first]
+            for pair in others:
+                taken = {name for x in alike for name in x.columns}
+                alike += [pair] * (pair.sides == first.sides and taken.isdisjoint(pair.columns))
             raise rows.unclear(
                 f"the items could be in {first}, or in {other}.",
                 [*(pair.option() for pair in pairs), *[_joined(alike).option()] * (len(alike) > 1)],
@@ -106,8 +110,12 @@ def refuse_third(rows: Rows, pair: Pair) -> None:
     for name in rows.header.thirds(pair):
         if name in (*pair.columns, *rows.named.values()) or name not in rows.table.columns:
             continue
-        if not pair.stem and are_numbers(name) and not are_numbers(pair.left):
-            continue  # a count or a measure, as in x, y, z
+        if (
+            not pair.stem
+            and (are_numbers(name) or is_yes_or_no(rows, name))
+            and not are_numbers(pair.left)
+        ):
+            continue  # as in x, y, z
         filled = rows[name].each(lambda x: words.folded(x) not in words.MISSING)
         if rows.named.keys() & {"left", "loser"}:
             rows.remark(filled, f"Read only {pair}, and not {quoted(name)}, in {{rows}}")

@@ -54,6 +54,7 @@ def sided_layout(rows: Rows, items: Items) -> Layout | None:
         [name for name in header.matching(pattern) if name not in items.pair.columns]
         for pattern in (words.WINNER, words.OUTCOME, words.WEAK_OUTCOME, words.NUMBERED_OUTCOME)
     )
+    numbered = [name for name in numbered if not _is_per_side(rows, items, name)]
     verdicts = [pair for pair in header.tallies if _are_verdicts(rows, items, pair)]
     tallies = _aligned(rows, items.pair, [x for x in header.tallies if x not in verdicts])
     scores = _aligned(rows, items.pair, [pair for pair in header.pairs if pair.is_score])
@@ -61,7 +62,7 @@ def sided_layout(rows: Rows, items: Items) -> Layout | None:
     plain = [name for name in winners + outcomes if says_who_won(rows, items, name)]
     if verdicts and not plain:
         plain = [name for name in numbered if says_who_won(rows, items, name)]
-        if not plain and not tallies and not scores:
+        if not (plain or tallies or scores or any(x.is_result for x in header.item_pairs)):
             problem = f"{verdicts[0]} could each be the outcome."
             raise rows.unclear(problem, [{"outcome": name} for name in numbered])
     filled = [name for name in winners if set(map(words.folded, rows[name].values)) - words.MISSING]
@@ -95,6 +96,12 @@ def _are_verdicts(rows: Rows, items: Items, pair: Pair) -> bool:
         return False
     merged = pair.sides.left == "x" and pair.sides != items.pair.sides
     return merged or not any(is_numeric(rows, x) or is_yes_or_no(rows, x) for x in pair.columns)
+
+
+def _is_per_side(rows: Rows, items: Items, name: str) -> bool:
+    """Numbers in label_0 and label_1 score the items of model_0 and model_1."""
+    own = any(name in x.columns and x.sides == items.pair.sides for x in rows.header.pairs)
+    return own and is_numeric(rows, name)
 
 
 def _only_other_column(rows: Rows, items: Items) -> Layout | None:
@@ -197,7 +204,7 @@ def _refuse_judgement_beside(rows: Rows, items: Items, scored: Layout, names: li
 
 def _aligned(rows: Rows, items: Pair, pairs: list[Pair]) -> list[Pair]:
     """The pairs whose sides can be matched with the items', turned to match."""
-    position = rows.header.names.index
+    position = rows.header.position
     aligned = []
     for pair in pairs:
         if pair.is_result or set(pair.columns) & set(items.columns):

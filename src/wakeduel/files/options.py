@@ -11,6 +11,7 @@ from wakeduel.errors import WakeduelError
 from wakeduel.files import words
 from wakeduel.files.header import Header
 from wakeduel.files.numbers import is_numeric
+from wakeduel.files.pairs import Pair
 from wakeduel.files.reading import Option, Reading, UnclearError
 from wakeduel.files.rows import Rows
 from wakeduel.files.table import Table
@@ -74,14 +75,19 @@ def _guesses(table: Table) -> Iterator[Option]:
         items = header.pair_of(named["left"], named["right"]) if "left" in named else None
         others = [x for x in header.others(items or header.item_pairs[0]) if x in names]
         others = others[:_MOST_COLUMNS]
-        yield from ({"outcome": name} for name in others)
         numbers = [name for name in others if is_numeric(rows, name)]
-        pairs = [x.columns for x in header.pairs if set(x.columns) <= set(numbers)]
-        for one, other in pairs or (
-            [(numbers[0], numbers[1])] if len(others) == len(numbers) == 2 else []
-        ):
-            yield {"left_score": one, "right_score": other}
-            yield {"wins": one, "losses": other}
+        pairs = [pair for pair in header.pairs if set(pair.columns) <= set(numbers)]
+        paired = {name for pair in pairs for name in pair.columns}
+        yield from ({"outcome": name} for name in others if name not in paired)
+        if not pairs and len(others) == len(numbers) == 2:
+            total = words.DOUBTFUL_GROUP_SIZE.fullmatch(words.key(numbers[1]))
+            pairs = [] if total else [Pair(numbers[0], numbers[1])]
+        for pair in pairs:
+            if pair.stem.endswith(("rank", "place", "position")):  # the lower number wins
+                yield pair.option("right_score", "left_score")
+            else:
+                yield pair.option("left_score", "right_score")
+                yield pair.option("wins", "losses")
         # Next to nothing but 0 and 1, a count is the least likely reading.
         if len(others) == 1 and set(rows[others[0]].values) - {"0", "1"}:
             yield {"wins": others[0]}

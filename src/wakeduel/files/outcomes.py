@@ -56,13 +56,13 @@ def neutral(rows: Rows, value: str) -> int:
 
 def side_words(rows: Rows, pair: Pair) -> dict[str, int]:
     """The words for each side. With home and away, 'A' is the second; with A and B, the first."""
-    marks, names = pair.sides, rows.header.names
+    marks, position = pair.sides, rows.header.position
     spelled = [("left", "right")]
     if marks.kind == "place":
         turned = marks._replace(left=marks.right, right=marks.left) in words.SIDES
         usual = [x for x in _PLACES if x != ("1", "2") or "0" not in marks]
         spelled += [(b, a) if turned else (a, b) for a, b in usual]
-    elif names.index(pair.left) < names.index(pair.right) or "left" in rows.named:
+    elif position(pair.left) < position(pair.right) or "left" in rows.named:
         spelled += [("first", "second"), ("1", "2")]
     else:
         spelled = []  # with away before home, 'the first' could be either
@@ -149,8 +149,12 @@ def _vocabularies(rows: Rows, pair: Pair, name: str) -> Iterator[tuple[str, Voca
     def for_first(outcome: int | None) -> int | None:
         return 1 - outcome if turned and outcome is not None and outcome < TIE else outcome
 
+    def result(value: str) -> int | None:
+        forfeits = pair.sides.kind == "chess" and words.key(value) == "00"  # neither turned up
+        return SKIP if forfeits else for_first(_result(value))
+
     if "left" in sides or pair.sides.kind in ("chess", "opponent"):
-        yield f"as a result, with {first} first", lambda x: for_first(_result(x))
+        yield f"as a result, with {first} first", result
         yield f"as the result for {first}", lambda x: for_first(_won_or_lost(x))
     if pair.sides[::2] in (("white", "chess"), ("w", "chess")) and heading in ("result", "score"):
         yield "as White's points", lambda value: {"1": LEFT, "0": RIGHT}.get(words.folded(value))
@@ -190,6 +194,7 @@ def _readings(rows: Rows, items: Items, name: str) -> tuple[list[Read], list[Rea
     ]
     # The winner may be given by id, where the items have both names and ids.
     kin = [x for x in rows.header.item_pairs if x.sides == pair.sides and x != pair]
+    kin = [x for x in kin if name not in x.columns]
     names = [
         Read(_by_name(rows, x, name), "as the winner's name")
         for x in ([pair, *kin] if kind != "side" else ())

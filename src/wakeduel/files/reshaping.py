@@ -14,8 +14,6 @@ def with_parts_joined(table: Table) -> Table:
     """Adds the columns that `--left codec+level` asks for, with items such as 'opus+9'."""
     header = table.header
     wholes = [x for x in header.named(table.place()).values() if x not in header.names]
-    if not wholes:
-        return table
     columns = dict(table.columns)
     for whole in wholes:
         values, codes = [""], np.zeros(table.size, np.int64)
@@ -29,10 +27,7 @@ def with_parts_joined(table: Table) -> Table:
             ]
         names = ["" if len(x) == len(parts) else x[1:] for x in values]
         columns[whole] = Column(names, codes.astype(np.int32))
-    # A short row lacks only cells of the source, so the new columns come first.
-    short = {row: cells + len(wholes) for row, cells in table.short.items()}
-    header = Header([*wholes, *header.names], header.request)
-    return replace(table, header=header, columns=columns, short=short)
+    return replace(table, columns=columns)
 
 
 def with_games_as_rows(table: Table) -> Table:

@@ -137,9 +137,9 @@ def _check_columns(rows: Rows, items: Items, layout: Layout) -> None:
     if table.short:
         widths = np.full(table.size, len(header.names))
         widths[list(table.short)] = list(table.short.values())
-        last = max(used, key=header.names.index)
+        last = max(used, key=header.position)
         rows.refuse(
-            widths <= header.names.index(last),
+            widths <= header.position(last),
             lambda row: (
                 f"there are only {widths[row]} cells, and none for {quoted(last)}. "
                 "Complete the row, or remove it."

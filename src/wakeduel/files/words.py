@@ -125,8 +125,9 @@ WEAK_OUTCOME = re.compile(
 NUMBERED_OUTCOME = re.compile(rf"(winner|label|{OUTCOME.pattern})([xy]|\d\d?)")
 #: Columns that say when and by whom, and so not who won.
 BOOKKEEPING = re.compile(
-    r"|unnamed\d+|index|row|n|no|num|round|trial|turn|set|game|block|.*(id|date|time|stamp|edat)|"
-    "judge|rater|voter|user|worker|annotator|subject|participant|question|prompt|category|task|session"
+    "(?!.*(better|best|winn|chosen|prefer|select|accept|pick))"
+    r"(|unnamed\d+|index|row|n|no|num|round|trial|turn|set|game|block|.*(id|date|time|stamp|edat)|"
+    "judge|rater|voter|user|worker|annotator|subject|participant|question|prompt|category|task|session)"
 )
 #: A column of sides that answers some other question than who won.
 OTHER_QUESTION = re.compile(
@@ -144,6 +145,7 @@ WINS_AND_LOSSES = (
     ("won", "lost"),
     ("w", "l"),
     ("nwins", "nlosses"),
+    ("nwins", "nwinsbase"),
     ("numwins", "numlosses"),
     ("wincount", "losscount"),
 )
