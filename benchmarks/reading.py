@@ -48,6 +48,8 @@ def sources(frame, folder):
     for name, write in writers.items():
         write(folder / name)
         yield name, folder / name
+    frame.with_row_index("id").with_columns(time=pl.col("id") * 1.37).write_csv(folder / "wide")
+    yield "CSV with an id and a time", folder / "wide"
 
 
 def growth(folder):

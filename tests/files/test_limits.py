@@ -1,9 +1,10 @@
 import gzip
 import json
+import tracemalloc
 
 import pytest
 
-from wakeduel.files import limits
+from wakeduel.files import limits, unpacking
 
 VOTE = {"winner": "p", "loser": "q"}
 
@@ -39,8 +40,31 @@ def test_items(read):
 
 
 @pytest.mark.parametrize(
-    "limit", ["MAX_ROWS", "MAX_LINES", "MAX_BYTES", "MAX_COLUMNS", "MAX_VOTES"]
+    ("limit", "enough", "message"),
+    [
+        ("MAX_ROWS", 4, "limit of 3 rows"),
+        ("MAX_LINES", 6, "limit of 5 lines"),
+        ("MAX_BYTES", 54, "holds more than the limit of 0 MB"),
+        ("MAX_COLUMNS", 3, "limit of 2 columns"),
+        ("MAX_VOTES", 4, "limit of 3 votes"),
+    ],
 )
-def test_other_limits(read, monkeypatch, limit):
-    monkeypatch.setattr(limits, limit, 2)
-    assert "limit" in read.error("left,right,winner\n" + "p,q,left\n" * 3)
+def test_other_limits(read, monkeypatch, limit, enough, message):
+    text = "left,right,winner\n" + "p,q,left\n" * 4
+    monkeypatch.setattr(limits, limit, enough)
+    assert read(text) == "p>q p>q p>q p>q"
+    monkeypatch.setattr(limits, limit, enough - 1)
+    assert message in read.error(text)
+
+
+@pytest.mark.parametrize(("start", "gap", "end"), [("[", ",", "]"), ("", "\n", "")])
+def test_long_conversations_are_not_held_in_memory(read, monkeypatch, start, gap, end):
+    monkeypatch.setattr(unpacking, "PIECE", 1 << 16)
+    record = json.dumps(VOTE | {"conversation": [{"content": "word " * 2_000}] * 3})
+    read(start + gap.join([record] * 400) + end)
+    tracemalloc.start()
+    try:
+        assert len(read.log(read.path).left) == 400
+        assert tracemalloc.get_traced_memory()[1] < read.path.stat().st_size / 4
+    finally:
+        tracemalloc.stop()

@@ -25,6 +25,12 @@ def written(tmp_path):
         "0,5 0,75\n0,25 0,5\n",
         ",0,1\n0,0.5,0.75\n1,0.25,0.5\n",
         "item,p,q\np,50%,75%\nq,25%,50%\n",
+        ",C#,F#\nC#,0.5,0.75\nF#,0.25,0.5 # a, b\n",
+        "C# 0.5 0.75#best\nF# 0.25 0.5\n",
+        "# seeds\n,#1,#2\n#1,0.5,0.75\n#2,0.25,0.5\n",
+        '"No # 1",0.5,0.75\n"No # 2",0.25,0.5\n',
+        "#,1,2\n1,0.5,0.75\n2,0.25,0.5\n",
+        "#0.5 0.5 0.1\n# 0.5 0.9\n0.5 0.75 #1 wins\n#old 0.1 0.5\n0.25 0.5\n",
     ],
 )
 def test_matrix_spellings(written, text):
@@ -40,6 +46,8 @@ def test_matrix_spellings(written, text):
         ("# c\n0.5 0.6\n0.4 x\n", "line 3: entry 2 is 'x'"),
         ("# c\n0.5 nan\n0.4 0.5\n", "line 2.*NaN"),
         ("0.5 0.6\n0.6 0.5\n", "sum to 1"),
+        ("0.5,0.6\n0.4,#N/A\n", "line 2: entry 2 is '#N/A'"),
+        (",p,q\np,NA,0.6\nq,0.4,0.5\n", "line 2: entry 1 is 'NA'"),
         ("3\n0.5 0.6\n0.4 0.5\n", "giving 3 items"),
         (",q,p\np,0.5,0.6\nq,0.4,0.5\n", "same order"),
         ("5001\n", "line 1.*limit of 5,000"),

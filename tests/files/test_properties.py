@@ -3,6 +3,7 @@ import csv
 import gzip
 import io
 import json
+import re
 from unittest.mock import patch
 
 import polars as pl
@@ -60,13 +61,18 @@ def as_csv(rows, separator=","):
 
 
 def check_result_or_error(read, source):
-    with contextlib.suppress(WakeduelError):
+    """A refusal must name its source and say what to do or what was expected."""
+    try:
         log = read.log(source)
-        assert len(log.left) == len(log.right) == len(log.outcome)
-        assert set(log.outcome) <= {0, 1, 2}
-        assert (log.left != log.right).all()
-        assert {*log.left, *log.right} == set(range(len(set(log.items))))
-        assert f"Read {log.counts().votes:,} vote" in log.notes[0]
+    except WakeduelError as error:
+        assert str(error).startswith((str(read.path), "The list of votes", "The dictionary"))
+        assert re.search(r"[.?] \S|must be|expected", str(error))
+        return
+    assert len(log.left) == len(log.right) == len(log.outcome)
+    assert set(log.outcome) <= {0, 1, 2}
+    assert (log.left != log.right).all()
+    assert {*log.left, *log.right} == set(range(len(set(log.items))))
+    assert f"Read {log.counts().votes:,} vote" in log.notes[0]
 
 
 @settings(max_examples=300)
@@ -90,36 +96,49 @@ def test_a_damaged_binary_file_gives_a_result_or_an_error(read, as_parquet, at, 
     frame = pl.DataFrame({"winner": ["p", "q"], "loser": ["q", "r"]})
     frame.write_parquet(file := io.BytesIO())
     whole = file.getvalue() if as_parquet else gzip.compress(frame.write_csv().encode(), mtime=0)
+    assert read(whole) == "p>q q>r"
     at %= len(whole)
     check_result_or_error(read, whole[:at] + damage + whole[at + len(damage) :])
 
 
-names = st.text('pq7é,;"\n\\{ ', min_size=1, max_size=4).map(lambda name: f"<{name}>")
-votes = st.tuples(names, names, st.sampled_from(["left", "right", "tie"]))
-
-
-@given(
-    st.lists(votes.filter(lambda vote: vote[0] != vote[1]), min_size=1, max_size=8),
-    st.sampled_from([",", ";", "\t", "lines", "list"]),
-    st.integers(1, 60),
-    st.sampled_from([0, 10**6]),
+names = st.tuples(st.sampled_from("<#"), st.text('pq7é,;"\n\\{ #', max_size=4)).map(
+    lambda parts: "".join(parts) + ">"
 )
-def test_votes_come_back_wherever_pieces_end_and_whichever_parser_runs(
-    read, rows, form, piece, large
-):
+votes = st.tuples(names, names, st.sampled_from(["left", "right", "tie"]))
+logs = st.lists(votes.filter(lambda vote: vote[0] != vote[1]), min_size=1, max_size=8)
+forms = st.sampled_from([",", ";", "\t", "lines", "list"])
+# The first piece is never shorter than this, so padding makes the others end among the votes.
+PADDING = "\n" * 4090
+
+
+def written(rows, form):
     header = ("left", "right", "outcome")
     records = [dict(zip(header, row, strict=True)) for row in rows]
     if form == "lines":
-        text = "\n".join(map(json.dumps, records))
-    else:
-        text = json.dumps(records, indent=1) if form == "list" else as_csv([header, *rows], form)
-    with patch.object(unpacking, "PIECE", piece), patch.object(delimited, "_LARGE_BLOCK", large):
-        found = read(text, names="exact")
+        return "\n".join(map(json.dumps, records)).replace("{", "{" + PADDING, 1)
+    if form == "list":
+        return json.dumps(records, indent=1).replace("{", "{" + PADDING, 1)
+    return as_csv([header, *[("p", "q", "left")] * 500, *rows], form)
+
+
+@given(logs, forms, st.integers(1, 60), st.sampled_from([bytes, gzip.compress]))
+def test_votes_come_back_wherever_pieces_end(read, rows, form, piece, pack):
+    with patch.object(unpacking, "PIECE", piece):
+        found = read(pack(written(rows, form).encode()), names="exact")
     signs = {"left": ">", "right": "<", "tie": "="}
-    assert found == " ".join(left + signs[outcome] + right for left, right, outcome in rows)
+    expected = " ".join(left + signs[outcome] + right for left, right, outcome in rows)
+    assert found == ("" if form in ("lines", "list") else "p>q " * 500) + expected
 
 
-def test_lines_are_counted_alike_by_both_parsers(read):
-    text = "Title\nleft,right,winner\n" + ('p,"q",left\r\n' * 99 + "\n") * 3 + "p,q,lfet\n"
-    with patch.object(unpacking, "PIECE", 200), patch.object(delimited, "_LARGE_BLOCK", 0):
-        assert "line 303:" in read.error(text)
+@given(logs, forms, st.integers(1, 60), st.sampled_from([1, 1000]))
+def test_an_error_names_its_line_wherever_pieces_end(read, rows, form, piece, stretch):
+    text = written([*rows, ("p", "q", "left"), ("p", "q", "lfet"), *rows], form)
+    line = text[: text.index("lfet")].count("\n") + 1 - 3 * (form == "list")
+    with patch.object(unpacking, "PIECE", piece), patch.object(delimited, "_STRETCH", stretch):
+        assert f"line {line}:" in read.error(text, names="exact")
+
+
+@given(st.lists(st.integers(10**18, 10**19), min_size=1, max_size=5, unique=True), st.booleans())
+def test_long_numbers_in_json_keep_their_digits(read, ids, point):
+    lines = (f'{{"winner": {x}{".0" * point}, "loser": "q"}}\n' for x in ids)
+    assert read("".join(lines)) == " ".join(f"{x}>q" for x in ids)

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -76,6 +76,7 @@ class Source:
 
 
 def read_source(source: object, reading: Reading, overlap: str | None = None) -> Source:
+    from wakeduel.files.formats import EmptyJsonLines
     from wakeduel.files.votes import read_votes
 
     if overlap not in (None, "skip", "add"):
@@ -85,7 +86,10 @@ def read_source(source: object, reading: Reading, overlap: str | None = None) ->
         refuse_database(
             source, "The store comes first, then the file. To copy a store's votes, export them."
         )
-    log = read_votes(source, reading, extras=Details._fields)
+    try:
+        log = read_votes(source, reading, extras=Details._fields)
+    except EmptyJsonLines:  # the export of an arena without votes
+        log = replace(read_votes([]), notes=("The file is empty.",))
     for name in log.items:
         check_name(name)
     given = log.extras.get("vote_id", [None] * len(log.left))

@@ -4,23 +4,31 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-
-import numpy as np
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, islice, pairwise
+from typing import Any
 
 from wakeduel.errors import WakeduelError
 from wakeduel.files import limits
-from wakeduel.files.grid import TOP_ROWS, Grid, Row, Top, find_header, guess_header, is_empty
+from wakeduel.files.grid import (
+    BATCH,
+    TOP_ROWS,
+    Grid,
+    Row,
+    Top,
+    are_plain,
+    find_header,
+    guess_header,
+    is_empty,
+)
 from wakeduel.files.header import Request
 from wakeduel.files.table import Table
 from wakeduel.files.text import count_lines, whole_lines
 
 _SEPARATORS = ",\t;|"
 _TOP_LINES = 100_000
-# A smaller block is parsed sooner than Polars is loaded.
-_LARGE_BLOCK = limits.MEGABYTE
-# Text never holds a NUL. Put after a block, it shows whether the block ends inside quotes.
+_STRETCH = 1 << 13  # characters for each column, so that a stretch stays in the cache
+# Text never holds a NUL. Put after a line, it shows whether the line ends inside quotes.
 _END = "\0"
 
 
@@ -34,7 +42,7 @@ def delimited_table(name: str, pieces: Iterable[str], request: Request) -> Table
         elif count_lines(first := first + block) > TOP_ROWS or len(first) > limits.MAX_LINE:
             break
     separator, top, header_lines = _dialect(name, first, line, request)
-    grid = Grid(name, top, "line")
+    grid = Grid(name, top, "line", is_spaced=separator == " ")
     grid.table.is_delimited = True
     lines = io.StringIO(first, newline="")
     for _ in range(header_lines):
@@ -43,12 +51,9 @@ def delimited_table(name: str, pieces: Iterable[str], request: Request) -> Table
     unclosed = ""
     for block in chain([lines.read()], blocks):
         block = unclosed + block
-        if block.isspace() or (
-            len(block) > _LARGE_BLOCK and _add_plain(grid, block, separator, line)
-        ):
-            unclosed = ""
-        else:
-            unclosed = _add_any(grid, block, separator, line)
+        done, line = _add_even(grid, block, separator, line)
+        block = block[done:]
+        unclosed = "" if block.isspace() else _add_any(grid, block, separator, line)
         line += count_lines(block) - count_lines(unclosed)
         if len(unclosed) > limits.MAX_LINE:
             break
@@ -95,29 +100,64 @@ def _regularity(rows: list[tuple[Row, int]]) -> int:
     return max(Counter(len(row.cells) for row, _ in rows if len(row.cells) > 1).values(), default=0)
 
 
+def _reader(grid: Grid, lines: list[str], separator: str) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=not grid.table.header.is_export)
+
+
+def _add_even(grid: Grid, block: str, separator: str, line: int) -> tuple[int, int]:
+    """While every line is one full row, parse many as one record, which slices into columns.
+
+    Returns how far that went, in characters and as the next line.
+    """
+    done, step = 0, grid.width + 1
+    while done < len(block):
+        end = block.find("\n", done + _STRETCH * step) + 1 or len(block)
+        text = block[done:end]
+        text = text.replace("\r\n", "\n") if "\r" in text else text
+        if "\r" in text:
+            break
+        record = text.replace("\n", separator + _END + separator)
+        rows, cells = (len(record) - len(text)) // 2, next(_reader(grid, [record], separator))
+        if len(cells) != rows * step + 1 or cells[grid.width :: step].count(_END) != rows:
+            break
+        numbers = range(line, line + rows)
+        if are_plain(cells[:-1:step]):
+            grid.add({name: cells[i:-1:step] for name, i in grid.wanted.items()}, numbers)
+        else:
+            grid.add_rows([cells[i : i + grid.width] for i in range(0, rows * step, step)], numbers)
+        done, line = end, line + rows
+    return done, line
+
+
 def _add_any(grid: Grid, block: str, separator: str, line: int) -> str:
     """Add the block's rows. Returns its last lines, if they end inside quotes."""
     lines = io.StringIO(block, newline="").readlines()
-    padded = not grid.table.header.is_export
-    reader = csv.reader([*lines, _END], delimiter=separator, skipinitialspace=padded)
-    rows, start = [], 0
-    for cells in reader:
-        end = reader.line_num
-        if end > len(lines):
-            break
-        if end > start + 1 and not _is_well_quoted("".join(lines[start:end]), separator):
-            raise _bad_quote(grid.table.name, line + start)
-        rows.append((line + start, cells))
-        start = end
-    grid.add_rows(rows)
+    reader = _reader(grid, [*lines, _END], separator)
+    start = 0
+    while reader.line_num <= len(lines):
+        rows = list(islice(reader, BATCH))
+        starts: Sequence[int] = range(line + start, line + reader.line_num + 1)
+        if len(starts) > len(rows) + 1:  # some cell holds a line break
+            spans = (1 + count_lines(",".join(cells)) for cells in rows)
+            starts = list(accumulate(spans, initial=line + start))
+        if reader.line_num > len(lines):
+            del rows[-1]
+        starts = starts[: len(rows) + 1]
+        for first, end in pairwise(starts if isinstance(starts, list) else ()):
+            if end > first + 1 and not _is_well_quoted(lines[first - line : end - line], separator):
+                raise _bad_quote(grid.table.name, first)
+        grid.add_rows(rows, starts[:-1])
+        start = starts[-1] - line
     return "".join(lines[start:])
 
 
-def _is_well_quoted(record: str, separator: str) -> bool:
+def _is_well_quoted(lines: list[str], separator: str) -> bool:
     """A stray quote swallows lines up to the next quote, which then stands in mid-cell."""
     mark = re.escape(separator)
     cell = f'(?> *"(?:[^"]++|"")*+" *|(?! *")[^{mark}\r\n]*+)'
-    return bool(re.fullmatch(f"{cell}(?:{mark}{cell})*+[\r\n]*", record)) or separator == " "
+    return (
+        bool(re.fullmatch(f"{cell}(?:{mark}{cell})*+[\r\n]*", "".join(lines))) or separator == " "
+    )
 
 
 def _bad_quote(name: str, line: int) -> WakeduelError:
@@ -126,33 +166,3 @@ def _bad_quote(name: str, line: int) -> WakeduelError:
         f"the limit of {limits.megabytes(limits.MAX_LINE)}. Close it, and write a quote inside "
         'quotes as "".'
     )
-
-
-def _add_plain(grid: Grid, block: str, separator: str, line: int) -> bool:
-    """Let Polars parse a block in which every line is one full row: it has nothing to guess."""
-    if separator == " " or grid.width > 200:
-        return False
-    import polars as pl
-
-    from wakeduel.files.frames import polars_column
-
-    mark = f"\\x{ord(separator):02x}"
-    cell = f'(?:[^"{mark}\\r\\n]*|"(?:[^"\\r\\n]|"")*")'
-    plain = f"\\A(?:{cell}(?:{mark}{cell}){{{grid.width - 1}}}\\r?\\n)*\\z"
-    furniture = f'(?m)^"? *(?:#|\\x{{feff}}|[-=:+"{mark}\\s\\x{{200b}}\\x{{feff}}]*$)'
-    body = block.removesuffix("\n")
-    if (
-        not pl.Series([block]).str.contains(plain)[0]
-        or pl.Series([body]).str.contains(furniture)[0]
-    ):
-        return False
-    frame = pl.read_csv(
-        io.BytesIO(block.encode()),
-        has_header=False,
-        separator=separator,
-        infer_schema=False,
-        columns=list(grid.wanted.values()),
-    )
-    columns = dict(zip(grid.wanted, map(polars_column, frame.get_columns()), strict=True))
-    grid.add(columns, np.arange(line, line + frame.height))
-    return True

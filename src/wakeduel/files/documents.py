@@ -8,7 +8,7 @@ import numpy as np
 
 from wakeduel.errors import WakeduelError, quoted
 from wakeduel.files.header import Header, Request
-from wakeduel.files.json_stream import JsonStream
+from wakeduel.files.json_stream import STARTS_LIST, json_batches
 from wakeduel.files.records import fields_of, in_batches, records_table
 from wakeduel.files.table import Table, as_text
 
@@ -16,10 +16,10 @@ _PAIR_COUNTS = ("left", "right", "wins", "losses", "ties", "both_bad")
 
 
 def json_table(name: str, pieces: Iterable[str], request: Request) -> Table:
-    stream = JsonStream(name, pieces)
-    batches = iter(stream)
+    start = next(pieces := iter(pieces))
+    batches = json_batches(name, chain([start], pieces))
     first = list(islice(batches, 2))
-    alone = len(first) == 1 and len(first[0][0]) == 1 and not stream.is_list
+    alone = len(first) == 1 and len(first[0][0]) == 1 and not STARTS_LIST.match(start)
     if alone and isinstance(document := first[0][0][0], dict):
         return document_table(name, document, request)
     return records_table(name, chain(first, batches), request, "line")

@@ -3,17 +3,19 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from wakeduel.errors import WakeduelError, quoted
+from wakeduel.files import words
 from wakeduel.files.delimited import delimited_table
 from wakeduel.files.documents import document_table, json_table
 from wakeduel.files.frames import pandas_table, parquet_table, polars_table
 from wakeduel.files.header import Request
-from wakeduel.files.json_stream import is_json
+from wakeduel.files.json_stream import STARTS_JSON
 from wakeduel.files.records import in_batches, records_table
-from wakeduel.files.table import Table
+from wakeduel.files.table import NAN, Column, Table
 from wakeduel.files.text import Text
 from wakeduel.files.unpacking import Content, opened
 from wakeduel.files.workbook import workbook_table
@@ -21,7 +23,36 @@ from wakeduel.files.workbook import workbook_table
 _LIST = "The list of votes"
 
 
+class EmptyJsonLines(WakeduelError):
+    """There is nothing to rank, but it is also what an arena without votes exports."""
+
+
 def read_table(source: Any, request: Request) -> Table:
+    table = _any_table(source, request)
+    columns = dict(table.columns)
+    for name in _may_be_counts(table) & columns.keys():
+        values, codes = columns[name]
+        columns[name] = Column(["NaN" if x is NAN else x for x in values], codes)
+    return replace(table, columns=columns)
+
+
+def _may_be_counts(table: Table) -> set[str]:
+    """The columns in which a NaN is spelled out, since a blank would pass for 0."""
+    header, reading = table.header, table.header.reading
+    named = (
+        header.find(x) or x for x in (reading.wins, reading.losses, reading.ties, "d", "t") if x
+    )
+    labels = next((column.values for column in table.columns.values()), ())
+    if not header.recognised or all(x in labels for x in header.names[1:]):  # a cross table
+        return set(header.names[1:])
+    return {
+        *named,
+        *header.matching(words.TIES),
+        *(x for pair in header.tallies for x in pair.columns),
+    }
+
+
+def _any_table(source: Any, request: Request) -> Table:
     if isinstance(source, str | os.PathLike):
         with opened(source) as content:
             return _file_table(content, request)
@@ -51,9 +82,9 @@ def _file_table(content: Content, request: Request) -> Table:
     text = Text(content, request.reading.encoding)
     pieces = iter(text)
     start = next(pieces)
-    # JSON Lines has no header, so this is how it says that there are no votes yet.
-    no_lines = not start and content.name.removesuffix(".gz").endswith((".jsonl", ".ndjson"))
-    read = json_table if no_lines or is_json(start) else delimited_table
+    if not start and content.name.removesuffix(".gz").endswith((".jsonl", ".ndjson")):
+        raise EmptyJsonLines(f"{content.name} is empty. It needs a line for each vote.")
+    read = json_table if STARTS_JSON.match(start) else delimited_table
     table = read(content.name, chain([start], pieces), request)
     table.notes += text.notes
     return table

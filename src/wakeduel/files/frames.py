@@ -1,6 +1,12 @@
 """Polars and pandas frames, and Parquet. Neither library is loaded until its frame comes."""
 
+import functools
+import io
+import os
+import threading
+import time
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +14,7 @@ import numpy as np
 from wakeduel.errors import WakeduelError, printable
 from wakeduel.files.grid import TRIPLE
 from wakeduel.files.header import Header, Request, distinct_names
+from wakeduel.files.records import in_batches, records_table
 from wakeduel.files.table import Column, Table, as_text, check_size
 from wakeduel.files.unpacking import Content
 
@@ -32,9 +39,10 @@ def polars_column(series: "pl.Series") -> Column:
     kind = series.dtype
     if kind.is_nested() or kind in (pl.Object, pl.Binary) or kind.is_temporal():
         return Column.of(series.to_list())
-    if kind.is_float() or kind.is_decimal():
-        numbers, codes = np.unique(series.cast(pl.Float64).to_numpy(), return_inverse=True)
-        return Column(list(map(as_text, numbers.tolist())), codes.astype(np.int32))
+    if kind.is_float():
+        numbers, codes = np.unique(series.to_numpy(), return_inverse=True)
+        codes[series.is_null().to_numpy()] = len(numbers)
+        return Column([*map(as_text, numbers), ""], codes.astype(np.int32))
     text = series.cast(pl.String).fill_null("")
     # A sample usually holds every value, which saves a pass over the whole column.
     values = text.gather_every(len(text) // _SAMPLE + 1).unique()
@@ -42,7 +50,42 @@ def polars_column(series: "pl.Series") -> Column:
     if coded.null_count():
         values = pl.concat([values, text.filter(coded.is_null()).unique()])
         coded = text.cast(pl.Enum(values))
-    return Column(values.to_list(), coded.to_physical().to_numpy().astype(np.int32))
+    texts = values.to_list()
+    if kind.is_decimal():
+        texts = [text and as_text(Decimal(text)) for text in texts]
+    return Column(texts, coded.to_physical().to_numpy().astype(np.int32))
+
+
+@functools.cache
+def _trial(process: int) -> threading.Thread:
+    """A tiny job for each of Polars' pools of threads, started once in a process."""
+    import polars as pl
+
+    def job() -> None:
+        pl.DataFrame({"x": [process]}).write_parquet(file := io.BytesIO())
+        pl.scan_parquet(file.getvalue()).unique().collect()
+
+    (thread := threading.Thread(target=job, daemon=True)).start()
+    return thread
+
+
+def _polars_hangs() -> bool:
+    """A fork leaves Polars' threads behind, and it then waits for them for ever, using no CPU."""
+    trial = _trial(os.getpid())
+    while trial.is_alive():
+        before = time.process_time()
+        trial.join(1)
+        if trial.is_alive() and time.process_time() - before < 0.001:
+            return True
+    return False
+
+
+def _refuse_after_fork(name: str) -> None:
+    if _polars_hangs():
+        raise WakeduelError(
+            f"{name} needs Polars, which hangs in a process that was forked after using it. Start "
+            "the process with multiprocessing.get_context('spawn'), or read the votes from CSV."
+        )
 
 
 def polars_table(
@@ -57,6 +100,10 @@ def polars_table(
         for index, inner in enumerate(kind.fields):
             yield from leaves(f"{label}.{inner.name}", column.struct[index], inner.dtype, depth - 1)
 
+    if isinstance(frame, pl.DataFrame) and _polars_hangs():  # going by rows needs no threads
+        rows = frame.iter_rows() if frame.columns in _NUMBERED else frame.iter_rows(named=True)
+        return records_table(name, in_batches(rows), request, "row")
+    _refuse_after_fork(name)
     try:
         lazy = frame.lazy()
         found = [
@@ -83,6 +130,7 @@ def polars_table(
 def parquet_table(content: Content, request: Request) -> Table:
     import polars as pl
 
+    _refuse_after_fork(content.name)
     with content.seekable() as file:
         return polars_table(pl.scan_parquet(file), request, content.name)
 
@@ -107,7 +155,7 @@ def _pandas_column(series: Any) -> Column:
         codes, values = series.factorize()
     except TypeError:  # lists and dictionaries
         return Column.of(series.tolist())
-    missing = len(values)
-    return Column(
-        [*map(as_text, values.tolist()), ""], np.where(codes < 0, missing, codes).astype(np.int32)
-    )
+    texts = list(map(as_text, values.to_numpy() if values.dtype.kind == "f" else values.tolist()))
+    missing = Column.of(series[codes < 0].tolist())  # None is blank, and NaN is not quite
+    codes[codes < 0] = missing.codes + len(texts)
+    return Column([*texts, *missing.values], codes.astype(np.int32))

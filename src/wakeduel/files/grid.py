@@ -11,12 +11,13 @@ from wakeduel.errors import WakeduelError, quoted
 from wakeduel.files import words
 from wakeduel.files.header import Header, Request, distinct_names
 from wakeduel.files.reading import Reading
-from wakeduel.files.table import Column, Growing, Table, check_size
+from wakeduel.files.table import Growing, Table, check_size
 
 #: The header is looked for among this many rows that are not empty.
 TOP_ROWS = 60
 TRIPLE = ("left", "right", "outcome")
-BATCH = 50_000
+#: So few rows at a time stay in the cache, and do not wake the garbage collector.
+BATCH = 500
 
 _PLAIN_OUTCOMES = words.words("left right tie draw skip modela modelb a b leftvote rightvote")
 _RULE = re.compile(r"[-=:+\s]*")
@@ -39,13 +40,19 @@ def is_empty(cells: Sequence[str]) -> bool:
     return not words.trimmed("".join(cells))
 
 
+def are_plain(first_cells: Sequence[str]) -> bool:
+    """Whether none of these rows can be empty, a rule or a comment."""
+    cells = set(first_cells)
+    return "" not in cells and "".join(map(itemgetter(0), cells)).isalnum()
+
+
 def find_header(name: str, rows: Sequence[Row], request: Request) -> Top | None:
     """The first row that names the columns of votes."""
     for index, (number, cells) in enumerate(rows):
         check_size(f"{name}, line {number}", columns=len(cells))
         if len(cells) < 2 or (index == 0 and _is_triples(rows) and not _is_named(cells, request)):
             continue
-        if cells[0].startswith("#") and _is_named_below(rows[index + 1 :], request):
+        if re.match("#.", cells[0]) and _is_named_below(rows[index + 1 :], request):
             continue  # a comment that describes the columns
         names = list(cells)
         below = rows[index + 1 :]
@@ -92,38 +99,39 @@ def _is_triples(rows: Sequence[Row]) -> bool:
 
 
 class Grid(Growing):
-    def __init__(self, name: str, top: Top, unit: str) -> None:
+    def __init__(self, name: str, top: Top, unit: str, *, is_spaced: bool = False) -> None:
         super().__init__(name, top.header, unit, top.number)
         self.width = len(top.header.names)
         wanted = set(top.header.wanted)
         self.wanted = {x: i for i, x in enumerate(top.header.names) if x in wanted}
         self._short: dict[int, int] = {}
         self._comments: list[int] = []
+        self._is_spaced = is_spaced
         self._has_comments = not top.header.is_export
         if top.number is None:
             self.table.notes.append("There is no header: took the columns as left, right, outcome.")
 
-    def add_rows(self, rows: Iterable[tuple[int, Sequence[str]]]) -> None:
-        kept: list[Sequence[str]] = []
-        numbers = []
-        for number, cells in rows:
-            # Most rows are plain, and one look at the first cell tells.
-            if len(cells) != self.width or not cells[0][:1].isalnum():
-                if self._is_furniture(number, cells):
-                    continue
-                cells = self._fitted(number, cells, self.table.size + len(kept))
-            kept.append(cells)
-            numbers.append(number)
-        columns = {x: Column.of(list(map(itemgetter(i), kept))) for x, i in self.wanted.items()}
-        self.add(columns, numbers)
+    def add_rows(self, rows: Sequence[Sequence[str]], numbers: Sequence[int]) -> None:
+        columns = list(zip(*rows, strict=True)) if set(map(len, rows)) == {self.width} else []
+        if not (columns and are_plain(columns[0])):
+            kept: dict[int, Sequence[str]] = {}
+            for index, cells in enumerate(rows):
+                if len(cells) == self.width and cells[0][:1].isalnum():
+                    kept[index] = cells
+                elif not self._is_furniture(numbers[index], cells):
+                    kept[index] = self._fitted(numbers[index], cells, self.table.size + len(kept))
+            numbers = [numbers[index] for index in kept]
+            columns = list(zip(*kept.values(), strict=False)) or [()] * self.width
+        self.add({name: columns[index] for name, index in self.wanted.items()}, numbers)
 
     def _is_furniture(self, number: int, cells: Sequence[str]) -> bool:
         text = words.trimmed("".join(cells))
         if not text or (_RULE.fullmatch(text) and ("---" in text or "===" in text)):
             return True
         if self._has_comments and cells[0].startswith("#"):
-            alone = is_empty(cells[1:])
-            if alone or len(cells) != self.width or re.match(r"#+\s", cells[0]):
+            fits = len(cells) >= self.width and is_empty(cells[self.width :])
+            # Where spaces separate, any comment has cells, but a bare # is no name.
+            if not fits or is_empty(cells[1:]) or (self._is_spaced and not cells[0].strip("#")):
                 self._comments.append(number)
                 return True
         return False
@@ -161,10 +169,8 @@ def grid_table(name: str, rows: Iterable[Row], request: Request, unit: str = "ro
     grid = Grid(name, top, unit)
     blanks = [""] * grid.width
     # Cells beside the table are remarks: nothing can have pushed them there.
-    even = (
-        (number, [*cells, *blanks][: grid.width])
-        for number, cells in chain(first[top.start :], filled)
-    )
-    while batch := list(islice(even, BATCH)):
-        grid.add_rows(batch)
+    below = chain(first[top.start :], filled)
+    while batch := list(islice(below, BATCH)):
+        even = [[*row.cells, *blanks][: grid.width] for row in batch]
+        grid.add_rows(even, [row.number for row in batch])
     return grid.finish()

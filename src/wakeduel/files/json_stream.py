@@ -1,156 +1,112 @@
-"""The values of JSON Lines or of a JSON list, a few at a time, each with its line."""
+"""The records of JSON Lines or of a JSON list, a few at a time, each with its line.
+
+`json` parses every record. This only steps between them, so that a file is never held whole.
+"""
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from wakeduel.errors import WakeduelError
 from wakeduel.files import limits
-from wakeduel.files.text import too_long
 
-Batch = tuple[list[Any], list[int]]
+Batch = tuple[list[Any], Sequence[int]]
 
 _GAP = r"(?:[\s\ufeff\x1e]++|(?://|#|```)[^\n]*+\n)*+"
-_STARTS_JSON = re.compile(_GAP + r"""(?:\{\s*+(?:["'}]|\Z)|\[\s*+(?:[]["{]|-?\d+\s*,|//|\Z))""")
-_SKIP = re.compile(f"{_GAP}(?:,{_GAP})?")
-_OPENS_LIST = re.compile(rf"\[{_GAP}(?=[][{{])")
-_DECODE = json.JSONDecoder(strict=False).raw_decode
-# A value that is cut off by the end of a piece breaks within this many characters of that end.
-_LONGEST_TOKEN = 16
+STARTS_JSON = re.compile(_GAP + r"""(?:\{\s*+(?:["'}]|\Z)|\[\s*+(?:[]["{]|-?\d+\s*,|//|\Z))""")
+STARTS_LIST = re.compile(rf"{_GAP}\[{_GAP}(?=[][{{])")
+_SKIP: Any = re.compile(f"{_GAP}(?:,{_GAP})?").match
+# Decimals, because a float would round a long id.
+_DECODE = json.JSONDecoder(strict=False, parse_float=Decimal).raw_decode
+# Text that ends within a comment or a token, so that an error there may be the piece's fault.
+_CUT_OFF = re.compile(r"[#/`].*\Z|(?s:.{0,16})\Z")
 
 
-def is_json(start: str) -> bool:
-    return bool(_STARTS_JSON.match(start))
+def json_batches(name: str, pieces: Iterable[str]) -> Iterator[Batch]:
+    text, line, in_list, limit, wait = "", 1, False, limits.MAX_DOCUMENT, 0
 
+    def refuse(at: int, problem: str) -> WakeduelError:
+        return WakeduelError(f"{name}, line {line + text.count(chr(10), 0, at)}: {problem}.")
 
-class JsonStream:
-    def __init__(self, name: str, pieces: Iterable[str]) -> None:
-        self._name, self._pieces = name, iter(pieces)
-        self._text, self._line, self._unbroken = "", 1, 0
-        self._ended = self._in_list = self._started = False
-        #: Whether the values are those of a list, and so cannot be a document that wraps votes.
-        self.is_list = False
-
-    def __iter__(self) -> Iterator[Batch]:
-        while not self._ended:
-            self._fill()
-            values, lines = self._whole_lines() or self._one_by_one()
-            if values:
-                yield values, lines
-        if self._in_list:
-            raise self._broken(len(self._text), "the list is never closed")
-
-    def _fill(self) -> None:
-        """Read on. An unfinished value is parsed again, so its text at least doubles each time."""
-        held = len(self._text)
-        limit = limits.MAX_LINE if self._started else limits.MAX_DOCUMENT
-        if held > limit:
-            raise WakeduelError(
-                f"{self._name}, line {self._line}: one JSON value is longer than the limit of "
-                f"{limits.megabytes(limit)}. Write the votes as JSON Lines, one a line."
-            )
-        parts, size = [self._text], held
-        while size <= min(2 * held, limit):
-            if (piece := next(self._pieces, None)) is None:
-                self._ended = True
-                parts.append("\n")
-                break
-            last_break = max(piece.rfind(","), piece.rfind("\n"))
-            self._unbroken = len(piece) - last_break + (self._unbroken if last_break < 0 else 0)
-            if self._unbroken > limits.MAX_LINE:
-                raise too_long(self._name, self._line + sum(x.count("\n") for x in parts))
-            parts.append(piece)
-            size += len(piece)
-        self._text = "".join(parts)
-        if "\n" not in self._text[: limits.MEGABYTE]:
-            self._text = re.sub("\r(?!\n|\\Z)", "\n", self._text)
-
-    def _whole_lines(self) -> Batch | None:
-        """The quick way, where every line is one object without anything nested in it."""
-        block, _, rest = self._text.rpartition("\n")
-        lines = block.count("\n") + 1
-        if self._in_list or not block.startswith("{") or "[" in block:
-            return None
-        if block.count("{") != lines or block.count("\n{") != lines - 1:
-            return None
-        try:
-            values = json.loads("[" + block.replace("\n", ",") + "]")
-        except ValueError:
-            return None
-        if len(values) != lines or set(map(type, values)) != {dict} or (self._ended and rest):
-            return None
-        self._text, self._line, self._started = rest, self._line + lines, True
-        return values, list(range(self._line - lines, self._line))
-
-    def _one_by_one(self) -> Batch:
-        text, values, lines = self._text, [], []
-        done, line = 0, self._line
-        while True:
-            start = _SKIP.match(text, done).end()  # type: ignore[union-attr]
-            line += text.count("\n", done, start)
-            done = start
-            if start == len(text):
-                break
-            if self._in_list and text[start] == "]":
-                self._in_list, done = False, start + 1
-            elif not self._in_list and _OPENS_LIST.match(text, start):
-                self._in_list = self._started = self.is_list = True
-                done = start + 1
-            elif parsed := self._value(start):
-                value, done = parsed
-                values.append(value)
-                lines.append(line)
-                line += text.count("\n", start, done)
-                self._started = True
+    for piece in chain(pieces, [None]):
+        text += "\n" if piece is None else piece
+        if len(text) - max(text.rfind(","), text.rfind("\n")) > limits.MAX_LINE:
+            raise refuse(len(text), _too_long(limits.MAX_LINE))
+        if piece is not None and len(text) <= wait:
+            continue
+        if "\n" not in text[: limits.MEGABYTE]:
+            text = re.sub("\r(?!\n|\\Z)", "\n", text)
+        values, done = ([], 0) if in_list else _flat_lines(text)
+        lines = list(range(line, here := line + len(values)))
+        counted = done
+        while (done := _SKIP(text, done).end()) < len(text):
+            if in_list and text[done] == "]":
+                in_list, done = False, done + 1
+            elif not in_list and STARTS_LIST.match(text, done):
+                in_list, done = True, done + 1
             else:
-                break
-        self._text, self._line = text[done:], line
-        return values, lines
-
-    def _value(self, start: int) -> tuple[Any, int] | None:
-        """None where the value may go on in the next piece."""
-        text = self._text
-        try:
-            value, end = _DECODE(text, start)
-        except json.JSONDecodeError as error:
-            cut = error.pos > len(text) - _LONGEST_TOKEN or error.msg.startswith("Unterminated")
-            in_comment = text[start] in "#/`" and text.find("\n", start) < 0
-            if (cut or in_comment) and not self._ended:
-                return None
-            # A record that lacks its end breaks on the next line, but the fault is its own.
-            at_line_start = text[error.pos - 1 : error.pos + 1] in ("\n{", "\n")
-            at = len(text[: error.pos].rstrip()) if at_line_start else error.pos
-            raise self._broken(at, error.msg.lower().removesuffix(" at")) from None
-        except RecursionError:
-            raise self._too_deep(start) from None
-        except ValueError:
-            raise self._broken(start, "a number is too long") from None
-        if end - start > 2 * limits.MAX_DEPTH and _is_too_deep(text, start, end, value):
-            raise self._too_deep(start)
-        return value, end
-
-    def _place(self, position: int) -> str:
-        return f"{self._name}, line {self._line + self._text.count(chr(10), 0, position)}"
-
-    def _broken(self, position: int, reason: str) -> WakeduelError:
-        return WakeduelError(
-            f"{self._place(position)}: this is not valid JSON: {reason}. "
-            "Mend the line, or get a whole copy if the file was cut short."
-        )
-
-    def _too_deep(self, position: int) -> WakeduelError:
-        return WakeduelError(
-            f"{self._place(position)}: the JSON is nested deeper than the limit of "
-            f"{limits.MAX_DEPTH} levels. Keep only the fields of the votes."
-        )
+                try:
+                    value, end = _DECODE(text, done)
+                    if end - done > 2 * limits.MAX_DEPTH:
+                        _check_depth(value, text[done:end])
+                except json.JSONDecodeError as error:
+                    is_cut = error.msg.startswith("Unterminated") or _CUT_OFF.match(text, error.pos)
+                    if is_cut and piece is not None:
+                        break
+                    # A record that lacks its end breaks on the next line, but the fault is its own.
+                    is_next = text[error.pos - 1 : error.pos + 1] in ("\n{", "\n")
+                    at = len(text[: error.pos].rstrip()) if is_next else error.pos
+                    raise refuse(at, _invalid(error.msg.lower().removesuffix(" at"))) from None
+                except RecursionError:
+                    deep = f"the JSON is nested deeper than the limit of {limits.MAX_DEPTH} levels"
+                    raise refuse(done, f"{deep}. Keep only the fields of the votes") from None
+                except (ValueError, ArithmeticError):
+                    raise refuse(done, _invalid("a number is too long")) from None
+                values.append(value)
+                lines.append(here := here + text.count("\n", counted, done))
+                counted, done = done, end
+        text, line = text[done:], here + text.count("\n", counted, done)
+        if values or in_list:
+            limit = limits.MAX_LINE
+        if values:
+            yield values, lines
+        if len(text) > limit:
+            raise refuse(0, _too_long(limit))
+        wait = min(2 * len(text), limit)  # an unfinished value is parsed again, so not too often
+    if in_list:
+        raise refuse(0, _invalid("the list is never closed"))
 
 
-def _is_too_deep(text: str, start: int, end: int, value: Any) -> bool:
-    if text.count("[", start, end) + text.count("{", start, end) <= limits.MAX_DEPTH:
-        return False
-    level = [value] if isinstance(value, list | dict) else []
-    for _ in range(limits.MAX_DEPTH):
+def _flat_lines(text: str) -> tuple[list[Any], int]:
+    """Lines of one object each, with nothing nested, parse faster as one list. Also their end."""
+    block = text[: text.rfind("\n") + 1]
+    lines = block.count("\n")
+    if "[" not in block and block.count("{") == lines == block.count("\n{") + (block[:1] == "{"):
+        with suppress(ValueError, ArithmeticError):
+            values = json.loads("[" + block[:-1].replace("\n", ",\n") + "]", parse_float=Decimal)
+            if len(values) == lines:
+                return values, len(block)
+    return [], 0
+
+
+def _check_depth(value: Any, text: str) -> None:
+    level: list[Any] = [[value]] if text.count("[") + text.count("{") > limits.MAX_DEPTH else []
+    for _ in range(limits.MAX_DEPTH + 1):
         inner = (x for outer in level for x in (outer.values() if type(outer) is dict else outer))
-        level = [x for x in inner if isinstance(x, list | dict)]
-    return bool(level)
+        if not (level := [x for x in inner if isinstance(x, list | dict)]):
+            return
+    raise RecursionError
+
+
+def _invalid(reason: str) -> str:
+    fix = "Mend the line, or get a whole copy if the file was cut short"
+    return f"this is not valid JSON: {reason}. {fix}"
+
+
+def _too_long(limit: int) -> str:
+    fix = "Write the votes as JSON Lines, one a line"
+    return f"one JSON value is longer than the limit of {limits.megabytes(limit)}. {fix}"

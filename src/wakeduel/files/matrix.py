@@ -13,6 +13,10 @@ from wakeduel.files.unpacking import FilePath
 from wakeduel.scenarios.preferences import check_matrix
 
 _MAX_TITLE_LINES = 50
+# Within a line, a comment follows a number or stands apart. C#, #1 and "No # 2" are labels.
+_QUOTED_OR_COMMENT = re.compile(
+    r'(?<![^\s,;])(?:([\d.]++%?)[\s,;]*+"?#(?!N/A|[A-Z/0]+[!?]).*|("[^"]*+"))|\s#++(?:\s.*|$)'
+)
 
 
 def read_matrix(path: FilePath) -> Floats:
@@ -24,13 +28,15 @@ def read_matrix(path: FilePath) -> Floats:
     size = None
     for line, text in numbered_lines(path):
         place = f"{path}, line {line}"
-        if not (cells := _cells(text)):
+        cells = _cells(text)
+        if not cells or (cells[0].startswith("#") and _is_comment(text, cells, bool(rows), labels)):
             continue
         if not rows and len(cells) == 1 and re.fullmatch("[0-9]{1,18}", cells[0]):
             _check_size(place, size := int(cells[0]))
             continue
         _check_size(place, max(len(cells) - (_number(cells[0]) is None), len(rows) + 1))
-        if not rows and len(above) < _MAX_TITLE_LINES and _is_heading(cells):
+        is_first_row = above and cells[0] in above[-1][:2] and any(map(_is_fraction, cells))
+        if not (rows or is_first_row) and len(above) < _MAX_TITLE_LINES and _is_heading(cells):
             above.append(cells)
             continue
         if labels or (not rows and _is_label(cells, above)):
@@ -62,7 +68,9 @@ def _check_size(place: str, items: int) -> None:
 
 
 def _cells(text: str) -> list[str]:
-    text = text.partition("#")[0].strip()
+    text = text.strip()
+    if "#" in text:
+        text = _QUOTED_OR_COMMENT.sub(lambda found: found[1] or found[2] or "", text)
     separator = next((mark for mark in ";\t" if mark in text), None)
     # Commas between digits, on a line of spaced numbers without points, are decimal commas.
     spaced_decimals = re.fullmatch(r"(?:[01](?:,\d+)?\s+)+[01](?:,\d+)?", text[: 40 * MAX_ITEMS])
@@ -75,6 +83,16 @@ def _cells(text: str) -> list[str]:
     return [cell for cell in map(str.strip, cells) if cell]
 
 
+def _is_comment(text: str, cells: Sequence[str], started: bool, labels: Sequence[str]) -> bool:
+    """Whether a line that starts with # is neither a labelled row nor the heading."""
+    if not started and re.match(r'"?#"?[,;\t]"?[^\s,;]', text):
+        return not _is_heading(cells[1:])
+    values = [_number(cell) for cell in cells[1:]]
+    is_row = len(values) > 1 and None not in values and 0.5 in values
+    is_struck_out = re.match(r'[\s"]*#+(\s|\s*[01]?\.\d|0,\d+[;\s])', text)
+    return not is_row or bool(is_struck_out) or (started and not labels)
+
+
 def _number(cell: str) -> float | None:
     try:
         value = float(cell.replace(",", ".").removesuffix("%"))
@@ -83,11 +101,15 @@ def _number(cell: str) -> float | None:
     return value / 100 if cell.endswith("%") else value
 
 
+def _is_fraction(cell: str) -> bool:
+    return 0 < (_number(cell) or 0) < 1
+
+
 def _is_heading(cells: Sequence[str]) -> bool:
     """A row of the matrix holds the 0.5 of the diagonal, or at least numbers up to 1."""
-    values = [_number(cell) for cell in cells]
-    counted = values in (list(range(len(cells))), list(range(1, len(cells) + 1)))
-    return counted or (0.5 not in values and 2 * values.count(None) >= len(cells))
+    values = [_number(cell) for cell in cells[cells[:1] == ["#"] :]]
+    counted = values in (list(range(len(values))), list(range(1, len(values) + 1)))
+    return counted or (0.5 not in values and 2 * values.count(None) >= len(values))
 
 
 def _is_label(cells: Sequence[str], above: Sequence[Sequence[str]]) -> bool:

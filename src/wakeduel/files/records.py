@@ -8,24 +8,25 @@ from typing import Any
 import numpy as np
 
 from wakeduel.errors import WakeduelError, quoted
-from wakeduel.files.grid import BATCH, TRIPLE, Row, find_header, grid_table
+from wakeduel.files.grid import TRIPLE, Row, find_header, grid_table
 from wakeduel.files.header import Header, Request
 from wakeduel.files.json_stream import Batch
-from wakeduel.files.table import Column, Growing, Table, as_text, check_size
+from wakeduel.files.table import Growing, Table, as_text, as_texts, check_size
 
 Path = tuple[Any, ...]
 
 # Nested fields are looked for in a few records of each batch, and not far down.
 _SAMPLE, _DEPTH = 20, 2
+_BATCH = 50_000
 _ROW_TYPES = (tuple, list, np.ndarray)
 
 
 def in_batches(values: Iterable[Any]) -> Iterator[Batch]:
     values = iter(values)
-    for start in count(1, BATCH):
-        if not (batch := list(islice(values, BATCH))):
+    for start in count(1, _BATCH):
+        if not (batch := list(islice(values, _BATCH))):
             return
-        yield batch, list(range(start, start + len(batch)))
+        yield batch, range(start, start + len(batch))
 
 
 def records_table(name: str, batches: Iterable[Batch], request: Request, unit: str) -> Table:
@@ -67,7 +68,7 @@ def _triples(name: str, batches: Iterable[Batch], request: Request, unit: str) -
     for values, numbers in batches:
         expected = "(left, right, outcome), such as ('alder', 'birch', 'left')"
         _check_rows(name, (values, numbers), unit, len(TRIPLE), expected)
-        columns = {x: Column.of(list(map(itemgetter(i), values))) for i, x in enumerate(TRIPLE)}
+        columns = {x: as_texts(list(map(itemgetter(i), values))) for i, x in enumerate(TRIPLE)}
         growing.add(columns, numbers)
     return growing.finish()
 
@@ -90,7 +91,7 @@ def _objects(name: str, batches: Iterable[Batch], request: Request, unit: str) -
         header = growing.table.header
         if not header.recognised and len(paths) < len(records) - 1:  # so no cross table either
             raise header.puzzled(name)
-        growing.add({x: Column.of(_cells(records, paths[x])) for x in header.wanted}, numbers)
+        growing.add({x: as_texts(_cells(records, paths[x])) for x in header.wanted}, numbers)
     return growing.finish()
 
 
@@ -117,13 +118,18 @@ def fields_of(records: Sequence[Mapping[Any, Any]], request: Request) -> dict[st
 def _inner(value: object, depth: int) -> Iterator[tuple[str, Path]]:
     if depth and isinstance(value, dict) and len(value) < 100:
         steps: list[tuple[str, Any, Any]] = [(f".{x}", x, inner) for x, inner in value.items()]
-    elif depth and isinstance(value, list) and len(value) == 2:
+    elif depth and isinstance(value, list) and _has_places(value):
         steps = [(f"[{index + 1}]", index, inner) for index, inner in enumerate(value)]
     else:
         return
     for suffix, step, inner in steps:
         deeper = list(_inner(inner, depth - 1)) or [("", ())]
         yield from ((suffix + rest, (step, *path)) for rest, path in deeper)
+
+
+def _has_places(values: list[Any]) -> bool:
+    """A pair, or one object where there could be two, as when a judge saw only one order."""
+    return len(values) == 2 or (len(values) == 1 and isinstance(values[0], dict))
 
 
 def _cells(records: Sequence[Mapping[Any, Any]], path: Path) -> list[Any]:
@@ -137,6 +143,6 @@ def _cells(records: Sequence[Mapping[Any, Any]], path: Path) -> list[Any]:
 def _step(cell: object, step: object) -> object:
     if isinstance(cell, dict):
         return cell.get(step)
-    if isinstance(cell, list) and isinstance(step, int) and len(cell) == 2:
-        return cell[step]
+    if isinstance(cell, list) and isinstance(step, int) and _has_places(cell):
+        return cell[step] if step < len(cell) else None
     return None

@@ -12,7 +12,7 @@ from wakeduel.files.items import Items, literal
 from wakeduel.files.numbers import counts_in, is_numeric, is_yes_or_no, truth
 from wakeduel.files.outcomes import Outcomes
 from wakeduel.files.rows import Rows
-from wakeduel.files.table import Mask
+from wakeduel.files.table import Mask, Rounded
 from wakeduel.outcome import TIE
 
 _IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
@@ -20,6 +20,8 @@ _LOGGED_VOTES = {"leftvote", "rightvote", "tievote", "bothbad_vote"}
 _KEEP_ALL, _NO_COUNT = {"valid": "none"}, {"count": "none"}
 # The bits of Qualtrics' status that stand for a preview, a test and spam.
 _NO_RESPONSE = 1 | 2 | 8
+# How a spreadsheet or a float column writes a long number, once its last digits are lost.
+_ROUNDED = re.compile(r"-?(\d([.,]\d+)?[eE]\+\d\d|\d{16,}\.0)")
 
 
 def leave_out_survey_rows(rows: Rows) -> None:
@@ -141,6 +143,14 @@ def leave_out_repeats(
     original[holders] = first[ids[holders]]
     if not (repeats := original != np.arange(rows.table.size)).any():
         return
+    rows.refuse_value(
+        repeats
+        & rows[name].each(lambda x: isinstance(x, Rounded) or _ROUNDED.fullmatch(x.strip())),
+        name,
+        "is a rounded number, so the rows that share it may be different votes. Save the ids as "
+        "text from their origin.",
+        {"vote_id": "none"},
+    )
     turned = items.left > items.right
     vote = (
         np.minimum(items.left, items.right),

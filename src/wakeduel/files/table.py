@@ -2,15 +2,17 @@
 
 import json
 import math
+import struct
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import count
+from operator import itemgetter
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from wakeduel.counts import MAX_ITEMS
 from wakeduel.errors import WakeduelError
@@ -29,25 +31,73 @@ class Nested(str):
     """The text of a list or an object, which cannot be an item's name."""
 
 
+class Rounded(str):
+    """The text of a number that its source could not hold exactly, so it may stand for several."""
+
+
+class _NotANumber(str):
+    def __hash__(self) -> int:
+        return 1  # so that a column keeps it apart from a true blank
+
+
+#: A NaN. It is blank as a name, an outcome or an id, but unlike a blank it is no count of 0.
+NAN = _NotANumber()
+
+
 def as_text(value: object) -> str:
     """A cell as a user would type it. A missing value is empty."""
     if isinstance(value, str):
         return str.__str__(value)
+    if type(value) is int and value.bit_length() < 1000:
+        return str(value)
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return ""
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
-    if isinstance(value, float | np.floating | Decimal) and not math.isinf(value):
+    if isinstance(value, float | np.floating):
+        if not math.isfinite(value):
+            return NAN if math.isnan(value) else str(value)
         # A column of whole numbers turns to floats as soon as one is missing.
-        return "" if math.isnan(value) else str(int(value) if value == int(value) else value)
+        text = str(int(value) if value == int(value) else value)
+        return Rounded(text) if value % 1 == 0 and value + 1 - value != 1 else text
+    if isinstance(value, Decimal):
+        return _decimal_text(value)
     if isinstance(value, bytes):
         return value.decode(errors="surrogateescape")
     try:
         if isinstance(value, list | tuple | dict | np.ndarray):
-            return Nested(json.dumps(value, ensure_ascii=False, skipkeys=True, default=str))
+            return Nested(json.dumps(value, ensure_ascii=False, skipkeys=True, default=_plain))
         return str(value)
     except (ValueError, RecursionError):
         return Nested("…")
+
+
+def _decimal_text(value: Decimal) -> str:
+    if not value.is_finite() or abs(value.adjusted()) > 300:
+        return NAN if value.is_nan() else str(value)
+    text = f"{value:f}"
+    text = text.rstrip("0").removesuffix(".") if "." in text else text
+    # JSON's 1.2345678901234568e18 was a float when it was written.
+    is_long = (
+        value.adjusted() >= 15 and value.as_tuple().exponent != 0 and not -(2**53) < value < 2**53
+    )
+    if is_long and value in (Decimal(float(value)), Decimal(repr(float(value)))):
+        return Rounded(text)
+    return text if value else "0"
+
+
+def _plain(value: object) -> float | str:
+    return float(value) if isinstance(value, Decimal) else str(value)
+
+
+def as_texts(cells: Sequence[Any]) -> Sequence[str]:
+    return cells if set(map(type, cells)) <= {str} else list(map(as_text, cells))
+
+
+def _coded(texts: Sequence[str], index: dict[str, int]) -> Codes:
+    # One call for all the look-ups and one to pack them take far less time than np.fromiter.
+    codes = itemgetter(*texts)(index) if len(texts) > 1 else [index[text] for text in texts]
+    return np.frombuffer(struct.pack(f"{len(texts)}i", *codes), np.int32)
 
 
 def look_up(values: NDArray[Any], codes: Codes) -> NDArray[Any]:
@@ -81,10 +131,8 @@ class Column(NamedTuple):
 
     @classmethod
     def of(cls, cells: Sequence[Any]) -> Self:
-        if not set(map(type, cells)) <= {str}:
-            cells = list(map(as_text, cells))
         index: dict[str, int] = defaultdict(count().__next__)
-        codes = np.fromiter(map(index.__getitem__, cells), np.int32, len(cells))
+        codes = _coded(as_texts(cells), index)
         return cls(list(index), codes)
 
     def each(self, function: Callable[[str], Any], dtype: DTypeLike = np.bool_) -> NDArray[Any]:
@@ -152,20 +200,27 @@ class Growing:
         self._indexes: dict[str, dict[str, int]] = {}
         self._codes: dict[str, list[Codes]] = {}
         self._numbers: list[Codes] = []
+        self._next_check = 0
 
-    def add(self, batch: Mapping[str, Column], numbers: ArrayLike) -> None:
-        self._numbers.append(np.asarray(numbers, np.int32))
-        size = len(self._numbers[-1])
+    def add(self, batch: Mapping[str, Sequence[str]], numbers: Sequence[int]) -> None:
+        size = len(numbers)
+        if isinstance(numbers, range):
+            self._numbers.append(np.arange(numbers.start, numbers.start + size, dtype=np.int32))
+        else:
+            self._numbers.append(np.array(numbers, np.int32))
         for name in batch.keys() - self._indexes.keys():  # JSON may bring a key at any time
             self._indexes[name], self._codes[name] = defaultdict(count().__next__), []
             self._add_blanks(name, self.table.size)
         for name, index in self._indexes.items():
             if name in batch:
-                self._codes[name].append(batch[name].each(index.__getitem__, np.int32))
+                self._codes[name].append(_coded(batch[name], index))
             else:
                 self._add_blanks(name, size)
         self.table.size += size
-        self._refuse_early()
+        check_size(self.table.name, rows=self.table.size)
+        if self.table.size >= self._next_check:
+            self._next_check = self.table.size + MAX_ITEMS
+            self._refuse_early()
 
     def _add_blanks(self, name: str, rows: int) -> None:
         if rows:
@@ -173,7 +228,6 @@ class Growing:
 
     def _refuse_early(self) -> None:
         table, header = self.table, self.table.header
-        check_size(table.name, rows=table.size)
         if not header.recognised and table.size > MAX_ITEMS + 100:  # too long for a cross table
             raise header.puzzled(table.place())
         named = header.named(table.place()) if header.recognised else {}
@@ -184,7 +238,7 @@ class Growing:
 
     def finish(self) -> Table:
         none = np.zeros(0, np.int32)
-        self.add({}, none)
+        self.add({}, ())
         blank = Column([""], np.zeros(self.table.size, np.int32))
         self.table.columns = dict.fromkeys(self.table.header.wanted, blank) | {
             name: Column(list(index), np.concatenate([none, *self._codes.pop(name)]))

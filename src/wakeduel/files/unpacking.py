@@ -1,57 +1,62 @@
-"""The bytes of a file or of standard input, unpacked piece by piece."""
+"""The bytes of a file or of standard input, unpacked as they are read."""
 
-import bz2
-import gzip
 import io
-import lzma
 import os
 import re
-import shutil
 import sys
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
+
+from xopen import xopen
 
 from wakeduel.errors import WakeduelError, printable, quoted
 from wakeduel.files import limits
 from wakeduel.files.databases import refuse_database
+from wakeduel.files.foreign import refuse_foreign
 
 FilePath = str | os.PathLike[str]
 
 PIECE = 4 * limits.MEGABYTE
 
-_HEAD = 64
 _MAX_LAYERS = 3
-_PACKED: dict[bytes, Any] = {
-    rb"\x1f\x8b": gzip.open,
-    rb"BZh[1-9]1AY&SY": bz2.open,
-    rb"\xfd7zXZ\0": lzma.open,
-}
-_FOREIGN = {
-    rb"\xd0\xcf\x11\xe0": "an old or password-protected Excel file. Save it as plain .xlsx or CSV",
-    rb"SQLite format 3\0": "a database. For an arena's store, use 'wakeduel arena leaderboard'",
-    rb"\x28\xb5\x2f\xfd": "compressed with Zstandard. Unpack it, or pipe it in: zstdcat FILE |",
-    rb"ARROW1\0": "an Arrow file. Save it as Parquet or CSV",
-    rb"%PDF-": "a PDF. Save the table as CSV",
-    rb"version https://git-lfs": "a Git LFS pointer, not the data. Fetch that with 'git lfs pull'",
-    rb"(?i)\s*<(!doctype|html|\?xml)": "a web page or XML. Get the raw data, as CSV or JSON",
-}
-_BROKEN = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
-@dataclass(frozen=True)
+class _Watched(io.RawIOBase):
+    """Holds a stream to the limit, and words its errors. It has no name for xopen to go by."""
+
+    def __init__(self, label: str, source: Any) -> None:
+        self._label, self._source, self._size = label, source, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            size: int = self._source.readinto(buffer)
+        except (WakeduelError, MemoryError):
+            raise
+        except Exception as error:  # each compression library has errors of its own
+            raise _unreadable(self._label, error) from None
+        self._size += size
+        if self._size > limits.MAX_BYTES:
+            raise WakeduelError(
+                f"{self._label} holds more than the limit of "
+                f"{limits.megabytes(limits.MAX_BYTES)}. Keep only the columns of the votes."
+            )
+        return size
+
+
 class Content:
-    """An open source. `head` has been read from `rest` already."""
+    """An open source. `file` is the same bytes, where they can be read in any order."""
 
-    name: str
-    head: bytes
-    rest: IO[bytes]
-    is_plain_file: bool = False
+    def __init__(self, name: str, source: IO[bytes], file: IO[bytes] | None = None) -> None:
+        self.name, self.file = name, file
+        self.stream = io.BufferedReader(_Watched(name, source), 4096)
+        self.head = self.stream.peek()
 
     @property
     def is_workbook(self) -> bool:
@@ -62,53 +67,27 @@ class Content:
         return self.head.startswith(b"PAR1") and not self.head[4:5].isalnum()
 
     def pieces(self) -> Iterator[bytes]:
-        piece, size = self.head + self.rest.read(PIECE), 0
+        piece = self.stream.read(max(PIECE, len(self.head)))
         while piece:
-            if (size := size + len(piece)) > limits.MAX_BYTES:
-                raise WakeduelError(
-                    f"{self.name} holds more than the limit of "
-                    f"{limits.megabytes(limits.MAX_BYTES)}. Keep only the columns of the votes."
-                )
             yield piece
-            piece = self.rest.read(PIECE)
+            piece = self.stream.read(PIECE)
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
         """The whole content, for the formats that are read from their end."""
-        if self.is_plain_file:
-            self.rest.seek(0)
-            yield self.rest
-            return
-        with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(_Rejoined(self.head, self.rest), _Capped(self.name, copy))
-            copy.seek(0)
-            yield copy
-
-
-class _Rejoined(io.BufferedIOBase):
-    """A stream with its first bytes put back, which a pipe cannot do itself."""
-
-    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
-        self._head, self._rest = io.BytesIO(head), rest
-
-    def read(self, size: int | None = -1) -> bytes:
-        size = PIECE if size is None or size < 0 else size
-        start = self._head.read(size)
-        return start + self._rest.read(size - len(start))
-
-
-@dataclass
-class _Capped:
-    name: str
-    file: IO[bytes]
-
-    def write(self, piece: bytes) -> None:
-        if self.file.tell() > limits.MAX_WORKBOOK:
-            raise WakeduelError(
-                f"{self.name} is over {limits.megabytes(limits.MAX_WORKBOOK)}, the limit for an "
-                "archive or Parquet that is piped or packed again. Give the plain file's path."
-            )
-        self.file.write(piece)
+        with ExitStack() as stack:
+            if self.file is None:
+                self.file = stack.enter_context(tempfile.TemporaryFile())
+                for piece in self.pieces():
+                    if self.file.tell() + len(piece) > limits.MAX_WORKBOOK:
+                        raise WakeduelError(
+                            f"{self.name} is over {limits.megabytes(limits.MAX_WORKBOOK)}, the "
+                            "limit for an archive or Parquet that is piped or packed again. "
+                            "Give the plain file's path."
+                        )
+                    self.file.write(piece)
+            self.file.seek(0)
+            yield self.file
 
 
 @contextmanager
@@ -117,15 +96,19 @@ def opened(path: FilePath) -> Iterator[Content]:
     name = "standard input" if path == "-" else printable(os.fsdecode(path))
     with ExitStack() as stack:
         file = _standard_input() if path == "-" else stack.enter_context(_open(path, name))
+        content = Content(name, file, file if path != "-" and file.seekable() else None)
         try:
-            content = Content(name, file.read(_HEAD), file, path != "-" and file.seekable())
             yield _unpacked(content, stack)
-        except _BROKEN as error:
-            if isinstance(error, OSError) and error.strerror:
-                raise WakeduelError(f"Cannot read {name}: {error.strerror}.") from None
-            raise WakeduelError(
-                f"{name} is damaged or cut short ({printable(str(error))}). Get a whole copy."
-            ) from None
+        except (OSError, EOFError, zipfile.BadZipFile) as error:
+            raise _unreadable(name, error) from None
+
+
+def _unreadable(name: str, error: Exception) -> WakeduelError:
+    if isinstance(error, OSError) and error.strerror:
+        return WakeduelError(f"Cannot read {name}: {error.strerror}.")
+    return WakeduelError(
+        f"{name} is damaged or cut short ({printable(str(error))}). Get a whole copy."
+    )
 
 
 def _standard_input() -> IO[bytes]:
@@ -153,19 +136,14 @@ def _open(path: FilePath, name: str) -> IO[bytes]:
 
 def _unpacked(content: Content, stack: ExitStack) -> Content:
     for _ in range(_MAX_LAYERS + 1):
-        unpack = next((x for magic, x in _PACKED.items() if re.match(magic, content.head)), None)
-        if unpack:
-            inner = stack.enter_context(unpack(_Rejoined(content.head, content.rest)))
-        elif content.head.startswith(b"PK\3\4"):
-            file = stack.enter_context(content.seekable())
-            if (inner := _only_member(content.name, file, stack)) is None:
-                return Content(content.name, content.head, file, is_plain_file=True)
+        refuse_foreign(content.name, content.head)
+        if content.is_workbook:
+            inner = _only_member(content.name, stack.enter_context(content.seekable()), stack)
         else:
-            for magic, what in _FOREIGN.items():
-                if re.match(magic, content.head):
-                    raise WakeduelError(f"{content.name} is {what}.")
+            inner = stack.enter_context(xopen(content.stream, "rb", threads=0))
+        if inner is None or inner is content.stream:
             return content
-        content = Content(content.name, inner.read(_HEAD), inner)
+        content = Content(content.name, inner)
     raise WakeduelError(f"{content.name} is packed more than {_MAX_LAYERS} times. Unpack it.")
 
 

@@ -8,7 +8,7 @@ from typing import IO, Any
 from wakeduel.errors import WakeduelError, import_extra, printable, quoted, suggestion
 from wakeduel.files.grid import TOP_ROWS, Row, find_header, grid_table, is_empty
 from wakeduel.files.header import Request
-from wakeduel.files.table import Table, as_text
+from wakeduel.files.table import Rounded, Table, as_text
 from wakeduel.files.unpacking import Content
 
 _LAST_ROW = 1_048_576  # Excel's own limit
@@ -41,7 +41,12 @@ def _read(openpyxl: Any, file: IO[bytes], name: str, request: Request) -> Table:
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state a size that hides rows
     for number, cells in enumerate(islice(sheet.iter_rows(values_only=True), _LAST_ROW), 1):
-        yield Row(number, list(map(as_text, cells)))
+        yield Row(number, list(map(_cell_text, cells)))
+
+
+def _cell_text(value: object) -> str:
+    is_long = isinstance(value, int | float) and abs(value) >= 10**15  # Excel keeps 15 digits
+    return Rounded(as_text(value)) if is_long else as_text(value)
 
 
 def _sheet(name: str, sheets: dict[str, Any], request: Request) -> Any:
