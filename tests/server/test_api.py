@@ -21,6 +21,19 @@ def record(service, left, right, outcome="left", **more):
     return service.post(f"{API}/votes", json=body)
 
 
+def test_a_name_that_looks_like_another_brings_a_warning(service):
+    assert "warnings" not in record(service, "gpt-4", "b").json()
+    receipt = record(service, "gpt-4 ", "b").json()
+    duel = service.post(f"{API}/duels", json={"available": ["B", "c"]}).json()
+    assert (receipt["left"], {duel["left"], duel["right"]}) == ("gpt-4 ", {"B", "c"})
+    for answer in (
+        receipt,
+        duel,
+        *(service.get(f"{API}/{x}").json() for x in ("items", "leaderboard")),
+    ):
+        assert "differ only in case or spacing" in answer["warnings"][0]
+
+
 def test_a_duel_is_asked_once_and_its_vote_counted_once(service):
     question = {"available": ["a", "org/model"], "request_id": "r1", "metadata": {"prompt": 7}}
     duel = service.post(f"{API}/duels", json=question).json()

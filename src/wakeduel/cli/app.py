@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -63,7 +64,9 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names outside the terminal's encoding
     try:
-        app(_typed() if arguments is None else arguments, prog_name="wakeduel")
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: notify(f"Warning: {message}")
+            app(_typed() if arguments is None else arguments, prog_name="wakeduel")
     except WakeduelError as error:
         notify(f"Error: {error}")
         sys.exit(2)

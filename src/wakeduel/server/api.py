@@ -7,6 +7,7 @@ from fastapi.responses import StreamingResponse
 
 from wakeduel.arena.arena import Arena
 from wakeduel.arena.errors import NotFoundError
+from wakeduel.names import twins
 from wakeduel.server import schemas
 from wakeduel.server.arenas import Arenas, in_standings_thread, in_thread
 
@@ -30,7 +31,7 @@ async def ask(
     duel = await arenas_of(request).write(
         found, found.ask, body.available, request_id=body.request_id, metadata=body.metadata
     )
-    return schemas.Duel(id=duel.id, left=duel.left, right=duel.right)
+    return schemas.Duel.model_validate(duel, from_attributes=True)
 
 
 @router.post("/{arena}/duels/{id}/vote", tags=["duels"])
@@ -176,4 +177,5 @@ def _summary(arena: Arena) -> schemas.ArenaSummary:
 
 async def _items(arena: Arena) -> schemas.ItemList:
     items = await in_thread(arena.items)
-    return schemas.ItemList.model_validate({"items": items}, from_attributes=True)
+    listing = {"items": items, "warnings": twins([item.name for item in items])}
+    return schemas.ItemList.model_validate(listing, from_attributes=True)

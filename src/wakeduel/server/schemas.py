@@ -77,7 +77,15 @@ class ArenaList(BaseModel):
     arenas: list[ArenaSummary]
 
 
-class Duel(BaseModel):
+class Warned(BaseModel):
+    warnings: list[str] = Field(
+        [],
+        exclude_if=lambda warnings: not warnings,
+        description="Only where names differ in nothing but case or spacing.",
+    )
+
+
+class Duel(Warned):
     id: str
     left: str
     right: str
@@ -99,7 +107,7 @@ class Item(BaseModel):
     state: Literal["active", "paused", "retired"]
 
 
-class ItemList(BaseModel):
+class ItemList(Warned):
     items: list[Item]
 
 
