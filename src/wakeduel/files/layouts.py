@@ -112,7 +112,7 @@ def _only_other_column(rows: Rows, items: Items) -> Layout | None:
     if words.OTHER_QUESTION.fullmatch(words.key(names[0])):
         return None
     values = set(map(words.folded, rows[names[0]].present(rows.live))) - words.MISSING
-    if rows.reading.left_value is not None or values == {"0", "1"}:
+    if rows.reading.left_value is not None or values == {"0", "1"} or not rows.table.size:
         return _outcome_column(rows, items, names)
     # Other numbers may be counts or measures.
     numbered = values == {"1", "2"} and "1" in items.pair.sides

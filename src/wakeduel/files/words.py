@@ -127,7 +127,8 @@ NUMBERED_OUTCOME = re.compile(rf"(winner|label|{OUTCOME.pattern})([xy]|\d\d?)")
 BOOKKEEPING = re.compile(
     "(?!.*(better|best|winn|chosen|prefer|select|accept|pick))"
     r"(|unnamed\d+|index|row|n|no|num|round|trial|turn|set|game|block|.*(id|date|time|stamp|edat)|"
-    "judge|rater|voter|user|worker|annotator|subject|participant|question|prompt|category|task|session)"
+    "judge|rater|voter|user|worker|annotator|subject|participant|question|prompt|category|task|session|"
+    "(note|comment|remark)s?)"
 )
 #: A column of sides that answers some other question than who won.
 OTHER_QUESTION = re.compile(
