@@ -260,3 +260,9 @@ def test_items_in_several_columns(read):
     assert "no column 'yaer'" in read.error(table, left="home+yaer", right="away")
     table = lines("model_a,temp_a,model_b,temp_b,winner / p,0,q,1,A / p,1,q,1,B")
     assert "give --left model_a+temp_a --right model_b+temp_b" in read.notes(table)
+
+
+def test_a_float_nan_is_a_missing_count(read):
+    rows = [{"a": "p", "b": "q", "wins": float("nan"), "losses": 3}]
+    assert "'NaN' in 'wins' is a missing count" in read.error(rows)
+    assert read([rows[0] | {"wins": None}]) == "3×p<q"
