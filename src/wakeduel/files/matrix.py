@@ -15,7 +15,8 @@ from wakeduel.scenarios.preferences import check_matrix
 _MAX_TITLE_LINES = 50
 # Within a line, a comment follows a number or stands apart. C#, #1 and "No # 2" are labels.
 _QUOTED_OR_COMMENT = re.compile(
-    r'(?<![^\s,;])(?:([\d.]++%?)[\s,;]*+"?#(?!N/A|[A-Z/0]+[!?]).*|("[^"]*+"))|\s#++(?:\s.*|$)'
+    r'(?<![^\s,;])(?:([\d.][\d.eE+-]*+%?)[\s,;]*+"?#(?!N/A|DIV/0|NUM!|REF!|VALUE!|NAME\?).*'
+    r'|("[^"]*+"))|\s#++(?:\s.*|$)'
 )
 
 
@@ -29,7 +30,8 @@ def read_matrix(path: FilePath) -> Floats:
     for line, text in numbered_lines(path):
         place = f"{path}, line {line}"
         cells = _cells(text)
-        if not cells or (cells[0].startswith("#") and _is_comment(text, cells, bool(rows), labels)):
+        may_be_label = bool(labels) or (not rows and _is_numbered_or_listed(cells, above))
+        if not cells or (cells[0][0] == "#" and _is_comment(text, cells, bool(rows), may_be_label)):
             continue
         if not rows and len(cells) == 1 and re.fullmatch("[0-9]{1,18}", cells[0]):
             _check_size(place, size := int(cells[0]))
@@ -83,14 +85,18 @@ def _cells(text: str) -> list[str]:
     return [cell for cell in map(str.strip, cells) if cell]
 
 
-def _is_comment(text: str, cells: Sequence[str], started: bool, labels: Sequence[str]) -> bool:
+def _is_numbered_or_listed(cells: Sequence[str], above: Sequence[Sequence[str]]) -> bool:
+    return any(re.fullmatch(r"#\d+", x) or (above and x in above[-1]) for x in cells[:1])
+
+
+def _is_comment(text: str, cells: Sequence[str], started: bool, may_be_label: bool) -> bool:
     """Whether a line that starts with # is neither a labelled row nor the heading."""
     if not started and re.match(r'"?#"?[,;\t]"?[^\s,;]', text):
         return not _is_heading(cells[1:])
     values = [_number(cell) for cell in cells[1:]]
     is_row = len(values) > 1 and None not in values and 0.5 in values
     is_struck_out = re.match(r'[\s"]*#+(\s|\s*[01]?\.\d|0,\d+[;\s])', text)
-    return not is_row or bool(is_struck_out) or (started and not labels)
+    return not is_row or bool(is_struck_out) or not may_be_label
 
 
 def _number(cell: str) -> float | None:
