@@ -1,8 +1,10 @@
 # ruff: noqa: E501
 """A refusal for ambiguity offers flags, and each line of them reads the file."""
 
+import json
 import shlex
 
+import polars as pl
 import pytest
 
 
@@ -94,3 +96,16 @@ def test_the_small_cases(read, cases):
     log = read.log(path, **at_a_level)
     assert (len(log.left), log.items) == (7, ("alder+1", "alder+9", "birch+1", "birch+9"))
     assert read(path, **codec) == "alder>birch alder>birch alder<birch alder<birch"
+
+
+@pytest.mark.parametrize("form", [pl.DataFrame.write_csv, pl.DataFrame.write_ndjson, pl.DataFrame])
+def test_a_long_source_gets_offers_from_its_first_rows(read, form):
+    frame = pl.DataFrame(
+        {"cup": ["p", "q"] * 9000, "glass": ["q", "p"] * 9000, "liked": [0, 1] * 9000}
+    )
+    assert [set(x.split()) for x in readings(read, form(frame))] == [{"p>q", "q<p"}, {"p<q", "q>p"}]
+
+
+def test_each_list_of_votes_is_offered(read):
+    lists = {"day 1": [{"winner": "p", "loser": "q"}], "day 2": [{"winner": "q", "loser": "p"}]}
+    assert readings(read, json.dumps(lists)) == ["p>q", "q>p"]

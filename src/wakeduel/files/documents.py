@@ -9,6 +9,7 @@ import numpy as np
 from wakeduel.errors import WakeduelError, quoted
 from wakeduel.files.header import Header, Request
 from wakeduel.files.json_stream import STARTS_LIST, json_batches
+from wakeduel.files.reading import UnclearError
 from wakeduel.files.records import fields_of, in_batches, records_table
 from wakeduel.files.table import Table, as_text
 
@@ -30,9 +31,10 @@ def document_table(name: str, document: Mapping[Any, Any], request: Request) -> 
     if (asked := request.reading.sheet) is not None and asked not in found:
         raise WakeduelError(f"{name} has no votes under the key {quoted(asked)}. Check --sheet.")
     if asked is None and len(found) > 1:
-        raise WakeduelError(
+        raise UnclearError(
             f"{name}: cannot tell which key holds the votes: "
-            f"{', '.join(map(quoted, islice(found, 20)))}. Name one with --sheet."
+            f"{', '.join(map(quoted, islice(found, 20)))}.",
+            ({"sheet": key} for key in found),
         )
     where = next(iter(found), "") if asked is None else asked
     label = f"{name}, under {quoted(where)}" if where else name

@@ -15,7 +15,7 @@ from wakeduel.files.frames import pandas_table, parquet_table, polars_table
 from wakeduel.files.header import Request
 from wakeduel.files.json_stream import STARTS_JSON
 from wakeduel.files.records import in_batches, records_table
-from wakeduel.files.table import NAN, Column, Table
+from wakeduel.files.table import NAN, Column, FirstRows, Table
 from wakeduel.files.text import Text
 from wakeduel.files.unpacking import Content, opened
 from wakeduel.files.workbook import workbook_table
@@ -28,7 +28,10 @@ class EmptyJsonLines(WakeduelError):
 
 
 def read_table(source: Any, request: Request) -> Table:
-    table = _any_table(source, request)
+    try:
+        table = _any_table(source, request)
+    except FirstRows as start:
+        table = start.table
     columns = dict(table.columns)
     for name in _may_be_counts(table) & columns.keys():
         values, codes = columns[name]

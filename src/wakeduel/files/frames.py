@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from wakeduel.counts import MAX_ITEMS
 from wakeduel.errors import WakeduelError, printable
 from wakeduel.files.grid import TRIPLE
 from wakeduel.files.header import Header, Request, distinct_names
@@ -113,8 +114,8 @@ def polars_table(
         ]
         header = _header(name, [label for label, _ in found], request)
         check_size(name, rows=(size := lazy.select(pl.len()).collect().item()))
-        if not header.recognised and size > len(found):  # too long for a cross table
-            raise header.puzzled(name)
+        if not header.recognised and size > (enough := len(found) + MAX_ITEMS):
+            lazy, size = lazy.head(enough), enough  # too long for a cross table, so to be refused
         by_name = dict(zip(header.names, (column for _, column in found), strict=True))
         loaded = lazy.select(by_name[x].alias(str(i)) for i, x in enumerate(header.wanted))
         series = loaded.collect().get_columns()

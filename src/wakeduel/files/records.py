@@ -89,8 +89,6 @@ def _objects(name: str, batches: Iterable[Batch], request: Request, unit: str) -
         if len(paths) > len(growing.table.header.names):
             growing.table.header = Header(list(paths), request)
         header = growing.table.header
-        if not header.recognised and len(paths) < len(records) - 1:  # so no cross table either
-            raise header.puzzled(name)
         growing.add({x: as_texts(_cells(records, paths[x])) for x in header.wanted}, numbers)
     return growing.finish()
 

@@ -192,6 +192,13 @@ def check_size(name: str, *, rows: int = 0, columns: int = 0) -> None:
         )
 
 
+class FirstRows(WakeduelError):
+    """Ends the reading of a source whose columns are not known, with enough to suggest flags."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+
+
 class Growing:
     """A table that is put together batch by batch, so that no more than a batch is held as text."""
 
@@ -229,7 +236,7 @@ class Growing:
     def _refuse_early(self) -> None:
         table, header = self.table, self.table.header
         if not header.recognised and table.size > MAX_ITEMS + 100:  # too long for a cross table
-            raise header.puzzled(table.place())
+            raise FirstRows(self.finish())
         named = header.named(table.place()) if header.recognised else {}
         candidates = [named[x] for x in ("left", "loser") if x in named]
         candidates = candidates or [pair.left for pair in header.item_pairs]

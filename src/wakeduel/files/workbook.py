@@ -8,6 +8,7 @@ from typing import IO, Any
 from wakeduel.errors import WakeduelError, import_extra, printable, quoted, suggestion
 from wakeduel.files.grid import TOP_ROWS, Row, find_header, grid_table, is_empty
 from wakeduel.files.header import Request
+from wakeduel.files.reading import UnclearError
 from wakeduel.files.table import Rounded, Table, as_text
 from wakeduel.files.unpacking import Content
 
@@ -66,8 +67,8 @@ def _sheet(name: str, sheets: dict[str, Any], request: Request) -> Any:
     filled = [title for title, rows in tops.items() if rows]
     likely = [title for title in filled if find_header(name, tops[title], request)] or filled
     if len(likely) > 1:
-        raise WakeduelError(
-            f"{name}: cannot tell which sheet holds the votes: {', '.join(map(quoted, likely))}. "
-            "Name one with --sheet."
+        raise UnclearError(
+            f"{name}: cannot tell which sheet holds the votes: {', '.join(map(quoted, likely))}.",
+            ({"sheet": title} for title in likely),
         )
     return sheets[(likely or list(sheets))[0]]
