@@ -336,3 +336,13 @@ def test_an_export_is_read_to_the_letter(read):
         "retracted_at": [None, None, "2025-01-01T00:00:00Z"],
         "retraction_reason": [None, None, "-spam"],
     }
+
+
+def test_a_third_name_in_a_list_is_not_dropped(read):
+    votes = [{"models": [*"pq"], "type": "leftvote"}] * 30 + [{"models": [*"pqr"], "type": "tie"}]
+    assert "vote 31" in read.error(votes)
+
+
+def test_a_rounded_number_names_no_item(read):
+    frame = pd.DataFrame({"winner": [float(10**18 + 1), float(10**18 + 2)], "loser": [7, 7]})
+    assert "is a rounded number" in read.error(frame)

@@ -117,7 +117,10 @@ def _add_even(grid: Grid, block: str, separator: str, line: int) -> tuple[int, i
         if "\r" in text:
             break
         record = text.replace("\n", separator + _END + separator)
-        rows, cells = (len(record) - len(text)) // 2, next(_reader(grid, [record], separator))
+        rows, is_bare = (len(record) - len(text)) // 2, '"' not in text
+        is_bare = is_bare and (" " not in text or f"{separator} " not in separator + record)
+        # Without quotes or padding there is nothing to parse.
+        cells = record.split(separator) if is_bare else next(_reader(grid, [record], separator))
         if len(cells) != rows * step + 1 or cells[grid.width :: step].count(_END) != rows:
             break
         numbers = range(line, line + rows)

@@ -3,19 +3,17 @@
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 from wakeduel.errors import WakeduelError, quoted
-from wakeduel.files import words
 from wakeduel.files.delimited import delimited_table
 from wakeduel.files.documents import document_table, json_table
 from wakeduel.files.frames import pandas_table, parquet_table, polars_table
 from wakeduel.files.header import Request
 from wakeduel.files.json_stream import STARTS_JSON
 from wakeduel.files.records import in_batches, records_table
-from wakeduel.files.table import NAN, Column, FirstRows, Table
+from wakeduel.files.table import FirstRows, Table
 from wakeduel.files.text import Text
 from wakeduel.files.unpacking import Content, opened
 from wakeduel.files.workbook import workbook_table
@@ -29,30 +27,9 @@ class EmptyJsonLines(WakeduelError):
 
 def read_table(source: Any, request: Request) -> Table:
     try:
-        table = _any_table(source, request)
+        return _any_table(source, request)
     except FirstRows as start:
-        table = start.table
-    columns = dict(table.columns)
-    for name in _may_be_counts(table) & columns.keys():
-        values, codes = columns[name]
-        columns[name] = Column(["NaN" if x is NAN else x for x in values], codes)
-    return replace(table, columns=columns)
-
-
-def _may_be_counts(table: Table) -> set[str]:
-    """The columns in which a NaN is spelled out, since a blank would pass for 0."""
-    header, reading = table.header, table.header.reading
-    named = (
-        header.find(x) or x for x in (reading.wins, reading.losses, reading.ties, "d", "t") if x
-    )
-    labels = next((column.values for column in table.columns.values()), ())
-    if not header.recognised or all(x in labels for x in header.names[1:]):  # a cross table
-        return set(header.names[1:])
-    return {
-        *named,
-        *header.matching(words.TIES),
-        *(x for pair in header.tallies for x in pair.columns),
-    }
+        return start.table
 
 
 def _any_table(source: Any, request: Request) -> Table:

@@ -14,11 +14,24 @@ from wakeduel.files.cells import unguarded
 from wakeduel.files.numbers import is_yes_or_no
 from wakeduel.files.pairs import IDS, UNKNOWN, Pair
 from wakeduel.files.rows import Rows
-from wakeduel.files.table import Codes, Nested, Table, among, look_up, occurring, too_many_items
+from wakeduel.files.table import (
+    Codes,
+    Nested,
+    Rounded,
+    Table,
+    among,
+    look_up,
+    occurring,
+    too_many_items,
+)
 from wakeduel.names import look
 
 _NUMBER = re.compile(r"\s*(-?\d+([.,]\d+)?)?\s*")
 _BLANK = -1
+_NO_NAMES = {
+    Nested: "is a list or an object. Give one item's name.",
+    Rounded: "is a rounded number, and may stand for several items. Save the names as text.",
+}
 
 
 class Items(NamedTuple):
@@ -240,9 +253,10 @@ def in_use(rows: Rows, items: Items) -> Items:
     if (number := int(used.sum())) > MAX_ITEMS:
         raise too_many_items(rows.table.name, f"{number:,}")
     for column in items.pair.columns:
-        if any(isinstance(value, Nested) for value in rows[column].values):
-            nested = rows[column].each(lambda value: isinstance(value, Nested))
-            rows.refuse_value(nested, column, "is a list or an object. Give the item's name.")
+        for kind, problem in _NO_NAMES.items():
+            if any(isinstance(value, kind) for value in rows[column].values):
+                found = rows[column].each(lambda x, kind=kind: isinstance(x, kind))  # type: ignore[misc]
+                rows.refuse_value(found, column, problem)
     codes = np.flatnonzero(used).tolist()
     for code in codes:
         try:

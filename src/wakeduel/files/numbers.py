@@ -12,7 +12,7 @@ from wakeduel.files import limits, words
 from wakeduel.files.pairs import Pair
 from wakeduel.files.reading import Option
 from wakeduel.files.rows import Rows
-from wakeduel.files.table import Mask
+from wakeduel.files.table import NAN, Mask
 
 _NO_NUMBER = math.inf
 _SPACED = re.compile(r"-?\d{1,3}([ '’]\d{3})+([.,]\d+)?")
@@ -102,11 +102,13 @@ def counts_in(rows: Rows, name: str, *options: Option, step: float = 1) -> Float
 
 
 def refuse_unknown_counts(rows: Rows, name: str) -> None:
-    unknown = words.MISSING - words.NOUGHT
-    rows.refuse_value(
-        rows[name].each(lambda x: words.folded(x) in unknown),
-        name,
-        "is a missing count. Fill it in, with 0 if there were no such votes.",
+    unknown, column = words.MISSING - words.NOUGHT, rows[name]
+    rows.refuse(
+        column.each(lambda x: x is NAN or words.folded(x) in unknown),
+        lambda row: (
+            f"{quoted(column.cell(row) or 'NaN')} in {quoted(name)} is a missing count. "
+            "Fill it in, with 0 if there were no such votes."
+        ),
     )
 
 

@@ -143,4 +143,6 @@ def _step(cell: object, step: object) -> object:
         return cell.get(step)
     if isinstance(cell, list) and isinstance(step, int) and _has_places(cell):
         return cell[step] if step < len(cell) else None
+    if isinstance(cell, list) and isinstance(step, int) and len(cell) > 2:
+        return cell[1:] if step else cell[0]  # which is no name, so a third is never dropped
     return None
