@@ -343,6 +343,6 @@ def test_a_third_name_in_a_list_is_not_dropped(read):
     assert "vote 31" in read.error(votes)
 
 
-def test_a_rounded_number_names_no_item(read):
+def test_a_rounded_name_is_pointed_out(read):
     frame = pd.DataFrame({"winner": [float(10**18 + 1), float(10**18 + 2)], "loser": [7, 7]})
-    assert "is a rounded number" in read.error(frame)
+    assert "a rounded number" in read.notes(frame)

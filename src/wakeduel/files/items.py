@@ -28,10 +28,6 @@ from wakeduel.names import look
 
 _NUMBER = re.compile(r"\s*(-?\d+([.,]\d+)?)?\s*")
 _BLANK = -1
-_NO_NAMES = {
-    Nested: "is a list or an object. Give one item's name.",
-    Rounded: "is a rounded number, and may stand for several items. Save the names as text.",
-}
 
 
 class Items(NamedTuple):
@@ -253,10 +249,16 @@ def in_use(rows: Rows, items: Items) -> Items:
     if (number := int(used.sum())) > MAX_ITEMS:
         raise too_many_items(rows.table.name, f"{number:,}")
     for column in items.pair.columns:
-        for kind, problem in _NO_NAMES.items():
-            if any(isinstance(value, kind) for value in rows[column].values):
-                found = rows[column].each(lambda x, kind=kind: isinstance(x, kind))  # type: ignore[misc]
-                rows.refuse_value(found, column, problem)
+        kinds = set(map(type, rows[column].values))
+        if Nested in kinds:
+            nested = rows[column].each(lambda value: isinstance(value, Nested))
+            rows.refuse_value(nested, column, "is a list or an object. Give one item's name.")
+        if Rounded in kinds:
+            rows.remark(
+                rows[column].each(lambda value: isinstance(value, Rounded)),
+                f"In {{rows}}, {quoted(column)} holds a rounded number, which may stand for "
+                "several items. Save such names as text from their origin",
+            )
     codes = np.flatnonzero(used).tolist()
     for code in codes:
         try:
