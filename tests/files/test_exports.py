@@ -201,3 +201,30 @@ def test_qualtrics_without_labels_and_previews(read, top, statuses):
 def test_only_a_survey_has_previews(read):
     assert read(lines("DistributionChannel,winner,loser / preview,p,q / email,q,p")) == "q>p"
     assert read(lines("start_date,status,winner,loser / x,1,p,q")) == "p>q"
+
+
+@pytest.mark.parametrize("total", ["All", "Grand Total"])
+def test_a_cross_tables_totals_are_no_item(read, total):
+    assert read(lines(f",p,q,{total} / p,0,3,3 / q,1,0,1 / {total},1,3,4")) == "3×p>q 1×q>p"
+
+
+def test_chances_are_no_counts(read):
+    assert "line" in read.error(lines(",p,q,r / p,0.5,1,0.5 / q,0,0.5,1 / r,0.5,0,0.5"))
+
+
+def test_a_spreadsheets_error_is_no_item(read):
+    assert "line 3" in read.error(lines("winner,loser / p,q / p,#REF!"))
+
+
+def test_a_full_row_that_looks_like_a_comment_is_pointed_out(read):
+    assert "line 3" in read.notes(lines("winner,loser / p,q / # round 2, Tuesday"))
+
+
+@pytest.mark.parametrize("heading", ["eliminated", "host"])
+def test_a_column_of_names_need_not_hold_the_winners(read, heading):
+    assert f"--outcome {heading}" in read.error(lines(f"team1,team2,{heading} / p,q,p / q,r,r"))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "mac-roman", "cp850"])
+def test_one_accent_is_enough(read, encoding):
+    assert read("winner,loser\nCafé,Tea\n".encode(encoding)) == "Café>Tea"

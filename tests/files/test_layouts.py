@@ -226,7 +226,7 @@ def test_a_third_column_that_holds_no_contestant(read):
         ("x,y,winner_x,winner_y / p,q,0,1", "p<q"),
         ("worker_id,model_1,model_2,Q7 / w,p,q,1 / w,p,q,2", "p>q p<q"),
         ("methodA,methodB,answerValue,Notes / p,q,B,close", "p<q"),
-        ("left,right,gewinner_des_duells / p,q,q", "p<q"),
+        ("left,right,gewinner_des_duells / p,q,right", "p<q"),
         ("condition_A,condition_B,is_A_selected / p,q,1 / p,q,0", "p>q p<q"),
         (",Team A,Team B / Team A,0,2 / Team B,1,0", "2×Team A>Team B 1×Team B>Team A"),
         ("a,b,length_a,length_b,winner / p,p,1,2,a / p,q,1,2,a", "p>q"),

@@ -9,21 +9,23 @@ import numpy as np
 
 from wakeduel.arena import queries
 from wakeduel.arena.errors import ConflictError
-from wakeduel.arena.fingerprints import LOG_ID, imports_named_by, remember
+from wakeduel.arena.fingerprints import imports_named_by, remember
 from wakeduel.arena.ledger import DuelRow, Ledger, VoteRow
 from wakeduel.arena.overlap import Overlap
 from wakeduel.arena.records import Imported
 from wakeduel.arena.sources import Details, Source
 from wakeduel.arena.values import now
 from wakeduel.arena.voting import describe
-from wakeduel.counts import Ints
 from wakeduel.errors import quoted
 from wakeduel.files.limits import MAX_VOTES
 from wakeduel.names import look
 from wakeduel.outcome import OUTCOMES
 
 _CHUNK = 2_000
-_FIX = "Nothing was imported. If these ids are unique only within one file, use --vote-id none."
+_FIX = (
+    "Nothing was imported. To correct a vote, retract it and give its row a new id. "
+    "If these ids are unique only within one file, use --vote-id none."
+)
 
 Entry = tuple[VoteRow, Details]
 
@@ -35,8 +37,7 @@ def import_source(
     ids, overlap = list(source.ids), Overlap(ledger, source)
     times, total = overlap.fresh, int(overlap.fresh.sum())
     records = imports_named_by(filter(None, ids))
-    if overlap.earlier and source.overlap != "add" and len(rows := _with_new_ids(ledger, ids)):
-        overlap.with_new_ids(rows)
+    overlap.with_ids()
     if nameless := [row for row, key in enumerate(ids) if key is None]:
         records.append(overlap.without_ids(np.array(nameless)))
         for row, key in zip(nameless, records[-1].vote_ids(), strict=True):
@@ -76,16 +77,6 @@ def _in_the_arenas_spelling(ledger: Ledger, source: Source) -> tuple[Source, tup
         "If case or spacing tells items apart, give --names exact."
     )
     return replace(source, log=replace(log, items=names)), (*log.notes, note)
-
-
-def _with_new_ids(ledger: Ledger, ids: Sequence[str | None]) -> Ints:
-    """The rows whose ids are the source's own, and unknown to the arena."""
-    rows = {key: row for row, key in enumerate(ids) if key and not LOG_ID.fullmatch(key)}
-    keys = iter(list(rows))
-    while chunk := list(islice(keys, _CHUNK)):
-        for key in queries.find_votes(ledger.connection, ledger.head.id, chunk):
-            del rows[key]
-    return np.array(list(rows.values()), np.int64)
 
 
 def _entries(

@@ -5,28 +5,38 @@ earlier import continues that import's *log*, and one that is unlike every log i
 between is refused until the user says which it is.
 """
 
+import re
 import secrets
 from collections import defaultdict
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 from sqlalchemy import func, select
 
 from wakeduel.arena import likeness
 from wakeduel.arena.errors import ConflictError
-from wakeduel.arena.fingerprints import TELLING_CHANGES, Fingerprints, Import, earlier_imports
+from wakeduel.arena.fingerprints import (
+    LOG_ID,
+    TELLING_CHANGES,
+    Fingerprints,
+    Import,
+    earlier_imports,
+)
 from wakeduel.arena.ledger import Ledger
 from wakeduel.arena.likeness import Run
+from wakeduel.arena.queries import find_votes
 from wakeduel.arena.schema import votes
 from wakeduel.arena.sources import Source
 from wakeduel.arena.values import decode_time
 from wakeduel.counts import Ints
 from wakeduel.errors import counted
-from wakeduel.names import look
+from wakeduel.files.words import key
 from wakeduel.outcome import OUTCOMES
 
 #: Stands for the votes that came with ids of their own, or from duels.
 _NO_LOG = ""
+_LONG_NUMBER = re.compile(r"-?[\d.]{16,}")
 
 
 class Overlap:
@@ -34,6 +44,7 @@ class Overlap:
 
     def __init__(self, ledger: Ledger, source: Source) -> None:
         self._ledger, self._source = ledger, source
+        self._skips = source.overlap == "skip"
         self.earlier = earlier_imports(ledger)
         log = source.log
         self.fresh = np.ones(len(log.left), np.int64) if log.times is None else log.times.copy()
@@ -60,6 +71,10 @@ class Overlap:
             found[other.log] = "they begin with the same few votes"
         if len(rest):  # as where two files were joined
             found |= self._resembled(rest, {*self._logs} - {other.log}, beyond_doubt=True)
+            starts = Fingerprints(self._source.log, rest).beginnings(x.length for x in self.earlier)
+            for x in self.earlier:
+                if x.length > likeness.FEW and starts.get(x.length) == x.fingerprint:
+                    found[x.log] = "they go on with the rows of another import"
         if found:
             self._pass_over(rows, {other.log: "they begin alike"} | found)
         else:
@@ -70,10 +85,19 @@ class Overlap:
             )
         return this._replace(log=other.log)
 
-    def with_new_ids(self, rows: Ints) -> None:
-        """A file may have been given its ids since it was imported."""
-        logs = {*self._logs} - {_NO_LOG}
-        self._pass_over(rows, self._resembled(rows, logs, beyond_doubt=True))
+    def with_ids(self) -> None:
+        """Since an earlier import, a file may have been given ids; or that import rounded them."""
+        own = {x: row for row, x in enumerate(self._source.ids) if x and not LOG_ID.fullmatch(x)}
+        are_long = any(map(_LONG_NUMBER.fullmatch, own))
+        if self._source.overlap == "add" or not (self.earlier or are_long):
+            return
+        ids, ledger = iter(list(own)), self._ledger
+        while chunk := list(islice(ids, 2_000)):
+            for known in find_votes(ledger.connection, ledger.head.id, chunk):
+                del own[known]
+        if len(rows := np.array(list(own.values()))):
+            logs = {log for log in self._logs if are_long or log != _NO_LOG}
+            self._pass_over(rows, self._resembled(rows, logs, beyond_doubt=True))
 
     def _went_another_way(self, other: Import, begun: list[Import]) -> bool:
         """Whether the log holds votes past `other` that the source does not begin with."""
@@ -104,59 +128,48 @@ class Overlap:
         if file and any(file.whole_digest == other.bytes_digest for other in imports):
             return "it is the same file, read in another way"
         old, new = self._runs(rows, log)
-        if likeness.shared_stretch(old, new):
+        if any(likeness.shared_stretches(x, new)[1].any() for x in (old, old.backwards())):
             return "they share a long stretch of votes"
         before, now, _ = likeness.tallies(old, new)
         common = int(np.minimum(before, now).sum())
         missing, extra = int(before.sum()) - common, int(now.sum()) - common
-        if not common:
-            return None
-        if likeness.too_close(before, now):
+        if common and likeness.too_close(before, now):
             return "they are largely the same votes, in whatever order"
-        same_path = file and any(file.path_digest == other.path_digest for other in imports)
-        if log == _NO_LOG or (beyond_doubt and not same_path):
+        if beyond_doubt or log == _NO_LOG or not common:
             return None
+        same_path = file and any(file.path_digest == other.path_digest for other in imports)
         # A table of counts is often a running total, under a new name each time.
         totals = old.times.max() > 1 and new.times.max() > 1
-        if not missing and (same_path or totals or self._source.overlap == "skip"):
-            return "they include every vote of it"
-        if same_path and (not extra or missing <= max(likeness.FEW, common / 10)):
-            return "the file has that name, and most of those votes"
-        if max(missing, extra) <= min(likeness.FEW, common / 2) or (
-            totals and missing < common / 99
+        if missing <= (likeness.FEW if same_path else 0) and (same_path or totals or self._skips):
+            return f"they include {'nearly ' * bool(missing)}every vote of it"
+        unordered = not totals and any(
+            map(likeness.is_sorted, (self._logs[log], self._table[:, rows]))
+        )
+        few_alike = np.count_nonzero(before) > common / 2
+        if (
+            (unordered and min(missing, extra) <= common / 8)
+            or (few_alike and max(missing, extra) <= min(likeness.FEW, common / 2))
+            or likeness.agree_in_place(old, new)
         ):
-            return "they are nearly the same votes"
-        return "most rows are the same" if likeness.agree_in_place(old, new) else None
+            return "most of the votes are the same"
+        return None
 
     def _pass_over(self, rows: Ints, found: dict[str, str]) -> str | None:
         """Take what the logs hold off these rows, pair by pair, if the user says so."""
-        if found and self._source.overlap != "skip":
+        if found and not self._skips:
             log, reason = next(iter(found.items()))
             other = next((other for other in self.earlier if other.log == log), None)
             raise ConflictError(
                 f"No ids tell whether these votes are new, and they resemble {self._named(other)}: "
-                f"{reason}. Nothing was imported. Use --overlap skip to add only the votes that "
-                "the arena lacks, or --overlap add if all of them are new."
+                f"{reason}. Nothing was imported. Use --overlap add if all of them are new, "
+                "or --overlap skip to add only the votes that the arena lacks."
             )
-        total, missing = int(self.fresh[rows].sum()), 0
-        for log in found:
-            old, new = self._runs(rows, log)
-            # An extract such as "the last seven days" says nothing of the votes before it.
-            if (start := likeness.shared_stretch(old, new)) and start[0] > start[1]:
-                tail = old.kinds[start[0] - start[1] :]
-                if np.array_equal(tail, new.kinds[: len(tail)]) and len(tail) < len(new.kinds):
-                    old = self._unless_moved(old, new, len(tail))
-            stored, _, places = likeness.tallies(old, new)
-            left = stored.tolist()
-            for row, place in zip(rows.tolist(), places.tolist(), strict=True):
-                if taken := min(left[place], self.fresh[row]):
-                    left[place] -= taken
-                    self.fresh[row] -= taken
-            missing += sum(left) if log != _NO_LOG else 0
+        total = int(self.fresh[rows].sum())
+        missing = sum(self._subtract(rows, log) * (log != _NO_LOG) for log in found)
         if found:
             passed = counted(total - int(self.fresh[rows].sum()), "vote")
             self.notes.append(f"Passed over {passed} that the arena holds, as --overlap skip asks.")
-        elif self._source.overlap == "skip" and self.earlier:
+        elif self._skips and self.earlier:
             self.notes.append("No earlier import resembles these votes, so all count as new.")
         if missing:
             self.notes.append(
@@ -165,11 +178,23 @@ class Overlap:
             )
         return next(filter(None, found), None)
 
-    @staticmethod
-    def _unless_moved(old: Run, new: Run, shared: int) -> Run:
-        """Only the last `shared` rows of `old`, unless those before them come later in `new`."""
-        before, now, _ = likeness.tallies(old.part(slice(-shared)), new.part(slice(shared, None)))
-        return old if (before <= now).all() else old.part(slice(-shared, None))
+    def _subtract(self, rows: Ints, log: str) -> int:
+        """Returns how many of the log's votes the rows should hold, and lack."""
+        old, new = self._runs(rows, log)
+        old = max(old, old.backwards(), key=lambda x: likeness.shared_stretches(x, new)[1].sum())
+        old_far, new_far = likeness.outside(*likeness.shared_stretches(old, new))
+        # What lies outside an extract, such as "the last seven days", is other votes.
+        outside = likeness.tallies(old.part(old_far), new.part(new_far))[:2]
+        if not new_far.any() or likeness.too_close(*outside):
+            old_far[:] = new_far[:] = False
+        stored, _, places = likeness.tallies(old, new)
+        beyond = likeness.tallies(old.part(old_far), new)[0]
+        for wanted, kept in ((~new_far, 0 * beyond), (new_far, beyond)):
+            for row, place in zip(rows[wanted].tolist(), places[wanted].tolist(), strict=True):
+                taken = max(min(stored[place] - kept[place], self.fresh[row]), 0)
+                stored[place] -= taken
+                self.fresh[row] -= taken
+        return int(np.maximum(stored - beyond, 0).sum())
 
     def _named(self, other: Import | None) -> str:
         if other is None:
@@ -193,9 +218,9 @@ class Overlap:
         old, new = self._logs.get(log, np.zeros((4, 0), np.int64)), self._table[:, rows]
         names, items = self._ledger.roster.names, self._source.log.items
         used = np.unique(old[:2]).tolist()
-        known = {look(names[x]): x for x in used} | {names[x]: x for x in used}
+        known = {key(names[x]) or names[x]: x for x in used} | {names[x]: x for x in used}
         numbers = np.array(
-            [known.get(x, known.get(look(x), len(names) + i)) for i, x in enumerate(items)]
+            [known.get(x, known.get(key(x), len(names) + i)) for i, x in enumerate(items)]
         )
         # A new name may have taken the place of one that is gone.
         head = min(old.shape[1], new.shape[1])

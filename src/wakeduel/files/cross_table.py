@@ -7,7 +7,7 @@ import numpy as np
 from wakeduel.counts import MAX_ITEMS
 from wakeduel.files import words
 from wakeduel.files.header import Header
-from wakeduel.files.numbers import LONE_HALF, counts_in, refuse_unknown_counts
+from wakeduel.files.numbers import LONE_HALF, counts_in, number, refuse_unknown_counts
 from wakeduel.files.rows import Rows
 from wakeduel.files.table import Column, Table, too_many_items
 
@@ -24,6 +24,8 @@ def as_pairs(table: Table) -> Table | None:
     labels = [words.trimmed(winners.cell(row)) for row in range(table.size)]
     if sorted(labels) != sorted(headings):
         return None
+    if all(number(table.columns[x].cell(row)) == 0.5 for row, x in enumerate(labels)):
+        return None  # chances, and not counts
     if table.size > MAX_ITEMS:
         raise too_many_items(table.name, f"{table.size:,}")
     rows = Rows(table)
@@ -32,8 +34,11 @@ def as_pairs(table: Table) -> Table | None:
         rows.live = np.array([label != name for label in labels])  # the diagonal holds anything
         refuse_unknown_counts(rows, name)
         counts[:, index] = counts_in(rows, name, step=0.5) * rows.live
-    halves = counts % 1 > 0
     notes = list(table.notes)
+    if labels[-1] == headings[-1] and words.TOTAL.fullmatch(words.key(labels[-1])):
+        counts[-1] = counts[:, -1] = 0
+        notes.append(f"Left out the totals under {labels[-1]!r}.")
+    halves = counts % 1 > 0
     if halves.any():
         row_of = np.array(list(map({x: i for i, x in enumerate(labels)}.get, headings)))
         rows.live = np.ones(table.size, np.bool_)

@@ -253,6 +253,11 @@ def in_use(rows: Rows, items: Items) -> Items:
         if Nested in kinds:
             nested = rows[column].each(lambda value: isinstance(value, Nested))
             rows.refuse_value(nested, column, "is a list or an object. Give one item's name.")
+        if any("#" in value for value in rows[column].values):
+            errors = rows[column].each(words.SPREADSHEET_ERROR.fullmatch)
+            rows.refuse_value(errors, column, "is a spreadsheet's error. Fill in the item's name.")
+            marked = rows[column].each(lambda value: value.startswith("# "))
+            rows.remark(marked, "Read {rows} starting with '# ' as votes: a full row is no comment")
         if Rounded in kinds:
             rows.remark(
                 rows[column].each(lambda value: isinstance(value, Rounded)),

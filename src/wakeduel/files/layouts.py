@@ -105,7 +105,7 @@ def _is_per_side(rows: Rows, items: Items, name: str) -> bool:
 
 
 def _only_other_column(rows: Rows, items: Items) -> Layout | None:
-    """Its name does not matter, if it holds nothing but sides or winners."""
+    """Its name does not matter, if it holds nothing but sides. A name may be anyone's."""
     names = [name for name in rows.header.others(items.pair) if name in rows.table.columns]
     if rows.header.names_outcome or len(names) != 1:
         return None
@@ -117,6 +117,8 @@ def _only_other_column(rows: Rows, items: Items) -> Layout | None:
     # Other numbers may be counts or measures.
     numbered = values == {"1", "2"} and "1" in items.pair.sides
     if is_numeric(rows, names[0]) and (not numbered or words.COUNT.search(words.key(names[0]))):
+        return None
+    if not values.isdisjoint(map(words.folded, items.names)):
         return None
     return _outcome_column(rows, items, names) if says_who_won(rows, items, names[0]) else None
 

@@ -90,8 +90,14 @@ def _detect(sample: bytes, encodings: tuple[str, ...]) -> str | None:
         no_match_encoding=None,
     )
     # Western Windows is by far the commonest, so another must be clearly better.
-    best = max(guesses, key=lambda x: x["confidence"] * (2 if x["encoding"] == "cp1252" else 1))
-    return best["encoding"]
+    guesses.sort(key=lambda x: -x["confidence"] * (2 if x["encoding"] == "cp1252" else 1))
+    found = [name for guess in guesses if (name := guess["encoding"])]
+    # 'CafŽ' is no word.
+    return min(found, key=lambda x: _has_inner_capital(sample.decode(x, "replace")), default=None)
+
+
+def _has_inner_capital(text: str) -> bool:
+    return any(x.isupper() for x in re.findall("(?<=[a-z])[^\0-\x7f]", text))
 
 
 def _telling_cells(piece: bytes) -> bytes:

@@ -176,6 +176,8 @@ SURVEY_LABEL = re.compile(f"responseid|v1|startdate|{SURVEY_STATUS.pattern}")
 MISSING = frozenset(("", *words(r"na n/a #n/a <na> nan null none nil - – — ? * \n")))
 #: In a table of counts, these say that there were none; the rest, that nobody knows.
 NOUGHT = frozenset(("", *words("nil - – —")))
+TOTAL = re.compile("all|(grand)?totals?|sum")
+SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|NUM|NULL|SPILL|DIV/0)!)")
 TRUE = frozenset(words("true t yes y 1 x ✓ valid wahr vrai verdadero"))
 FALSE = frozenset(words("false f no n 0 invalid falsch faux falso"))
 BAD_STATUS = re.compile(
