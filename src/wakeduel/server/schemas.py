@@ -79,7 +79,7 @@ class ArenaList(BaseModel):
 
 class Warned(BaseModel):
     warnings: list[str] = Field(
-        [],
+        default=[],
         exclude_if=lambda warnings: not warnings,
         description="Only where names differ in nothing but case or spacing.",
     )
