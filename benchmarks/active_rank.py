@@ -9,7 +9,7 @@ import numpy as np
 
 import wakeduel as wd
 from benchmarks.tables import at_most, print_table
-from wakeduel.simulation.demo import MODELS
+from wakeduel.lab.simulation.demo import MODELS
 
 VOTES, RUNS = 10_000, 200
 

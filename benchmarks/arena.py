@@ -18,9 +18,9 @@ import sqlalchemy as sa
 import wakeduel as wd
 from benchmarks.tables import at_most, print_table
 from tests.postgres import ABSENT, Postgres, find_programs
-from wakeduel.arena.sources import Details, Source
+from wakeduel.arena.transfer.sources import Details, Source
 from wakeduel.arena.values import new_id
-from wakeduel.counts import VoteLog
+from wakeduel.core.votes import VoteLog
 
 RANDOM = np.random.default_rng(0)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 import wakeduel as wd
 from benchmarks.tables import at_most, print_table
-from wakeduel.scenarios.preferences import instance
+from wakeduel.lab.scenarios.preferences import instance
 
 ITEMS = 10
 VOTES_PER_OPENING = 500

@@ -11,10 +11,10 @@ import numpy as np
 import wakeduel as wd
 from benchmarks.tables import at_most, print_table
 from tests.standings.simulated import held, names, outcome_chances, uniform_votes
-from wakeduel.counts import Counts
+from wakeduel.core.counts import Counts
+from wakeduel.models.evidence import proven_pairs
 from wakeduel.standings.best import find_best
 from wakeduel.standings.leaderboard import from_counts
-from wakeduel.stats.proof import proven_pairs
 
 TIES = (0.0, 0.3)
 

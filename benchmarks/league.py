@@ -9,14 +9,13 @@ from pathlib import Path
 import wakeduel as wd
 from benchmarks.tables import at_most, data_folder, print_table
 from wakeduel.files.votes import read_votes
+from wakeduel.lab.scenarios.from_log import estimate_preferences
+from wakeduel.lab.scenarios.preferences import INSTANCES
+from wakeduel.lab.scenarios.scenario import Scenario, make_scenario
+from wakeduel.lab.simulation.dispatch import run_all
+from wakeduel.lab.simulation.job import new_job
+from wakeduel.lab.simulation.replay import make_replay
 from wakeduel.policies.registry import DEFAULT_POLICY, POLICY_NAMES
-from wakeduel.scenarios.from_log import estimate_preferences
-from wakeduel.scenarios.preferences import INSTANCES
-from wakeduel.scenarios.scenario import Scenario
-from wakeduel.simulation.describe import make_scenario
-from wakeduel.simulation.dispatch import run_all
-from wakeduel.simulation.job import new_job
-from wakeduel.simulation.replay import make_replay
 
 TRAP = Path(__file__).parent.parent / "tests" / "cases" / "trap.txt"
 SCHEDULES = ("always", "independent", "low-correlation", "high-correlation", "pairs", "adaptive")

@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.tables import at_most, print_table
-from wakeduel.errors import WakeduelError
+from wakeduel.core.errors import WakeduelError
 from wakeduel.files.votes import read_votes
 
 MILLION = 10**6

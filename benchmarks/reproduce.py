@@ -15,10 +15,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.tables import at_most, print_table
-from wakeduel.experiments import paper
-from wakeduel.experiments.claims import name_of
-from wakeduel.simulation.dispatch import run_all, usable_cores
-from wakeduel.simulation.job import new_job
+from wakeduel.lab.paper import experiments
+from wakeduel.lab.paper.claims import name_of
+from wakeduel.lab.simulation.dispatch import run_all, usable_cores
+from wakeduel.lab.simulation.job import new_job
 
 # Mean final regret of SlDB-UCB and SlDB-ED, on which independent implementations agree.
 REFERENCE = [
@@ -52,8 +52,10 @@ def command(folder, *flags):
 def with_uniform(scale):
     run_all(
         [
-            new_job("uniform", job.scenario, runs=job.runs) if job.name in paper.ALGORITHMS else job
-            for job in paper.plan(scale=scale).jobs.values()
+            new_job("uniform", job.scenario, runs=job.runs)
+            if job.name in experiments.ALGORITHMS
+            else job
+            for job in experiments.plan(scale=scale).jobs.values()
         ]
     )
 
@@ -67,7 +69,7 @@ def regrets(folder, figure, **wanted):
 
 def agreement(folder):
     for figure, wanted, references in REFERENCE:
-        for policy, reference in zip(paper.ALGORITHMS, references, strict=True):
+        for policy, reference in zip(experiments.ALGORITHMS, references, strict=True):
             _, measured = max(regrets(folder, figure, policy=policy, **wanted).items())
             off = at_most(100 * abs(measured / reference - 1), 3, ".1f")
             name = ", ".join([figure, *wanted.values(), name_of(policy)])
@@ -80,9 +82,9 @@ def fitted_slope(curve):
 
 
 def slopes(folder):
-    for policy, reference in zip(paper.ALGORITHMS, REFERENCE_SLOPES, strict=True):
+    for policy, reference in zip(experiments.ALGORITHMS, REFERENCE_SLOPES, strict=True):
         curves = [
-            regrets(folder, "figure5", policy=policy, availability=a) for a in paper.SCHEDULES
+            regrets(folder, "figure5", policy=policy, availability=a) for a in experiments.SCHEDULES
         ]
         measured = (f"{fitted_slope(curve):.3f}" for curve in curves)
         yield name_of(policy), *measured, reference
@@ -92,12 +94,14 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         command(folder, "--quick")  # these two compile, off the clock
-        with_uniform(paper.QUICK)
+        with_uniform(experiments.QUICK)
         seconds, cpu = timed(lambda: command(folder))
         peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
         print_table("Final regret", ["Case", "Measured", "Reference", "Off, %"], agreement(folder))
-        print_table("Figure 5's slope", ["Policy", *paper.SCHEDULES, "Reference"], slopes(folder))
-    uniform_seconds, uniform_cpu = timed(lambda: with_uniform(paper.FULL))
+        print_table(
+            "Figure 5's slope", ["Policy", *experiments.SCHEDULES, "Reference"], slopes(folder)
+        )
+    uniform_seconds, uniform_cpu = timed(lambda: with_uniform(experiments.FULL))
     megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
     print_table(
         f"Cost, on {usable_cores()} cores",

@@ -18,7 +18,7 @@ from benchmarks.tables import at_least, at_most, print_table
 from tests.postgres import Postgres
 from tests.server.load import Tally, ask_and_vote, check_health, resend, run_clients
 from tests.server.process import ServerProcess
-from wakeduel.errors import counted
+from wakeduel.core.errors import counted
 
 CLIENTS = 32
 TURNS = 4

@@ -11,8 +11,8 @@ import numpy as np
 
 import wakeduel as wd
 from benchmarks.tables import at_least, at_most, print_table
+from wakeduel.lab.scenarios.preferences import instance
 from wakeduel.policies.registry import POLICY_NAMES
-from wakeduel.scenarios.preferences import instance
 
 ROUNDS, PEER_DUELS, REPEATS = 100_000, 3_000, 5
 #: Our policy, duelpy's nearest, how many times faster ours must be, and its limit in uniform loops.

@@ -37,7 +37,7 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-@pytest.mark.parametrize("module", ["learner", "simulation.simulate"])
+@pytest.mark.parametrize("module", ["learner", "lab.simulation.simulate"])
 def test_docstring_examples(module):
     results = doctest.testmod(import_module(f"wakeduel.{module}"))
     assert results.attempted > 0

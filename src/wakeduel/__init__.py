@@ -6,15 +6,15 @@ The names in `__all__` are the public interface. Submodules are internal.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from wakeduel.errors import WakeduelError
+from wakeduel.core.errors import WakeduelError
 
 if TYPE_CHECKING:
     from wakeduel.arena.arena import Arena
-    from wakeduel.experiments.bounds import bounds
+    from wakeduel.lab.paper.bounds import bounds
+    from wakeduel.lab.simulation.simulate import simulate
     from wakeduel.learner import Learner
     from wakeduel.ranking import rank
-    from wakeduel.reports.regret_plot import plot_regret
-    from wakeduel.simulation.simulate import simulate
+    from wakeduel.reports.lab.regret_plot import plot_regret
 
 __version__ = "0.1.0"
 __all__ = ["Arena", "Learner", "WakeduelError", "bounds", "plot_regret", "rank", "simulate"]
@@ -23,10 +23,10 @@ __all__ = ["Arena", "Learner", "WakeduelError", "bounds", "plot_regret", "rank",
 _HOMES = {
     "Arena": "arena.arena",
     "Learner": "learner",
-    "bounds": "experiments.bounds",
-    "plot_regret": "reports.regret_plot",
+    "bounds": "lab.paper.bounds",
+    "plot_regret": "reports.lab.regret_plot",
     "rank": "ranking",
-    "simulate": "simulation.simulate",
+    "simulate": "lab.simulation.simulate",
 }
 
 

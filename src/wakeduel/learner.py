@@ -4,13 +4,12 @@ import secrets
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NoReturn
 
-from wakeduel.counts import check_available, check_name
-from wakeduel.errors import WakeduelError, whole_number
-from wakeduel.names import warn_of
-from wakeduel.outcome import Outcome, check_outcome
-from wakeduel.policies.live import LivePolicy
+from wakeduel.core.errors import WakeduelError, whole_number
+from wakeduel.core.names import check_available, check_name, warn_of
+from wakeduel.core.streams import new_stream
+from wakeduel.core.votes import Outcome, check_outcome
+from wakeduel.policies.chooser import LivePolicy
 from wakeduel.policies.registry import DEFAULT_POLICY
-from wakeduel.streams import new_stream
 
 if TYPE_CHECKING:
     from wakeduel.standings.best import Best

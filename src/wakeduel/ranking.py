@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from wakeduel.errors import WakeduelError
+from wakeduel.core.errors import WakeduelError
 from wakeduel.files.databases import is_database
 from wakeduel.files.reading import Reading, flag
 from wakeduel.files.votes import read_votes
@@ -43,7 +43,7 @@ def _is_store(source: object) -> bool:
 
 def _rank_store(location: Any, name: str | None, anchor: str | None) -> Leaderboard:
     from wakeduel.arena.arena import Arena
-    from wakeduel.arena.store import Store
+    from wakeduel.arena.storage.store import Store
 
     with Store(location, create=False) as store:
         if name is None:

@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 from sqlalchemy import text
 
-from wakeduel.arena.store import Store
+from wakeduel.arena.storage.store import Store
 
 #: Forked children inherit the compiled policies, and so start in milliseconds.
 FORK = multiprocessing.get_context("fork")

@@ -11,7 +11,7 @@ import pytest
 
 import wakeduel as wd
 from tests.arena.helpers import tally, tally_of, write_csv
-from wakeduel.arena.schema import REVISION
+from wakeduel.arena.storage.schema import REVISION
 
 FOLDER = Path(__file__).parent / "old_stores"
 LOG = [("alder", "birch", "left"), ("birch", "cedar", "tie"), ("cedar", "org/élm", "right")] * 10

@@ -6,7 +6,7 @@ import pytest
 
 import wakeduel as wd
 from tests.arena.helpers import simulated_votes, tally, tally_of, winner
-from wakeduel.arena.errors import ConflictError, NotFoundError
+from wakeduel.core.errors import ConflictError, NotFoundError
 
 NAMES = list("abcdef")
 

@@ -16,8 +16,8 @@ from hypothesis.stateful import (
 
 import wakeduel as wd
 from tests.arena.helpers import tally, tally_of
-from wakeduel.arena.errors import ConflictError, NotFoundError
-from wakeduel.arena.store import Store
+from wakeduel.arena.storage.store import Store
+from wakeduel.core.errors import ConflictError, NotFoundError
 
 names = st.sampled_from(["a", "A", " a", "org/é", "7"])
 several_names = st.lists(names, min_size=2, max_size=4, unique=True)

@@ -14,7 +14,7 @@ from tests.postgres import unprivileged
 from tests.server.load import Tally, ask_and_vote, run_clients
 from tests.server.process import ServerProcess
 from tests.server.samples import API
-from wakeduel.arena.store import Store
+from wakeduel.arena.storage.store import Store
 
 pytestmark = pytest.mark.long
 SETTINGS = "SELECT current_setting('synchronous_commit'), current_setting('lock_timeout')"

@@ -1,6 +1,6 @@
 import pytest
 
-from wakeduel.errors import WakeduelError
+from wakeduel.core.errors import WakeduelError
 from wakeduel.files.reading import Reading
 from wakeduel.files.votes import read_votes
 

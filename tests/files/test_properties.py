@@ -10,10 +10,10 @@ import polars as pl
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wakeduel.errors import WakeduelError
-from wakeduel.files import delimited, unpacking
-from wakeduel.files.matrix import read_matrix
-from wakeduel.files.schedule import read_schedule
+from wakeduel.core.errors import WakeduelError
+from wakeduel.files.formats import delimited, unpacking
+from wakeduel.lab.scenarios.matrix_file import read_matrix
+from wakeduel.lab.scenarios.schedule_file import read_schedule
 
 HEADINGS = (
     *("left", "right", "winner", "loser", "a", "b", "score_a", "score_b", "wins", "losses"),

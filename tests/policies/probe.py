@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from wakeduel.compiled import entry
-from wakeduel.counts import Counts
+from wakeduel.core.compiled import entry
+from wakeduel.core.counts import Counts
+from wakeduel.core.streams import new_stream
 from wakeduel.policies.registry import parse_policy
-from wakeduel.streams import new_stream
 
 
 def counts_of(size, records):

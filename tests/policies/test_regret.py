@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import wakeduel as wd
-from wakeduel.scenarios.preferences import instance
+from wakeduel.lab.scenarios.preferences import instance
 
 SCENARIOS = [
     ("easy", "independent:0.5"),

@@ -9,13 +9,13 @@ from playwright.sync_api import sync_playwright
 from rich.console import Console
 
 from tests.standings.simulated import records, uniform_votes
-from wakeduel.counts import Counts
-from wakeduel.files.cells import unguarded
+from wakeduel.core.counts import Counts
+from wakeduel.files.output import unguarded
 from wakeduel.reports.figure import save
-from wakeduel.reports.head_to_head import band_records
-from wakeduel.reports.leaderboard_page import as_page
-from wakeduel.reports.leaderboard_plot import plot_intervals
-from wakeduel.reports.leaderboard_table import TerminalTable, as_csv
+from wakeduel.reports.standings.head_to_head import band_records
+from wakeduel.reports.standings.page import as_page
+from wakeduel.reports.standings.plot import plot_intervals
+from wakeduel.reports.standings.table import TerminalTable, as_csv
 from wakeduel.standings.leaderboard import from_counts
 
 HOSTILE = [

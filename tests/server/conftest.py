@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.postgres import postgres  # noqa: F401
 from tests.server.process import wait_until
 from tests.server.samples import write_files
-from wakeduel.arena.store import Store
+from wakeduel.arena.storage.store import Store
 from wakeduel.server.app import create_app
 from wakeduel.server.catalog import read_catalog
 from wakeduel.server.protocol import server_config

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from tests.server.samples import png, write_files
-from wakeduel.errors import WakeduelError
+from wakeduel.core.errors import WakeduelError
 from wakeduel.server.catalog import NO_PROMPT, read_catalog
 from wakeduel.server.content import MAX_TEXT_BYTES
 

@@ -8,8 +8,8 @@ import httpx
 import pytest
 
 from tests.server.samples import API, FILES, TEXTS, TOKEN, ask_blind, bearer, refusal, vote_blind
-from wakeduel.arena.store import Store
-from wakeduel.counts import MAX_ITEMS
+from wakeduel.arena.storage.store import Store
+from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.server.app import create_app
 from wakeduel.server.guards import MAX_BODY_BYTES
 from wakeduel.server.settings import Settings

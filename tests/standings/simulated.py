@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from wakeduel.counts import Counts
-from wakeduel.standings.ratings import CENTRE, SCALE
+from wakeduel.core.counts import Counts
+from wakeduel.models.ratings import CENTRE, SCALE
 
 
 def names(size):

@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from sqlalchemy import Connection
 
-from wakeduel.arena import asking, exporting, history, queries, verifying, voting
-from wakeduel.arena.errors import NotFoundError
-from wakeduel.arena.head import Head, create_head, read_head
-from wakeduel.arena.ledger import Ledger
-from wakeduel.arena.location import refuse_url
+from wakeduel.arena import asking, voting
 from wakeduel.arena.records import Duel, Imported, Item, Receipt, State, Verified, Vote
-from wakeduel.arena.roster import Roster
 from wakeduel.arena.snapshot import Snapshot
-from wakeduel.arena.store import Store
+from wakeduel.arena.storage import queries, verifying
+from wakeduel.arena.storage.arena_row import Head, Roster, create_head, read_head
+from wakeduel.arena.storage.ledger import Ledger
+from wakeduel.arena.storage.location import refuse_url
+from wakeduel.arena.storage.store import Store
+from wakeduel.arena.storage.writer import Writer
+from wakeduel.arena.transfer import exporting
 from wakeduel.arena.values import (
     Metadata,
     check_arena_name,
@@ -25,11 +26,10 @@ from wakeduel.arena.values import (
     encode_metadata,
     new_id,
 )
-from wakeduel.arena.writer import Writer
-from wakeduel.counts import Counts
-from wakeduel.errors import WakeduelError, whole_number
-from wakeduel.names import warn_of
-from wakeduel.outcome import check_outcome
+from wakeduel.core.counts import Counts
+from wakeduel.core.errors import NotFoundError, WakeduelError, whole_number
+from wakeduel.core.names import warn_of
+from wakeduel.core.votes import check_outcome
 
 if TYPE_CHECKING:
     from wakeduel.standings.best import Best
@@ -240,7 +240,7 @@ class Arena:
         Votes that were imported before are not added again. Where the arena cannot tell whether
         rows are old, it asks for `overlap`: "skip" if they are, "add" if every row is a new vote.
         """
-        from wakeduel.arena import importing, sources
+        from wakeduel.arena.transfer import importing, sources
         from wakeduel.files.reading import Reading
 
         if not isinstance(source, sources.Source):
@@ -296,4 +296,4 @@ class Arena:
     def _history(self, last: int | None = None, progress: Progress | None = None) -> Iterator[Vote]:
         with self._reading() as (connection, head):
             names = Roster().catch_up(connection, head).names
-        return history.read(self._store, head, names, last, progress)
+        return queries.history(self._store, head, names, last, progress)

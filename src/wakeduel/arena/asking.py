@@ -7,16 +7,15 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, bindparam, or_, select
 
-from wakeduel.arena import queries
-from wakeduel.arena.errors import ConflictError
-from wakeduel.arena.head import Head
-from wakeduel.arena.ledger import DuelRow, Ledger
 from wakeduel.arena.records import Duel
-from wakeduel.arena.roster import Roster
-from wakeduel.arena.schema import duels
+from wakeduel.arena.storage import queries
+from wakeduel.arena.storage.arena_row import Head, Roster
+from wakeduel.arena.storage.ledger import DuelRow, Ledger
+from wakeduel.arena.storage.schema import duels
 from wakeduel.arena.values import new_id, now
-from wakeduel.counts import Counts, check_available, check_item_count
-from wakeduel.errors import WakeduelError, quoted
+from wakeduel.core.counts import Counts, check_item_count
+from wakeduel.core.errors import ConflictError, WakeduelError, quoted
+from wakeduel.core.names import check_available
 
 # A duel counts as pending only while it is recent: an older one has probably been abandoned.
 _PENDING_DUELS = 256
@@ -48,7 +47,7 @@ class Chooser:
         self._load(connection, head, roster)
 
     def _load(self, connection: Connection, head: Head, roster: Roster) -> None:
-        from wakeduel.policies.live import LivePolicy
+        from wakeduel.policies.chooser import LivePolicy
 
         self._version = head.version
         self._loaded = counts = queries.read_counts(connection, head.id, roster.names)
@@ -59,8 +58,8 @@ class Chooser:
 
     def warm_up(self) -> None:
         """Compile and fit now, rather than while other writers wait for the arena's lock."""
-        from wakeduel.policies.live import LivePolicy
-        from wakeduel.streams import new_stream
+        from wakeduel.core.streams import new_stream
+        from wakeduel.policies.chooser import LivePolicy
 
         rehearsal = LivePolicy(self.spec, Counts.from_pairs("ab", [0], [1], [1], [0], [0]))
         for policy, names in ((rehearsal, ("a", "b")), (self._policy, self._loaded.items[:2])):
@@ -69,7 +68,7 @@ class Chooser:
         rehearsal.add("a", "b", wins=1)
 
     def choose(self, ledger: Ledger, names: Sequence[str], seed: int | None) -> tuple[str, str]:
-        from wakeduel.streams import new_stream
+        from wakeduel.core.streams import new_stream
 
         if self._level_with is not ledger.before:
             self._catch_up(ledger)

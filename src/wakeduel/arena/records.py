@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from wakeduel.arena.values import Metadata, time_text
-from wakeduel.outcome import Outcome
+from wakeduel.core.votes import Outcome
 
 State = Literal["active", "paused", "retired"]
 

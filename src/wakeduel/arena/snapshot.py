@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from wakeduel.arena.head import Head
-from wakeduel.arena.queries import read_counts
-from wakeduel.arena.roster import Roster
-from wakeduel.counts import Counts, check_available
+from wakeduel.arena.storage.arena_row import Head, Roster
+from wakeduel.arena.storage.queries import read_counts
+from wakeduel.core.counts import Counts
+from wakeduel.core.names import check_available
 
 if TYPE_CHECKING:
     from wakeduel.standings.best import Best

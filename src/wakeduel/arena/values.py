@@ -10,8 +10,8 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from wakeduel.counts import check_name
-from wakeduel.errors import WakeduelError, quoted
+from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.names import check_name
 
 Metadata = Mapping[str, Any]
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from wakeduel.arena import queries
-from wakeduel.arena.errors import ConflictError, NotFoundError
-from wakeduel.arena.ledger import DuelRow, Ledger, VoteRow
 from wakeduel.arena.records import Receipt, Vote
+from wakeduel.arena.storage import queries
+from wakeduel.arena.storage.ledger import DuelRow, Ledger, VoteRow
 from wakeduel.arena.values import join_metadata, now
-from wakeduel.counts import check_name
-from wakeduel.errors import WakeduelError, quoted
-from wakeduel.outcome import Outcome
+from wakeduel.core.errors import ConflictError, NotFoundError, WakeduelError, quoted
+from wakeduel.core.names import check_name
+from wakeduel.core.votes import Outcome
 
 
 def check_sides(left: object, right: object) -> tuple[str, str]:

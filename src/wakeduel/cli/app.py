@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from wakeduel import __version__
-from wakeduel.cli import arena
+from wakeduel.cli.arena import group
 from wakeduel.cli.demo import demo
-from wakeduel.cli.discretion import DiscreetGroup
+from wakeduel.cli.passwords import DiscreetGroup
 from wakeduel.cli.rank import rank
 from wakeduel.cli.replay import replay
 from wakeduel.cli.reproduce import reproduce
@@ -19,7 +19,7 @@ from wakeduel.cli.serve import serve
 from wakeduel.cli.simulate import simulate
 from wakeduel.cli.sweep import sweep
 from wakeduel.cli.terminal import notify
-from wakeduel.errors import WakeduelError
+from wakeduel.core.errors import WakeduelError
 
 _INTERRUPTED = 130
 
@@ -29,7 +29,7 @@ app = typer.Typer(
 
 for _command in (demo, rank, simulate, replay, reproduce, sweep, serve):
     app.command()(_command)
-app.add_typer(arena.app, name="arena")
+app.add_typer(group.app, name="arena")
 
 
 def _show_version(asked: bool) -> None:

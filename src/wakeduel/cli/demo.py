@@ -7,10 +7,10 @@ import typer
 
 from wakeduel.cli import simulating as shared
 from wakeduel.cli.terminal import check_plot, notify, progress_bar, show
-from wakeduel.errors import whole_number
+from wakeduel.core.errors import whole_number
 
 if TYPE_CHECKING:
-    from wakeduel.simulation.demo import Phase
+    from wakeduel.lab.simulation.demo import Phase
 
 _RUNS = 20
 
@@ -44,9 +44,9 @@ def demo(
         serve_demo(port, browser)
         return
 
+    from wakeduel.lab.simulation import demo as story
     from wakeduel.reports.figure import save
-    from wakeduel.reports.regret_plot import regret_figure
-    from wakeduel.simulation import demo as story
+    from wakeduel.reports.lab.regret_plot import regret_figure
 
     check_plot(plot)
     whole_number("seed", seed, 0)
@@ -70,8 +70,8 @@ def demo(
 
 
 def _show_phases(phases: list["Phase"]) -> None:
-    from wakeduel.reports.regret_table import plain_table
-    from wakeduel.standings.wording import percent
+    from wakeduel.core.names import percent
+    from wakeduel.reports.lab.regret_table import plain_table
 
     table = plain_table()
     for heading in ("", "Chosen as best", "How sure", "Shown lately", "Truly best"):

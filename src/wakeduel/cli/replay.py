@@ -36,8 +36,8 @@ def replay(
       wakeduel replay votes.csv --policy pooled-ts --distinct --runs 100 --json
     """
     from wakeduel.files.votes import read_votes
-    from wakeduel.reports.regret_table import against_the_log
-    from wakeduel.simulation.replay import make_replay
+    from wakeduel.lab.simulation.replay import make_replay
+    from wakeduel.reports.lab.regret_table import against_the_log
 
     check_outputs(file, csv=None, plot=plot, html=None)
     log = read_votes(file, reading)
@@ -64,7 +64,7 @@ def replay(
         show(f"\n{against_the_log(policies, logged, distinct)}\n\n{_METHOD}")
     if plot:
         from wakeduel.reports.figure import save
-        from wakeduel.reports.regret_plot import regret_figure
+        from wakeduel.reports.lab.regret_plot import regret_figure
 
         save(regret_figure(results, title, story.launches()), plot)
         notify(f"Saved {plot}")

@@ -33,16 +33,17 @@ def reproduce(
       wakeduel reproduce --out paper
       wakeduel reproduce --out paper --quick --figure 2
     """
-    from wakeduel.experiments import cluster, paper
-    from wakeduel.experiments.claims import claims
-    from wakeduel.reports import paper_files, paper_page
+    from wakeduel.lab.paper import experiments
+    from wakeduel.lab.paper.claims import claims
+    from wakeduel.lab.simulation import cluster
+    from wakeduel.reports.lab import paper_files, paper_page
 
-    plan = paper.plan(figure or (), paper.QUICK if quick else paper.FULL, seed)
+    plan = experiments.plan(figure or (), experiments.QUICK if quick else experiments.FULL, seed)
     with cluster.connect(scheduler, workers, notify) as team:
         paper_files.claim_folder(out, plan.figures)
         notify(f"Rounds to simulate: {sum(job.total_rounds for job in plan.jobs.values()):,}.")
         with progress_bar("Simulating") as advance:
-            done = paper.reproduce(plan, team, advance)
+            done = experiments.reproduce(plan, team, advance)
     judged = claims(done)
     paper_files.write(done, judged, out)
     if judged:

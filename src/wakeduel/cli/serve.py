@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wakeduel.cli.terminal import notify
-from wakeduel.errors import import_extra
+from wakeduel.core.errors import import_extra
 
 
 def serve(
@@ -74,8 +74,8 @@ def serve(
     """
     # Before NumPy loads: between small fits its idle threads spin, on the cores that requests need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from wakeduel.arena.engines import cautions
-    from wakeduel.arena.location import locate
+    from wakeduel.arena.storage.engines import cautions
+    from wakeduel.arena.storage.location import locate
     from wakeduel.server.catalog import Catalog, read_catalog
     from wakeduel.server.settings import Settings, token_from_environment
 

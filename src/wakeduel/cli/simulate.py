@@ -51,7 +51,7 @@ def simulate(
       wakeduel simulate --policy sldb-ucb:paper --policy sldb-ed:paper --bounds
       wakeduel simulate --preferences matrix.txt --availability always --json
     """
-    from wakeduel.simulation.describe import make_scenario
+    from wakeduel.lab.scenarios.scenario import make_scenario
 
     check_plot(plot)
     scenario = make_scenario(preferences, availability, items, rounds)
@@ -60,7 +60,7 @@ def simulate(
     )
     theorems = []
     if bounds:
-        from wakeduel.experiments.bounds import bounds_for
+        from wakeduel.lab.paper.bounds import bounds_for
         from wakeduel.policies.registry import parse_policy
 
         specs = [parse_policy(result.policy) for result in results]
@@ -77,7 +77,7 @@ def simulate(
         if len(theorems) == 1:
             show("\nOnly sldb-ucb and sldb-ed have upper bounds: add one with --policy.")
     if plot:
-        from wakeduel.reports.regret_plot import plot_regret
+        from wakeduel.reports.lab.regret_plot import plot_regret
 
         plot_regret(results, plot, title=title)
         notify(f"Saved {plot}")

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeduel.cli.terminal import progress_bar, show
-from wakeduel.errors import counted
+from wakeduel.core.errors import counted
 from wakeduel.policies.registry import POLICY_NAMES
 
 if TYPE_CHECKING:
-    from wakeduel.scenarios.scenario import Scenario
-    from wakeduel.simulation.job import Result
+    from wakeduel.lab.scenarios.scenario import Scenario
+    from wakeduel.lab.simulation.job import Result
 
 USUAL_POLICIES = ("pooled-ts", "sldb-ucb", "sldb-ed", "uniform")
 
@@ -50,8 +50,8 @@ def run_policies(
     distinct: bool = False,
     delay: int = 0,
 ) -> list["Result"]:
-    from wakeduel.simulation.dispatch import run_all
-    from wakeduel.simulation.job import new_job
+    from wakeduel.lab.simulation.dispatch import run_all
+    from wakeduel.lab.simulation.job import new_job
 
     jobs = [
         new_job(policy, scenario, runs=runs, seed=seed, distinct=distinct, delay=delay)
@@ -77,7 +77,7 @@ def as_plain(scenario: "Scenario", results: list["Result"]) -> dict[str, object]
 
 
 def show_results(title: str, results: list["Result"], distinct: bool) -> None:
-    from wakeduel.reports.regret_table import as_table, footnotes
+    from wakeduel.reports.lab.regret_table import as_table, footnotes
 
     show(f"{title}\n")
     show(as_table(results))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeduel.cli.terminal import check_plot, notify, show, show_json
-from wakeduel.errors import WakeduelError
+from wakeduel.core.errors import WakeduelError
 from wakeduel.files.output import check_writable, write_text
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def show_leaderboard(
     title: str = "Leaderboard",
 ) -> None:
     """Save the files asked for, then print the board. `title` heads the plot and the page."""
-    from wakeduel.reports.leaderboard_table import TerminalTable, as_csv, footnotes
+    from wakeduel.reports.standings.table import TerminalTable, as_csv, footnotes
 
     for note in board.notes:
         notify(note)
@@ -86,11 +86,11 @@ def show_leaderboard(
         write_text(csv, as_csv(board))
     if plot:
         from wakeduel.reports.figure import save
-        from wakeduel.reports.leaderboard_plot import plot_intervals
+        from wakeduel.reports.standings.plot import plot_intervals
 
         save(plot_intervals(board, title), plot)
     if html:
-        from wakeduel.reports.leaderboard_page import as_page
+        from wakeduel.reports.standings.page import as_page
 
         write_text(html, as_page(board, best, title))
 

@@ -51,13 +51,13 @@ def sweep(
       wakeduel sweep sweep.toml --out results
       wakeduel sweep sweep.toml --out results --scheduler tcp://127.0.0.1:8786
     """
-    from wakeduel.experiments.cluster import connect
-    from wakeduel.experiments.sweep import run_sweep, write_table
-    from wakeduel.experiments.sweep_grid import read_grid
-    from wakeduel.experiments.sweep_store import PLOT, TABLE, Store
+    from wakeduel.lab.simulation.cluster import connect
+    from wakeduel.lab.sweeps.folder import PLOT, TABLE, Store
+    from wakeduel.lab.sweeps.grid import read_grid
+    from wakeduel.lab.sweeps.running import run_sweep, write_table
     from wakeduel.reports.figure import save
-    from wakeduel.reports.sweep_plot import comparison_figure
-    from wakeduel.reports.sweep_table import summary_table
+    from wakeduel.reports.lab.sweep_plot import comparison_figure
+    from wakeduel.reports.lab.sweep_table import summary_table
 
     grid = read_grid(spec)
     with connect(scheduler, workers, notify) as team:

@@ -1,1 +1,1 @@
-"""Users' votes, matrices and schedules, in and out."""
+"""Users' files, in and out. Start at `votes`."""

@@ -10,8 +10,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from wakeduel.errors import WakeduelError, printable
-from wakeduel.forks import gate
+from wakeduel.core.errors import WakeduelError, printable
+from wakeduel.core.forks import gate
 
 _SMALLEST_PAGE = 512
 _SIDE_FILE = re.compile(r"-(wal|shm|journal)\Z")

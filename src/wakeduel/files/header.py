@@ -6,19 +6,36 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from wakeduel.errors import WakeduelError, quoted, suggestion
-from wakeduel.files import words
-from wakeduel.files.cells import EXPORT_COLUMNS
-from wakeduel.files.pairs import NAMES, UNKNOWN, Pair, mirrors
+from wakeduel.core.errors import WakeduelError, quoted, suggestion
+from wakeduel.files import vocabulary as terms
+from wakeduel.files.output import EXPORT_COLUMNS
 from wakeduel.files.reading import Reading, UnclearError, flag
-from wakeduel.files.words import Sides, key
+from wakeduel.files.vocabulary import NAMES, UNKNOWN, Pair, Sides, key, mirrors
 
 _COPY = re.compile(r"( \(\d+\)|\.1)\Z")
 _SINGLES = (
-    *(words.WINNER, words.OUTCOME, words.WEAK_OUTCOME, words.TIES, words.COUNT),
-    *(words.DOUBTFUL_COUNT, words.VOTE_ID, words.VALID, words.INVALID, words.WITHDRAWN_AT),
-    *(words.STATUS, words.KEPT, words.DROPPED, words.GROUP_SIZE, words.DOUBTFUL_GROUP_SIZE),
-    *(words.NUMBERED_OUTCOME, words.BLIND),
+    *(
+        terms.WINNER,
+        terms.OUTCOME,
+        terms.WEAK_OUTCOME,
+        terms.TIES,
+        terms.COUNT,
+    ),
+    *(
+        terms.DOUBTFUL_COUNT,
+        terms.VOTE_ID,
+        terms.VALID,
+        terms.INVALID,
+        terms.WITHDRAWN_AT,
+    ),
+    *(
+        terms.STATUS,
+        terms.KEPT,
+        terms.DROPPED,
+        terms.GROUP_SIZE,
+        terms.DOUBTFUL_GROUP_SIZE,
+    ),
+    *(terms.NUMBERED_OUTCOME, terms.BLIND),
 )
 _ITEM_CHOICES = ("left", "right", "winner", "loser")
 
@@ -35,7 +52,7 @@ def distinct_names(cells: Sequence[str]) -> list[str]:
     """Trimmed, with a name's second use as 'name (2)'."""
     seen: Counter[str] = Counter()
     names = []
-    for cell in map(words.trimmed, cells):
+    for cell in map(terms.trimmed, cells):
         name = cell
         while name in seen:
             seen[cell] += 1
@@ -90,7 +107,7 @@ class Header:
             if word and len(names) > 1:  # as in Team, Score, Team, Score
                 twins = Pair(names[0], names[1], stem=word)
                 two = len(names) == 2 and (twins.is_score or twins.fitness == NAMES)
-                if two or words.THING_STEM.fullmatch(word):
+                if two or terms.THING_STEM.fullmatch(word):
                     found[frozenset(names)] = twins
         return list(found.values())
 
@@ -114,7 +131,7 @@ class Header:
     def tallies(self) -> list[Pair]:
         plain = [
             Pair(self._by_key[wins][0], self._by_key[losses][0], stem="wins")
-            for wins, losses in words.WINS_AND_LOSSES
+            for wins, losses in terms.WINS_AND_LOSSES
             if wins in self._by_key and losses in self._by_key
         ]
         return [pair for pair in self.pairs if pair.is_tally] + plain
@@ -126,7 +143,7 @@ class Header:
             for pair in self.pairs
             if (pair.sides, pair.fitness) == (items.sides, UNKNOWN)
             and pair != items
-            and (words.SETTING_STEM.fullmatch(pair.stem) or not words.MEASURE_STEM.match(pair.stem))
+            and (terms.SETTING_STEM.fullmatch(pair.stem) or not terms.MEASURE_STEM.match(pair.stem))
         ]
 
     def thirds(self, items: Pair) -> list[str]:
@@ -134,7 +151,7 @@ class Header:
         left, right = map(_column_key, items.columns)
         if left == right:
             return self._by_key[left][2:]
-        marks = (*words.THIRD_MARKS.get(items.sides.right, ()), "third", "3rd")
+        marks = (*terms.THIRD_MARKS.get(items.sides.right, ()), "third", "3rd")
         start = next((i for i, (x, y) in enumerate(zip(left, right, strict=False)) if x != y), 0)
         start = max(right.rfind(items.sides.right, 0, start + len(items.sides.right)), 0)
         before, after = right[:start], right[start + len(items.sides.right) :]
@@ -150,14 +167,14 @@ class Header:
         given = [*items.columns, *self.reading.columns().values()]
         taken = {part for name in given for part in (name, *self.parts(name))}
         rest = [name for name in self.names if name not in taken]
-        return [name for name in rest if not words.BOOKKEEPING.fullmatch(key(name))]
+        return [name for name in rest if not terms.BOOKKEEPING.fullmatch(key(name))]
 
     @cached_property
     def games(self) -> list[str]:
         """Arena-Hard's verdicts on one model: a column for each game, or one list of them."""
         if not self.find("model") or self.reading.columns().keys() - {"valid", "vote_id", "count"}:
             return []
-        if self.item_pairs and (self.matching(words.WINNER) or self.matching(words.OUTCOME)):
+        if self.item_pairs and (self.matching(terms.WINNER) or self.matching(terms.OUTCOME)):
             return []
         listed = ("games[1].score", "games[2].score", *["games"] * ("judge" in self.names))
         return [name for name in listed if name in self.names]
@@ -165,7 +182,12 @@ class Header:
     @cached_property
     def names_outcome(self) -> bool:
         """Whether a flag or a column's name says where to find who won."""
-        outcomes = (words.WINNER, words.OUTCOME, words.WEAK_OUTCOME, words.NUMBERED_OUTCOME)
+        outcomes = (
+            terms.WINNER,
+            terms.OUTCOME,
+            terms.WEAK_OUTCOME,
+            terms.NUMBERED_OUTCOME,
+        )
         return bool(
             self.reading.columns().keys() & {"outcome", "winner", "left_score", "wins"}
             or any(pair.is_result for pair in self.item_pairs)
@@ -194,7 +216,7 @@ class Header:
         return (
             len(rest) == 1
             and rest[0] not in (*votes, *map(key, pair.columns))
-            and not words.TIE_VALUE.fullmatch(rest[0])
+            and not terms.TIE_VALUE.fullmatch(rest[0])
         )
 
     @cached_property
@@ -217,7 +239,7 @@ class Header:
         asked += [*self.games, "model", "baseline"] if self.games else []
         chosen = {name for pair in pairs for name in pair.columns}
         chosen.update(*map(self.parts, asked), *map(self.thirds, self.item_pairs))
-        singles = (*_SINGLES, *[words.SURVEY_LABEL] * self.is_survey)
+        singles = (*_SINGLES, *[terms.SURVEY_LABEL] * self.is_survey)
         chosen.update(*map(self.matching, singles))
         keys = set(map(_column_key, chosen))
         return [name for name in self.names if _column_key(name) in keys]

@@ -1,12 +1,12 @@
-"""Writing a file whole or not at all."""
+"""Writing files: whole or not at all, into folders that exist, with no cell a formula."""
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from wakeduel.errors import WakeduelError
+from wakeduel.core.errors import WakeduelError
 from wakeduel.files.databases import refuse_database
 
 
@@ -48,3 +48,49 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
+
+
+#: The columns of an arena's export. A source that has them all is read to the letter.
+EXPORT_COLUMNS = (
+    *("vote_id", "left", "right", "outcome", "count", "voted_at", "metadata"),
+    *("asked_at", "duel_metadata", "retracted_at", "retraction_reason"),
+)
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+
+def _needs_guard(text: str) -> bool:
+    # Text that looks guarded already is guarded again, so that the guard can always be undone.
+    bare = text.lstrip("'")
+    return bare.startswith(("\t", "\r", "\n")) or bare.lstrip().startswith(_FORMULA_STARTS)
+
+
+def spreadsheet_safe(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return "'" + text if _needs_guard(text) else text
+
+
+def unguarded(text: str) -> str:
+    """Undo `spreadsheet_safe`."""
+    return text[1:] if text.startswith("'") and _needs_guard(text) else text
+
+
+def prepare(folder: Path, names: Iterable[str] = ()) -> None:
+    """Make the folder, and fail now if these files could not be saved in it after the work."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise WakeduelError(
+            f"Cannot make the folder {folder}: {cause}. Choose another --out."
+        ) from None
+    for name in names:
+        check_writable(folder / name)
+
+
+def remove(paths: Iterable[Path]) -> None:
+    try:
+        for path in paths:
+            path.unlink(missing_ok=True)
+    except OSError as error:
+        raise WakeduelError(f"Cannot remove {error.filename}: {error.strerror}.") from None

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
-from wakeduel.errors import WakeduelError, printable, quoted, suggestion
+from wakeduel.core.errors import WakeduelError, printable, quoted, suggestion
 
 _TOGETHER = (("left", "right"), ("left_score", "right_score"), ("left_value", "right_value"))
 _EXCLUSIVE = (

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from wakeduel.counts import MAX_ITEMS
-from wakeduel.errors import WakeduelError
+from wakeduel.core.counts import MAX_ITEMS
+from wakeduel.core.errors import WakeduelError
 from wakeduel.files import limits
 from wakeduel.files.header import Header
 

@@ -1,7 +1,7 @@
 """Read votes from whatever people have.
 
 A source becomes a table (`formats`), its header suggests which columns matter (`header`), and
-the values settle which hold the items (`items`) and how they say who won (`layouts`).
+the values settle which hold the items (`items`) and how they say who won (`results`).
 Where they do not, `options` finds the flags that would.
 """
 
@@ -10,13 +10,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeduel.counts import Ints, VoteLog
-from wakeduel.errors import WakeduelError, counted, quoted
-from wakeduel.files import limits, sifting, words
-from wakeduel.files.cross_table import as_pairs
-from wakeduel.files.formats import read_table
+from wakeduel.core.counts import Ints
+from wakeduel.core.errors import WakeduelError, counted, quoted
+from wakeduel.core.votes import VoteLog
+from wakeduel.files import limits
+from wakeduel.files import vocabulary as terms
+from wakeduel.files.formats.sources import read_table
 from wakeduel.files.header import Request
-from wakeduel.files.items import (
+from wakeduel.files.layouts import counting
+from wakeduel.files.layouts.items import (
     Items,
     candidates,
     in_use,
@@ -26,14 +28,14 @@ from wakeduel.files.items import (
     read_items,
     refuse_third,
 )
-from wakeduel.files.layouts import Layout, sided_layout
-from wakeduel.files.options import with_flags
-from wakeduel.files.outcomes import BLANK, SKIP, Outcomes
+from wakeduel.files.layouts.offered_flags import with_flags
+from wakeduel.files.layouts.outcomes import BLANK, SKIP, Outcomes
+from wakeduel.files.layouts.reshaping import as_pairs, with_games_as_rows, with_parts_joined
+from wakeduel.files.layouts.results import Layout, sided_layout
+from wakeduel.files.layouts.rows import Rows
+from wakeduel.files.layouts.winners import result_layout
 from wakeduel.files.reading import Reading, UnclearError
-from wakeduel.files.reshaping import with_games_as_rows, with_parts_joined
-from wakeduel.files.rows import Rows
 from wakeduel.files.table import Column, Table, among
-from wakeduel.files.winners import result_layout
 
 _NO_CHOICES = Reading()
 
@@ -76,16 +78,16 @@ def _votes(table: Table) -> VoteLog:
         rows.leave_out(layout.outcomes == SKIP, "skipped")
         rows.leave_out(layout.outcomes == BLANK, "no outcome")
         used = {*items.pair.columns, *layout.columns}
-        count_name = sifting.count_column(rows, items, layout.outcomes, used)
-        times = sifting.read_times(rows, count_name) if count_name else None
+        count_name = counting.count_column(rows, items, layout.outcomes, used)
+        times = counting.read_times(rows, count_name) if count_name else None
         how += f", the number of votes in {quoted(count_name)}" if count_name else ""
-        if id_name := sifting.id_column(rows):
-            sifting.leave_out_repeats(rows, id_name, items, layout.outcomes, times)
+        if id_name := counting.id_column(rows):
+            counting.leave_out_repeats(rows, id_name, items, layout.outcomes, times)
         _note_mirrors(rows, items, layout.outcomes)
         origin, outcome = None, among(layout.outcomes, rows.live)
         times = None if times is None or (times[rows.live] == 1).all() else times[rows.live]
 
-    sifting.note_not_blind(rows)
+    counting.note_not_blind(rows)
     _, names, left, right = in_use(rows, items)
     kept = slice(None) if origin is None else origin
     votes = _total(rows, len(outcome) if times is None else times.sum(dtype=np.float64))
@@ -104,10 +106,10 @@ def _votes(table: Table) -> VoteLog:
 
 def _understand(table: Table) -> tuple[Rows, Items, Layout]:
     rows = Rows(table)
-    sifting.leave_out_survey_rows(rows)
-    sifting.leave_out_headers(rows)
-    sifting.leave_out_events(rows)
-    sifting.leave_out_invalid(rows)
+    counting.leave_out_survey_rows(rows)
+    counting.leave_out_headers(rows)
+    counting.leave_out_events(rows)
+    counting.leave_out_invalid(rows)
     sides, results = candidates(rows)
     if sides and (len(sides) == 1 or not results):
         trial = rows.trial()
@@ -150,7 +152,7 @@ def _check_columns(rows: Rows, items: Items, layout: Layout) -> None:
 
 def _leave_out_mirrors(rows: Rows, items: Items, tallies: Ints) -> None:
     """A head-to-head table often lists every pair from both sides, which is not twice the votes."""
-    has_roles = items.pair.sides.kind in words.SIDE_SPELLINGS  # home and away are other matches
+    has_roles = items.pair.sides.kind in terms.SIDE_SPELLINGS  # home and away are other matches
     if not has_roles and _is_mirrored(rows, items, tallies):
         rows.leave_out(items.left > items.right, "the same counts again, from the other side")
 
@@ -196,5 +198,5 @@ def _extras(rows: Rows, id_name: str | None, kept: Ints | slice) -> dict[str, li
         if (found := rows.header.find(name)) is not None
     }
     if id_name is not None:
-        extras["vote_id"] = cells(rows[id_name], lambda text: sifting.vote_id(rows, text))
+        extras["vote_id"] = cells(rows[id_name], lambda text: counting.vote_id(rows, text))
     return extras

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeduel.compiled import kernel, summing_kernel
-from wakeduel.counts import Counts, Floats
+from wakeduel.core.compiled import kernel, summing_kernel
+from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.streams import Stream, below, uniform
+from wakeduel.models.pooled.fitting import fit, learn
+from wakeduel.models.pooled.model import Model, covariance_of
 from wakeduel.policies.contract import Items, Policy
-from wakeduel.stats.pooled import fit, learn
-from wakeduel.stats.pooled_model import Model, covariance_of
-from wakeduel.streams import Stream, below, uniform
 
 # The leaderboard orders items by strength alone, so pairs get next to no term of their own.
 _MISFIT = 1e-6

@@ -19,9 +19,9 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeduel.compiled import entry
-from wakeduel.counts import Counts, Floats, Ints
-from wakeduel.streams import Stream
+from wakeduel.core.compiled import entry
+from wakeduel.core.counts import Counts, Floats, Ints
+from wakeduel.core.streams import Stream
 
 Items = NDArray[np.uint32]  # unsigned, which spares every look-up a test for a negative index
 Choose = Callable[[Any, Items, int, bool, Stream], tuple[int, int]]

@@ -16,12 +16,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeduel.compiled import kernel
-from wakeduel.counts import Counts, Floats, Ints
+from wakeduel.core.compiled import kernel
+from wakeduel.core.counts import Counts, Floats, Ints
+from wakeduel.core.streams import Stream, beta
 from wakeduel.policies.contract import Items, Parameter, Policy
-from wakeduel.policies.optimism import Bounds, bounds_from, record, sure_losses
-from wakeduel.policies.picking import NOBODY, highest
-from wakeduel.streams import Stream, beta
+from wakeduel.policies.kernels.optimism import Bounds, bounds_from, record, sure_losses
+from wakeduel.policies.kernels.picking import NOBODY, highest
 
 
 class State(NamedTuple):

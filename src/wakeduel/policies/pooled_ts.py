@@ -22,13 +22,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeduel.compiled import kernel, rare_kernel
-from wakeduel.counts import Counts, Floats
+from wakeduel.core.compiled import kernel, rare_kernel
+from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.streams import Stream, normal, uniform
+from wakeduel.models.pooled.draws import Draws, draw_twice, empty_draws
+from wakeduel.models.pooled.fitting import fit, learn
+from wakeduel.models.pooled.model import MISFIT, VOTES, Model
 from wakeduel.policies.contract import Items, Parameter, Policy
-from wakeduel.stats.pooled import fit, learn
-from wakeduel.stats.pooled_draws import Draws, draw_twice, empty_draws
-from wakeduel.stats.pooled_model import MISFIT, VOTES, Model
-from wakeduel.streams import Stream, normal, uniform
 
 # The benefit of the doubt is sqrt(_DOUBT · log votes) standard deviations of a pair's own term.
 _DOUBT = 0.4

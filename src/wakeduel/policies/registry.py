@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from wakeduel.errors import WakeduelError, quoted, suggestion
+from wakeduel.core.errors import WakeduelError, quoted, suggestion
 
 if TYPE_CHECKING:
-    from wakeduel.counts import Counts
+    from wakeduel.core.counts import Counts
     from wakeduel.policies.contract import Policy
 
 DEFAULT_POLICY = "pooled-ts"

@@ -17,10 +17,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeduel.compiled import kernel
-from wakeduel.counts import Counts
+from wakeduel.core.compiled import kernel
+from wakeduel.core.counts import Counts
+from wakeduel.core.streams import Stream
 from wakeduel.policies.contract import Items, Parameter, Policy, fed
-from wakeduel.policies.divergence import (
+from wakeduel.policies.kernels.divergence import (
     Divergences,
     empirical_best,
     empty_divergences,
@@ -29,8 +30,7 @@ from wakeduel.policies.divergence import (
     record,
     unexplored_pair,
 )
-from wakeduel.policies.picking import any_of
-from wakeduel.streams import Stream
+from wakeduel.policies.kernels.picking import any_of
 
 
 class State(NamedTuple):

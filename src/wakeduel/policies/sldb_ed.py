@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeduel.compiled import kernel
-from wakeduel.counts import Counts
+from wakeduel.core.compiled import kernel
+from wakeduel.core.counts import Counts
+from wakeduel.core.streams import Stream, below
 from wakeduel.policies.contract import Items, Parameter, Policy, fed
-from wakeduel.policies.divergence import (
+from wakeduel.policies.kernels.divergence import (
     Divergences,
     empirical_best,
     empty_divergences,
@@ -24,7 +25,6 @@ from wakeduel.policies.divergence import (
     record,
     unexplored_pair,
 )
-from wakeduel.streams import Stream, below
 
 
 class State(NamedTuple):

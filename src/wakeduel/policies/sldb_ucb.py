@@ -15,18 +15,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeduel.compiled import kernel
-from wakeduel.counts import Counts, Floats
+from wakeduel.core.compiled import kernel
+from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.streams import Stream
 from wakeduel.policies.contract import Items, Parameter, Policy, fed
-from wakeduel.policies.picking import NOBODY, any_of, highest
-from wakeduel.policies.relation import (
+from wakeduel.policies.kernels.picking import NOBODY, any_of, highest
+from wakeduel.policies.kernels.relation import (
     Relation,
     count_related,
     empty_relation,
     least_related,
     relate,
 )
-from wakeduel.streams import Stream
 
 ALPHA, DELTA = 1.0, 0.05
 

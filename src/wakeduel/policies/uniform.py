@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeduel.compiled import kernel
-from wakeduel.counts import Counts
+from wakeduel.core.compiled import kernel
+from wakeduel.core.counts import Counts
+from wakeduel.core.streams import Stream, below
 from wakeduel.policies.contract import Items, Policy
-from wakeduel.streams import Stream, below
 
 
 class State(NamedTuple):

@@ -7,7 +7,7 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from wakeduel.errors import WakeduelError, printable
+from wakeduel.core.errors import WakeduelError, printable
 from wakeduel.files.output import check_writable, replacing
 
 FORMATS = (".png", ".pdf", ".svg")

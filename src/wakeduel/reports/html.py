@@ -3,13 +3,13 @@
 import base64
 import io
 import warnings
+from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from wakeduel import __version__
-from wakeduel.errors import printable
-from wakeduel.standings.wording import named
+from wakeduel.core.errors import printable
+from wakeduel.core.names import named
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,7 +27,9 @@ _TEMPLATES.filters["named"] = named
 
 
 def render(template: str, **values: object) -> str:
-    return _TEMPLATES.get_template(template).render(version=__version__, image=image, **values)
+    return _TEMPLATES.get_template(template).render(
+        version=version("wakeduel"), image=image, **values
+    )
 
 
 def image(figure: "Figure") -> str:

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from wakeduel.arena.arena import Arena
-from wakeduel.arena.errors import NotFoundError
-from wakeduel.names import twins
+from wakeduel.core.errors import NotFoundError
+from wakeduel.core.names import twins
 from wakeduel.server import schemas
 from wakeduel.server.arenas import Arenas, in_standings_thread, in_thread
 

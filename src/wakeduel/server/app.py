@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI
 
 from wakeduel import __version__
-from wakeduel.arena.store import Store
+from wakeduel.arena.storage.store import Store
 from wakeduel.server import api, blind, monitoring, pages
 from wakeduel.server.arenas import Arenas
 from wakeduel.server.guards import Guards

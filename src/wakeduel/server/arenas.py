@@ -11,8 +11,8 @@ from functools import partial
 from typing import ParamSpec, TypeVar
 
 from wakeduel.arena.arena import Arena
-from wakeduel.arena.errors import StoreUnavailableError
-from wakeduel.arena.store import Store
+from wakeduel.arena.storage.store import Store
+from wakeduel.core.errors import StoreUnavailableError
 from wakeduel.server.refusals import log
 
 P = ParamSpec("P")

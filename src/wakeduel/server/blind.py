@@ -8,10 +8,9 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from wakeduel.arena.arena import Arena
-from wakeduel.arena.errors import ConflictError, StoreUnavailableError
 from wakeduel.arena.records import Duel
-from wakeduel.errors import WakeduelError
-from wakeduel.outcome import Outcome
+from wakeduel.core.errors import ConflictError, StoreUnavailableError, WakeduelError
+from wakeduel.core.votes import Outcome
 from wakeduel.server.api import arenas_of
 from wakeduel.server.catalog import NO_PROMPT
 from wakeduel.server.content import Content, UnusableFileError

@@ -8,8 +8,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wakeduel.counts import check_item_count, check_name
-from wakeduel.errors import WakeduelError, quoted
+from wakeduel.core.counts import check_item_count
+from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.names import check_name
 from wakeduel.files.databases import refuse_database
 from wakeduel.server.content import (
     Content,

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wakeduel.arena.arena import Arena
-from wakeduel.errors import import_extra
+from wakeduel.core.errors import import_extra
 from wakeduel.server.catalog import Catalog, read_catalog
 from wakeduel.server.settings import Settings
 

@@ -9,7 +9,7 @@ from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from wakeduel.errors import quoted
+from wakeduel.core.errors import quoted
 from wakeduel.server.refusals import RefusalError
 from wakeduel.server.settings import TOKEN_VARIABLE, Settings, host_name, ip_address, is_loopback
 

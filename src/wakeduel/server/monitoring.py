@@ -14,7 +14,7 @@ from prometheus_client.registry import Collector
 from pydantic import BaseModel
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from wakeduel.arena.errors import StoreUnavailableError
+from wakeduel.core.errors import StoreUnavailableError
 from wakeduel.server.arenas import Arenas, in_thread
 from wakeduel.server.refusals import unavailable
 from wakeduel.server.schemas import ERRORS

@@ -8,11 +8,11 @@ import numpy as np
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
-from wakeduel.reports.head_to_head import band_records
+from wakeduel.core.names import percent
+from wakeduel.reports.standings.head_to_head import band_records
 from wakeduel.server.arenas import Arenas, in_standings_thread
 from wakeduel.server.settings import Settings
 from wakeduel.standings.leaderboard import Leaderboard
-from wakeduel.standings.wording import percent
 
 router = APIRouter(include_in_schema=False)
 HEAT_MAP_ITEMS = 20

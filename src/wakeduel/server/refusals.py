@@ -9,8 +9,14 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from wakeduel.arena.errors import ConflictError, NotFoundError, StoreUnavailableError
-from wakeduel.errors import WakeduelError, printable, quoted
+from wakeduel.core.errors import (
+    ConflictError,
+    NotFoundError,
+    StoreUnavailableError,
+    WakeduelError,
+    printable,
+    quoted,
+)
 
 log = logging.getLogger("uvicorn.error")
 _PROBLEMS_SHOWN = 3

@@ -18,18 +18,18 @@ from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
 from wakeduel.arena.arena import Arena
-from wakeduel.arena.store import Store
+from wakeduel.arena.storage.store import Store
 from wakeduel.arena.values import check_arena_name
-from wakeduel.counts import Counts
-from wakeduel.errors import WakeduelError, quoted
-from wakeduel.policies.live import LivePolicy
+from wakeduel.core.counts import Counts
+from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.streams import new_stream
+from wakeduel.policies.chooser import LivePolicy
 from wakeduel.policies.registry import parse_policy
 from wakeduel.server.app import create_app
 from wakeduel.server.monitoring import FOLDER_VARIABLE
 from wakeduel.server.protocol import BACKLOG, server_config
 from wakeduel.server.settings import Settings, ip_address
 from wakeduel.standings.leaderboard import from_counts
-from wakeduel.streams import new_stream
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from wakeduel.counts import MAX_ITEMS, MAX_NAME_LENGTH
-from wakeduel.outcome import Outcome
+from wakeduel.core.counts import MAX_ITEMS
+from wakeduel.core.names import MAX_NAME_LENGTH
+from wakeduel.core.votes import Outcome
 from wakeduel.standings.best import State
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from wakeduel.errors import WakeduelError, counted, printable, quoted
+from wakeduel.core.errors import WakeduelError, counted, printable, quoted
+from wakeduel.core.names import listed
 from wakeduel.server.catalog import NO_PROMPT, Catalog
-from wakeduel.standings.wording import listed
 
 if TYPE_CHECKING:
     from wakeduel.arena.records import Item

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
-from wakeduel.counts import Counts, Ints, check_available
-from wakeduel.standings.wording import listed, named, percent
-from wakeduel.stats.favourite import find_favourite
-from wakeduel.stats.pairs import group_labels, in_name_order, item_votes
-from wakeduel.stats.proof import proven_pairs
-from wakeduel.stats.threads import blas_threads_for
+from wakeduel.core.blas_threads import blas_threads_for
+from wakeduel.core.counts import Counts, Ints
+from wakeduel.core.names import check_available, listed, named, percent
+from wakeduel.models.evidence import proven_pairs
+from wakeduel.models.graph import group_labels, in_name_order, item_votes
+from wakeduel.models.pooled.favourite import find_favourite
 
 State = Literal["no-data", "open", "likely", "proven", "cycle"]
 LIKELY = 0.95
@@ -100,7 +100,7 @@ def _judge(counts: Counts, names: list[str]) -> Best:
     if (candidates & has_votes).any():  # an item that nobody has tried is no answer
         candidates = candidates & has_votes
 
-    from wakeduel.stats.pooled import posterior  # Numba, which ratings alone can do without
+    from wakeduel.models.pooled.fitting import posterior
 
     with blas_threads_for(len(counts.items)):
         favourite = find_favourite(posterior(counts).among(indices), candidates)

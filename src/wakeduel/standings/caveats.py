@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import betainc, expit
 
-from wakeduel.counts import Counts, Floats, Ints
-from wakeduel.errors import counted
-from wakeduel.standings.ratings import SCALE
-from wakeduel.standings.wording import listed, named
+from wakeduel.core.counts import Counts, Floats, Ints
+from wakeduel.core.errors import counted
+from wakeduel.core.names import listed, named
+from wakeduel.models.ratings import SCALE
 
 _FALSE_ALARMS = 0.05
 _MOST_NAMED = 4

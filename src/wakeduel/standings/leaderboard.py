@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from wakeduel.counts import Counts, check_name
-from wakeduel.errors import WakeduelError, counted, quoted, suggestion
-from wakeduel.names import twins
+from wakeduel.core.counts import Counts
+from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
+from wakeduel.core.names import check_name, listed, named, twins
+from wakeduel.models.graph import group_labels, in_name_order, item_totals
+from wakeduel.models.ratings import CENTRE, rate
 from wakeduel.standings.best import Best, find_best
 from wakeduel.standings.caveats import contradictions, groups_apart
-from wakeduel.standings.ratings import CENTRE, rate
-from wakeduel.standings.wording import listed, named
-from wakeduel.stats.pairs import group_labels, in_name_order, item_totals
 
 #: An item with fewer votes is provisional.
 ENOUGH_VOTES = 10

@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from wakeduel.arena.schema import revisions
+from wakeduel.arena.storage.schema import revisions
 
 context.configure(connection=context.config.attributes["connection"], version_table=revisions.name)
 context.run_migrations()

@@ -1,0 +1,1 @@
+"""An arena's rows in SQLite or PostgreSQL."""

@@ -1,0 +1,86 @@
+"""What every transaction starts with: the arena's own row, and its items."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, func, insert, select
+
+from wakeduel.arena.records import State
+from wakeduel.arena.storage import engines
+from wakeduel.arena.storage.schema import REVISION, arenas, items, revisions
+from wakeduel.arena.storage.store import Store
+from wakeduel.arena.values import now
+from wakeduel.core.errors import NotFoundError, StoreUnavailableError, quoted, suggestion
+
+
+class Head(NamedTuple):
+    id: int
+    policy: str
+    version: int
+    items_version: int
+    last_duel: int
+    last_vote: int
+
+
+_READ = select(
+    select(revisions.c.version_num).scalar_subquery(), *(arenas.c[name] for name in Head._fields)
+).where(arenas.c.name == bindparam("name"))
+_LOCK = _READ.with_for_update()
+
+
+def read_head(store: Store, connection: Connection, name: str, *, lock: bool = False) -> Head:
+    row = connection.execute(_LOCK if lock else _READ, {"name": name}).first()
+    if row is None:
+        names = sorted(connection.scalars(select(arenas.c.name)))
+        listed = f" It holds: {', '.join(names)}." if 0 < len(names) <= 10 else ""
+        raise NotFoundError(
+            f"There is no arena {quoted(name)} in {store.label}.{suggestion(name, names) or listed}"
+        )
+    if row[0] != REVISION:  # migrated by a newer process while this one was running
+        raise StoreUnavailableError(store.newer(row[0]))
+    return Head(*row[1:])
+
+
+def create_head(store: Store, name: str, policy: str) -> bool:
+    """Whether this call made the arena, rather than another process at the same time."""
+    with store.writing() as connection:
+        engines.lock_store(connection)
+        if connection.execute(_READ, {"name": name}).first():
+            return False
+        last = connection.scalar(select(func.max(arenas.c.id))) or 0
+        head = Head(last + 1, policy, 0, 0, 0, 0)
+        connection.execute(insert(arenas), {**head._asdict(), "name": name, "created_at": now()})
+        return True
+
+
+_CHANGED = (
+    select(items.c.number, items.c.name, items.c.state)
+    .where(items.c.arena == bindparam("arena"), items.c.version > bindparam("seen"))
+    .order_by(items.c.number)
+)
+
+
+class Roster:
+    """Items are numbered from 0, in the order in which they joined."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self.numbers: dict[str, int] = {}
+        self.states: dict[str, State] = {}
+        self.version = 0
+
+    def catch_up(self, connection: Connection, head: Head) -> "Roster":
+        if head.items_version > self.version:
+            changed = connection.execute(_CHANGED, {"arena": head.id, "seen": self.version})
+            for number, name, state in changed.all():
+                self.put(number, name, state)
+            self.version = head.items_version
+        return self
+
+    def put(self, number: int, name: str, state: State) -> None:
+        if name not in self.numbers:
+            self.names.append(name)
+            self.numbers[name] = number
+        self.states[name] = state
+
+    def active(self) -> list[str]:
+        return [name for name, state in self.states.items() if state == "active"]

@@ -1,0 +1,161 @@
+"""One write transaction on one arena: the only code that changes its rows."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, insert, update
+from sqlalchemy.dialects import postgresql, sqlite
+
+from wakeduel.arena.records import State
+from wakeduel.arena.storage.arena_row import Head, Roster
+from wakeduel.arena.storage.schema import arenas, duels, items, of_arena, pairs, votes
+from wakeduel.core.counts import check_item_count
+from wakeduel.core.errors import NotFoundError, quoted, suggestion
+from wakeduel.core.names import twins
+from wakeduel.core.votes import LEFT, OUTCOMES, RIGHT, TIE, Outcome
+
+
+class DuelRow(NamedTuple):
+    id: str
+    left_item: int
+    right_item: int
+    outcome: Outcome | None
+    asked_at: int
+    request_id: str | None
+    metadata: str | None
+
+
+class VoteRow(NamedTuple):
+    id: str
+    left_item: int
+    right_item: int
+    outcome: Outcome
+    times: int
+    voted_at: int
+    retracted_at: int | None = None
+    retraction_reason: str | None = None
+    metadata: str | None = None
+
+    def effect(self) -> tuple[int, int, int, int]:
+        """The pair in order, which of its three counts the vote raises, and by how much."""
+        code = OUTCOMES.index(self.outcome)
+        if self.left_item < self.right_item:
+            return self.left_item, self.right_item, code, self.times
+        return self.right_item, self.left_item, (RIGHT, LEFT, TIE)[code], self.times
+
+
+def _add_to_pair(statement: sqlite.Insert | postgresql.Insert) -> sqlite.Insert | postgresql.Insert:
+    sums = {name: pairs.c[name] + statement.excluded[name] for name in ("wins", "losses", "ties")}
+    return statement.on_conflict_do_update(
+        index_elements=list(pairs.primary_key), set_={**sums, "version": statement.excluded.version}
+    )
+
+
+_ADD_TO_PAIR = {
+    "sqlite": _add_to_pair(sqlite.insert(pairs)),
+    "postgresql": _add_to_pair(postgresql.insert(pairs)),
+}
+_ADD_ITEM, _ADD_DUEL, _ADD_VOTE = insert(items), insert(duels), insert(votes)
+_SET_HEAD = update(arenas).where(arenas.c.id == bindparam("of"))
+_SET_ITEM = update(items).where(items.c.arena == bindparam("of"), items.c.number == bindparam("at"))
+_SET_DUEL = update(duels).where(of_arena(duels, bindparam("of")), duels.c.id == bindparam("at"))
+_SET_VOTE = update(votes).where(of_arena(votes, bindparam("of")), votes.c.id == bindparam("at"))
+
+
+class Ledger:
+    """Needs the arena's row locked. A method that raises a WakeduelError has changed nothing.
+
+    The counts are written by `finish`, so until then the table of pairs is as of `before`.
+    """
+
+    def __init__(self, connection: Connection, head: Head, roster: Roster) -> None:
+        self.connection = connection
+        self.before = self.head = head
+        self.roster = roster.catch_up(connection, head)
+        self._version = head.version + 1
+        self._changes: defaultdict[tuple[int, int], list[int]] = defaultdict(lambda: [0, 0, 0])
+
+    def set_policy(self, policy: str) -> None:
+        if policy != self.head.policy:
+            self.head = self.head._replace(policy=policy, version=self._version)
+
+    def join(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Add the names that are new; the others keep their state. Returns warnings of twins."""
+        known = self.roster.numbers
+        new = [name for name in dict.fromkeys(names) if name not in known]
+        warnings = twins(new, known)
+        if new:
+            check_item_count(len(known) + len(new))
+            for name in new:
+                self.roster.put(len(known), name, "active")
+            shared = {"arena": self.head.id, "state": "active", "version": self._version}
+            rows = [{**shared, "number": known[name], "name": name} for name in new]
+            self.connection.execute(_ADD_ITEM, rows)
+            self._items_changed()
+        return warnings
+
+    def set_state(self, names: Sequence[str], state: State) -> None:
+        known = self.roster.numbers
+        for name in names:
+            if name not in known:
+                raise NotFoundError(f"There is no item {quoted(name)}.{suggestion(name, known)}")
+        if changed := [name for name in names if self.roster.states[name] != state]:
+            for name in changed:
+                self.roster.put(known[name], name, state)
+            shared = {"of": self.head.id, "state": state, "version": self._version}
+            self.connection.execute(_SET_ITEM, [{**shared, "at": known[name]} for name in changed])
+            self._items_changed()
+
+    def add_duels(self, rows: Sequence[DuelRow]) -> None:
+        if rows:
+            self.connection.execute(_ADD_DUEL, self._numbered(rows, self.head.last_duel))
+            self.head = self.head._replace(last_duel=self.head.last_duel + len(rows))
+
+    def close_duel(self, duel_id: str, outcome: Outcome, metadata: str | None) -> None:
+        values = {"outcome": outcome, "metadata": metadata}
+        self.connection.execute(_SET_DUEL, {"of": self.head.id, "at": duel_id, **values})
+
+    def add_votes(self, rows: Sequence[VoteRow]) -> None:
+        if rows:
+            self.connection.execute(_ADD_VOTE, self._numbered(rows, self.head.last_vote))
+            last = self.head.last_vote + len(rows)
+            self.head = self.head._replace(last_vote=last, version=self._version)
+            for row in rows:
+                if row.retracted_at is None:
+                    self._count(row, +1)
+
+    def retract(self, vote: VoteRow, at: int, reason: str | None) -> None:
+        """`vote` is a stored vote that still counts."""
+        self.connection.execute(
+            _SET_VOTE,
+            {"of": self.head.id, "at": vote.id, "retracted_at": at, "retraction_reason": reason},
+        )
+        self.head = self.head._replace(version=self._version)
+        self._count(vote, -1)
+
+    def finish(self) -> None:
+        if self._changes:
+            names = pairs.c.keys()
+            rows = [
+                dict(zip(names, (self.head.id, *pair, *change, self._version), strict=True))
+                for pair, change in sorted(self._changes.items())
+            ]
+            self.connection.execute(_ADD_TO_PAIR[self.connection.dialect.name], rows)
+        if self.head != self.before:
+            values = self.head._asdict()
+            self.connection.execute(_SET_HEAD, {"of": values.pop("id"), **values})
+
+    def _numbered(self, rows: Sequence[DuelRow | VoteRow], last: int) -> list[dict[str, object]]:
+        return [
+            {"arena": self.head.id, "number": number, **row._asdict()}
+            for number, row in enumerate(rows, last + 1)
+        ]
+
+    def _count(self, vote: VoteRow, sign: int) -> None:
+        first, second, column, times = vote.effect()
+        self._changes[first, second][column] += sign * times
+
+    def _items_changed(self) -> None:
+        self.head = self.head._replace(version=self._version, items_version=self._version)
+        self.roster.version = self._version

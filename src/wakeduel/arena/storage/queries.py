@@ -1,0 +1,173 @@
+"""Reading an arena's duels, votes and counts."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, Row, and_, bindparam, func, select
+
+from wakeduel.arena.records import Duel, Receipt, Vote
+from wakeduel.arena.storage.arena_row import Head
+from wakeduel.arena.storage.ledger import DuelRow, VoteRow
+from wakeduel.arena.storage.schema import duels, items, of_arena, pairs, votes
+from wakeduel.arena.storage.store import Store
+from wakeduel.arena.values import decode_metadata, decode_time, is_short_text, split_metadata
+from wakeduel.core.counts import Counts
+from wakeduel.core.errors import NotFoundError, WakeduelError, quoted
+
+_DUELS = select(*(duels.c[name] for name in DuelRow._fields)).where(
+    of_arena(duels, bindparam("arena"))
+)
+_DUEL = _DUELS.where(duels.c.id == bindparam("id"))
+_NAMED_DUEL = _DUEL.add_columns(
+    *(
+        select(items.c.name)
+        .where(items.c.arena == duels.c.arena, items.c.number == side)
+        .scalar_subquery()
+        for side in (duels.c.left_item, duels.c.right_item)
+    )
+)
+_REQUESTED = _DUELS.where(duels.c.request_id == bindparam("id"))
+_SOME_DUELS = _DUELS.where(duels.c.id.in_(bindparam("ids", expanding=True)))
+
+_VOTES = select(*(votes.c[name] for name in VoteRow._fields))
+_OWN_VOTE = of_arena(votes, bindparam("arena"))
+_VOTE = _VOTES.where(_OWN_VOTE, votes.c.id == bindparam("id"))
+_SOME_VOTES = _VOTES.where(_OWN_VOTE, votes.c.id.in_(bindparam("ids", expanding=True)))
+
+_HISTORY = _VOTES.add_columns(votes.c.number, duels.c.asked_at, duels.c.metadata).outerjoin_from(
+    votes, duels, and_(duels.c.id == votes.c.id, of_arena(duels, votes.c.arena))
+)
+_ENTRY = _HISTORY.where(_OWN_VOTE, votes.c.id == bindparam("id"))
+_PAGE = _HISTORY.where(
+    votes.c.arena == bindparam("arena"),
+    votes.c.number.between(bindparam("first"), bindparam("last")),
+).order_by(votes.c.number)
+
+_PAIRS = select(
+    pairs.c.first_item, pairs.c.second_item, pairs.c.wins, pairs.c.losses, pairs.c.ties
+).where(pairs.c.arena == bindparam("arena"))
+_CHANGED_PAIRS = _PAIRS.where(pairs.c.version > bindparam("seen"))
+
+
+def find_duel(connection: Connection, arena: int, duel_id: str) -> DuelRow | None:
+    row = connection.execute(_DUEL, {"arena": arena, "id": duel_id}).first()
+    return None if row is None else DuelRow(*row)
+
+
+def find_requested(connection: Connection, arena: int, request_id: str) -> DuelRow | None:
+    row = connection.execute(_REQUESTED, {"arena": arena, "id": request_id}).first()
+    return None if row is None else DuelRow(*row)
+
+
+def find_vote(connection: Connection, arena: int, vote_id: str) -> VoteRow | None:
+    row = connection.execute(_VOTE, {"arena": arena, "id": vote_id}).first()
+    return None if row is None else VoteRow(*row)
+
+
+def find_duels(connection: Connection, arena: int, ids: Sequence[str]) -> dict[str, DuelRow]:
+    rows = connection.execute(_SOME_DUELS, {"arena": arena, "ids": ids}).all()
+    return {row[0]: DuelRow(*row) for row in rows}
+
+
+def find_votes(connection: Connection, arena: int, ids: Sequence[str]) -> dict[str, VoteRow]:
+    rows = connection.execute(_SOME_VOTES, {"arena": arena, "ids": ids}).all()
+    return {row[0]: VoteRow(*row) for row in rows}
+
+
+def unknown(what: str, wanted: object) -> NotFoundError:
+    return NotFoundError(
+        f"There is no {what} with the id {quoted(wanted)}. Check the id, and the arena's name."
+    )
+
+
+def possible_id(what: str, wanted: object) -> str:
+    """An id to look up. One that could never have been stored is simply unknown."""
+    if isinstance(wanted, Duel | Receipt | Vote):
+        raise WakeduelError(f"Give the {what}'s id, as in {what}.id, not the whole {what}.")
+    if not is_short_text(wanted):
+        raise unknown(what, wanted)
+    return str(wanted)
+
+
+def named_duel(connection: Connection, arena: int, duel_id: str) -> Duel:
+    """For a reader that has no roster."""
+    row = connection.execute(_NAMED_DUEL, {"arena": arena, "id": duel_id}).first()
+    if row is None:
+        raise unknown("duel", duel_id)
+    duel = DuelRow(*row[:-2])
+    return as_duel(duel, {duel.left_item: row[-2], duel.right_item: row[-1]})
+
+
+def as_duel(row: DuelRow, names: Sequence[str] | Mapping[int, str]) -> Duel:
+    left, right = names[row.left_item], names[row.right_item]
+    metadata, of_skip = split_metadata(row.metadata)
+    return Duel(row.id, left, right, decode_time(row.asked_at), metadata, row.outcome, of_skip)
+
+
+def _as_vote(row: Row[*tuple[Any, ...]], names: Sequence[str]) -> Vote:
+    *stored, number, asked_at, duel_metadata = row
+    vote = VoteRow(*stored)
+    return Vote(
+        number,
+        vote.id,
+        names[vote.left_item],
+        names[vote.right_item],
+        vote.outcome,
+        vote.times,
+        decode_time(vote.voted_at),
+        decode_metadata(vote.metadata),
+        None if asked_at is None else decode_time(asked_at),
+        split_metadata(duel_metadata)[0],
+        None if vote.retracted_at is None else decode_time(vote.retracted_at),
+        vote.retraction_reason,
+    )
+
+
+def history_entry(connection: Connection, arena: int, names: Sequence[str], vote_id: str) -> Vote:
+    return _as_vote(connection.execute(_ENTRY, {"arena": arena, "id": vote_id}).one(), names)
+
+
+def history_page(
+    connection: Connection, arena: int, names: Sequence[str], first: int, last: int
+) -> list[Vote]:
+    rows = connection.execute(_PAGE, {"arena": arena, "first": first, "last": last}).all()
+    return [_as_vote(row, names) for row in rows]
+
+
+def changed_pairs(connection: Connection, arena: int, seen: int) -> Sequence[Sequence[int]]:
+    """First, second, wins, losses and ties of each pair that changed after version `seen`."""
+    return connection.execute(_CHANGED_PAIRS, {"arena": arena, "seen": seen}).all()
+
+
+def count_votes(connection: Connection, arena: int) -> int:
+    total = select(func.sum(pairs.c.wins + pairs.c.losses + pairs.c.ties))
+    return int(connection.scalar(total.where(pairs.c.arena == arena)) or 0)
+
+
+def read_counts(connection: Connection, arena: int, names: Sequence[str]) -> Counts:
+    pages = connection.execute(_PAIRS, {"arena": arena}).partitions(10_000)
+    cells = np.fromiter(chain.from_iterable(chain.from_iterable(pages)), np.int64)
+    return Counts.from_pairs(names, *cells.reshape(-1, 5).T)
+
+
+_PAGE_SIZE = 500
+
+
+def history(
+    store: Store,
+    head: Head,
+    names: Sequence[str],
+    last: int | None,
+    progress: Callable[[float], None] | None,
+) -> Iterator[Vote]:
+    """Votes never move, so no transaction has to stay open while the caller works."""
+    start = 1 if last is None else max(head.last_vote - last + 1, 1)
+    for first in range(start, head.last_vote + 1, _PAGE_SIZE):
+        end = min(first + _PAGE_SIZE - 1, head.last_vote)
+        with store.reading() as connection:
+            page = history_page(connection, head.id, names, first, end)
+        yield from page
+        if progress:
+            progress(end / head.last_vote)

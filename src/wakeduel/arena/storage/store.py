@@ -1,0 +1,238 @@
+"""A database of arenas: opening it safely, its transactions, and its failures in plain words."""
+
+import os
+import secrets
+import shutil
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import Connection, delete, exc, insert, inspect, select
+
+from wakeduel.arena.storage import engines, schema
+from wakeduel.arena.storage.location import locate
+from wakeduel.core.errors import (
+    NotFoundError,
+    StoreUnavailableError,
+    WakeduelError,
+    printable,
+    quoted,
+)
+from wakeduel.core.forks import gate
+
+_REVISION = select(schema.revisions.c.version_num)
+
+_SQLITE_ADVICE = {
+    sqlite3.SQLITE_FULL: "Free some disk space, and try again.",
+    sqlite3.SQLITE_IOERR: "Check that the disk is neither full nor failing.",
+    sqlite3.SQLITE_CORRUPT: "Restore it from a backup.",
+    sqlite3.SQLITE_READONLY: "Check that you may write to the file and its folder.",
+    sqlite3.SQLITE_CANTOPEN: "Check the path, and that you may write to the file and its folder.",
+    sqlite3.SQLITE_BUSY: "Another program is holding its lock. Try again when that has finished.",
+}
+# Failures that outlast a transaction while reads go on: a disk that is full, failing or read-only.
+_SQLITE_UNWRITABLE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY)
+_POSTGRESQL_UNWRITABLE = {
+    "53100": "Free some space on the server's disk, and try again.",
+    "58030": "Check that the server's disk is neither full nor failing.",
+    "25006": "It takes no writes. With several hosts, add ?target_session_attrs=read-write.",
+}
+#: More than a vote needs, with its indexes.
+_TRIAL_BYTES = 1 << 17
+_TRIAL_DELAY_SECONDS = 5.0
+
+
+class Store:
+    """An SQLite file or a PostgreSQL database. Its arenas share one pool of connections."""
+
+    def __init__(self, location: str | os.PathLike[str], *, create: bool = True) -> None:
+        self._location = where = locate(location)
+        #: The path or URL, without a password.
+        self.label = where.label
+        self.is_sqlite = where.path is not None
+        #: Rises when the connection breaks: the database may have been restored since.
+        self.interruptions = 0
+        #: Why writes fail, until `try_writing` finds that they work again.
+        self.write_failure: str | None = None
+        self._trial_due = 0.0
+        self._closed = False
+        # Threads queue here rather than in SQLite's busy handler, which sleeps and polls.
+        self._writing = threading.Lock() if self.is_sqlite else nullcontext()
+        if where.path is None:
+            self._engine = engines.postgresql_engine(where.parameters)
+        else:
+            self._find_file(where.path, create)
+            self._engine = engines.sqlite_engine(where.path)
+        gate.watch(self._engine)
+        try:
+            self._check_schema(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def __repr__(self) -> str:
+        return f"Store({self.label!r})"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._closed = True
+        self._engine.dispose()
+
+    def arenas(self) -> list[str]:
+        """The names of the arenas, sorted."""
+        with self.reading() as connection:
+            return sorted(connection.scalars(select(schema.arenas.c.name)))
+
+    def ping(self) -> None:
+        """Raise StoreUnavailableError unless the store answers."""
+        with self.reading() as connection:
+            connection.execute(_REVISION).all()
+
+    def try_writing(self) -> None:
+        """Bring `write_failure` up to date. It writes only if there is a reason to doubt."""
+        if time.monotonic() < self._trial_due or not (self.write_failure or self._nearly_full()):
+            return
+        # A vote may fit in a page that has room left, so only a large row proves anything.
+        row = {column.name: -1 for column in schema.arenas.c}
+        filling = {"name": "", "policy": secrets.token_hex(_TRIAL_BYTES // 2)}
+        with suppress(StoreUnavailableError):
+            with self.writing() as connection:
+                connection.execute(insert(schema.arenas), {**row, **filling})
+                connection.execute(delete(schema.arenas).where(schema.arenas.c.id == -1))
+            self.write_failure = None
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self._transaction(write=False)
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        """A transaction that is on the disk when the block ends, or else leaves no trace."""
+        return self._transaction(write=True)
+
+    def newer(self, revision: object) -> str:
+        return (
+            f"The store {self.label} has schema {quoted(revision)}, from a newer wakeduel; "
+            f"this one knows up to {quoted(schema.REVISION)}. Upgrade wakeduel."
+        )
+
+    @contextmanager
+    def _transaction(self, *, write: bool) -> Iterator[Connection]:
+        if self._closed:
+            raise WakeduelError(f"The store {self.label} has been closed. Open it again.")
+        committing = False
+        try:
+            with gate, self._writing if write else nullcontext(), self._begin(write) as connection:
+                yield connection
+                committing = write
+                connection.commit()
+            if write:
+                self._trial_due = 0.0
+            return
+        except (exc.DBAPIError, exc.TimeoutError) as error:
+            failure = self._explain(error, write, committing)
+        # Outside the handler, so that the driver's error, which knows the password, is not chained.
+        raise failure
+
+    def _nearly_full(self) -> bool:
+        path = self._location.path
+        with suppress(OSError):
+            return path is not None and shutil.disk_usage(path.resolve().parent).free < _TRIAL_BYTES
+        return False
+
+    def _begin(self, write: bool, *, retry: bool = True) -> Connection:
+        connection = self._engine.connect()
+        try:
+            engines.begin(connection, write=write)
+        except BaseException as error:
+            connection.close()
+            if not (retry and getattr(error, "connection_invalidated", False)):
+                raise
+            # The connection died while it lay in the pool, as in a restart of the server.
+            self.interruptions += 1
+            return self._begin(write, retry=False)
+        return connection
+
+    def _explain(self, error: exc.SQLAlchemyError, write: bool, committing: bool) -> WakeduelError:
+        cause = getattr(error, "orig", "all its connections are busy")
+        code = getattr(cause, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_NOTADB:
+            return self._no_store("it is not an SQLite database")
+        state = getattr(cause, "sqlstate", None)
+        advice = _SQLITE_ADVICE.get(code) or _POSTGRESQL_UNWRITABLE.get(state or "", "")
+        if getattr(error, "connection_invalidated", False):
+            self.interruptions += 1
+            advice = (
+                "The connection broke during the commit, so the change may be stored. "
+                "Repeating it with the same id is safe."
+                if committing
+                else "The connection broke, and nothing was changed. Try again."
+            )
+        elif not self.is_sqlite and state is None:
+            advice = "Check the URL, and that the server is running."
+        reason = self._location.without_password(str(cause).strip().partition("\n")[0])
+        message = f"Cannot use the store {self.label}: {printable(reason).rstrip('.')}. {advice}"
+        if write and (code in _SQLITE_UNWRITABLE or state in _POSTGRESQL_UNWRITABLE):
+            self._trial_due = time.monotonic() + _TRIAL_DELAY_SECONDS
+            self.write_failure = message
+        return StoreUnavailableError(message.strip())
+
+    def _no_store(self, reason: str) -> WakeduelError:
+        return WakeduelError(f"{self.label} is no wakeduel store: {reason}. Give another path.")
+
+    def _absent(self) -> NotFoundError:
+        return NotFoundError(
+            f"There is no store at {self.label}. Check the name; "
+            "or start one by adding items or importing votes."
+        )
+
+    def _find_file(self, path: Path, create: bool) -> None:
+        try:
+            if path.exists():
+                if not path.is_file():
+                    raise self._no_store("it is a folder" if path.is_dir() else "it is a device")
+                if 0 < path.stat().st_size < 100:  # SQLite would take a single byte for empty
+                    raise self._no_store("it is not an SQLite database")
+            elif not create:
+                raise self._absent()
+            elif not path.parent.is_dir():
+                raise WakeduelError(f"Cannot create {self.label}: its folder does not exist.")
+            else:
+                engines.create_sqlite_file(path)
+        except (OSError, ValueError, sqlite3.Error) as error:
+            raise StoreUnavailableError(
+                f"Cannot use the store {self.label}: {getattr(error, 'strerror', error)}. "
+                + _SQLITE_ADVICE[sqlite3.SQLITE_CANTOPEN]
+            ) from None
+
+    def _revision(self, connection: Connection) -> str | None:
+        """None where a store could be created."""
+        inspector = inspect(connection)
+        if inspector.has_table(schema.revisions.name):
+            revision: str | None = connection.scalar(_REVISION)
+            return revision
+        if self.is_sqlite and (inspector.get_table_names() or inspector.get_view_names()):
+            raise self._no_store("it is another application's database")
+        return None
+
+    def _check_schema(self, create: bool) -> None:
+        with self.reading() as connection:
+            revision = self._revision(connection)
+        if revision == schema.REVISION:
+            return
+        if revision is None and not create:
+            raise self._absent()
+        from wakeduel.arena.storage import migrate
+
+        if revision is not None and revision not in migrate.known_revisions():
+            raise WakeduelError(self.newer(revision))
+        with self.writing() as connection:
+            engines.lock_store(connection)
+            migrate.upgrade(connection)

@@ -1,0 +1,73 @@
+"""An arena's history as text that `import` and `rank` read back whole."""
+
+import csv
+import gzip
+import io
+import json
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+from wakeduel.arena.records import Vote
+from wakeduel.arena.values import encode_metadata, time_text
+from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.files.output import EXPORT_COLUMNS, replacing, spreadsheet_safe
+
+_FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_VOTES_PER_CHUNK = 500
+
+
+def _cells(vote: Vote) -> list[str | int | None]:
+    def time(moment: datetime | None) -> str | None:
+        return None if moment is None else time_text(moment)
+
+    return [
+        *(vote.id, vote.left, vote.right, vote.outcome, vote.count),
+        *(time(vote.voted_at), encode_metadata(vote.metadata)),
+        *(time(vote.asked_at), encode_metadata(vote.duel_metadata)),
+        *(time(vote.retracted_at), vote.retraction_reason),
+    ]
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(
+        [spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+    return text.getvalue()
+
+
+def _json_lines(rows: Iterable[Iterable[object]]) -> str:
+    return "".join(json.dumps(dict(zip(EXPORT_COLUMNS, row, strict=True))) + "\n" for row in rows)
+
+
+def as_text(votes: Iterator[Vote], form: str) -> Iterator[str]:
+    if form not in ("csv", "jsonl"):
+        raise WakeduelError(f"An export's format is 'csv' or 'jsonl', not {quoted(form)}.")
+
+    def chunks() -> Iterator[str]:
+        if form == "csv":
+            yield _csv([EXPORT_COLUMNS])
+        while rows := [_cells(vote) for vote in islice(votes, _VOTES_PER_CHUNK)]:
+            yield _csv(rows) if form == "csv" else _json_lines(rows)
+
+    return chunks()
+
+
+def write_file(votes: Iterator[Vote], path: Path, form: str | None) -> None:
+    name = path.name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if form is None and suffix and suffix not in _FORMS:
+        raise WakeduelError(
+            f"Cannot tell the format from the name {path}. "
+            "End it in .csv or .jsonl, and add .gz to compress it."
+        )
+    chunks = as_text(votes, form or _FORMS.get(suffix, "csv"))
+    with (
+        replacing(path) as draft,
+        draft.open("wb") as file,
+        gzip.GzipFile("", "wb", 6, file) if name.endswith(".gz") else file as output,
+    ):
+        for chunk in chunks:
+            output.write(chunk.encode())

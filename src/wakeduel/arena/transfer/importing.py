@@ -1,0 +1,125 @@
+"""Adding a source's votes inside one transaction, which an error rolls back whole."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from wakeduel.arena.records import Imported
+from wakeduel.arena.storage import queries
+from wakeduel.arena.storage.ledger import DuelRow, Ledger, VoteRow
+from wakeduel.arena.transfer.fingerprints import imports_named_by, remember
+from wakeduel.arena.transfer.overlap import Overlap
+from wakeduel.arena.transfer.sources import Details, Source
+from wakeduel.arena.values import now
+from wakeduel.arena.voting import describe
+from wakeduel.core.errors import ConflictError, quoted
+from wakeduel.core.names import look
+from wakeduel.core.votes import OUTCOMES
+from wakeduel.files.limits import MAX_VOTES
+
+_CHUNK = 2_000
+_FIX = (
+    "Nothing was imported. To correct a vote, retract it and give its row a new id. "
+    "If these ids are unique only within one file, use --vote-id none."
+)
+
+Entry = tuple[VoteRow, Details]
+
+
+def import_source(
+    ledger: Ledger, source: Source, progress: Callable[[float], None] | None
+) -> Imported:
+    source, notes = _in_the_arenas_spelling(ledger, source)
+    ids, overlap = list(source.ids), Overlap(ledger, source)
+    times, total = overlap.fresh, int(overlap.fresh.sum())
+    records = imports_named_by(filter(None, ids))
+    overlap.with_ids()
+    if nameless := [row for row, key in enumerate(ids) if key is None]:
+        records.append(overlap.without_ids(np.array(nameless)))
+        for row, key in zip(nameless, records[-1].vote_ids(), strict=True):
+            ids[row] = key
+    remember(ledger, records)
+    notes += (*overlap.notes, *ledger.join(source.log.items))
+
+    totals: Counter[str] = Counter()
+    entries, done = _entries(ledger, source, ids, times.tolist()), 0
+    due = int(np.count_nonzero(times))
+    while chunk := list(islice(entries, _CHUNK)):
+        _add(ledger, chunk, totals)
+        done += len(chunk)
+        if progress:
+            progress(done / due)
+    ledger.finish()
+    if totals["added"] and queries.count_votes(ledger.connection, ledger.head.id) > MAX_VOTES:
+        raise ConflictError(
+            f"The arena would count more than the limit of {MAX_VOTES:,} votes. Nothing was "
+            "imported. Check that the right columns are read as counts."
+        )
+    repeated = total - totals["added"] - totals["retracted"]
+    return Imported(totals["added"], repeated, totals["retracted"], notes)
+
+
+def _in_the_arenas_spelling(ledger: Ledger, source: Source) -> tuple[Source, tuple[str, ...]]:
+    """A file reads 'GPT-4' and 'gpt-4' as one item, so they are one across imports too."""
+    log, known = source.log, ledger.roster.numbers
+    spellings = {look(name): name for name in reversed(known)}
+    names = tuple(name if name in known else spellings.get(look(name), name) for name in log.items)
+    changed = [pair for pair in zip(log.items, names, strict=True) if pair[0] != pair[1]]
+    if log.exact_names or not changed or len(set(names)) < len(names):
+        return source, log.notes
+    more = f", and {len(changed) - 1:,} more like it" if changed[1:] else ""
+    note = (
+        f"Took {quoted(changed[0][0])} as the arena's {quoted(changed[0][1])}{more}. "
+        "If case or spacing tells items apart, give --names exact."
+    )
+    return replace(source, log=replace(log, items=names)), (*log.notes, note)
+
+
+def _entries(
+    ledger: Ledger, source: Source, ids: Sequence[str | None], times: Sequence[int]
+) -> Iterator[Entry]:
+    log, moment, plain = source.log, now(), Details()
+    numbers = np.array([ledger.roster.numbers[name] for name in log.items], np.int64)
+    columns = numbers[log.left].tolist(), numbers[log.right].tolist(), log.outcome.tolist()
+    for row, (key, count, left, right, code) in enumerate(zip(ids, times, *columns, strict=True)):
+        if key and count:
+            more = source.details[row] if source.details else plain
+            voted_at = moment if more.voted_at is None else more.voted_at
+            rest = more.retracted_at, more.retraction_reason, more.metadata
+            yield VoteRow(key, left, right, OUTCOMES[code], count, voted_at, *rest), more
+
+
+def _add(ledger: Ledger, chunk: list[Entry], totals: Counter[str]) -> None:
+    ids, names = [vote.id for vote, _ in chunk], ledger.roster.names
+    stored = queries.find_votes(ledger.connection, ledger.head.id, ids)
+    unknown = [key for key in ids if key not in stored]
+    asked = queries.find_duels(ledger.connection, ledger.head.id, unknown)
+    new: dict[str, VoteRow] = {}
+    new_duels = []
+    for vote, more in chunk:
+        if old := stored.get(vote.id) or new.get(vote.id):
+            if old.effect() != vote.effect():
+                raise ConflictError(
+                    f"The id {quoted(vote.id)} is given to one vote ({describe(vote, names)}), "
+                    f"but belongs to another ({describe(old, names)}). {_FIX}"
+                )
+            if vote.id in stored and old.retracted_at is None and vote.retracted_at is not None:
+                ledger.retract(old, vote.retracted_at, vote.retraction_reason)
+                stored[vote.id] = vote
+                totals["retracted"] += vote.times
+            continue
+        sides = vote.left_item, vote.right_item
+        if duel := asked.get(vote.id):  # as in a backup, brought up to date from a later export
+            if duel.outcome is not None or (duel.left_item, duel.right_item) != sides:
+                raise ConflictError(f"The id {quoted(vote.id)} belongs to another duel. {_FIX}")
+            ledger.close_duel(vote.id, vote.outcome, duel.metadata)
+        elif more.asked_at is not None:
+            duel = DuelRow(vote.id, *sides, vote.outcome, more.asked_at, None, more.duel_metadata)
+            new_duels.append(duel)
+        new[vote.id] = vote
+        totals["added" if vote.retracted_at is None else "retracted"] += vote.times
+    ledger.add_duels(new_duels)
+    ledger.add_votes(list(new.values()))

@@ -1,0 +1,1 @@
+"""`wakeduel arena`: a durable arena from the shell."""

@@ -1,0 +1,39 @@
+"""`wakeduel arena`: a durable arena from the shell."""
+
+import typer
+
+from wakeduel.cli.arena import items, standings, store, votes
+
+app = typer.Typer(no_args_is_help=True)
+
+_PANELS = {
+    "Duels and votes": (
+        *(votes.ask, votes.tell, votes.record),
+        *(votes.retract, votes.history),
+    ),
+    "Standings": (standings.best, standings.leaderboard),
+    "Items": (
+        *(items.items, items.add, items.pause),
+        *(items.resume, items.retire),
+    ),
+    "The store": (
+        *(store.import_, store.export, store.verify),
+        *(store.policy, store.list_),
+    ),
+}
+for _panel, _commands in _PANELS.items():
+    for _command in _commands:
+        app.command(_command.__name__.rstrip("_"), rich_help_panel=_panel)(_command)
+
+
+@app.callback()
+def _arena() -> None:
+    """Ask for duels and keep the votes, in an SQLite file or a PostgreSQL database.
+
+    \b
+    Examples:
+      wakeduel arena import models.db votes.csv
+      wakeduel arena ask models.db alder birch cedar
+      wakeduel arena tell models.db DUEL_ID left
+      wakeduel arena best models.db
+    """

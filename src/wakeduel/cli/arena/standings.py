@@ -1,0 +1,69 @@
+"""`wakeduel arena best` and `leaderboard`."""
+
+from wakeduel.cli.arena.flags import (
+    ArenaFlag,
+    AvailableFlag,
+    ItemsArgument,
+    StoreArgument,
+    item_names,
+    open_arena,
+)
+from wakeduel.cli.standings import (
+    AnchorFlag,
+    CsvFlag,
+    HtmlFlag,
+    PlotFlag,
+    TopFlag,
+    check_outputs,
+    show_best,
+    show_leaderboard,
+)
+from wakeduel.cli.terminal import JsonFlag, notify, progress_bar
+from wakeduel.core.errors import quoted, suggestion
+
+
+def best(
+    store: StoreArgument,
+    items: ItemsArgument = None,
+    available: AvailableFlag = None,
+    arena: ArenaFlag = "default",
+    as_json: JsonFlag = False,
+) -> None:
+    """Say which available item is best, and how sure that is.
+
+    \b
+    Examples:
+      wakeduel arena best models.db
+      wakeduel arena best models.db alder cedar --json
+    """
+    names = item_names(items, available) or None
+    with open_arena(store, arena) as opened, progress_bar("Judging"):
+        verdict, known = opened.best(names), opened.counts().items
+    for name in sorted(set(names or ()) - set(known)):
+        notify(f"Warning: the arena has no item {quoted(name)} yet.{suggestion(name, known)}")
+    show_best(verdict, as_json=as_json)
+
+
+def leaderboard(
+    store: StoreArgument,
+    anchor: AnchorFlag = None,
+    top: TopFlag = None,
+    csv: CsvFlag = None,
+    plot: PlotFlag = None,
+    html: HtmlFlag = None,
+    arena: ArenaFlag = "default",
+    as_json: JsonFlag = False,
+) -> None:
+    """Rate every item, as rank does for a file, and say which active one is best.
+
+    Example: wakeduel arena leaderboard models.db --html board.html
+    """
+    with open_arena(store, arena) as opened, progress_bar("Ranking") as advance:
+        check_outputs(opened.location, csv=csv, plot=plot, html=html)
+        board = opened.leaderboard(anchor=anchor)
+        advance(0.6)
+        verdict = opened.best() if html or not as_json else None
+    title = "Leaderboard" if arena == "default" else f"Leaderboard of {arena}"
+    show_leaderboard(
+        board, as_json=as_json, best=verdict, top=top, csv=csv, plot=plot, html=html, title=title
+    )

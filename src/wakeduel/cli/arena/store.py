@@ -1,0 +1,148 @@
+"""`wakeduel arena import`, `export`, `verify`, `policy` and `list`."""
+
+import sys
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from wakeduel.cli.arena.flags import ArenaFlag, StoreArgument, open_arena
+from wakeduel.cli.reading import VotesFile, reading_flags
+from wakeduel.cli.terminal import JsonFlag, notify, progress_bar, show, show_json
+from wakeduel.core.errors import WakeduelError, counted
+from wakeduel.core.names import listed
+from wakeduel.files.reading import Reading
+
+
+@reading_flags
+def import_(
+    store: StoreArgument,
+    file: VotesFile,
+    reading: Reading,
+    overlap: Annotated[
+        str | None,
+        typer.Option(
+            metavar="skip|add",
+            help="For votes without ids that resemble an earlier import: skip the old ones, "
+            "or add all as new.",
+        ),
+    ] = None,
+    arena: ArenaFlag = "default",
+    as_json: JsonFlag = False,
+) -> None:
+    """Add a file's votes: all or nothing. Importing it again adds only what is new.
+
+    \b
+    Examples:
+      wakeduel arena import models.db votes.csv
+      wakeduel arena import postgresql://user@host/database export.jsonl.gz
+    """
+    from wakeduel.arena.transfer.sources import read_source
+
+    with progress_bar("Reading"):
+        source = read_source(file, reading, overlap)
+    with open_arena(store, arena, create=True) as opened, progress_bar("Importing") as advance:
+        imported = opened.import_votes(source, progress=advance)
+    for note in imported.notes:
+        notify(note)
+    if as_json:
+        show_json(imported.to_dict())
+    else:
+        parts = [f"Added {counted(imported.added, 'vote')}."]
+        parts += [f"Already there: {imported.repeated:,}."] if imported.repeated else []
+        parts += [f"Retracted: {imported.retracted:,}."] if imported.retracted else []
+        show(" ".join(parts))
+
+
+def export(
+    store: StoreArgument,
+    file: Annotated[
+        str,
+        typer.Argument(
+            metavar="FILE", help=".csv or .jsonl, with .gz to compress; - for standard output."
+        ),
+    ] = "-",
+    form: Annotated[
+        str | None,
+        typer.Option("--format", metavar="csv|jsonl", help="Default: by the name, or else csv."),
+    ] = None,
+    arena: ArenaFlag = "default",
+) -> None:
+    """Write every vote, with its id, times and metadata, for import and rank to read back.
+
+    Example: wakeduel arena export models.db votes.jsonl.gz
+    """
+    with open_arena(store, arena) as opened:
+        if file == "-":
+            _to_standard_output(opened.export_text(form or "csv"))
+        else:
+            with progress_bar("Exporting") as advance:
+                opened.export(file, form, progress=advance)
+            notify(f"Saved {file}")
+        if away := [item.name for item in opened.items() if item.state != "active"]:
+            notify(f"An export holds votes only. After an import, pause again: {listed(away)}.")
+
+
+def verify(store: StoreArgument, arena: ArenaFlag = "default", as_json: JsonFlag = False) -> None:
+    """Recompute the counts from the votes, and fail if anything differs."""
+    from wakeduel.arena.storage.engines import cautions
+    from wakeduel.arena.storage.location import locate
+
+    with open_arena(store, arena) as opened:
+        for caution in cautions(locate(store)):
+            notify(caution)
+        with progress_bar("Verifying"):
+            found = opened.verify()
+    if as_json:
+        show_json(found.to_dict())
+    else:
+        show(
+            f"The counts match the votes: {counted(found.votes, 'vote')} on "
+            f"{counted(found.items, 'item')}, {found.retracted:,} retracted, "
+            f"{counted(found.open_duels, 'open duel')}."
+        )
+
+
+def policy(
+    store: StoreArgument,
+    spec: Annotated[
+        str | None, typer.Argument(metavar="SPEC", help="Such as sldb-ucb:alpha=0.6.")
+    ] = None,
+    arena: ArenaFlag = "default",
+    as_json: JsonFlag = False,
+) -> None:
+    """Show the arena's policy, or change it. A new policy starts from all the votes so far.
+
+    Example: wakeduel arena policy models.db active-rank
+    """
+    with open_arena(store, arena, policy=spec) as opened:
+        if as_json:
+            show_json({"policy": opened.policy})
+        else:
+            show(opened.policy)
+
+
+def list_(store: StoreArgument, as_json: JsonFlag = False) -> None:
+    """List the store's arenas."""
+    from wakeduel.arena.storage.store import Store
+
+    with Store(store, create=False) as opened:
+        names = opened.arenas()
+    if as_json:
+        show_json({"arenas": names})
+    else:
+        show("\n".join(names))
+
+
+def _to_standard_output(chunks: Iterable[str]) -> None:
+    try:
+        for chunk in chunks:
+            if sys.stdout.isatty():
+                show(chunk.replace("\r\n", "\n").removesuffix("\n"))
+            else:
+                sys.stdout.buffer.write(chunk.encode())
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # the reader has had enough, and Click ends quietly
+    except OSError as error:
+        raise WakeduelError(f"The export is incomplete: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""What every room shares: errors, names, votes, counts, random streams, and Numba's wrapper."""

@@ -1,0 +1,91 @@
+"""The counts of who beat whom, from which everything else is rebuilt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from wakeduel.core.errors import WakeduelError
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+MAX_ITEMS = 5_000
+
+
+def check_item_count(count: int) -> None:
+    """Refuse more items than the tables of pairs are meant for. Call it before allocating."""
+    if count > MAX_ITEMS:
+        raise WakeduelError(
+            f"{count:,} items are more than the limit of {MAX_ITEMS:,}, "
+            "because memory grows with the square of their number. Use fewer items."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """One entry for each pair with votes, sorted, with `first < second` as indices of `items`.
+
+    `wins` and `losses` are those of `first`. An item may have no votes.
+    """
+
+    items: tuple[str, ...]
+    first: Ints
+    second: Ints
+    wins: Ints
+    losses: Ints
+    ties: Ints
+
+    @classmethod
+    def empty(cls, items: Sequence[str] = ()) -> Self:
+        check_item_count(len(items))
+        none = np.zeros(0, np.int64)
+        return cls(tuple(items), none, none, none, none, none)
+
+    @classmethod
+    def from_pairs(
+        cls,
+        items: Sequence[str],
+        left: ArrayLike,
+        right: ArrayLike,
+        wins: ArrayLike,
+        losses: ArrayLike,
+        ties: ArrayLike,
+    ) -> Self:
+        """Add up records of `left` against `right`, given in any order and from either side.
+
+        A record may be negative, to take votes back.
+        """
+        check_item_count(len(items))
+        a, b, won, lost, tied = (np.asarray(x, np.int64) for x in (left, right, wins, losses, ties))
+        a, b, won, lost, tied = (x[a != b] for x in (a, b, won, lost, tied))
+        keys, pair = np.unique(
+            np.minimum(a, b) * len(items) + np.maximum(a, b), return_inverse=True
+        )
+        columns = (np.where(a < b, won, lost), np.where(a < b, lost, won), tied)
+        totals = [np.bincount(pair, x, len(keys)).astype(np.int64) for x in columns]
+        voted = np.any(totals, axis=0)
+        first, second = np.divmod(keys[voted], max(len(items), 1))
+        return cls(tuple(items), first, second, *(total[voted] for total in totals))
+
+    @property
+    def pair_votes(self) -> Ints:
+        return self.wins + self.losses + self.ties
+
+    @property
+    def pair_points(self) -> Floats:
+        """The wins of `first`, with a tie as half a win."""
+        return self.wins + 0.5 * self.ties
+
+    @property
+    def votes(self) -> int:
+        return int(self.pair_votes.sum())
+
+    def points(self) -> Floats:
+        """The square table of wins of row over column, with a tie as half a win for each."""
+        table = np.zeros((len(self.items), len(self.items)))
+        table[self.first, self.second] = self.pair_points
+        table[self.second, self.first] = self.losses + 0.5 * self.ties
+        return table

@@ -1,0 +1,92 @@
+"""Items' names: which are valid, which look alike, and how they stand in a sentence."""
+
+import unicodedata
+import warnings
+from collections.abc import Collection, Iterable, Sequence
+
+from wakeduel.core.counts import check_item_count
+from wakeduel.core.errors import WakeduelError, counted, printable, quoted
+
+MAX_NAME_LENGTH = 500
+_MOST_NAMED = 4
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff"))
+
+
+class TwinWarning(UserWarning):
+    """A new item's name differs from another's only in case or spacing."""
+
+
+def check_name(name: object) -> str:
+    """An item's name: any text that is not blank and that a database can store."""
+    if not isinstance(name, str):
+        raise WakeduelError(f"An item's name must be text, not {quoted(name)}. Convert it: str(x).")
+    if not name.strip():
+        raise WakeduelError("An item's name cannot be blank.")
+    if len(name) > MAX_NAME_LENGTH:
+        raise WakeduelError(
+            f"The name {quoted(name)} is longer than {MAX_NAME_LENGTH} characters. Shorten it."
+        )
+    if not name.isprintable() and any(c == "\0" or "\ud800" <= c <= "\udfff" for c in name):
+        raise WakeduelError(f"The name {quoted(name)} holds a NUL or broken Unicode. Rename it.")
+    return str(name)
+
+
+def check_available(available: Iterable[str]) -> list[str]:
+    """The available items' names, each once, in the order given."""
+    if isinstance(available, str | bytes) or not isinstance(available, Iterable):
+        raise WakeduelError(
+            f"Give the available items as a list of names, such as ['a', 'b'], "
+            f"not {quoted(available)}."
+        )
+    names = list(dict.fromkeys(map(check_name, available)))
+    if not names:
+        raise WakeduelError("The list of available items is empty. Name at least one item.")
+    check_item_count(len(names))
+    return names
+
+
+def look(name: str) -> str:
+    """The same for names that differ only in case, spacing, or how an accent is encoded."""
+    return " ".join(unicodedata.normalize("NFC", name).translate(_INVISIBLE).casefold().split())
+
+
+def twins(new: Collection[str], known: Iterable[str] = ()) -> tuple[str, ...]:
+    """A sentence for each of the `new` names that looks like a known one, or an earlier new one."""
+    first = {look(name): name for name in known} if new else {}
+    found = [
+        f"{quoted(name)} and {quoted(other)} differ only in case or spacing, but count as two "
+        "items. If they are one, keep to one spelling."
+        for name in new
+        if (other := first.setdefault(look(name), name)) != name
+    ]
+    if more := len(found[_MOST_NAMED:]):
+        found[_MOST_NAMED:] = [f"The same goes for {counted(more, 'more name')}."]
+    return tuple(found)
+
+
+def warn_of(sentences: Iterable[str]) -> None:
+    """For a public method, so that the warning points at its caller."""
+    for sentence in sentences:
+        warnings.warn(sentence, TwinWarning, stacklevel=3)
+
+
+def named(item: str, limit: int = 60) -> str:
+    """A long name loses its middle, because the versions of one thing differ at the end."""
+    text, tail = printable(item), limit // 3
+    return text if len(text) <= limit else f"{text[: limit - tail - 1]}…{text[-tail:]}"
+
+
+def listed(items: Sequence[str], limit: int = 5) -> str:
+    """As in "a, b and c", or "a, b and 7 more"."""
+    shown = len(items) if len(items) <= limit else limit - 1
+    words = [named(item) for item in items[:shown]]
+    if shown < len(items):
+        words.append(f"{len(items) - shown:,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def percent(probability: float) -> str:
+    """Rounded down, so that 94.9% never reads as the 95% that would be likely."""
+    if probability < 0.01:
+        return "under 1%"
+    return "over 99%" if probability > 0.99 else f"{int(100 * probability + 1e-9)}%"

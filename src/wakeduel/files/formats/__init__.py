@@ -1,0 +1,1 @@
+"""From bytes, frames and Python objects to a table. Start at `sources`."""

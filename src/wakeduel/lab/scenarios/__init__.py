@@ -1,0 +1,1 @@
+"""Who beats whom, and who is available when."""

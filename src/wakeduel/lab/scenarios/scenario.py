@@ -1,0 +1,178 @@
+"""A scenario, and how the words, arrays and files that users give become one."""
+
+import os
+from collections.abc import Sequence, Sized
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from wakeduel.core.counts import Floats, check_item_count
+from wakeduel.core.errors import WakeduelError, quoted, suggestion, whole_number
+from wakeduel.lab.scenarios import availability as who
+from wakeduel.lab.scenarios.availability import Availability
+from wakeduel.lab.scenarios.preferences import (
+    INSTANCES,
+    check_matrix,
+    from_gap,
+    from_scores,
+    instance,
+)
+
+
+class Order(NamedTuple):
+    #: Each item's place when the items are sorted by how many others they beat.
+    place: NDArray[np.uint32]
+    #: Whether the first item of any set in that order is its best, with no choice that matters.
+    total: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    preferences: Floats
+    availability: Availability
+    rounds: int
+    #: A few words for titles, such as "hard, 10 items, independent:0.5".
+    description: str
+
+    @property
+    def items(self) -> int:
+        return len(self.preferences)
+
+    @cached_property
+    def order(self) -> Order:
+        matrix = self.preferences
+        ranked = np.lexsort((-matrix.sum(axis=1), -(matrix > 0.5).sum(axis=1)))
+        table = matrix[np.ix_(ranked, ranked)]
+        # Tied items may stand in either order only if they are alike against everyone.
+        tier = np.append(0, np.cumsum((table[1:] != table[:-1]).any(axis=1)))
+        total = bool(((table > 0.5) == (tier[:, None] < tier)).all())
+        return Order(np.argsort(ranked).astype(np.uint32), total)
+
+
+Description = str | os.PathLike[str] | ArrayLike
+
+DEFAULT_ITEMS, DEFAULT_ROUNDS = 10, 10_000
+MAX_ROUNDS = 10**12
+
+_PREFERENCES = (*INSTANCES, "gap:0.1", "scores:3,2,1")
+_AVAILABILITY = ("always", "independent:0.5", *who.CORRELATED, "pairs", "adaptive:0.5")
+
+
+def make_scenario(
+    preferences: Description = "hard",
+    availability: Description = "independent:0.5",
+    items: int | None = None,
+    rounds: int | None = None,
+) -> Scenario:
+    """`items` defaults to what the preferences fix, and `rounds` to what the schedule does."""
+    if rounds is not None:
+        rounds = whole_number("rounds", rounds, 1, MAX_ROUNDS)
+    matrix = make_preferences(preferences, items)
+    rule = _availability(availability, len(matrix), rounds or DEFAULT_ROUNDS)
+    if rule.kind == who.SCHEDULE and (length := int(rule.last_rounds[-1])) <= MAX_ROUNDS:
+        if rounds and rounds > length:
+            raise WakeduelError(
+                f"The schedule has {length:,} rounds, fewer than the {rounds:,} asked for. "
+                "Lengthen it, or leave out the number of rounds."
+            )
+        rounds = rounds or length
+    title = (
+        f"{_label(preferences, 'own preferences')}, {len(matrix):,} items, "
+        f"{_label(availability, 'own schedule')}"
+    )
+    return Scenario(matrix, rule, rounds or DEFAULT_ROUNDS, title)
+
+
+def make_preferences(description: Description, items: int | None = None) -> Floats:
+    if items is not None:
+        check_item_count(items := whole_number("items", items, 2))
+    matrix = _matrix(description, items or DEFAULT_ITEMS)
+    if items and items != len(matrix):
+        raise WakeduelError(
+            f"The preferences have {len(matrix):,} items, but {items:,} were asked for. "
+            "Leave out the number of items."
+        )
+    return matrix
+
+
+def _matrix(description: Description, items: int) -> Floats:
+    if not isinstance(description, str | os.PathLike):
+        flat = isinstance(description, Sequence) and not any(
+            isinstance(x, Sized) for x in description
+        )
+        if flat or len(getattr(description, "shape", ())) == 1:
+            return from_scores(description)
+        return check_matrix(_aligned(description))
+    name, argument = _split(description)
+    if name in INSTANCES and argument is None:
+        return instance(name, items)
+    if name == "gap":
+        return from_gap(_number(argument or "", "gap:0.1"), items)
+    if name == "scores":
+        return from_scores([_number(part, "scores:3,2,1") for part in (argument or "").split(",")])
+    from wakeduel.lab.scenarios.matrix_file import read_matrix
+
+    return read_matrix(_existing(description, "preferences", _PREFERENCES))
+
+
+def _aligned(matrix: Any) -> Any:
+    """A pandas frame may label its columns in another order than its rows."""
+    if (
+        hasattr(matrix, "loc")
+        and matrix.index.is_unique
+        and set(matrix.index) == set(matrix.columns)
+    ):
+        return matrix[matrix.index]
+    return matrix
+
+
+def _availability(description: Description, items: int, rounds: int) -> who.Availability:
+    if not isinstance(description, str | os.PathLike):
+        return who.from_table(description, items)
+    name, argument = _split(description)
+    if name in ("independent", "adaptive"):
+        chance = 0.5 if argument is None else _number(argument, f"{name}:0.5")
+        return who.independent(chance, adaptive=name == "adaptive")
+    if argument is None:
+        if name == "always":
+            return who.always(items)
+        if name == "pairs":
+            return who.pairs(items, rounds)
+        if name in who.CORRELATED:
+            return who.correlated(name, items)
+    from wakeduel.lab.scenarios.schedule_file import read_schedule
+
+    path = _existing(description, "availability", _AVAILABILITY)
+    return who.from_table(read_schedule(path, items), items)
+
+
+def _split(description: str | os.PathLike[str]) -> tuple[str, str | None]:
+    name, colon, argument = (
+        description.partition(":") if isinstance(description, str) else ("",) * 3
+    )
+    return name.strip().lower(), argument if colon else None
+
+
+def _number(text: str, example: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise WakeduelError(f"Expected a number, as in {example}, not {quoted(text)}.") from None
+
+
+def _existing(description: str | os.PathLike[str], what: str, valid: Sequence[str]) -> Path:
+    text = os.fspath(description)
+    if not os.path.exists(text):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+        raise WakeduelError(
+            f"Unknown {what} {quoted(text, 200)}: it is neither a file nor one of "
+            f"{', '.join(valid)}.{suggestion(text, valid)}"
+        )
+    return Path(text)
+
+
+def _label(description: Description, otherwise: str) -> str:
+    return Path(description).name if isinstance(description, str | os.PathLike) else otherwise

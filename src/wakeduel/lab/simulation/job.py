@@ -1,0 +1,165 @@
+"""A job is all the runs of one policy in one scenario; a batch is some of them, played in turn."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wakeduel.core.blas_threads import one_blas_thread
+from wakeduel.core.counts import Counts, Floats, Ints
+from wakeduel.core.errors import whole_number
+from wakeduel.lab.scenarios.scenario import Scenario
+from wakeduel.lab.simulation.loop import Loop, compiled_loop, interpreted_loop
+from wakeduel.lab.simulation.world import LEADERLESS_ROUNDS, Run, new_run, new_world
+from wakeduel.policies import own
+from wakeduel.policies.own import OwnPolicyFactory
+from wakeduel.policies.registry import PolicySpec, parse_policy
+
+MAX_RUNS = 100_000
+MAX_DELAY = 10_000_000
+# Compiled code cannot be interrupted, so it hands back control about this often.
+_SLICE_SECONDS = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Make one with `new_job`. It can be pickled, to run on another machine."""
+
+    policy: PolicySpec | OwnPolicyFactory
+    name: str
+    scenario: Scenario
+    runs: int
+    seed: int
+    distinct: bool
+    delay: int
+
+    @property
+    def total_rounds(self) -> int:
+        return self.runs * self.scenario.rounds
+
+
+def new_job(
+    policy: str | OwnPolicyFactory,
+    scenario: Scenario,
+    *,
+    runs: int,
+    seed: int = 0,
+    distinct: bool = False,
+    delay: int = 0,
+) -> Job:
+    spec = parse_policy(policy) if isinstance(policy, str) else policy
+    return Job(
+        policy=spec,
+        name=str(spec) if isinstance(spec, PolicySpec) else own.name_of(spec),
+        scenario=scenario,
+        runs=whole_number("runs", runs, 1, MAX_RUNS),
+        seed=whole_number("seed", seed, 0),
+        distinct=bool(distinct),
+        delay=whole_number("delay", delay, 0, MAX_DELAY),
+    )
+
+
+@lru_cache(maxsize=16)
+def checkpoints(rounds: int) -> Ints:
+    """The rounds at which regret is kept: even steps, and enough early ones for a log axis."""
+    even = [-(-rounds * step // 200) for step in range(1, 201)]
+    early = [round(10 ** (step / 10)) for step in range(math.ceil(10 * math.log10(rounds)))]
+    return np.array(sorted({*even, *early}), np.int64)
+
+
+class Batch(NamedTuple):
+    curves: Floats  # one row for each run
+    leaderless_rounds: int
+    seconds: float
+
+
+def play_batch(job: Job, numbers: range, watch: Callable[[int], None] | None = None) -> Batch:
+    """Play the runs with these numbers. `watch` hears of rounds played, and may raise to stop."""
+    with one_blas_thread:  # the number of threads would change the rounding, and so the results
+        return _play(job, numbers, watch)
+
+
+def _play(job: Job, numbers: range, watch: Callable[[int], None] | None) -> Batch:
+    rounds = job.scenario.rounds
+    world = new_world(job.scenario, checkpoints(rounds), job.distinct)
+    loop, start = _engine(job)
+    curves, leaderless = np.empty((len(numbers), len(world.checkpoints))), 0
+    seconds, step = 0.0, max(1, 1_000_000 // job.scenario.items**2)
+    for row, number in enumerate(numbers):
+        began = time.perf_counter()
+        run = new_run(world, job.seed, number, min(job.delay, rounds))
+        state = start(run)
+        seconds += time.perf_counter() - began
+        if row == 0:
+            loop(state, world, run, 0)  # compile off the clock
+        played = 0
+        while played < rounds:
+            began, ahead = time.perf_counter(), min(step, rounds - played)
+            loop(state, world, run, played := played + ahead)
+            seconds += (took := time.perf_counter() - began)
+            step = max(1, min(4 * step, int(ahead * _SLICE_SECONDS / (took + 1e-9))))
+            if watch:
+                watch(ahead)
+        curves[row] = run.curve
+        leaderless += int(run.tallies[LEADERLESS_ROUNDS])
+        del state  # or two large states would be alive while the next is built
+    return Batch(curves, leaderless, seconds)
+
+
+def _engine(job: Job) -> tuple[Loop, Callable[[Run], Any]]:
+    """The job's loop, and what makes a run's policy state."""
+    spec, items = job.policy, job.scenario.items
+    if isinstance(spec, PolicySpec):
+        policy, parameters = spec.policy, spec.parameters(job.scenario.rounds)
+        no_votes = Counts.empty([str(item) for item in range(items)])
+        loop = compiled_loop(policy.choose, policy.update)
+        return loop, lambda run: policy.init(no_votes, **parameters)
+    loop = interpreted_loop(own.choose, own.update)
+    return loop, lambda run: own.start(spec, items, run.policy_stream)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The regret of one policy in one scenario."""
+
+    policy: str
+    #: The mean final regret, and its standard error (0 for a single run, which cannot show one).
+    regret: float
+    stderr: float
+    #: Time spent playing, summed over the runs, without compiling.
+    seconds: float
+    #: Each run's final regret.
+    finals: Floats = field(repr=False)
+    #: The mean regret, and its standard error, after each of the rounds in `checkpoints`.
+    checkpoints: Ints = field(repr=False)
+    curve: Floats = field(repr=False)
+    curve_stderr: Floats = field(repr=False)
+    #: The share of rounds in which no available item beat all the others.
+    leaderless: float = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The final figures as plain values, ready for JSON."""
+        names = ("policy", "regret", "stderr", "seconds", "leaderless")
+        return {name: getattr(self, name) for name in names}
+
+
+def summarise(name: str, rounds: int, batches: Sequence[Batch]) -> Result:
+    """Join batches, given in the order of their runs, so that sums never depend on the split."""
+    curves = np.concatenate([batch.curves for batch in batches])
+    runs, mean = len(curves), curves.mean(axis=0)
+    stderr = curves.std(axis=0, ddof=1) / math.sqrt(runs) if runs > 1 else np.zeros_like(mean)
+    return Result(
+        policy=name,
+        regret=float(mean[-1]),
+        stderr=float(stderr[-1]),
+        seconds=sum(batch.seconds for batch in batches),
+        finals=curves[:, -1].copy(),
+        checkpoints=checkpoints(rounds).copy(),
+        curve=mean,
+        curve_stderr=stderr,
+        leaderless=sum(batch.leaderless_rounds for batch in batches) / (runs * rounds),
+    )

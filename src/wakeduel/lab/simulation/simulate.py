@@ -1,0 +1,52 @@
+"""The simulator's front door."""
+
+from concurrent.futures import Executor
+
+from wakeduel.lab.scenarios.scenario import Description, make_scenario
+from wakeduel.lab.simulation.dispatch import Progress, run_all
+from wakeduel.lab.simulation.job import Result, new_job
+from wakeduel.policies.own import OwnPolicyFactory
+from wakeduel.policies.registry import DEFAULT_POLICY
+
+
+def simulate(
+    policy: str | OwnPolicyFactory = DEFAULT_POLICY,
+    *,
+    preferences: Description = "hard",
+    items: int | None = None,
+    availability: Description = "independent:0.5",
+    rounds: int | None = None,
+    runs: int = 50,
+    seed: int = 0,
+    distinct: bool = False,
+    delay: int = 0,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """The regret of a policy on simulated votes. Under one seed, all policies meet the same runs.
+
+    Args:
+        policy: A spec such as "sldb-ucb:alpha=0.6", or a class of your own.
+        preferences: "easy", "medium", "hard", "gap:Δ", Plackett-Luce scores, a matrix or its file.
+        items: How many there are: 10, unless the preferences fix it.
+        availability: "always", "independent:p", "low-correlation", "high-correlation", "pairs",
+            "adaptive:p", a boolean array of rounds by items, or a schedule's file.
+        rounds: The length of a run: 10,000, unless a schedule fixes it.
+        runs: How many runs to average.
+        seed: Fixes the result, wherever it is computed.
+        distinct: Require two different items; regret then counts from the best such pair.
+        delay: How many further rounds pass before the policy hears an outcome.
+        workers: How many threads to use (all cores by default), or the executor's size.
+        executor: Where to run, if not on this process's threads.
+        progress: Called with the share of the work that is done.
+
+    >>> result = simulate("sldb-ed", preferences="easy", rounds=1_000, runs=20)
+    >>> result.regret < simulate("uniform", preferences="easy", rounds=1_000, runs=20).regret
+    True
+    """
+    scenario = make_scenario(preferences, availability, items, rounds)
+    job = new_job(policy, scenario, runs=runs, seed=seed, distinct=distinct, delay=delay)
+    if workers is None and executor is None and callable(policy):
+        workers = 1  # plain Python gains nothing from threads, and need not be safe under them
+    return run_all([job], executor=executor, workers=workers, progress=progress)[0]

@@ -1,0 +1,181 @@
+"""The scenario's side of a round: who is available, who wins, and what the pair cost."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wakeduel.core.compiled import kernel, rare_kernel
+from wakeduel.core.counts import Floats, Ints
+from wakeduel.core.streams import Stream, below, new_stream, uniform
+from wakeduel.lab.scenarios.availability import (
+    ADAPTIVE,
+    GAUSSIAN,
+    SCHEDULE,
+    Availability,
+    copy_stretch,
+    draw_gaussian,
+    draw_independent,
+)
+from wakeduel.lab.scenarios.scenario import Scenario
+from wakeduel.policies.contract import Items
+
+# Positions in Run.tallies and Run.totals.
+ROUND, COUNT, BEST, STRETCH, CHECKPOINT, LEADERLESS, LEADERLESS_ROUNDS, TIED = range(8)
+REGRET, LAST_COST, FLOOR = range(3)
+
+
+class World(NamedTuple):
+    """What all runs share, and none writes."""
+
+    preferences: Floats
+    place: NDArray[np.uint32]
+    item_at: NDArray[np.uint32]
+    total_order: bool
+    availability: Availability
+    checkpoints: Ints
+    distinct: bool
+
+
+class Run(NamedTuple):
+    """One run in progress. It can stop after any round, and go on with the same result."""
+
+    available: Items
+    tallies: Ints
+    totals: Floats
+    curve: Floats  # regret at each checkpoint
+    in_transit: Ints  # a ring of (winner, loser), one place for each round of delay
+    normals: Floats
+    # Separate streams, so that every policy meets the same scenario.
+    availability_stream: Stream
+    outcome_stream: Stream
+    referee_stream: Stream
+    policy_stream: Stream
+
+
+def new_world(scenario: Scenario, checkpoints: Ints, distinct: bool) -> World:
+    place, total = scenario.order
+    kind, chance, *tables = scenario.availability
+    return World(
+        preferences=_own(scenario.preferences),
+        place=_own(place),
+        item_at=np.argsort(place).astype(np.uint32),
+        total_order=total,
+        availability=Availability(kind, float(chance), *map(_own, tables)),
+        checkpoints=checkpoints,
+        distinct=bool(distinct),
+    )
+
+
+def _own(array: Any) -> Any:
+    """Arrays may come off the network read-only or unaligned, which would be another type."""
+    return np.require(array, requirements=["C", "A", "W"])
+
+
+def new_run(world: World, seed: int, number: int, delay: int) -> Run:
+    return Run(
+        np.zeros(len(world.preferences), np.uint32),
+        np.zeros(8, np.int64),
+        np.zeros(3),
+        np.zeros(len(world.checkpoints)),
+        np.zeros((delay, 2), np.int64),
+        np.zeros(world.availability.loadings.shape[1]),
+        *(new_stream(seed, number, purpose) for purpose in range(4)),
+    )
+
+
+@kernel
+def open_round(world: World, run: Run) -> int:
+    """Start the next round, and return how many items `run.available` holds."""
+    run.tallies[ROUND] += 1
+    rule, changed = world.availability, True
+    if rule.kind == SCHEDULE:
+        begun = run.tallies[STRETCH]
+        changed = begun == 0 or run.tallies[ROUND] > rule.last_rounds[begun - 1]
+        if changed:
+            run.tallies[COUNT] = copy_stretch(rule, begun, run.available)
+            run.tallies[STRETCH] += 1
+    elif rule.kind == GAUSSIAN:
+        stream = run.availability_stream
+        run.tallies[COUNT] = draw_gaussian(rule.loadings, run.available, run.normals, stream)
+    elif rule.kind == ADAPTIVE and run.totals[LAST_COST] > 0.0:
+        changed = False
+    else:
+        run.tallies[COUNT] = draw_independent(rule.chance, run.available, run.availability_stream)
+    count = int(run.tallies[COUNT])
+    if count > 1 and (changed or run.tallies[TIED]):
+        _judge(world, run, run.available[:count])
+    return count
+
+
+@kernel
+def _judge(world: World, run: Run, available: Items) -> None:
+    """Find the best available item, and the least that a pair can cost."""
+    top = world.place[available[0]]
+    for a in range(len(available)):
+        top = min(top, world.place[available[a]])
+    best = int(np.int64(world.item_at[top]))
+    if not world.total_order:
+        best = _maximin(world.preferences, run, available, best)
+    run.tallies[BEST] = best
+    if world.distinct:
+        nearest = _worst(world.preferences, best, available, -math.inf)
+        run.totals[FLOOR] = max(nearest - 0.5, 0.0)
+
+
+@kernel
+def _worst(preferences: Floats, item: int, available: Items, floor: float) -> float:
+    """The item's lowest chance against the others, or any one of them that is under `floor`."""
+    worst = math.inf
+    for a in range(len(available)):
+        if available[a] != item:
+            worst = min(worst, preferences[item, available[a]])
+            if worst < floor:
+                break
+    return worst
+
+
+@rare_kernel
+def _maximin(preferences: Floats, run: Run, available: Items, guess: int) -> int:
+    """The item whose worst chance is highest; a tie is broken at random."""
+    best, best_worst, ties = guess, _worst(preferences, guess, available, -math.inf), 1
+    for a in range(len(available)):
+        if best_worst > 0.5:
+            break
+        item = int(np.int64(available[a]))
+        if item != guess and preferences[item, guess] >= best_worst:
+            worst = _worst(preferences, item, available, best_worst)
+            if worst >= best_worst:
+                ties = ties + 1 if worst == best_worst else 1
+                best_worst = worst
+                best = item if below(run.referee_stream, ties) == 0 else best
+    run.tallies[LEADERLESS] = best_worst < 0.5
+    run.tallies[TIED] = ties > 1
+    return best
+
+
+@kernel
+def close_round(world: World, run: Run, left: int, right: int) -> tuple[int, int]:
+    """Charge for the pair and play it. Return the (winner, loser) that is due to the policy now.
+
+    The two are equal where there is none. With under two items available, any pair is free.
+    """
+    chance, cost = uniform(run.outcome_stream), 0.0
+    if run.tallies[COUNT] > 1:
+        odds = world.preferences[run.tallies[BEST]]
+        gaps = max(odds[left] - 0.5, 0.0) + max(odds[right] - 0.5, 0.0)
+        cost = 0.5 * max(gaps - run.totals[FLOOR], 0.0)
+        run.tallies[LEADERLESS_ROUNDS] += run.tallies[LEADERLESS]
+    run.totals[LAST_COST] = cost
+    run.totals[REGRET] += cost
+    if run.tallies[ROUND] == world.checkpoints[run.tallies[CHECKPOINT]]:
+        run.curve[run.tallies[CHECKPOINT]] = run.totals[REGRET]
+        run.tallies[CHECKPOINT] += 1
+
+    winner = right + (left - right) * (chance < world.preferences[left, right])
+    loser = left + right - winner
+    if len(run.in_transit):
+        due = run.in_transit[run.tallies[ROUND] % len(run.in_transit)]
+        winner, loser, due[0], due[1] = due[0], due[1], winner, loser
+    return winner, loser

@@ -1,0 +1,128 @@
+"""Every combination in a spec, each with a key that names all that its result depends on."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, product
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.lab.scenarios.scenario import Scenario, make_preferences, make_scenario
+from wakeduel.lab.simulation.job import Job, new_job
+from wakeduel.lab.simulation.provenance import engine_version
+from wakeduel.lab.sweeps.spec import Mistakes, Spec, read_spec
+
+# A mistake under any other key leaves the number of items or of rounds in doubt.
+_NO_BEARING_ON_SIZE = {"policy", "availability", "distinct", "delay", "runs", "seed"}
+
+
+class Recipe(NamedTuple):
+    """How to make a scenario again. They are too large to keep: one matrix can take 200 MB."""
+
+    preferences: str
+    availability: str
+    items: int
+    rounds: int
+    digest: str
+
+
+class Combination(NamedTuple):
+    recipe: Recipe
+    distinct: bool
+    delay: int
+    policy: str
+
+
+@dataclass(frozen=True)
+class Grid:
+    spec: Spec
+    #: Where the spec's file is, and so the files that it names.
+    home: Path
+    combinations: list[Combination]
+
+    def key(self, combination: Combination) -> str:
+        recipe, *rest = combination
+        facts = (engine_version(), recipe.digest, self.spec.runs, self.spec.seed, *rest)
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+
+    def jobs(self, combinations: Iterable[Combination]) -> Iterator[Job]:
+        runs, seed = self.spec.runs, self.spec.seed
+        for recipe, group in groupby(combinations, lambda combination: combination.recipe):
+            scenario = _scenario(self.home, *recipe[:4])
+            if _digest(scenario) != recipe.digest:
+                raise WakeduelError(
+                    f"A file of the scenario {quoted(scenario.description, 200)} changed during "
+                    "the sweep. Restore it, or run the sweep again with --replace."
+                )
+            for _, distinct, delay, policy in group:
+                yield new_job(
+                    policy, scenario, runs=runs, seed=seed, distinct=distinct, delay=delay
+                )
+
+
+def read_grid(path: Path) -> Grid:
+    """Makes each scenario once, so that no mistake is left to turn up in mid-sweep."""
+    mistakes, recipes = Mistakes(path), []
+    spec, home = read_spec(path, mistakes), path.expanduser().parent
+    sized, schedules = _sized_preferences(spec, home, mistakes), list(spec.availability)
+    if mistakes.keys - _NO_BEARING_ON_SIZE:  # don't blame a schedule for a size that we guessed
+        schedules = [text for text in schedules if not _needs_a_size(home, text)]
+    for preferences, items in sized:
+        for availability, rounds in product(schedules, spec.rounds):
+            with mistakes.under("availability"):
+                made = _scenario(home, preferences, availability, items, rounds)
+                recipes.append(Recipe(preferences, availability, items, made.rounds, _digest(made)))
+    mistakes.report()
+    parts = product(recipes, spec.distinct, spec.delay, spec.policy)
+    return Grid(spec, home, [Combination(*combination) for combination in parts])
+
+
+def _sized_preferences(spec: Spec, home: Path, mistakes: Mistakes) -> list[tuple[str, int]]:
+    """`items` sizes the preferences that can be sized. A matrix, or a list of scores, cannot."""
+    sized: list[tuple[str, int]] = []
+    for text in spec.preferences:
+        with mistakes.under("preferences"):
+            description = _beside(home, text)
+            own = len(make_preferences(description))
+            fixed = isinstance(description, Path) or text.lower().startswith("scores")
+            sized += ((text, own if fixed else items or own) for items in spec.items)
+    if "preferences" not in mistakes.keys:
+        sizes = sorted({size for _, size in sized})
+        for unused in (items for items in spec.items if items and items not in sizes):
+            mistakes.add(
+                "items",
+                f"The preferences fix {' and '.join(map(str, sizes))} items, not {unused}. "
+                "Leave this key out.",
+            )
+    if not sized:  # go on with the usual preferences, to find the mistakes in availability too
+        return [(Spec().preferences[0], spec.items[0] or 10)]
+    return list(dict.fromkeys(sized))
+
+
+def _needs_a_size(home: Path, availability: str) -> bool:
+    return availability.lower() == "pairs" or isinstance(_beside(home, availability), Path)
+
+
+def _beside(home: Path, text: str) -> str | Path:
+    """The file of this name beside the spec, or else in the current folder; or else the text."""
+    name = os.path.expanduser(text) if "\0" not in text else text  # noqa: PTH111 (never raises)
+    return next((path for path in (home / name, Path(name)) if os.path.isfile(path)), text)  # noqa: PTH113
+
+
+def _scenario(
+    home: Path, preferences: str, availability: str, items: int, rounds: int | None
+) -> Scenario:
+    return make_scenario(_beside(home, preferences), _beside(home, availability), items, rounds)
+
+
+def _digest(scenario: Scenario) -> str:
+    digest = hashlib.sha256()
+    for part in (scenario.preferences, scenario.rounds, *scenario.availability):
+        array = np.ascontiguousarray(part)
+        digest.update(repr(array.shape).encode())
+        digest.update(array.ravel().view(np.uint8).data)
+    return digest.hexdigest()

@@ -1,0 +1,195 @@
+"""A sweep's TOML file, checked key by key."""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from wakeduel.core.counts import MAX_ITEMS
+from wakeduel.core.errors import WakeduelError, printable, quoted, suggestion, whole_number
+from wakeduel.files.formats.text import numbered_lines
+from wakeduel.lab.scenarios.scenario import MAX_ROUNDS
+from wakeduel.lab.simulation.job import MAX_DELAY, MAX_RUNS
+from wakeduel.policies.registry import parse_policy
+
+MAX_COMBINATIONS = 20_000
+_MAX_LINES = 2 * MAX_COMBINATIONS
+_MOST_MISTAKES_SHOWN = 12
+# Text copied from a web page has no-break spaces, which TOML allows only inside quotes.
+_QUOTED_OR_NO_BREAK = re.compile(r"""("[^"]*"|'[^']*')|\xa0""")
+
+
+class Spec(NamedTuple):
+    """Each field is a key, with its default. None leaves a number to the scenario."""
+
+    policy: tuple[str, ...] = ()
+    preferences: tuple[str, ...] = ("hard",)
+    availability: tuple[str, ...] = ("independent:0.5",)
+    items: tuple[int | None, ...] = (None,)
+    rounds: tuple[int | None, ...] = (None,)
+    distinct: tuple[bool, ...] = (False,)
+    delay: tuple[int, ...] = (0,)
+    runs: int = 50
+    seed: int = 0
+
+
+class Mistakes:
+    """Gathers a spec's mistakes, so that one attempt shows them all."""
+
+    def __init__(self, path: Path) -> None:
+        self._name = printable(str(path))
+        self._found: dict[tuple[str, str], None] = {}
+
+    def add(self, key: str, message: str) -> None:
+        self._found[key, message] = None
+
+    @property
+    def keys(self) -> set[str]:
+        return {key for key, _ in self._found}
+
+    @contextmanager
+    def under(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except WakeduelError as error:
+            self.add(key, str(error))
+
+    def report(self) -> None:
+        if not (count := len(self._found)):
+            return
+        lines = [f"{key}: {message}" for key, message in self._found][:_MOST_MISTAKES_SHOWN]
+        if count > len(lines):
+            lines.append(f"… and {count - len(lines):,} more.")
+        heading = f"{self._name} has {f'{count:,} mistakes' if count > 1 else 'a mistake'}."
+        raise WakeduelError("\n  ".join([f"{heading} Nothing was run.", *lines]))
+
+
+def read_spec(path: Path, mistakes: Mistakes) -> Spec:
+    """The values that are sound. The others go to `mistakes`, for the caller to report."""
+    table = _parse(path)
+    fields: dict[str, Any] = {}
+    for key, value in table.items():
+        if key not in Spec._fields:
+            mistakes.add(quoted(key), _unknown(key, value))
+        elif key in ("runs", "seed"):
+            with mistakes.under(key):
+                span = (1, MAX_RUNS) if key == "runs" else (0, 2**63 - 1)
+                fields[key] = _number(value, *span)
+        elif axis := _axis(key, value, mistakes):
+            fields[key] = axis
+    if "policy" not in table:
+        mistakes.add("policy", 'It is missing. Add a line like: policy = ["pooled-ts", "uniform"]')
+    spec = Spec(**fields)
+    sizes = {key: len(axis) for key, axis in fields.items() if isinstance(axis, tuple)}
+    if (count := prod(sizes.values())) > MAX_COMBINATIONS:
+        mistakes.add(" × ".join(key for key in sizes if sizes[key] > 1), _too_many(count))
+        mistakes.report()
+    return spec
+
+
+def _parse(path: Path) -> dict[str, Any]:
+    name, lines = printable(str(path)), []
+    for number, line in numbered_lines(path):
+        if number > _MAX_LINES:
+            raise WakeduelError(f"{name} has over {_MAX_LINES:,} lines. Is it a sweep's spec?")
+        lines.append(_QUOTED_OR_NO_BREAK.sub(lambda found: found[1] or " ", line))
+    try:
+        return tomllib.loads("\n".join([*lines, ""]))
+    except (ValueError, RecursionError) as error:
+        raise WakeduelError(
+            f"{name} is not valid TOML: {printable(str(error))}. Write each key once, with text "
+            'in straight quotes and numbers bare, as in: policy = ["uniform"] and rounds = 10_000'
+        ) from None
+
+
+def _unknown(key: str, value: object) -> str:
+    if isinstance(value, dict) and set(value) & set(Spec._fields):
+        return "A spec has no sections. Remove this heading, and keep the keys under it."
+    hint = suggestion(key.lower(), Spec._fields)
+    return f"There is no such key.{hint} The keys are: {', '.join(Spec._fields)}."
+
+
+def _too_many(count: int) -> str:
+    return f"{count:,} combinations are over the limit of {MAX_COMBINATIONS:,}. Split the sweep."
+
+
+def _listed(value: object) -> list[object]:
+    if value == []:
+        raise WakeduelError("A list is empty. Give at least one value.")
+    return value if isinstance(value, list) else [value]
+
+
+def _axis(key: str, value: object, mistakes: Mistakes) -> tuple[object, ...]:
+    values: dict[object, object] = {}
+    with mistakes.under(key):
+        for entry in _listed(value):
+            with mistakes.under(key):
+                for checked in _READERS[key](entry):
+                    meaning = _policy_meaning(str(checked)) if key == "policy" else checked
+                    if meaning in values:
+                        raise WakeduelError(f"{quoted(checked)} is there twice. Remove one.")
+                    values[meaning] = checked
+    return tuple(values.values())
+
+
+def _policy_meaning(text: str) -> object:
+    """Equal for specs that differ only in spelling, which would each take a place in the ranks."""
+    spec = parse_policy(text)
+    return spec.name, spec.paper, frozenset(spec.settings)
+
+
+def _policies(entry: object) -> list[str]:
+    """A policy's spec, or a table of its name and of the values to try for each parameter."""
+    if not isinstance(entry, Mapping):
+        return [str(parse_policy(_text(entry)[0]))]
+    if not isinstance(name := entry.get("name"), str):
+        raise WakeduelError('A table needs one name, as in { name = "sldb-ucb", alpha = [1, 2] }.')
+    grid = {key: _listed(value) for key, value in entry.items() if key != "name"}
+    if misplaced := [key for key in grid if key in Spec._fields]:
+        raise WakeduelError(
+            f"{misplaced[0]} is set for the whole sweep, not for one policy. "
+            "Move it above the first [[policy]]."
+        )
+    for key, values in grid.items():
+        if not key.isidentifier():
+            raise WakeduelError(f"The policy {quoted(name)} has no parameter {quoted(key)}.")
+        if bad := [value for value in values if type(value) not in (int, float)]:
+            raise WakeduelError(f"{key} must be a number, without quotes, not {quoted(bad[0])}.")
+    if (count := prod(map(len, grid.values()))) > MAX_COMBINATIONS:
+        raise WakeduelError(_too_many(count))
+    start = name + ("," if ":" in name else ":")
+    settings = product(*([f"{key}={value}" for value in values] for key, values in grid.items()))
+    return [str(parse_policy(start + ",".join(parts))) for parts in settings]
+
+
+def _text(entry: object) -> list[str]:
+    if not isinstance(entry, str) or not entry.strip():
+        raise WakeduelError(f"Give a name in quotes, or a list of them, not {quoted(entry)}.")
+    return [entry.strip()]
+
+
+def _number(entry: object, least: int, most: int) -> int:
+    if isinstance(entry, str):
+        raise WakeduelError(f"Write a whole number without quotes, not {quoted(entry)}.")
+    return whole_number("The value", entry, least, most)
+
+
+def _switch(entry: object) -> list[bool]:
+    if not isinstance(entry, bool):
+        raise WakeduelError(f"It must be true or false, without quotes, not {quoted(entry)}.")
+    return [entry]
+
+
+_READERS: dict[str, Callable[[object], Iterable[object]]] = {
+    "policy": _policies,
+    "preferences": _text,
+    "availability": _text,
+    "items": lambda entry: [_number(entry, 2, MAX_ITEMS)],
+    "rounds": lambda entry: [_number(entry, 1, MAX_ROUNDS)],
+    "distinct": _switch,
+    "delay": lambda entry: [_number(entry, 0, MAX_DELAY)],
+}

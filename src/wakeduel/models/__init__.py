@@ -1,0 +1,1 @@
+"""From votes to estimates: ratings, the pooled model, and evidence."""

@@ -1,0 +1,76 @@
+"""Drawing strengths from the pooled model's posterior."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wakeduel.core.compiled import kernel, rare_kernel, summing_kernel
+from wakeduel.core.counts import Floats
+from wakeduel.core.streams import Stream, normal
+from wakeduel.models.pooled.model import Model, covariance_of
+
+_LARGEST_BLOCK = 256
+
+
+class Draws(NamedTuple):
+    strengths: Floats  # the result: two rows, by item
+    noise: NDArray[np.float32]
+    block: Floats
+
+
+def empty_draws(size: int) -> Draws:
+    side = min(size, _LARGEST_BLOCK)
+    return Draws(np.zeros((2, size)), np.zeros((2, size), np.float32), np.zeros((side, side)))
+
+
+@kernel
+def draw_twice(
+    model: Model, items: NDArray[np.uint32], scale: float, draws: Draws, stream: Stream
+) -> None:
+    """Two independent draws of these items' strengths, with their deviations times `scale`."""
+    size, count = len(model.strength), len(items)
+    # A few items among many are cheaper to factor anew than to draw through the whole factor.
+    if count <= _LARGEST_BLOCK and count * count * (count + 12) < size * (count + 24):
+        _deviate_block(model, items, draws, stream)
+    else:
+        for i in range(size):
+            draws.noise[0, i], draws.noise[1, i] = normal(stream), normal(stream)
+        for a in range(count):
+            item = items[a]
+            draws.strengths[0, item], draws.strengths[1, item] = _deviate(model, item, draws)
+    for a in range(count):
+        item = items[a]
+        # Votes since the last fit have narrowed this item's posterior.
+        spread = scale * math.sqrt(model.precision_at_fit[item] / model.precision[item])
+        draws.strengths[0, item] = model.strength[item] + spread * draws.strengths[0, item]
+        draws.strengths[1, item] = model.strength[item] + spread * draws.strengths[1, item]
+
+
+@summing_kernel
+def _deviate(model: Model, item: int, draws: Draws) -> tuple[np.float32, np.float32]:
+    one = other = np.float32(0.0)
+    # The factor is zero before its diagonal; starting on a round number suits the vector units.
+    for i in range(item & ~63, len(model.strength)):
+        column = np.uint32(i)
+        one += model.factor[item, column] * draws.noise[0, column]
+        other += model.factor[item, column] * draws.noise[1, column]
+    return one, other
+
+
+@rare_kernel
+def _deviate_block(model: Model, items: NDArray[np.uint32], draws: Draws, stream: Stream) -> None:
+    """Draw through the Cholesky factor of the items' own block of the covariance."""
+    block = draws.block
+    for a in range(len(items)):
+        draws.noise[0, a], draws.noise[1, a] = normal(stream), normal(stream)
+        one = other = 0.0
+        for b in range(a + 1):
+            rest = covariance_of(model, items[a], items[b])
+            for c in range(b):
+                rest -= block[a, c] * block[b, c]
+            block[a, b] = rest / block[b, b] if b < a else math.sqrt(max(rest, 1e-18))
+            one += block[a, b] * draws.noise[0, b]
+            other += block[a, b] * draws.noise[1, b]
+        draws.strengths[0, items[a]], draws.strengths[1, items[a]] = one, other

@@ -1,0 +1,145 @@
+"""Fitting the pooled model: from counts, and vote by vote. `pooled_model` has the mathematics."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wakeduel.core.blas_threads import blas_threads_for
+from wakeduel.core.compiled import entry, kernel, rare_kernel
+from wakeduel.core.counts import Counts, Floats
+from wakeduel.models.pooled.model import (
+    MISFIT,
+    PRIOR_MISFIT,
+    VOTES,
+    VOTES_AT_FIT,
+    Model,
+    absorb,
+    estimate_misfit,
+    invert_precision,
+    newton_step,
+)
+
+#: The least and the most that σ² may become.
+MISFIT_RANGE = (0.003, 25.0)
+_REFIT_GROWTH = 0.02
+_FEW_PAIRS_PER_ITEM, _FREE_SPREAD = 5, 10.0
+
+
+def fit(
+    counts: Counts, misfit_range: tuple[float, float] = MISFIT_RANGE, strength_spread: float = 1.0
+) -> Model:
+    """The model of these counts, fitted from scratch."""
+    size, pair_count = len(counts.items), len(counts.first)
+    pairs = np.zeros((size * (size - 1) // 2, 2), np.uint16)
+    pairs[:pair_count, 0], pairs[:pair_count, 1] = counts.first, counts.second
+    model = Model(
+        points=counts.points(),
+        pairs=pairs,
+        strength=np.zeros(size),
+        own=np.zeros((size, size)),
+        keep=np.ones((size, size)),
+        precision=np.ones(size),
+        precision_at_fit=np.ones(size),
+        covariance=np.eye(size),
+        factor=np.eye(size, dtype=np.float32),
+        scalars=np.array([min(PRIOR_MISFIT, misfit_range[1]), *misfit_range, strength_spread**-2]),
+        tallies=np.array([pair_count, counts.votes, 0], np.int64),
+        vectors=np.zeros((3, size)),
+        lapack_letters=np.array([ord("L"), ord("N")], np.uint8),
+        lapack_numbers=np.array([size, 0], np.int32),
+    )
+    if pair_count:
+        with blas_threads_for(size):
+            _settle(model)
+    return model
+
+
+@entry
+def _settle(model: Model) -> None:
+    misfit = model.scalars[MISFIT]
+    for inversions in range(5):
+        for _ in range(100):
+            moved = newton_step(model, misfit)
+            if inversions == 0:  # a cheap stand-in, so that one inversion is usually enough
+                for i in range(len(model.strength)):
+                    model.covariance[i, i] = 1.0 / model.precision[i]
+            if moved < 0.1:  # σ² means nothing while the logits are far from their places
+                misfit = estimate_misfit(model)
+            if moved < 1e-3 and abs(misfit / model.scalars[MISFIT] - 1.0) < 0.003:
+                break
+        invert_precision(model)
+        misfit = estimate_misfit(model)
+        if abs(misfit / model.scalars[MISFIT] - 1.0) < 0.01 + 1e-4 * len(model.strength):
+            break
+
+
+@kernel
+def learn(model: Model, i: int, j: int, won: float, lost: float) -> None:
+    """Take one vote. It counts at once for its own items, and for the rest at the next refit."""
+    absorb(model, i, j, won, lost)
+    fresh = model.tallies[VOTES] - model.tallies[VOTES_AT_FIT]
+    # Waiting for K²/2000 votes holds a refit's cubic cost to a linear one per vote.
+    if 2000 * fresh >= len(model.strength) ** 2 and (
+        fresh >= _REFIT_GROWTH * model.tallies[VOTES_AT_FIT]
+        or model.precision[i] > 1.5 * model.precision_at_fit[i]
+        or model.precision[j] > 1.5 * model.precision_at_fit[j]
+    ):
+        _refit(model)
+
+
+@rare_kernel
+def _refit(model: Model) -> None:
+    misfit = estimate_misfit(model)
+    for _ in range(10):
+        if newton_step(model, misfit) < 0.1:
+            break
+    invert_precision(model)
+
+
+class Block(NamedTuple):
+    """The posterior among some items.
+
+    A drawn logit is `logit + keep · (d[i] − d[j]) + N(0, noise)`, with `d ~ N(0, covariance)`.
+    """
+
+    strength: Floats
+    logit: Floats
+    keep: Floats
+    noise: Floats
+    covariance: Floats
+
+
+@dataclass(frozen=True)
+class Posterior:
+    model: Model
+
+    def among(self, indices: ArrayLike) -> Block:
+        model, chosen = self.model, np.asarray(indices, np.intp)
+        cells = np.ix_(chosen, chosen)
+        strength, keep, upper = model.strength[chosen], model.keep[cells], model.covariance[cells]
+        noise = model.scalars[MISFIT] * keep
+        np.fill_diagonal(noise, 0.0)
+        logit = model.own[cells] + keep * (strength[:, None] - strength)
+        covariance = np.where(chosen[:, None] <= chosen, upper, upper.T)
+        return Block(strength, logit, keep, noise, covariance)
+
+
+def posterior(counts: Counts) -> Posterior:
+    """The fit that standings report.
+
+    Among few pairs, σ² also soaks up any spread of strengths that their prior resists, so a clear
+    ladder would look less sure the more votes it had. It is then held to the misfit that remains
+    when strengths are all but free.
+    """
+    model = fit(counts)
+    misfit, sparse = (
+        model.scalars[MISFIT],
+        len(counts.first) < _FEW_PAIRS_PER_ITEM * len(counts.items),
+    )
+    if sparse and misfit > PRIOR_MISFIT:
+        del model  # its tables are large
+        most = max(PRIOR_MISFIT, fit(counts, strength_spread=_FREE_SPREAD).scalars[MISFIT])
+        model = fit(counts, (MISFIT_RANGE[0], most))
+    return Posterior(model)

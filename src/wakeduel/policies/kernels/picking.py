@@ -1,0 +1,32 @@
+"""Picking among items without favouring a label or a position."""
+
+import math
+
+import numpy as np
+
+from wakeduel.core.compiled import kernel
+from wakeduel.core.counts import Floats
+from wakeduel.core.streams import Stream, below
+from wakeduel.policies.contract import Items
+
+NOBODY = -1
+
+
+@kernel
+def any_of(items: Items, count: int, stream: Stream) -> int:
+    """One of the first `count` items, uniformly."""
+    return int(np.int64(items[below(stream, count)]))
+
+
+@kernel
+def highest(scores: Floats, items: Items, barred: int, tied: Items, stream: Stream) -> int:
+    """The item with the highest `scores[item]`, other than `barred`. `tied` is scratch."""
+    top = -math.inf
+    for a in range(len(items)):
+        score = scores[items[a]] if items[a] != barred else -math.inf
+        top = score if score > top else top
+    count = 0
+    for a in range(len(items)):
+        tied[np.uint32(count)] = items[a]
+        count += (scores[items[a]] == top) & (items[a] != barred)
+    return any_of(tied, count, stream)

@@ -1,0 +1,1 @@
+"""Regret, sweeps and the paper as tables, plots and a page."""

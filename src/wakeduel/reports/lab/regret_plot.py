@@ -1,0 +1,130 @@
+"""Regret against the rounds, with error bands."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+
+from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.lab.simulation.job import Result
+from wakeduel.reports import figure as look
+from wakeduel.reports.lab.regret_table import amount
+
+_BAND = 1.96
+# Past this ratio of the highest regret to the lowest, a linear axis flattens the best policies.
+_LOG_RATIO = 15.0
+_MOST_NAMED_LAUNCHES = 16
+_VARIANT_DASHES = ((0, (3, 1, 1, 1, 1, 1)), (0, (1, 2.5)), (0, (9, 1.5)), (0, (3, 4)))
+
+
+def draw_regret(axes: Axes, result: Result, label: str | None = None) -> Line2D:
+    """The mean regret with its 95% band, in the policy's own style."""
+    colour, dashes = look.policy_style(result.policy)
+    reach = _BAND * result.curve_stderr
+    low, high = np.maximum(result.curve - reach, 0.0), result.curve + reach
+    axes.fill_between(result.checkpoints, low, high, color=colour, alpha=0.25, linewidth=0)
+    text = look.label(label or result.policy, 60)
+    return axes.plot(result.checkpoints, result.curve, color=colour, ls=dashes, label=text)[0]
+
+
+def plot_regret(
+    results: Result | Sequence[Result],
+    path: str | os.PathLike[str] | None = None,
+    *,
+    title: str = "Regret on simulated votes",
+) -> Figure:
+    """Plot the results of `simulate` together, and save the figure if a path is given."""
+    several = list(results) if isinstance(results, Sequence) else [results]
+    if not several or not all(isinstance(result, Result) for result in several):
+        raise WakeduelError(f"Give one or more results of simulate, not {quoted(results)}.")
+    figure = regret_figure(several, title)
+    if path is not None:
+        look.save(figure, path)
+    return figure
+
+
+def regret_figure(
+    results: Sequence[Result],
+    title: str,
+    launches: Sequence[tuple[int, str]] = (),
+    outage: tuple[int, int, str] | None = None,
+) -> Figure:
+    """`launches` are (round, item), in order; an `outage` is its first round, last, and label."""
+    figure = look.new_figure(9.0, 5.6 if launches else 4.8)
+    axes = figure.subplots()
+    look.tidy(axes)
+    drawn: Counter[str] = Counter()
+    for result in sorted(results, key=lambda result: -result.regret):
+        line = draw_regret(axes, result, f"{look.label(result.policy)}: {amount(result.regret)}")
+        colour = str(line.get_color())
+        if drawn[colour]:  # one policy keeps one colour, so its variants differ in their dashes
+            line.set_linestyle(_VARIANT_DASHES[(drawn[colour] - 1) % len(_VARIANT_DASHES)])
+        drawn[colour] += 1
+
+    rounds = max(int(result.checkpoints[-1]) for result in results)
+    axes.set(xlim=(0, rounds), xlabel="Round")
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    _scale_regret(axes, [result.regret for result in results])
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    if outage:
+        axes.axvspan(*outage[:2], color="#F0E442", alpha=0.3, lw=0, label=look.label(outage[2]))
+    _mark_launches(axes, launches, rounds)
+    axes.legend(
+        title="Final regret\n(bands: 95%)",
+        alignment="left",
+        frameon=False,
+        handlelength=3,
+        loc="upper left",
+        bbox_to_anchor=(1.02, 1.0),
+    )
+    figure.suptitle(look.label(title, 100), x=0.01, ha="left")
+    return figure
+
+
+def _scale_regret(axes: Axes, finals: list[float]) -> None:
+    if min(finals) > 0 and max(finals) > _LOG_RATIO * min(finals):
+        axes.set(yscale="log", ylabel="Mean regret so far (log scale)")
+        axes.set_ylim(min(finals) / 15, max(finals) * 1.5)
+        axes.yaxis.set_minor_formatter(NullFormatter())
+    else:
+        axes.set_ylabel("Mean regret so far")
+        axes.set_ylim(0, None if max(finals) else 1)
+
+
+def _mark_launches(axes: Axes, launches: Sequence[tuple[int, str]], rounds: int) -> None:
+    if not launches:
+        return
+    groups: list[tuple[int, list[str]]] = []
+    for start, item in launches:
+        if groups and start - groups[-1][0] < rounds / 45:  # nearer labels would overlap
+            groups[-1][1].append(item)
+        else:
+            groups.append((start, [item]))
+    named = len(groups) <= _MOST_NAMED_LAUNCHES
+    axes.vlines(
+        [start for start, _ in launches],
+        0.0 if named else 0.97,
+        1.0,
+        transform=axes.get_xaxis_transform(),
+        color="#999999",
+        linewidth=0.6,
+        label="an item launches",
+        zorder=1,
+    )
+    if named:
+        axes.grid(False, axis="x")
+        top = axes.secondary_xaxis("top")
+        top.spines["top"].set_visible(False)
+        labels = [
+            look.label(items[0], 22) + (f" +{len(items) - 1}" if len(items) > 1 else "")
+            for _, items in groups
+        ]
+        starts = [start for start, _ in groups]
+        top.set_xticks(starts, labels, size=7.5, rotation=50, rotation_mode="anchor", ha="left")
+        top.tick_params(color="#999999", pad=1)

@@ -1,0 +1,1 @@
+"""A leaderboard as a table, a plot and a page."""

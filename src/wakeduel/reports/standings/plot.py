@@ -1,0 +1,123 @@
+"""Pictures of a leaderboard: its intervals, and who beats whom across the whole field."""
+
+import textwrap
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from wakeduel.core.errors import counted
+from wakeduel.core.names import named
+from wakeduel.reports.figure import label, new_figure, tidy
+from wakeduel.reports.standings.head_to_head import SHADES, band_records
+from wakeduel.reports.standings.table import rating_span
+from wakeduel.standings.leaderboard import ENOUGH_VOTES, Leaderboard, Row
+
+_MOST_NAMED, _NAMED_OF_MANY = 60, 40
+_MOST_BANDS = 70
+_COLOURS = {False: "#0072B2", True: "#8a8f98"}  # by whether the item is provisional
+_MOST_WARNINGS, _NOTE_WIDTH = 2, 105
+
+# Matplotlib's own font has no Chinese, Japanese or Korean. Most systems have one of these.
+_FURTHER_FONTS = (
+    "Noto Sans CJK JP",
+    "WenQuanYi Micro Hei",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+)
+
+
+def plot_intervals(board: Leaderboard, title: str) -> Figure:
+    """Every item by name; of a long board, the top by name above the whole of it by rank."""
+    long = len(board.rows) > _MOST_NAMED
+    rows = board.rows[:_NAMED_OF_MANY] if long else board.rows
+    height = 1.5 + 0.21 * len(rows)
+    notes = _notes(board)
+    figure = new_figure(8, height + 2.8 * long + 0.16 * len(notes))
+    if long:
+        top, whole = figure.subplots(2, height_ratios=[height - 1.2, 2])
+        top.set_title(f"The top {len(rows)}", loc="left", fontsize=10)
+        _draw_by_rank(whole, board.rows)
+    else:
+        top = figure.subplots()
+    _draw_by_name(top, rows)
+    top.set_xlabel("Rating and 95% interval")
+    figure.suptitle(f"{label(title, 50)} ({counted(board.votes, 'vote')})", family=_fonts())
+    if notes:
+        figure.supxlabel("\n".join(notes), x=0.01, ha="left", size=8.5, family=_fonts())
+    return figure
+
+
+def _notes(board: Leaderboard) -> list[str]:
+    """The lines under the plot: a picture travels alone, so it carries its own caveats."""
+    notes = list(board.warnings[:_MOST_WARNINGS])
+    if any(row.provisional for row in board.rows):
+        notes.insert(0, f"Grey: provisional, with fewer than {ENOUGH_VOTES} votes.")
+    return [label(line, _NOTE_WIDTH) for note in notes for line in textwrap.wrap(note, _NOTE_WIDTH)]
+
+
+def _fonts() -> list[str]:
+    installed = set(get_font_names())
+    return ["sans-serif", *(font for font in _FURTHER_FONTS if font in installed)]
+
+
+def _draw_by_name(axes: Axes, rows: Sequence[Row]) -> None:
+    for provisional, colour in _COLOURS.items():
+        if chosen := [row for row in rows if row.provisional == provisional]:
+            axes.errorbar(
+                [row.rating for row in chosen],
+                [row.rank for row in chosen],
+                xerr=[row.high - row.rating for row in chosen],
+                fmt="o",
+                markersize=4.5,
+                color=colour,
+                markerfacecolor="white" if provisional else colour,
+            )
+    names = [label(named(row.item, 36)) for row in rows]
+    axes.set_yticks([row.rank for row in rows], names, size=9, family=_fonts())
+    if rows:
+        axes.set_xlim(rating_span(rows))
+    axes.set_ylim(len(rows) + 0.7, 0.3)
+    axes.ticklabel_format(axis="x", useOffset=False)
+    tidy(axes)
+
+
+def _draw_by_rank(axes: Axes, rows: Sequence[Row]) -> None:
+    for provisional, colour in _COLOURS.items():
+        if chosen := [row for row in rows if row.provisional == provisional]:
+            ranks, rating, low, high = np.array(
+                [(row.rank, row.rating, row.low, row.high) for row in chosen]
+            ).T
+            edges = np.append(ranks, ranks[-1] + 1) - 0.5
+            axes.stairs(high, edges, baseline=low, fill=True, color=colour, alpha=0.25)
+            axes.plot(ranks, rating, ".", markersize=2.5, color=colour)
+    axes.set_title(f"All {len(rows):,} items", loc="left", fontsize=10)
+    axes.set(xlabel="Rank", ylabel="Rating", xlim=(0, len(rows) + 1))
+    tidy(axes)
+
+
+def plot_whole_field(board: Leaderboard) -> Figure:
+    """A heat map of head-to-head results, with neighbours in rank pooled so that cells show."""
+    size = len(board.rows)
+    width = -(-size // _MOST_BANDS)
+    wins, ties = band_records(board, width, size)
+    votes = wins + wins.T + ties
+    shares = np.divide(wins + ties / 2, votes, out=np.full(votes.shape, np.nan), where=votes > 0)
+    shades = LinearSegmentedColormap.from_list("shares", [np.divide(rgb, 255) for rgb in SHADES])
+    figure = new_figure(7.5, 6.4)
+    axes = figure.subplots()
+    end = len(shares) * width + 0.5
+    drawn = axes.imshow(shares, shades, vmin=0, vmax=1, extent=(0.5, end, end, 0.5))
+    axes.set(xlabel="Rank of the rival", ylabel="Rank of the item")
+    axes.set(xlim=(0.5, size + 0.5), ylim=(size + 0.5, 0.5))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
+    if width > 1:
+        axes.set_title(f"Each cell pools {width} items against {width}", loc="left", fontsize=10)
+    figure.colorbar(drawn, format=PercentFormatter(1), label="The item's share of the votes")
+    return figure

@@ -1,1 +1,0 @@
-"""Simulated worlds: who beats whom, and who is available when."""

@@ -1,1 +1,0 @@
-"""Models of who beats whom, fitted to counts."""

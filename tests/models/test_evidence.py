@@ -1,0 +1,57 @@
+import numpy as np
+import pytest
+from scipy.integrate import quad
+from scipy.stats import beta
+
+from tests.standings.simulated import records
+from wakeduel.models.evidence import log_evidence, proven_pairs
+
+
+def proven(counts, items=None):
+    winners, losers = proven_pairs(counts, items or len(counts.items))
+    return {(counts.items[i], counts.items[j]) for i, j in zip(winners, losers, strict=True)}
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(0, 0), (3, 0), (30, 12), (99, 80)])
+def test_the_evidence_is_the_wealth_of_the_bets(wins, losses):
+    def wealth(p):
+        bets = {1: 0.4, 8: 0.35, 80: 0.2, 5000: 0.05}
+        stake = sum(share * 2 * beta.pdf(p, shape, shape) for shape, share in bets.items())
+        return stake * (2 * p) ** wins * (2 - 2 * p) ** losses
+
+    plain = quad(wealth, 0.5, 1, points=[0.52])[0]
+    assert np.exp(log_evidence(np.array([wins]), np.array([losses]))) == pytest.approx([plain])
+
+
+def test_the_exact_chance_of_a_false_proof_is_under_five_percent():
+    """Two equal items, and a look after each of 3,000 votes: follow every path that they take."""
+    unproven, enough = np.ones(1), 1
+    for votes in range(1, 3001):
+        unproven = np.convolve(unproven, [0.5, 0.5])
+        # With each vote, the wins that make a proof grow by one or stay as they were.
+        enough += ("a", "b") not in proven(records(("a", "b", enough, votes - enough)))
+        unproven[enough:] = unproven[: votes - enough + 1] = 0
+    assert 0.02 < 1 - unproven.sum() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        ((3, 0), set()),
+        ((99, 80), set()),
+        ((12, 0), {("a", "b")}),
+        ((0, 12), {("b", "a")}),
+        ((12, 0, 10_000), {("a", "b")}),
+        ((0, 0, 10_000), set()),
+        ((505_000, 495_000), {("a", "b")}),
+        ((10**12, 0), {("a", "b")}),
+        ((10**12, 10**12), set()),
+    ],
+)
+def test_records_of_one_pair(record, expected):
+    assert proven(records(("a", "b", *record))) == expected
+
+
+def test_more_items_need_more_evidence():
+    assert not proven(records(("a", "b", 12, 0)), items=20)
+    assert proven(records(("a", "b", 20, 0)), items=20)
