@@ -59,9 +59,10 @@ def render(done: Reproduction, claims: Sequence[Claim], figures: Mapping[str, Fi
 
 
 def smaller(scale: experiments.Scale) -> str:
+    full = experiments.FULL
     return (
-        f"A quick version: {scale.runs} runs and {len(scale.gaps)} gaps, not {experiments.FULL.runs} and "
-        f"{len(experiments.FULL.gaps)}. Errors are wider, so the verdicts may differ from the full ones."
+        f"A quick version: {scale.runs} runs and {len(scale.gaps)} gaps, not {full.runs} and "
+        f"{len(full.gaps)}. Errors are wider, so the verdicts may differ from the full ones."
     )
 
 
