@@ -16,6 +16,19 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Under WAKEDUEL_REQUIRE_ALL every skip is a failure, however it came about."""
+    report = yield
+    if report.skipped and os.environ.get("WAKEDUEL_REQUIRE_ALL"):
+        report.outcome = "failed"
+        report.longrepr = f"WAKEDUEL_REQUIRE_ALL allows no skip: {report.longrepr}"
+    return report
+
+
+pytest_make_collect_report = pytest_runtest_makereport  # for a module that skips as a whole
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public vote logs, which the project does not ship."""
@@ -34,7 +47,7 @@ def cases():
 @pytest.fixture(scope="session")
 def missing():
     """Call with a reason where a program is absent: a skip at home, a failure in CI."""
-    return pytest.fail if os.environ.get("WAKEDUEL_REQUIRE_ALL") else pytest.skip
+    return pytest.skip
 
 
 class Finished(NamedTuple):

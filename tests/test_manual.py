@@ -1,4 +1,4 @@
-"""The manual's Python examples run, and its links lead somewhere."""
+"""The examples of the manual and the docstrings run, and the manual's links lead somewhere."""
 
 import doctest
 import re
@@ -14,6 +14,13 @@ import wakeduel as wd
 pytestmark = pytest.mark.xdist_group("pooled-ts")
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SOURCE = ROOT / "src"
+#: How many examples each module's text holds, so that one which doctest overlooks is noticed.
+PROMPTS = {
+    ".".join(file.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): len(found)
+    for file in sorted(SOURCE.rglob("*.py"))
+    if (found := re.findall(r"^\s*>>> ", file.read_text(encoding="utf-8"), re.MULTILINE))
+}
 
 
 def blocks(page):
@@ -37,11 +44,11 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-@pytest.mark.parametrize("module", ["learner", "lab.simulation.simulate"])
-def test_docstring_examples(module):
-    results = doctest.testmod(import_module(f"wakeduel.{module}"))
-    assert results.attempted > 0
-    assert results.failed == 0
+@pytest.mark.parametrize("module", PROMPTS)
+def test_every_docstring_example_runs(module, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results = doctest.testmod(import_module(module))
+    assert (results.attempted, results.failed) == (PROMPTS[module], 0)
 
 
 def test_the_example_policy_learns(capsys):
@@ -56,4 +63,4 @@ def test_every_public_name_loads_and_is_documented():
     manual = "".join(page.read_text() for page in PAGES)
     for name in wd.__all__:
         assert getattr(wd, name).__doc__
-        assert f"wd.{name}" in manual
+        assert re.search(rf"\bwd\.{name}\b", manual), name

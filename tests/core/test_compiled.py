@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-KERNEL = "from wakeduel.compiled import kernel\n@kernel\ndef scale(x):\n    return {} * x\n"
+KERNEL = "from wakeduel.core.compiled import kernel\n@kernel\ndef scale(x):\n    return {} * x\n"
 PROGRAM = """
 from part import scale
-from wakeduel.compiled import entry
+from wakeduel.core.compiled import entry
 @entry
 def run(x):
     return scale(x)
@@ -36,7 +36,8 @@ def test_a_cache_is_used_but_never_when_stale_or_damaged(run, tmp_path):
     (tmp_path / "part.py").write_text(KERNEL.format(3))
     assert run() == "21\n"
     for pattern in ("*.nbc", "*.nbi"):
-        for file in (tmp_path / "__pycache__").glob(pattern):
+        assert (files := list((tmp_path / "__pycache__").glob(pattern)))
+        for file in files:
             file.write_bytes(file.read_bytes()[:40])
         assert run() == "21\n"
 
