@@ -1,4 +1,4 @@
-"""Every policy's regret, at its defaults, on simulated votes; and the default's own targets.
+"""Every policy's regret, at its defaults, on simulated votes, and the default's on further cases.
 
 python -m benchmarks.league
 """

@@ -9,7 +9,6 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-import evalica
 import numpy as np
 import polars as pl
 
@@ -44,6 +43,8 @@ def timed(work, repeats=1):
 
 
 def against_evalica():
+    import evalica
+
     polars = frame_of(100, MILLION)
     pandas = as_pandas(polars)
     # Evalica's clock starts after the outcomes are in its own type. Ours includes reading them.

@@ -1,4 +1,4 @@
-"""What the benchmarks share: Markdown tables, verdicts on targets, and the public vote logs."""
+"""What the benchmarks share: Markdown tables, figures against limits, and the public vote logs."""
 
 import os
 from collections.abc import Iterable, Sequence

@@ -85,6 +85,7 @@ def test_a_seed_repeats_choices_but_a_restart_does_not(store):
         assert pairs(x, 10) != pairs(y, 10)
 
 
+@pytest.mark.long
 def test_regret_through_a_reopened_arena_agrees_with_the_simulator(tmp_path):
     rounds, runs = 1100, 3
     store = tmp_path / "a.db"

@@ -30,13 +30,15 @@ def run(tmp_path):
     return run_program
 
 
+@pytest.mark.long
 def test_a_cache_is_used_but_never_when_stale_or_damaged(run, tmp_path):
     assert run() == "14\n"
     assert "data loaded" in run(NUMBA_DEBUG_CACHE="1")
     (tmp_path / "part.py").write_text(KERNEL.format(3))
     assert run() == "21\n"
     for pattern in ("*.nbc", "*.nbi"):
-        assert (files := list((tmp_path / "__pycache__").glob(pattern)))
+        files = list((tmp_path / "__pycache__").glob(pattern))
+        assert files
         for file in files:
             file.write_bytes(file.read_bytes()[:40])
         assert run() == "21\n"

@@ -148,5 +148,6 @@ def test_the_page_of_a_long_board_holds_every_item(tab, long):
 def test_an_empty_board_has_every_report(tmp_path):
     board = from_counts(Counts.empty())
     save(plot_intervals(board, "Title"), tmp_path / "board.png")
+    assert (tmp_path / "board.png").read_bytes().startswith(b"\x89PNG")
     assert "no votes yet" in as_page(board, board.best(), "Title")
     assert as_csv(board).count("\n") == 1

@@ -71,13 +71,14 @@ def test_on_windows_only_the_home_folder_is_expanded(tmp_path, monkeypatch):
     names = ["gpt-*", "a?", "a[1]", "$HOME", "~root/model"]
     for arguments in (["add", "~/a.db", *names], ["export", "~/a.db", "~/votes.csv"]):
         monkeypatch.setattr(sys, "argv", ["wakeduel", "arena", *arguments])
-        with pytest.raises(SystemExit, match="0"):
+        with pytest.raises(SystemExit, match=r"^0$"):
             app.main()
     with wd.Arena(tmp_path / "a.db") as arena:
         assert [item.name for item in arena.items()] == names
     assert (tmp_path / "votes.csv").exists()
 
 
+@pytest.mark.long
 def test_an_sqlite_with_the_fault_is_mentioned_once_for_all_workers(tmp_path):
     old = "import sqlite3; sqlite3.sqlite_version_info = (3, 50, 6); "
     program = ("-c", old + "from wakeduel.cli.app import main; main()")
@@ -110,6 +111,7 @@ def test_one_command_from_a_folder_to_a_vote(tmp_path):
     assert [path.name for path in tmp_path.glob("votes.db*")] == ["votes.db"]
 
 
+@pytest.mark.long
 def test_acknowledged_votes_survive_a_sigkill_of_several_workers(postgres, serve):
     store, tally = postgres.new_schema(), Tally()
     with ServerProcess("serve", store, "--port", 0, "--workers", 2) as server:
@@ -133,6 +135,7 @@ def test_acknowledged_votes_survive_a_sigkill_of_several_workers(postgres, serve
     assert service.arena.verify().votes == len(stored)
 
 
+@pytest.mark.long
 def test_the_demo_opens_both_pages_and_keeps_nothing(tmp_path):
     program = ("-c", "from wakeduel.server.demo import serve_demo; serve_demo(0, True)")
     with ServerProcess(program=program, BROWSER="echo opened %s", TMPDIR=str(tmp_path)) as server:

@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.server.samples import FILES
 
 CHECKS = [
@@ -13,6 +15,7 @@ CHECKS = [
 ]
 
 
+@pytest.mark.long
 def test_schemathesis_finds_no_500_and_no_answer_outside_the_description(serve, postgres, tmp_path):
     # PostgreSQL, because it is the pickier of the two about text and numbers.
     service = serve(FILES, store=postgres.new_schema())
@@ -24,7 +27,9 @@ def test_schemathesis_finds_no_500_and_no_answer_outside_the_description(serve, 
 
 
 def test_every_operation_is_described_with_the_one_form_of_error(shared):
-    for methods in shared.get("/openapi.json").json()["paths"].values():
+    paths = shared.get("/openapi.json").json()["paths"]
+    assert {"/healthz", "/blind/duels", "/v1/arenas"} <= paths.keys()
+    for methods in paths.values():
         for operation in methods.values():
             assert operation["description"]
             errors = {k: v for k, v in operation["responses"].items() if not k.startswith("2")}

@@ -97,7 +97,8 @@ def test_every_route_needs_the_token_and_the_voters_key_opens_only_blind_voting(
             refusal(service.request(method, path, headers=headers), 401, "unauthorized")
         if not path.startswith("/blind/"):
             refusal(service.request(method, path, headers=bearer(key)), 403, "voters_only")
-        assert service.request(method, path, headers=bearer(TOKEN)).status_code not in (401, 403)
+        admitted = service.request(method, path, headers=bearer(TOKEN))
+        assert admitted.status_code in (200, 404, 422), (path, admitted.text)
 
     duel = ask_blind(service, headers=bearer(key)).json()
     assert vote_blind(service, duel, headers=bearer(key)).status_code == 200
@@ -135,7 +136,11 @@ def test_broken_http_gets_the_one_form_of_error_and_a_long_url_an_answer(shared)
 def test_lists_and_names_have_limits(shared):
     many = [str(number) for number in range(MAX_ITEMS + 1)]
     for path, field in (("duels", "available"), ("items", "names")):
-        for names, limit in ((many, "5000"), (many[1:], "5,000"), (["a", "x" * 501], "500")):
+        for names, limit in (
+            (many, "at most 5000 items"),
+            (many[1:], "limit of 5,000"),
+            (["a", "x" * 501], "at most 500 characters"),
+        ):
             answer = shared.post(f"{API}/{path}", json={field: names})
             assert limit in refusal(answer, 422, "invalid")
     assert len(shared.arena.items()) == 3

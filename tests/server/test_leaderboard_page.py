@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.server.samples import FILES, SCRIPT, TEXTS, TOKEN, ask_blind
@@ -38,6 +39,7 @@ def test_it_starts_empty_and_moves_with_the_votes(serve, visit):
     expect(page.locator("#heat .met")).to_have_text(["95%of 20", "5%of 20"])
 
 
+@pytest.mark.long
 def test_a_paused_item_is_no_longer_offered_nor_the_best(serve, visit):
     service = serve(FILES)
     win(service, "quokka", "narwhal", 5)

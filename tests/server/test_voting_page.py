@@ -73,6 +73,7 @@ def test_no_name_reaches_the_browser_before_the_vote(serve, visit, kind):
     expect(page.locator("#last")).to_contain_text(f"{left} beat {right}")
 
 
+@pytest.mark.long
 def test_a_double_click_a_held_key_and_a_second_tab_each_count_once(serve, visit):
     service = serve(FILES)
     page = visit(service)
@@ -97,7 +98,9 @@ def test_a_double_click_a_held_key_and_a_second_tab_each_count_once(serve, visit
 
 
 @pytest.mark.parametrize("arrived", [False, True], ids=["request lost", "answer lost"])
-@pytest.mark.parametrize("reload", [False, True], ids=["waiting", "reloading"])
+@pytest.mark.parametrize(
+    "reload", [pytest.param(False, marks=pytest.mark.long), True], ids=["waiting", "reloading"]
+)
 def test_a_dropped_connection_neither_loses_a_vote_nor_doubles_it(serve, visit, arrived, reload):
     def drop(route):
         if restored:

@@ -161,9 +161,12 @@ def test_a_wide_field_finds_its_one_strong_item():
     assert (best.item, best.state) == ("item-0123", "likely")
 
 
-@pytest.mark.parametrize("available", ["ab", [], [1], [""]])
-def test_a_bad_list_of_available_items_is_refused(available):
-    with pytest.raises(wd.WakeduelError):
+@pytest.mark.parametrize(
+    ("available", "cause"),
+    [("ab", "as a list of names"), ([], "is empty"), ([1], "must be text"), ([""], "be blank")],
+)
+def test_a_bad_list_of_available_items_is_refused(available, cause):
+    with pytest.raises(wd.WakeduelError, match=cause):
         find_best(records(*LADDER), available)
 
 

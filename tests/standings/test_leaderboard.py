@@ -53,6 +53,7 @@ def test_an_anchor_only_shifts(counts):
 def test_every_board_is_finite_ordered_and_centred(counts):
     board = from_counts(counts)
     assert json.loads(json.dumps(board.to_dict(), allow_nan=False))["votes"] == counts.votes
+    assert sorted(row.item for row in board.rows) == sorted(counts.items)
     ranked = [row for row in board.rows if not row.provisional]
     assert list(board.rows[: len(ranked)]) == ranked
     assert (np.diff([row.rating for row in ranked]) < 1e-5).all()
@@ -63,7 +64,7 @@ def test_every_board_is_finite_ordered_and_centred(counts):
         assert row.provisional == (row.wins + row.losses + row.ties < 10)
 
 
-@pytest.mark.parametrize("ties", [0.0, 0.3])
+@pytest.mark.parametrize("ties", [pytest.param(0.0, marks=pytest.mark.long), 0.3])
 def test_intervals_hold_the_truth_95_times_in_100(ties):
     rng, hits = np.random.default_rng(1), []
     for _ in range(300):

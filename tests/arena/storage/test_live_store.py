@@ -27,6 +27,14 @@ SLIPS = {
 }
 
 
+def expected(slip, name):
+    if slip != "rank" or name in ("a.db-wal", "a.db-shm"):
+        return pytest.raises(wd.WakeduelError, match="is a database, or a part of one")
+    if name == "hard.csv":  # SQLite looks for the log beside this name
+        return pytest.raises(wd.WakeduelError, match="Cannot use the store")
+    return contextlib.nullcontext()
+
+
 def votes_seen_by_another_process(path):
     return int(subprocess.check_output([sys.executable, "-I", "-S", "-c", VISIT, path]))
 
@@ -39,7 +47,7 @@ def test_no_vote_is_lost_after_the_stores_files_were_given_as_others(tmp_path, s
         (tmp_path / "link.csv").symlink_to(path)
         (tmp_path / "hard.csv").hardlink_to(path)
         for name in ("a.db", "a.db-wal", "a.db-shm", "link.csv", "hard.csv"):
-            with contextlib.suppress(wd.WakeduelError):
+            with expected(slip, name):
                 SLIPS[slip](arena, tmp_path / name)
         for votes in (2, 3, 4):
             arena.record("a", "b", "left")

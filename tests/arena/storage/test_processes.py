@@ -73,6 +73,7 @@ def check_receipts(arena, receipts, expected):
     assert Counter(r.id for r in receipts if not r.repeated) == dict.fromkeys(acknowledged, 1)
 
 
+@pytest.mark.long
 def test_eight_processes_create_a_store_and_vote_at_once(store):
     def work(number, barrier):
         barrier.wait()
@@ -158,10 +159,11 @@ def _no_blas_pool():
 
 
 @pytest.mark.usefixtures("_no_blas_pool")
-def test_no_acknowledged_vote_is_lost_to_sigkill(store):
+@pytest.mark.parametrize("crashes", [3, pytest.param(25, marks=pytest.mark.long)])
+def test_no_acknowledged_vote_is_lost_to_sigkill(store, crashes):
     """Two writers at a time, and nobody else holds the store open: each pair must recover it."""
     moments, acknowledged = random.Random(0), []
-    for _ in range(25):
+    for _ in range(crashes):
         pipes = [FORK.Pipe(duplex=False) for _ in range(2)]
         writers = [FORK.Process(target=write_for_ever, args=(store, end)) for _, end in pipes]
         for writer in writers:
@@ -182,7 +184,7 @@ def test_no_acknowledged_vote_is_lost_to_sigkill(store):
     with wd.Arena(store) as arena:
         stored = stored_once(arena)
     assert {r.id: (r.left, r.right, r.outcome) for r in acknowledged}.items() <= stored.items()
-    assert 50 <= len(acknowledged) <= len(stored) <= len(acknowledged) + 50
+    assert 2 * crashes <= len(acknowledged) <= len(stored) <= len(acknowledged) + 2 * crashes
 
 
 def test_an_import_that_is_killed_leaves_nothing(arena, store):
@@ -202,6 +204,7 @@ def test_an_import_that_is_killed_leaves_nothing(arena, store):
     assert arena.import_votes(source).added == 3000
 
 
+@pytest.mark.long
 def test_postgresql_crashes_and_restarts_under_load(postgres):
     store, receipts, failures, stop = postgres.new_schema(), [], [], threading.Event()
     arenas = [wd.Arena(store) for _ in range(2)]

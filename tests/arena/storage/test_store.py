@@ -158,21 +158,21 @@ def test_without_create_nothing_is_made(store, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "damage",
+    ("damage", "findings"),
     [
-        "UPDATE wakeduel_pairs SET wins = wins + 1",
-        "DELETE FROM wakeduel_pairs",
-        "DELETE FROM wakeduel_votes WHERE number = 2",
-        "DELETE FROM wakeduel_items WHERE number = 0",
-        "UPDATE wakeduel_duels SET outcome = NULL",
+        ("UPDATE wakeduel_pairs SET wins = wins + 1", "are stored as"),
+        ("DELETE FROM wakeduel_pairs", "are stored as 0-0-0"),
+        ("DELETE FROM wakeduel_votes WHERE number = 2", "2 votes were stored, but there are 1"),
+        ("DELETE FROM wakeduel_items WHERE number = 0", "items are missing.*2 votes name an item"),
+        ("UPDATE wakeduel_duels SET outcome = NULL", "with their vote"),
     ],
 )
-def test_verify_finds_damage(arena, store, damage):
+def test_verify_finds_damage(arena, store, damage, findings):
     arena.tell(arena.ask(["a", "b"]).id, "left")
     arena.record("a", "b", "tie")
     arena.verify()
     run_sql(store, damage)
-    with pytest.raises(wd.WakeduelError, match="The arena is damaged"):
+    with pytest.raises(wd.WakeduelError, match=f"(?s)The arena is damaged.*{findings}"):
         arena.verify()
 
 
@@ -197,7 +197,7 @@ def test_a_full_disk_under_sqlite_changes_nothing(tmp_path):
     child.join()
     assert report.poll()
     stored, error = report.recv()
-    assert isinstance(error, StoreUnavailableError) and "disk" in str(error)
+    assert isinstance(error, StoreUnavailableError) and "disk is neither full" in str(error)
     with wd.Arena(tmp_path / "a.db") as arena:
         assert (arena.verify().votes, arena.verify().items) == (stored + 1, stored + 2)
         assert arena.items()[-1].name == "later"
@@ -263,10 +263,19 @@ def test_no_message_shows_a_password(postgres, tmp_path, monkeypatch):
         assert postgres.password not in repr(arena)
 
 
-@pytest.mark.parametrize("store", ["", ":memory:", "sqlite://", "a\0b", "no/a.db", None, 7])
-def test_a_store_that_cannot_keep_votes_is_refused(store, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("store", "cause"),
+    [
+        *[(store, "in memory, use wakeduel.Learner") for store in ("", ":memory:", "sqlite://")],
+        ("a\0b", "holds a NUL"),
+        ("no/a.db", "its folder does not exist"),
+        (None, "a path or a URL, not NoneType"),
+        (7, "a path or a URL, not int"),
+    ],
+)
+def test_a_store_that_cannot_keep_votes_is_refused(store, cause, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(wd.WakeduelError):
+    with pytest.raises(wd.WakeduelError, match=cause):
         wd.Arena(store)
     assert list(tmp_path.iterdir()) == []
 

@@ -65,6 +65,7 @@ def histories(draw):
     return first, list(order(later)), changed + appended, "copy.csv" if elsewhere else "log.csv"
 
 
+@pytest.mark.long
 @settings(max_examples=200)
 @given(histories())
 def test_no_vote_is_stored_twice_or_dropped_in_silence(new_arena, tmp_path_factory, history):

@@ -108,7 +108,9 @@ def test_theorem_1_sums_over_pairs_with_a_gap_and_needs_its_own_schedule():
     ],
 )
 def test_a_broken_assumption_is_named(policy, scenario, fault):
-    for upper in bounds(policy, **scenario)[1:]:
+    _, *uppers = bounds(policy, **scenario)
+    assert uppers[0].name.startswith("Theorem 3" if policy == "sldb-ucb" else "Theorem 6")
+    for upper in uppers:
         assert not upper.applies and len(upper.broken) == 1 and fault in upper.broken[0]
         assert f"Does not apply here: {upper.broken[0]}" in str(upper)
 
@@ -136,7 +138,7 @@ def test_every_bound_is_strict_json_and_plain_text(preferences, rounds):
 
 @pytest.mark.parametrize("epsilon", [-0.1, math.nan, math.inf, "0.1"])
 def test_a_bad_epsilon_is_refused(epsilon):
-    with pytest.raises(wd.WakeduelError, match="epsilon"):
+    with pytest.raises(wd.WakeduelError, match="epsilon must be a number from 0 to 1"):
         bounds(epsilon=epsilon)
 
 

@@ -1,5 +1,7 @@
 """The paper's guarantees, by simulation. Each check is also run on a fault that it must catch."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -58,11 +60,28 @@ def test_theorem_3_holds_and_a_policy_without_its_constant_breaks_it(availabilit
     assert share_of_runs_over_theorem_3("sldb-ucb", availability) > 2 * sldb_ucb.DELTA
 
 
-def test_theorem_6_holds_and_uniform_pairs_break_it():
-    _, upper, *_ = bounds("sldb-ed", availability="pairs", **SMALL)
-    assert upper.applies and not upper.vacuous
-    ours, uniform = (
-        wd.simulate(policy, availability="pairs", runs=10, **SMALL).regret
-        for policy in ("sldb-ed", "uniform")
-    )
-    assert ours < upper.value < uniform
+def regret_over_theorem_6s_count(policy, availability, contests, rounds):
+    """The bound is about ten times the regret, so hold a policy to the count behind it.
+
+    A worse item duels the best one until votes · kl(0.8, 1/2) passes 4K · log T, and each such
+    duel costs half the gap. `contests` is how many pairs must be settled in this way.
+    """
+    scenario = SMALL | {"availability": availability, "rounds": rounds}
+    _, upper, *_ = bounds("sldb-ed", **scenario)
+    duels = 4 * 3 * math.log(rounds) / (0.8 * math.log(1.6) + 0.2 * math.log(0.4))
+    due = contests * duels * 0.3 / 2
+    assert upper.applies and not upper.vacuous and 1.1 * due < upper.value
+    return wd.simulate(policy, runs=40, **scenario).regret / due
+
+
+@pytest.mark.parametrize(("availability", "contests"), [("always", 2), ("pairs", 3)])
+@pytest.mark.parametrize("rounds", [20_000, pytest.param(1_000_000, marks=pytest.mark.long)])
+def test_theorem_6_holds_with_the_regret_that_its_proof_counts(availability, contests, rounds):
+    assert 0.9 < regret_over_theorem_6s_count("sldb-ed", availability, contests, rounds) < 1.1
+
+
+@pytest.mark.parametrize(
+    "fault", ["sldb-ed:alpha=9", "sldb-ed:alpha=16", "sldb-ed:t0=1000", "uniform"]
+)
+def test_a_policy_that_explores_too_little_or_too_much_misses_that_count(fault):
+    assert not 0.9 < regret_over_theorem_6s_count(fault, "always", 2, 20_000) < 1.1

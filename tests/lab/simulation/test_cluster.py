@@ -54,6 +54,7 @@ def client(start_cluster):
         yield connected
 
 
+@pytest.mark.long
 def test_a_sweep_on_dask_equals_one_on_threads_after_a_resume_and_a_killed_worker(
     sweep, client, interrupt
 ):
@@ -96,6 +97,7 @@ def test_simulate_is_the_same_on_any_executor(client):
             assert np.array_equal(result.curve, expected.curve)
 
 
+@pytest.mark.long
 def test_reproduce_is_the_same_on_dask(cli, client, tmp_path, monkeypatch):
     monkeypatch.setattr("wakeduel.reports.lab.paper_files.save", lambda figure, path: None)
     monkeypatch.setattr("wakeduel.reports.html.image", lambda figure: "")

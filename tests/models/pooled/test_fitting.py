@@ -62,6 +62,7 @@ def learn_all(model, votes):
 ITEM = st.integers(0, 4)
 
 
+@pytest.mark.long
 @settings(max_examples=150)
 @given(st.lists(st.tuples(ITEM, ITEM, st.sampled_from([1, 3, 50, 20_000])), max_size=8))
 def test_streaks_of_votes_end_near_a_fit_from_scratch(streaks):
