@@ -6,28 +6,46 @@ The names in `__all__` are the public interface. Submodules are internal.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from wakeduel.core.errors import WakeduelError
+from wakeduel.core.errors import ConflictError, NotFoundError, StoreUnavailableError, WakeduelError
 
 if TYPE_CHECKING:
     from wakeduel.arena.arena import Arena
-    from wakeduel.lab.paper.bounds import bounds
+    from wakeduel.arena.records import Duel, Imported, Item, Receipt, Verified, Vote
+    from wakeduel.arena.storage.store import Store
+    from wakeduel.core.counts import Counts
+    from wakeduel.lab.paper.bounds import Bound, bounds
+    from wakeduel.lab.simulation.job import Result
     from wakeduel.lab.simulation.simulate import simulate
     from wakeduel.learner import Learner
     from wakeduel.ranking import rank
     from wakeduel.reports.lab.regret_plot import plot_regret
+    from wakeduel.standings.best import Best
+    from wakeduel.standings.leaderboard import Leaderboard, Row
 
 __version__ = "0.1.0"
-__all__ = ["Arena", "Learner", "WakeduelError", "bounds", "plot_regret", "rank", "simulate"]
+__all__ = [  # noqa: RUF022 (grouped: calls, what they return, what they raise)
+    "rank", "Learner", "Arena", "Store", "simulate", "bounds", "plot_regret",
+    "Leaderboard", "Row", "Best", "Counts", "Result", "Bound",
+    "Duel", "Receipt", "Vote", "Item", "Imported", "Verified",
+    "WakeduelError", "NotFoundError", "ConflictError", "StoreUnavailableError",
+]  # fmt: skip
 
 # Imported on first use, so that `wakeduel --help` loads neither Numba nor Polars.
-_HOMES = {
-    "Arena": "arena.arena",
-    "Learner": "learner",
-    "bounds": "lab.paper.bounds",
-    "plot_regret": "reports.lab.regret_plot",
-    "rank": "ranking",
-    "simulate": "lab.simulation.simulate",
+_NAMES = {
+    "arena.arena": "Arena",
+    "arena.records": "Duel Imported Item Receipt Verified Vote",
+    "arena.storage.store": "Store",
+    "core.counts": "Counts",
+    "lab.paper.bounds": "Bound bounds",
+    "lab.simulation.job": "Result",
+    "lab.simulation.simulate": "simulate",
+    "learner": "Learner",
+    "ranking": "rank",
+    "reports.lab.regret_plot": "plot_regret",
+    "standings.best": "Best",
+    "standings.leaderboard": "Leaderboard Row",
 }
+_HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 
 
 def __getattr__(name: str) -> Any:

@@ -4,12 +4,14 @@ import secrets
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NoReturn
 
+from wakeduel.core.counts import Counts
 from wakeduel.core.errors import WakeduelError, whole_number
 from wakeduel.core.names import check_available, check_name, warn_of
 from wakeduel.core.streams import new_stream
 from wakeduel.core.votes import Outcome, check_outcome
-from wakeduel.policies.chooser import LivePolicy
-from wakeduel.policies.registry import DEFAULT_POLICY
+from wakeduel.policies.chooser import Chooser
+from wakeduel.policies.own import OwnPolicyFactory
+from wakeduel.policies.registry import DEFAULT_POLICY, any_policy
 
 if TYPE_CHECKING:
     from wakeduel.standings.best import Best
@@ -29,14 +31,15 @@ class Learner:
     """
 
     def __init__(
-        self, policy: str = DEFAULT_POLICY, seed: int | None = None, *, distinct: bool = False
+        self,
+        policy: str | OwnPolicyFactory = DEFAULT_POLICY,
+        seed: int | None = None,
+        *,
+        distinct: bool = False,
     ) -> None:
-        self._policy = LivePolicy(policy)
-        self._stream = new_stream(
-            secrets.randbits(64) if seed is None else whole_number("seed", seed, 0)
-        )
-        self._distinct = distinct
-        self._rounds = self._votes = 0
+        seed = secrets.randbits(64) if seed is None else whole_number("seed", seed, 0)
+        self._chooser = Chooser(any_policy(policy), Counts.empty(), seed)
+        self._stream, self._distinct, self._rounds = new_stream(seed), distinct, 0
 
     def __reduce__(self) -> NoReturn:
         raise WakeduelError("A Learner cannot be pickled or copied. To keep votes, use an Arena.")
@@ -51,12 +54,9 @@ class Learner:
         distinct = self._distinct if distinct is None else distinct
         if distinct and len(names) < 2:
             raise WakeduelError("Two different items need at least two available. Name another.")
-        warn_of(self._policy.join(names))
+        warn_of(self._chooser.join(names))
         self._rounds += 1
-        round_number = max(self._rounds, self._votes + 1)
-        return self._policy.choose(
-            names, round_number=round_number, stream=self._stream, distinct=distinct
-        )
+        return self._chooser.choose(names, self._stream, distinct, self._rounds)
 
     def update(self, left: str, right: str, outcome: Outcome) -> None:
         """Take the outcome of any duel, at any time: "left", "right", "tie" or "skip".
@@ -65,18 +65,17 @@ class Learner:
         """
         left, right, outcome = check_name(left), check_name(right), check_outcome(outcome)
         wins, losses, ties = (int(outcome == kind) for kind in ("left", "right", "tie"))
-        warn_of(self._policy.join((left, right)))
-        self._policy.add(left, right, wins, losses, ties)
-        self._votes += left != right and outcome != "skip"
+        warn_of(self._chooser.join((left, right)))
+        self._chooser.add(left, right, wins, losses, ties)
 
     def best(self, available: Iterable[str] | None = None) -> "Best":
         """Who is best among `available` (by default, all items), and how sure that is."""
         from wakeduel.standings.best import find_best
 
-        return find_best(self._policy.counts(), available)
+        return find_best(self._chooser.counts(), available)
 
     def leaderboard(self) -> "Leaderboard":
         """The ratings of the votes so far, as `rank` gives them."""
         from wakeduel.standings.leaderboard import from_counts
 
-        return from_counts(self._policy.counts())
+        return from_counts(self._chooser.counts())

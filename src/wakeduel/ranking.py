@@ -50,9 +50,9 @@ def _rank_store(location: Any, name: str | None, anchor: str | None) -> Leaderbo
             names = store.arenas()
             if len(names) > 1 and "default" not in names:
                 raise WakeduelError(
-                    f"{store.label} holds several arenas. Give one of: "
+                    f"{store.location} holds several arenas. Give one of: "
                     + ", ".join(f"--arena {other}" for other in names[:10])
                 )
             name = names[0] if len(names) == 1 else "default"
         board = Arena(store, name=name, create=False).leaderboard(anchor=anchor)
-        return replace(board, notes=(f"Read the arena '{name}' in {store.label}.",))
+        return replace(board, notes=(f"Read the arena '{name}' in {store.location}.",))

@@ -59,7 +59,7 @@ class Machine(RuleBasedStateMachine):
             return multiple()
         duel = arena.ask(available, request_id=request)
         assert len({duel.left, duel.right} & offered) == 2
-        assert tally(arena._writer._chooser._policy.counts()) == self.counted()
+        assert tally(arena._asker._chooser.counts()) == self.counted()
         self.join(available or ())
         self.duels[duel.id] = duel.left, duel.right, None
         if request:

@@ -1,6 +1,8 @@
 import math
 import statistics
+import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -100,3 +102,37 @@ def test_both_databases_make_the_same_choices(tmp_path, postgres, monkeypatch):
     stores = tmp_path / "a.db", postgres.new_schema()
     on_sqlite, on_postgresql = (regret_through_arena(s, "pooled-ts", 150, 0) for s in stores)
     assert on_sqlite == on_postgresql > 0
+
+
+def test_votes_go_on_while_a_policy_is_rebuilt(store):
+    building, voted = threading.Event(), threading.Event()
+
+    class Slow:
+        def __init__(self, items, rng):
+            building.set()
+            assert voted.wait(30)
+
+        def choose(self, available, round_number):
+            return available[:2]
+
+        def update(self, winner, loser):
+            heard.append((winner, loser))
+
+    heard = []
+    with wd.Arena(store, Slow) as arena, wd.Arena(store) as other, ThreadPoolExecutor() as pool:
+        asked = pool.submit(arena.ask, ["a", "b"])
+        assert building.wait(30)
+        for voter in (arena, other):
+            voter.record("a", "b", "left")
+        voted.set()
+        assert {asked.result().left, asked.result().right} == {"a", "b"}
+    assert heard == [(0, 1), (0, 1)]
+
+
+def test_a_lazy_arena_is_made_by_its_first_valid_call(tmp_path):
+    with wd.Arena(tmp_path / "a.db", lazy=True) as arena:
+        with pytest.raises(wd.WakeduelError, match="two different items"):
+            arena.record("a", "a", "left")
+        assert (arena.created, [*tmp_path.iterdir()]) == (False, [])
+        arena.record("a", "b", "left")
+        assert (arena.created, arena.verify().votes) == (True, 1)

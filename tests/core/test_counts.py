@@ -2,14 +2,16 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wakeduel.policies.chooser import LivePolicy
+from wakeduel.core.counts import Counts
+from wakeduel.policies.chooser import Chooser
+from wakeduel.policies.registry import parse_policy
 
 VOTE = st.tuples(st.sampled_from("abc"), st.sampled_from("abc"), st.integers(0, 2), st.booleans())
 
 
 @given(st.lists(VOTE))
 def test_counts_add_up_from_either_side_and_votes_can_be_taken_back(votes):
-    policy, points = LivePolicy("uniform"), np.zeros((3, 3))
+    policy, points = Chooser(parse_policy("uniform"), Counts.empty(), 0), np.zeros((3, 3))
     policy.join("abc")
     for left, right, outcome, retracted in votes:
         record = np.eye(3, dtype=int)[outcome]

@@ -15,7 +15,7 @@ from wakeduel.arena.storage.store import Store
 from wakeduel.server.app import create_app
 from wakeduel.server.catalog import read_catalog
 from wakeduel.server.protocol import server_config
-from wakeduel.server.run import prepare, warm_up
+from wakeduel.server.run import prepare
 from wakeduel.server.settings import Settings
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
@@ -39,7 +39,7 @@ def running(settings):
     """A client of a service on a real loopback socket, with the `.arena` behind it."""
     with Store(settings.store) as store, socket.socket(proto=socket.IPPROTO_TCP) as listener:
         arena = prepare(settings, store)
-        warm_up(arena.policy)
+        arena.warm_up()
         listener.bind(("127.0.0.1", 0))
         server = uvicorn.Server(server_config(lambda: create_app(settings, store)))
         thread = threading.Thread(target=server.run, args=([listener],))

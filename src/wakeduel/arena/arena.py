@@ -2,19 +2,20 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from sqlalchemy import Connection
 
-from wakeduel.arena import asking, voting
+from wakeduel.arena import voting
+from wakeduel.arena.asking import Asker, Question
 from wakeduel.arena.records import Duel, Imported, Item, Receipt, State, Verified, Vote
 from wakeduel.arena.snapshot import Snapshot
 from wakeduel.arena.storage import queries, verifying
 from wakeduel.arena.storage.arena_row import Head, Roster, create_head, read_head
 from wakeduel.arena.storage.ledger import Ledger
-from wakeduel.arena.storage.location import refuse_url
+from wakeduel.arena.storage.location import locate
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.storage.writer import Writer
 from wakeduel.arena.transfer import exporting
@@ -27,21 +28,23 @@ from wakeduel.arena.values import (
     new_id,
 )
 from wakeduel.core.counts import Counts
-from wakeduel.core.errors import NotFoundError, WakeduelError, whole_number
-from wakeduel.core.names import warn_of
+from wakeduel.core.errors import NotFoundError, WakeduelError, quoted, refuse_url, whole_number
+from wakeduel.core.names import check_available, warn_of
 from wakeduel.core.votes import check_outcome
+from wakeduel.policies.registry import (
+    DEFAULT_POLICY,
+    POLICY_NAMES,
+    AnySpec,
+    any_policy,
+    parse_policy,
+)
 
 if TYPE_CHECKING:
+    from wakeduel.policies.own import OwnPolicyFactory
     from wakeduel.standings.best import Best
     from wakeduel.standings.leaderboard import Leaderboard
 
 Progress = Callable[[float], None]
-
-
-def _policy_text(policy: str) -> str:
-    from wakeduel.policies.registry import parse_policy
-
-    return str(parse_policy(policy))
 
 
 class Arena:
@@ -49,33 +52,32 @@ class Arena:
 
     `store` is a path or a URL, and holds many arenas by `name`. A `policy` replaces the one that
     the arena remembers. A `seed` makes the choices repeatable. With `create=False`, a missing
-    store or arena is an error. When a method returns, its change is on the disk.
+    store or arena is an error. With `lazy`, the store is not touched until a valid call needs it.
+    When a method returns, its change is on the disk.
     """
 
     def __init__(
         self,
         store: str | os.PathLike[str] | Store,
-        policy: str | None = None,
+        policy: "str | OwnPolicyFactory | None" = None,
         seed: int | None = None,
         *,
         name: str = "default",
         create: bool = True,
+        lazy: bool = False,
     ) -> None:
         self.name = check_arena_name(name)
-        self._seed = None if seed is None else whole_number("seed", seed, 0)
-        policy = None if policy is None else _policy_text(policy)
-        self._shares_store = isinstance(store, Store)
-        self._store = store if isinstance(store, Store) else Store(store, create=create)
         #: The store's path or URL, without a password.
-        self.location = self._store.label
-        self._own_writer = Writer(self._store, self.name)
+        self.location = store.location if isinstance(store, Store) else locate(store).label
+        #: Whether this object made the arena.
+        self.created = False
+        self._seed = None if seed is None else whole_number("seed", seed, 0)
+        self._specs: dict[str, AnySpec] = {}
+        self._opening = store, None if policy is None else self._policy_text(policy), create
+        self._own_asker: Asker | None = None
         self._snapshot: Snapshot | None = None
-        try:
-            #: Whether this call made the arena.
-            self.created = self._open(policy, create)
-        except BaseException:
-            self.close()
-            raise
+        if not lazy:
+            self._own_asker = self._open()
 
     def __repr__(self) -> str:
         return f"Arena({self.location!r}, name={self.name!r})"
@@ -91,7 +93,7 @@ class Arena:
 
     def close(self) -> None:
         """Release the connections. No vote depends on this."""
-        if not self._shares_store:
+        if self._own_asker and self._store is not self._opening[0]:
             self._store.close()
 
     @property
@@ -99,9 +101,9 @@ class Arena:
         with self._reading() as (_, head):
             return head.policy
 
-    def set_policy(self, policy: str) -> None:
+    def set_policy(self, policy: "str | OwnPolicyFactory") -> None:
         """Change the policy, for every process. It starts from all the votes so far."""
-        text = _policy_text(policy)
+        text = self._policy_text(policy)
         self._writer.submit(lambda ledger: ledger.set_policy(text))
 
     def version(self) -> int:
@@ -115,25 +117,22 @@ class Arena:
         *,
         request_id: str | None = None,
         metadata: Metadata | None = None,
-        policy: str | None = None,
+        policy: "str | OwnPolicyFactory | None" = None,
     ) -> Duel:
         """Store and return a duel of two of the `available` items, or of the active ones.
 
         New names join; paused and retired items are passed over. A repeated `request_id` returns
         the duel that it got the first time. A `policy` replaces the arena's, unless the ask fails.
         """
-        names = None if available is None else asking.check_choice(available)
+        names = None if available is None else check_available(available)
+        if names and len(names) < 2:
+            raise WakeduelError(
+                f"A duel needs two different items, but only {quoted(names[0])} is available."
+            )
         request = None if request_id is None else check_short_text("request_id", request_id)
-        text, writer = encode_metadata(metadata), self._writer
-        given = None if policy is None else _policy_text(policy)
-
-        def work(ledger: Ledger) -> Duel:
-            chooser = writer.chooser(ledger, given or ledger.head.policy)
-            duel = asking.ask(ledger, chooser, self._seed, names, request, text)
-            ledger.set_policy(chooser.spec)
-            return duel
-
-        duel = writer.submit(work, chooses=True, policy=given)
+        given = None if policy is None else self._policy_text(policy)
+        question = Question(names, request, encode_metadata(metadata), given)
+        duel = self._asker.ask(question)
         warn_of(duel.warnings)
         return duel
 
@@ -243,44 +242,72 @@ class Arena:
         from wakeduel.arena.transfer import importing, sources
         from wakeduel.files.reading import Reading
 
-        if not isinstance(source, sources.Source):
-            source = sources.read_source(source, Reading.from_keywords(**reading), overlap)
+        read = sources.read_source(source, Reading.from_keywords(**reading), overlap)
         # A transaction of its own, because a conflict may turn up after rows have been written.
         with self._store.writing() as connection:
             head = read_head(self._store, connection, self.name, lock=True)
-            return importing.import_source(Ledger(connection, head, Roster()), source, progress)
+            return importing.import_source(Ledger(connection, head, Roster()), read, progress)
 
     def verify(self) -> Verified:
         """Recompute the counts from the votes. Raises an error that lists what does not match."""
         with self._reading() as (connection, head):
             return verifying.verify(connection, head)
 
+    def warm_up(self) -> None:
+        """Compile now what the first `ask` and `best` would wait for."""
+        from wakeduel.policies.chooser import warm_up
+        from wakeduel.standings.best import find_best
+
+        if (policy := self.policy).partition(":")[0] in POLICY_NAMES:
+            warm_up(parse_policy(policy))
+        find_best(Counts.from_pairs("abc", [0, 1], [1, 2], [2, 1], [1, 0], [0, 1]))
+
+    @property
+    def _asker(self) -> Asker:
+        if self._own_asker is None:
+            self._own_asker = self._open()
+        elif (writer := self._own_asker.writer).process != os.getpid():
+            # A fork left the parent's threads behind.
+            self._own_asker = Asker(Writer(writer.store, self.name), self._seed, self._specs)
+        return self._own_asker
+
     @property
     def _writer(self) -> Writer:
-        if self._own_writer.process != os.getpid():  # a fork left the parent's threads behind
-            self._own_writer = Writer(self._store, self.name)
-        return self._own_writer
+        return self._asker.writer
+
+    @property
+    def _store(self) -> Store:
+        return self._asker.writer.store
+
+    def _policy_text(self, policy: "str | OwnPolicyFactory") -> str:
+        spec = any_policy(policy)
+        self._specs[spec.text] = spec
+        return spec.text
 
     @contextmanager
     def _reading(self) -> Iterator[tuple[Connection, Head]]:
         with self._store.reading() as connection:
             yield connection, read_head(self._store, connection, self.name)
 
-    def _open(self, policy: str | None, create: bool) -> bool:
-        try:
-            remembered: str | None = self.policy
-        except NotFoundError:
-            if not create:
-                raise
-            remembered = None
-        if remembered is None:
-            from wakeduel.policies.registry import DEFAULT_POLICY
-
-            if create_head(self._store, self.name, policy or _policy_text(DEFAULT_POLICY)):
-                return True
-        if policy is not None and policy != remembered:
-            self.set_policy(policy)
-        return False
+    def _open(self) -> Asker:
+        given, policy, create = self._opening
+        with ExitStack() as on_failure:
+            store = given if isinstance(given, Store) else Store(given, create=create)
+            if store is not given:
+                on_failure.callback(store.close)
+            try:
+                with store.reading() as connection:
+                    remembered = read_head(store, connection, self.name).policy
+            except NotFoundError:
+                if not create:
+                    raise
+                self.created = create_head(store, self.name, policy or DEFAULT_POLICY)
+                remembered = (self.created and policy) or ""
+            writer = Writer(store, self.name)
+            if policy and policy != remembered:
+                writer.submit(lambda ledger: ledger.set_policy(policy))
+            on_failure.pop_all()
+        return Asker(writer, self._seed, self._specs)
 
     def _set_state(self, names: Iterable[str], state: State) -> None:
         checked = check_names(names)

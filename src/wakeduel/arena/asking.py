@@ -1,142 +1,141 @@
-"""Asking for a duel: the policy, kept level with what every process has stored."""
+"""Asking for a duel: a chooser, kept level with what every process has stored."""
 
 import secrets
-from collections import deque
-from collections.abc import Iterable, Sequence
+import threading
 from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
-from sqlalchemy import Connection, bindparam, or_, select
+from sqlalchemy import Connection
 
 from wakeduel.arena.records import Duel
 from wakeduel.arena.storage import queries
-from wakeduel.arena.storage.arena_row import Head, Roster
+from wakeduel.arena.storage.arena_row import Head, Roster, read_head
 from wakeduel.arena.storage.ledger import DuelRow, Ledger
-from wakeduel.arena.storage.schema import duels
+from wakeduel.arena.storage.writer import Writer
 from wakeduel.arena.values import new_id, now
-from wakeduel.core.counts import Counts, check_item_count
+from wakeduel.core.counts import check_item_count
 from wakeduel.core.errors import ConflictError, WakeduelError, quoted
-from wakeduel.core.names import check_available
+from wakeduel.policies.registry import AnySpec, PolicySpec, stored_policy
 
-# A duel counts as pending only while it is recent: an older one has probably been abandoned.
-_PENDING_DUELS = 256
-_PENDING_MICROSECONDS = 3600 * 10**6
-# A pair is crowded when its pending duels are more than this share of its votes.
-_CROWDED = 0.4
-_SPREADING_TRIES = 4
+if TYPE_CHECKING:
+    from wakeduel.policies.chooser import Chooser
 
-# A skip teaches nothing, so a deterministic policy would offer that pair again and again.
-_PENDING = (
-    select(duels.c.left_item, duels.c.right_item)
-    .where(
-        duels.c.arena == bindparam("arena"),
-        duels.c.number > bindparam("after"),
-        duels.c.asked_at > bindparam("since"),
-        or_(duels.c.outcome.is_(None), duels.c.outcome == "skip"),
-    )
-    .order_by(duels.c.number)
-)
+# In a busy arena, each rebuilding may be outdated before it ends. The last try holds the lock.
+_TRIES = 4
 
 
-class Chooser:
-    """A policy that has seen the arena's counts as of one committed version."""
+class Question(NamedTuple):
+    available: list[str] | None
+    request_id: str | None
+    metadata: str | None
+    #: Replaces the arena's.
+    policy: str | None
 
-    def __init__(self, connection: Connection, head: Head, roster: Roster) -> None:
-        self.spec = head.policy
-        self._pending: deque[tuple[str, str]] = deque(maxlen=_PENDING_DUELS)
+
+class _UnpreparedError(WakeduelError):
+    """The chooser needs slow work, for a policy and some names, which must not hold up votes."""
+
+
+class Asker:
+    def __init__(self, writer: Writer, seed: int | None, specs: dict[str, AnySpec]) -> None:
+        """`specs` holds the policies that this process was given, by their stored names."""
+        self.writer, self._seed, self._specs = writer, seed, specs
+        self._lock = threading.Lock()
+        self._chooser: Chooser | None = None
+        self._version = self._epoch = 0
         self._level_with: Head | None = None
-        self._load(connection, head, roster)
 
-    def _load(self, connection: Connection, head: Head, roster: Roster) -> None:
-        from wakeduel.policies.chooser import LivePolicy
+    def ask(self, question: Question) -> Duel:
+        for _ in range(_TRIES - 1):
+            try:
+                return self.writer.submit(partial(self._ask, question, False))
+            except _UnpreparedError as need:
+                self._prepare(*need.args)
+        return self.writer.submit(partial(self._ask, question, True))
 
-        self._version = head.version
-        self._loaded = counts = queries.read_counts(connection, head.id, roster.names)
-        self._keys = counts.first * len(counts.items) + counts.second
-        self._changed: dict[tuple[int, int], Sequence[int]] = {}
-        self._votes = counts.votes
-        self._policy: LivePolicy = LivePolicy(head.policy, counts)
+    def _prepare(self, policy: AnySpec, names: list[str]) -> None:
+        from wakeduel.policies.chooser import warm_up
 
-    def warm_up(self) -> None:
-        """Compile and fit now, rather than while other writers wait for the arena's lock."""
+        store = self.writer.store
+        with self._lock:
+            if (chooser := self._current(policy)) is None:
+                with store.reading() as connection:
+                    head = read_head(store, connection, self.writer.name)
+                    chooser = self._load(policy, connection, head)
+            chooser.join(names)
+            chooser.prepare()
+            if isinstance(policy, PolicySpec):
+                warm_up(policy)
+
+    def _current(self, policy: AnySpec) -> "Chooser | None":
+        chooser = self._chooser if self._epoch == self.writer.epoch else None
+        return chooser if chooser and chooser.policy == policy else None
+
+    def _load(self, policy: AnySpec, connection: Connection, head: Head) -> "Chooser":
+        from wakeduel.policies.chooser import Chooser
+
+        counts = queries.read_counts(connection, head.id, Roster().catch_up(connection, head).names)
+        self._version, self._epoch, self._level_with = head.version, self.writer.epoch, None
+        self._chooser = Chooser(policy, counts, self._next_seed())
+        return self._chooser
+
+    def _next_seed(self) -> int:
+        return secrets.randbits(63) if self._seed is None else self._seed
+
+    def _ask(self, question: Question, must: bool, ledger: Ledger) -> Duel:
+        roster, request_id = ledger.roster, question.request_id
+        warnings: tuple[str, ...] = ()
+        text = question.policy or ledger.head.policy
+        row = request_id and queries.find_requested(ledger.connection, ledger.head.id, request_id)
+        if not row:
+            names = _candidates(roster, question.available)
+            if (policy := self._specs.get(text)) is None:
+                policy = self._specs[text] = stored_policy(text)
+            if not self._lock.acquire(blocking=must):
+                raise _UnpreparedError(policy, names)
+            try:
+                left, right = self._choose(ledger, policy, names, must)
+            finally:
+                self._lock.release()
+            warnings = ledger.join(names)
+            sides = roster.numbers[left], roster.numbers[right]
+            row = DuelRow(new_id(), *sides, None, now(), request_id, question.metadata)
+            ledger.add_duels([row])
+        ledger.set_policy(text)
+        return replace(queries.as_duel(row, roster.names), warnings=warnings)
+
+    def _choose(
+        self, ledger: Ledger, policy: AnySpec, names: list[str], must: bool
+    ) -> tuple[str, str]:
         from wakeduel.core.streams import new_stream
-        from wakeduel.policies.chooser import LivePolicy
 
-        rehearsal = LivePolicy(self.spec, Counts.from_pairs("ab", [0], [1], [1], [0], [0]))
-        for policy, names in ((rehearsal, ("a", "b")), (self._policy, self._loaded.items[:2])):
-            if len(names) == 2:
-                policy.choose(names, round_number=1, stream=new_stream(0), distinct=True)
-        rehearsal.add("a", "b", wins=1)
-
-    def choose(self, ledger: Ledger, names: Sequence[str], seed: int | None) -> tuple[str, str]:
-        from wakeduel.core.streams import new_stream
-
+        if (chooser := self._current(policy)) is None:
+            if not must:
+                raise _UnpreparedError(policy, names)
+            chooser = self._load(policy, ledger.connection, ledger.before)
         if self._level_with is not ledger.before:
-            self._catch_up(ledger)
+            self._catch_up(chooser, ledger)
+        chooser.join(names)
+        if not (chooser.is_ready or must):
+            raise _UnpreparedError(policy, names)
         # No two duels of an arena share a number, whichever process asks and whenever it started.
-        stream = new_stream(secrets.randbits(63) if seed is None else seed, ledger.head.last_duel)
-        crowding: dict[tuple[str, str], float] = {}
-        for _ in range(min(_SPREADING_TRIES, len(names) - 1)):
-            left, right = pair = self._policy.choose(
-                names,
-                round_number=self._votes + len(self._pending) + 1,
-                stream=stream,
-                distinct=True,
-                pending=self._pending,
-            )
-            waiting = self._pending.count(pair) + self._pending.count((right, left))
-            wins, losses, ties = self._record(ledger.roster, left, right) if waiting else (0, 0, 0)
-            crowding[pair] = waiting / (wins + losses + ties + 1)
-            if crowding[pair] <= _CROWDED:
-                break
-            # The awaited votes may well change the policy's mind: see what it wants next.
-            weaker = left if wins < losses else right
-            names = [name for name in names if name != weaker]
-        pair = min(crowding, key=crowding.__getitem__)
-        self._pending.append(pair)
+        pair = chooser.choose(names, new_stream(self._next_seed(), ledger.head.last_duel), True)
+        chooser.waiting.append(pair)
         return pair
 
-    def _catch_up(self, ledger: Ledger) -> None:
+    def _catch_up(self, chooser: "Chooser", ledger: Ledger) -> None:
+        from wakeduel.policies.chooser import MOST_WAITING
+
         connection, head, names = ledger.connection, ledger.before, ledger.roster.names
         if head.version > self._version:
-            changed = queries.changed_pairs(connection, head.id, self._version)
-            for first, second, *counts in sorted(map(tuple, changed)):
-                seen = self._seen(first, second)
-                change = [new - old for new, old in zip(counts, seen, strict=True)]
-                if min(change) < 0:  # no policy can unlearn a retracted vote
-                    self._load(connection, head, ledger.roster)
-                    break
-                self._policy.add(names[first], names[second], *change)
-                self._changed[first, second] = counts
-                self._votes += sum(change)
+            for first, second, *record in queries.changed_pairs(connection, head.id, self._version):
+                chooser.catch_up(names[first], names[second], record)
             self._version = head.version
-        recent = {"after": head.last_duel - _PENDING_DUELS, "since": now() - _PENDING_MICROSECONDS}
-        rows = connection.execute(_PENDING, {"arena": head.id, **recent}).all()
-        self._pending.clear()
-        self._pending.extend((names[left], names[right]) for left, right in rows)
+        waiting = queries.waiting_duels(connection, head.id, head.last_duel - MOST_WAITING)
+        chooser.waiting.clear()
+        chooser.waiting.extend((names[left], names[right]) for left, right in waiting)
         self._level_with = head
-
-    def _record(self, roster: Roster, left: str, right: str) -> tuple[int, int, int]:
-        i, j = roster.numbers[left], roster.numbers[right]
-        wins, losses, ties = self._seen(min(i, j), max(i, j))
-        return (wins, losses, ties) if i < j else (losses, wins, ties)
-
-    def _seen(self, first: int, second: int) -> Sequence[int]:
-        if (first, second) in self._changed:
-            return self._changed[first, second]
-        loaded = self._loaded
-        at = self._keys.searchsorted(first * len(loaded.items) + second)
-        if at < len(self._keys) and (loaded.first[at], loaded.second[at]) == (first, second):
-            return int(loaded.wins[at]), int(loaded.losses[at]), int(loaded.ties[at])
-        return 0, 0, 0
-
-
-def check_choice(available: Iterable[str]) -> list[str]:
-    names = check_available(available)
-    if len(names) < 2:
-        raise WakeduelError(
-            f"A duel needs two different items, but only {quoted(names[0])} is available."
-        )
-    return names
 
 
 def _candidates(roster: Roster, available: list[str] | None) -> list[str]:
@@ -156,25 +155,3 @@ def _candidates(roster: Roster, available: list[str] | None) -> list[str]:
         )
     check_item_count(len(roster.names) + sum(name not in roster.numbers for name in names))
     return names
-
-
-def ask(
-    ledger: Ledger,
-    chooser: Chooser,
-    seed: int | None,
-    available: list[str] | None,
-    request_id: str | None,
-    metadata: str | None,
-) -> Duel:
-    roster = ledger.roster
-    if request_id and (
-        row := queries.find_requested(ledger.connection, ledger.head.id, request_id)
-    ):
-        return queries.as_duel(row, roster.names)
-    names = _candidates(roster, available)
-    left, right = chooser.choose(ledger, names, seed)
-    warnings = ledger.join(names)
-    sides = roster.numbers[left], roster.numbers[right]
-    row = DuelRow(new_id(), *sides, None, now(), request_id, metadata)
-    ledger.add_duels([row])
-    return replace(queries.as_duel(row, roster.names), warnings=warnings)

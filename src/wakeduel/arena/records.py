@@ -22,6 +22,8 @@ class _Record:
 
 @dataclass(frozen=True)
 class Item(_Record):
+    """An item of an arena."""
+
     name: str
     state: State
 

@@ -74,8 +74,6 @@ def serve(
     """
     # Before NumPy loads: between small fits its idle threads spin, on the cores that requests need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from wakeduel.arena.storage.engines import cautions
-    from wakeduel.arena.storage.location import locate
     from wakeduel.server.catalog import Catalog, read_catalog
     from wakeduel.server.settings import Settings, token_from_environment
 
@@ -91,8 +89,6 @@ def serve(
     service = import_extra("wakeduel.server.run", "server", "wakeduel serve")
 
     def ready(links: object) -> None:
-        for caution in cautions(locate(store)):
-            notify(caution)
         print(f"{settings.summary()}\n{links}\nPress Ctrl+C to stop.", flush=True)
 
     service.run(settings, port=port, ready=ready, notify=notify, workers=workers, policy=policy)

@@ -2,6 +2,8 @@
 
 import difflib
 import math
+import os
+import re
 import unicodedata
 from collections.abc import Iterable
 from importlib import import_module
@@ -26,6 +28,7 @@ class StoreUnavailableError(WakeduelError):
     """The database is down, full, damaged or busy. The call may succeed later."""
 
 
+_STORE_URL = r"(^|/)(postgres[\w+]*|sqlite):/"
 _INVISIBLE_CATEGORIES = frozenset({"Cc", "Cs", "Zl", "Zp"})
 _DIRECTION_MARKS = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
@@ -67,6 +70,12 @@ def whole_number(name: str, value: object, least: int, most: int | None = None) 
             return number
     span = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
     raise WakeduelError(f"{name} must be a whole number {span}, not {quoted(value)}.")
+
+
+def refuse_url(given: object, expected: str = "a file") -> None:
+    """Catch swapped arguments, before a message or a store repeats a URL's password."""
+    if isinstance(given, str | os.PathLike) and re.search(_STORE_URL, str(given)):
+        raise WakeduelError(f"Expected {expected} but got a database URL. The store comes first.")
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

@@ -2,15 +2,19 @@
 
 import inspect
 import operator
+import re
 from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
 
+from wakeduel.core.counts import Counts
 from wakeduel.core.errors import WakeduelError, quoted
-from wakeduel.core.streams import Stream
+from wakeduel.core.streams import Stream, new_stream
 from wakeduel.policies.contract import Items
+from wakeduel.policies.registry import POLICY_NAMES
 
+_MOST_VOTES = 10**7
 _SHAPE = (
     "a class with __init__(self, items, rng), choose(self, available, round_number) "
     "and update(self, winner, loser)"
@@ -32,8 +36,34 @@ def name_of(factory: OwnPolicyFactory) -> str:
             f"A policy is a name such as 'pooled-ts', or {_SHAPE}; not {quoted(factory)}. "
             "Pass the class itself, since each run needs a fresh instance."
         )
-    named = getattr(factory, "func", factory)  # see through functools.partial
-    return str(getattr(named, "__name__", type(named).__name__))
+    named: Any = getattr(factory, "func", factory)  # see through functools.partial
+    name = str(getattr(named, "__name__", type(named).__name__))
+    settings = [_shown(value) for value in getattr(factory, "args", ())]
+    settings += [f"{key}={_shown(x)}" for key, x in getattr(factory, "keywords", {}).items()]
+    return f"{name}({', '.join(settings)})" if settings or name in POLICY_NAMES else name
+
+
+def _shown(setting: object) -> str:
+    """The same in every process, which a repr with an address is not."""
+    text = getattr(setting, "__name__", None) or quoted(setting, 200)
+    return re.sub(r" at 0x\w+", "", str(text))
+
+
+def taught(factory: OwnPolicyFactory, counts: Counts, stream: Stream) -> OwnPolicy:
+    """A new instance that has heard all these votes, in a random order."""
+    if counts.votes > _MOST_VOTES:
+        raise WakeduelError(
+            f"The policy {name_of(factory)} must hear each of {counts.votes:,} votes, and the "
+            f"limit is {_MOST_VOTES:,}. Use a built-in policy."
+        )
+    policy = start(factory, len(counts.items), stream)
+    times = np.ravel((counts.wins, counts.losses, counts.ties))
+    votes = np.random.default_rng(stream).permutation(np.repeat(np.arange(len(times)), times))
+    outcomes, pairs = np.divmod(votes, max(len(counts.first), 1))
+    columns = counts.first[pairs], counts.second[pairs], np.array([1, 0, 0.5])[outcomes]
+    for left, right, score in zip(*(column.tolist() for column in columns), strict=True):
+        update(policy, left, right, score, 1 - score)
+    return policy
 
 
 def start(factory: OwnPolicyFactory, items: int, stream: Stream) -> OwnPolicy:
@@ -74,5 +104,20 @@ def choose(
     )
 
 
-def update(policy: OwnPolicy, winner: int, loser: int, won: float, lost: float) -> None:
-    policy.update(winner, loser)
+def choose_sides(
+    policy: OwnPolicy, available: Items, round_number: int, distinct: bool, stream: Stream
+) -> tuple[int, int]:
+    """For real votes. Where one item twice will not do, the policy picks again from the rest."""
+    first, second = choose(policy, available, round_number, False, stream)
+    if distinct and first == second:
+        rest = available[available != first]
+        second = choose(policy, rest, round_number, False, stream)[0] if rest[1:].size else rest[0]
+    stream[:] = new_stream(int(stream[0]))
+    return (first, int(second)) if stream[0] % 2 else (int(second), first)
+
+
+def update(policy: OwnPolicy, left: int, right: int, won: float, lost: float) -> None:
+    if won != lost:
+        policy.update(*((left, right) if won > lost else (right, left)))
+    elif tie := getattr(policy, "tie", None):
+        tie(left, right)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from wakeduel.core.errors import WakeduelError, quoted, suggestion
+from wakeduel.core.errors import ConflictError, WakeduelError, quoted, suggestion
 
 if TYPE_CHECKING:
     from wakeduel.core.counts import Counts
     from wakeduel.policies.contract import Policy
+    from wakeduel.policies.own import OwnPolicyFactory
 
 DEFAULT_POLICY = "pooled-ts"
 #: Each is the `POLICY` of the module of that name, imported on first use.
@@ -42,6 +43,38 @@ class PolicySpec:
 
     def init(self, counts: "Counts", rounds: int = _OPEN_ENDED_ROUNDS) -> Any:
         return self.policy.init(counts, **self.parameters(rounds))
+
+
+@dataclass(frozen=True)
+class OwnSpec:
+    """A researcher's class, under its label."""
+
+    text: str
+    factory: "OwnPolicyFactory"
+
+    def __str__(self) -> str:
+        return self.text
+
+
+AnySpec = PolicySpec | OwnSpec
+
+
+def any_policy(policy: "str | OwnPolicyFactory") -> AnySpec:
+    if isinstance(policy, str):
+        return parse_policy(policy)
+    from wakeduel.policies.own import name_of
+
+    return OwnSpec(name_of(policy), policy)
+
+
+def stored_policy(text: str) -> PolicySpec:
+    """A store holds a policy's name, and never its code."""
+    if text.partition(":")[0] not in POLICY_NAMES:
+        raise ConflictError(
+            f"The arena's policy is {quoted(text)}, which is not built in. In Python, give its "
+            f"class: Arena(store, policy=...). Or change the policy, as to {DEFAULT_POLICY}."
+        )
+    return parse_policy(text)
 
 
 def _load(name: str) -> "Policy":

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from wakeduel.arena.arena import Arena
+from wakeduel import Arena
 from wakeduel.core.errors import NotFoundError
 from wakeduel.core.names import twins
 from wakeduel.server import schemas

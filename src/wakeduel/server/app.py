@@ -5,8 +5,7 @@ from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
 
-from wakeduel import __version__
-from wakeduel.arena.storage.store import Store
+from wakeduel import Store, __version__
 from wakeduel.server import api, blind, monitoring, pages
 from wakeduel.server.arenas import Arenas
 from wakeduel.server.guards import Guards

@@ -10,8 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import ParamSpec, TypeVar
 
-from wakeduel.arena.arena import Arena
-from wakeduel.arena.storage.store import Store
+from wakeduel import Arena, Store
 from wakeduel.core.errors import StoreUnavailableError
 from wakeduel.server.refusals import log
 

@@ -7,8 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
-from wakeduel.arena.arena import Arena
-from wakeduel.arena.records import Duel
+from wakeduel import Arena, Duel
 from wakeduel.core.errors import ConflictError, StoreUnavailableError, WakeduelError
 from wakeduel.core.votes import Outcome
 from wakeduel.server.api import arenas_of

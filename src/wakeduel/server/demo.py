@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from wakeduel.arena.arena import Arena
+from wakeduel import Arena
 from wakeduel.core.errors import import_extra
 from wakeduel.server.catalog import Catalog, read_catalog
 from wakeduel.server.settings import Settings

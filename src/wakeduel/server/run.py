@@ -17,19 +17,12 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
-from wakeduel.arena.arena import Arena
-from wakeduel.arena.storage.store import Store
-from wakeduel.arena.values import check_arena_name
-from wakeduel.core.counts import Counts
+from wakeduel import Arena, Store
 from wakeduel.core.errors import WakeduelError, quoted
-from wakeduel.core.streams import new_stream
-from wakeduel.policies.chooser import LivePolicy
-from wakeduel.policies.registry import parse_policy
 from wakeduel.server.app import create_app
 from wakeduel.server.monitoring import FOLDER_VARIABLE
 from wakeduel.server.protocol import BACKLOG, server_config
 from wakeduel.server.settings import Settings, ip_address
-from wakeduel.standings.leaderboard import from_counts
 
 
 @dataclass(frozen=True)
@@ -58,18 +51,16 @@ def run(
     policy: str | None = None,
 ) -> None:
     """Serve until stopped. `ready` is called once connections are accepted."""
-    # These and the port come first, so that a start that fails on one leaves the store alone.
-    check_arena_name(settings.arena)
-    if policy is not None:
-        parse_policy(policy)
+    # The arguments and the port come first: a start that fails on one leaves the store alone.
+    Arena(settings.store, policy, name=settings.arena, lazy=True)
     with _bind(settings.host, port) as listener:
         store = Store(settings.store)
         try:
             arena = prepare(settings, store, policy)
-            for notice in settings.notices(arena.items()):
+            for notice in (*store.cautions(), *settings.notices(arena.items())):
                 notify(notice)
             with _saying_if_slow(notify, "Compiling the policy. Later starts are quicker."):
-                warm_up(arena.policy)
+                arena.warm_up()
             try:
                 listener.listen(BACKLOG)
             except OSError as error:
@@ -99,18 +90,6 @@ def prepare(settings: Settings, store: Store, policy: str | None = None) -> Aren
     if names := settings.catalog.names:
         arena.add(*sorted(names))
     return arena
-
-
-def warm_up(policy: str) -> None:
-    """Compile or load now, on made-up counts, what the first requests would wait for."""
-    counts = Counts.from_pairs("abc", [0, 1], [1, 2], [2, 1], [1, 0], [0, 1])
-    live = LivePolicy(policy, counts)
-    for pending in ([], [("a", "b")]):
-        live.choose(
-            counts.items, round_number=1, stream=new_stream(0), distinct=True, pending=pending
-        )
-        live.add("a", "b", wins=1)
-    from_counts(counts).best()
 
 
 @contextmanager
@@ -143,7 +122,7 @@ def _application(settings: Settings, store: Store) -> FastAPI:
 def _worker(settings: Settings) -> FastAPI:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     store = Store(settings.store, create=False)
-    warm_up(Arena(store, name=settings.arena, create=False).policy)
+    Arena(store, name=settings.arena, create=False).warm_up()
     return _application(settings, store)
 
 

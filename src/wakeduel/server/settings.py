@@ -13,7 +13,7 @@ from wakeduel.core.names import listed
 from wakeduel.server.catalog import NO_PROMPT, Catalog
 
 if TYPE_CHECKING:
-    from wakeduel.arena.records import Item
+    from wakeduel import Item
 
 TOKEN_VARIABLE = "WAKEDUEL_TOKEN"
 _NEW_TOKEN = f"export {TOKEN_VARIABLE}=$(openssl rand -hex 24)"

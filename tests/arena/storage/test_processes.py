@@ -103,7 +103,7 @@ def test_each_of_eight_processes_learns_from_another(arena):
             duel = arena.ask(group(number + 1))
             arena.tell(duel.id, winner(duel, best))
             offers += best in (duel.left, duel.right)
-        return offers, tally(arena._writer._chooser._policy.counts())
+        return offers, tally(arena._asker._chooser.counts())
 
     arena.ask(NAMES)
     results = in_processes(8, work)
@@ -188,10 +188,7 @@ def test_no_acknowledged_vote_is_lost_to_sigkill(store, crashes):
 
 
 def test_an_import_that_is_killed_leaves_nothing(arena, store):
-    from wakeduel.arena.transfer.sources import read_source
-    from wakeduel.files.reading import Reading
-
-    source = read_source([(*pair, "left") for pair in combinations(NAMES, 2)] * 200, Reading())
+    source = [(*pair, "left") for pair in combinations(NAMES, 2)] * 200
 
     def die(_share):
         os.kill(os.getpid(), signal.SIGKILL)

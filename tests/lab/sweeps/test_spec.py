@@ -42,7 +42,7 @@ UNIFORM = 'policy = "uniform"\n'
         (f"{UNIFORM}items = {[*range(2, 202)]}\ndelay = {[*range(200)]}", "items × delay: 40,000"),
         ("policy = “uniform”", "not valid TOML: Invalid value (at line 1, column 10)"),
         ("policy = " + "[" * 5_000, "not valid TOML"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0", "binary data"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0", "image"),
     ],
     ids=lambda value: repr(value)[-40:],
 )

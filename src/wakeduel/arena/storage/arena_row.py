@@ -32,9 +32,8 @@ def read_head(store: Store, connection: Connection, name: str, *, lock: bool = F
     if row is None:
         names = sorted(connection.scalars(select(arenas.c.name)))
         listed = f" It holds: {', '.join(names)}." if 0 < len(names) <= 10 else ""
-        raise NotFoundError(
-            f"There is no arena {quoted(name)} in {store.label}.{suggestion(name, names) or listed}"
-        )
+        hint = suggestion(name, names) or listed
+        raise NotFoundError(f"There is no arena {quoted(name)} in {store.location}.{hint}")
     if row[0] != REVISION:  # migrated by a newer process while this one was running
         raise StoreUnavailableError(store.newer(row[0]))
     return Head(*row[1:])

@@ -10,8 +10,6 @@ from typing import Any
 from sqlalchemy import Connection, Engine, QueuePool, create_engine
 from sqlalchemy.exc import OperationalError
 
-from wakeduel.arena.storage.location import Location
-
 #: How long a write waits for others. A large import holds the lock for minutes.
 LOCK_SECONDS = 600
 # SQLite waits in C, deaf to Ctrl-C, so the long wait is made of short ones.
@@ -48,11 +46,10 @@ _BEGIN_WRITE = (
 )
 
 
-def cautions(where: Location) -> list[str]:
-    """Known faults of the database that would serve this store."""
+def sqlite_cautions() -> list[str]:
     version = sqlite3.sqlite_version_info
     mended = {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}.get(version[:2], (3, 51, 3))
-    if where.path is None or version >= mended:
+    if version >= mended:
         return []
     return [
         f"SQLite {sqlite3.sqlite_version} has a rare fault that can damage a store when several "

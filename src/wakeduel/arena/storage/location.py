@@ -11,7 +11,6 @@ from sqlalchemy.exc import ArgumentError
 
 from wakeduel.core.errors import WakeduelError, import_extra, printable
 
-_STORE_URL = r"(^|/)(postgres[\w+]*|sqlite):/"
 _URL = re.compile(r"\s*([A-Za-z][\w+.-]+)://")
 # A mistyped URL, or libpq's "host=… password=…", must not become the name of a new file.
 _LIKE_A_URL = re.compile(r"://|(^|/)postgres[\w+]*(:|//)|password\s*=|:[^/\\]*@", re.IGNORECASE)
@@ -35,12 +34,6 @@ class Location:
             if key.endswith("password") and value:
                 text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "***", text)
         return text
-
-
-def refuse_url(given: object, expected: str = "a file") -> None:
-    """Catch swapped arguments, before a message or a store repeats a URL's password."""
-    if isinstance(given, str | os.PathLike) and re.search(_STORE_URL, str(given)):
-        raise WakeduelError(f"Expected {expected} but got a database URL. The store comes first.")
 
 
 def _parse_url(text: str) -> URL | None:

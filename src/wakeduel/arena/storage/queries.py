@@ -5,14 +5,14 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Row, and_, bindparam, func, select
+from sqlalchemy import Connection, Row, and_, bindparam, func, or_, select
 
 from wakeduel.arena.records import Duel, Receipt, Vote
 from wakeduel.arena.storage.arena_row import Head
 from wakeduel.arena.storage.ledger import DuelRow, VoteRow
 from wakeduel.arena.storage.schema import duels, items, of_arena, pairs, votes
 from wakeduel.arena.storage.store import Store
-from wakeduel.arena.values import decode_metadata, decode_time, is_short_text, split_metadata
+from wakeduel.arena.values import decode_metadata, decode_time, is_short_text, now, split_metadata
 from wakeduel.core.counts import Counts
 from wakeduel.core.errors import NotFoundError, WakeduelError, quoted
 
@@ -30,6 +30,17 @@ _NAMED_DUEL = _DUEL.add_columns(
 )
 _REQUESTED = _DUELS.where(duels.c.request_id == bindparam("id"))
 _SOME_DUELS = _DUELS.where(duels.c.id.in_(bindparam("ids", expanding=True)))
+# A skip teaches nothing, so a deterministic policy would offer that pair again and again.
+_WAITING = (
+    select(duels.c.left_item, duels.c.right_item)
+    .where(
+        duels.c.arena == bindparam("arena"),
+        duels.c.number > bindparam("after"),
+        duels.c.asked_at > bindparam("since"),
+        or_(duels.c.outcome.is_(None), duels.c.outcome == "skip"),
+    )
+    .order_by(duels.c.number)
+)
 
 _VOTES = select(*(votes.c[name] for name in VoteRow._fields))
 _OWN_VOTE = of_arena(votes, bindparam("arena"))
@@ -138,7 +149,13 @@ def history_page(
 
 def changed_pairs(connection: Connection, arena: int, seen: int) -> Sequence[Sequence[int]]:
     """First, second, wins, losses and ties of each pair that changed after version `seen`."""
-    return connection.execute(_CHANGED_PAIRS, {"arena": arena, "seen": seen}).all()
+    return sorted(map(tuple, connection.execute(_CHANGED_PAIRS, {"arena": arena, "seen": seen})))
+
+
+def waiting_duels(connection: Connection, arena: int, after: int) -> Sequence[Sequence[int]]:
+    """The two items of each duel past number `after` that is under an hour old and has no vote."""
+    recent = {"arena": arena, "after": after, "since": now() - 3600 * 10**6}
+    return connection.execute(_WAITING, recent).all()
 
 
 def count_votes(connection: Connection, arena: int) -> int:

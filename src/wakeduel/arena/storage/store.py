@@ -50,9 +50,9 @@ class Store:
     """An SQLite file or a PostgreSQL database. Its arenas share one pool of connections."""
 
     def __init__(self, location: str | os.PathLike[str], *, create: bool = True) -> None:
-        self._location = where = locate(location)
+        self._where = where = locate(location)
         #: The path or URL, without a password.
-        self.label = where.label
+        self.location = where.label
         self.is_sqlite = where.path is not None
         #: Rises when the connection breaks: the database may have been restored since.
         self.interruptions = 0
@@ -75,7 +75,7 @@ class Store:
             raise
 
     def __repr__(self) -> str:
-        return f"Store({self.label!r})"
+        return f"Store({self.location!r})"
 
     def __enter__(self) -> Self:
         return self
@@ -91,6 +91,10 @@ class Store:
         """The names of the arenas, sorted."""
         with self.reading() as connection:
             return sorted(connection.scalars(select(schema.arenas.c.name)))
+
+    def cautions(self) -> list[str]:
+        """Sentences on known faults of the database's version."""
+        return engines.sqlite_cautions() if self.is_sqlite else []
 
     def ping(self) -> None:
         """Raise StoreUnavailableError unless the store answers."""
@@ -119,14 +123,14 @@ class Store:
 
     def newer(self, revision: object) -> str:
         return (
-            f"The store {self.label} has schema {quoted(revision)}, from a newer wakeduel; "
+            f"The store {self.location} has schema {quoted(revision)}, from a newer wakeduel; "
             f"this one knows up to {quoted(schema.REVISION)}. Upgrade wakeduel."
         )
 
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[Connection]:
         if self._closed:
-            raise WakeduelError(f"The store {self.label} has been closed. Open it again.")
+            raise WakeduelError(f"The store {self.location} has been closed. Open it again.")
         committing = False
         try:
             with gate, self._writing if write else nullcontext(), self._begin(write) as connection:
@@ -142,7 +146,7 @@ class Store:
         raise failure
 
     def _nearly_full(self) -> bool:
-        path = self._location.path
+        path = self._where.path
         with suppress(OSError):
             return path is not None and shutil.disk_usage(path.resolve().parent).free < _TRIAL_BYTES
         return False
@@ -177,19 +181,19 @@ class Store:
             )
         elif not self.is_sqlite and state is None:
             advice = "Check the URL, and that the server is running."
-        reason = self._location.without_password(str(cause).strip().partition("\n")[0])
-        message = f"Cannot use the store {self.label}: {printable(reason).rstrip('.')}. {advice}"
+        reason = self._where.without_password(str(cause).strip().partition("\n")[0])
+        message = f"Cannot use the store {self.location}: {printable(reason).rstrip('.')}. {advice}"
         if write and (code in _SQLITE_UNWRITABLE or state in _POSTGRESQL_UNWRITABLE):
             self._trial_due = time.monotonic() + _TRIAL_DELAY_SECONDS
             self.write_failure = message
         return StoreUnavailableError(message.strip())
 
     def _no_store(self, reason: str) -> WakeduelError:
-        return WakeduelError(f"{self.label} is no wakeduel store: {reason}. Give another path.")
+        return WakeduelError(f"{self.location} is no wakeduel store: {reason}. Give another path.")
 
     def _absent(self) -> NotFoundError:
         return NotFoundError(
-            f"There is no store at {self.label}. Check the name; "
+            f"There is no store at {self.location}. Check the name; "
             "or start one by adding items or importing votes."
         )
 
@@ -203,12 +207,12 @@ class Store:
             elif not create:
                 raise self._absent()
             elif not path.parent.is_dir():
-                raise WakeduelError(f"Cannot create {self.label}: its folder does not exist.")
+                raise WakeduelError(f"Cannot create {self.location}: its folder does not exist.")
             else:
                 engines.create_sqlite_file(path)
         except (OSError, ValueError, sqlite3.Error) as error:
             raise StoreUnavailableError(
-                f"Cannot use the store {self.label}: {getattr(error, 'strerror', error)}. "
+                f"Cannot use the store {self.location}: {getattr(error, 'strerror', error)}. "
                 + _SQLITE_ADVICE[sqlite3.SQLITE_CANTOPEN]
             ) from None
 

@@ -11,7 +11,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from wakeduel.arena.asking import Chooser
 from wakeduel.arena.storage.arena_row import Roster, read_head
 from wakeduel.arena.storage.ledger import Ledger
 from wakeduel.arena.storage.store import Store
@@ -23,8 +22,6 @@ T = TypeVar("T")
 @dataclass(eq=False)
 class _Job:
     work: Callable[[Ledger], Any]
-    chooses: bool
-    policy: str | None
     done: bool = False
     result: Any = None
     error: BaseException | None = None
@@ -33,23 +30,23 @@ class _Job:
 class Writer:
     def __init__(self, store: Store, name: str) -> None:
         self.process = os.getpid()
-        self._store, self._name = store, name
+        self.store, self.name = store, name
         self._turn = threading.Condition()
         self._waiting: list[_Job] = []
         self._busy = False
+        #: Rises when all that this process knew of the arena may have become untrue.
+        self.epoch = 0
         self._forget()
 
     def _forget(self) -> None:
         self._roster = Roster()
-        self._chooser: Chooser | None = None
+        self.epoch += 1
         self._version = 0
-        self._interruptions = self._store.interruptions
+        self._interruptions = self.store.interruptions
 
-    def submit(
-        self, work: Callable[[Ledger], T], *, chooses: bool = False, policy: str | None = None
-    ) -> T:
+    def submit(self, work: Callable[[Ledger], T]) -> T:
         """Run `work` and commit. If it raises a WakeduelError, it must have changed nothing."""
-        job = _Job(work, chooses, policy)
+        job = _Job(work)
         batch: list[_Job] = []
         try:
             with self._turn:
@@ -81,24 +78,10 @@ class Writer:
         result: T = job.result
         return result
 
-    def chooser(self, ledger: Ledger, policy: str) -> Chooser:
-        """For a job that is running."""
-        if self._chooser is None or self._chooser.spec != policy:
-            head = ledger.before._replace(policy=policy)
-            self._chooser = Chooser(ledger.connection, head, ledger.roster)
-        return self._chooser
-
     def _commit(self, batch: list[_Job]) -> None:
-        if self._chooser is None and any(job.chooses for job in batch):
-            with self._store.reading() as connection:
-                head = read_head(self._store, connection, self._name)
-                head = head._replace(policy=batch[0].policy or head.policy)
-                chooser = Chooser(connection, head, Roster().catch_up(connection, head))
-            chooser.warm_up()
-            self._chooser = chooser
-        with self._store.writing() as connection:
-            head = read_head(self._store, connection, self._name, lock=True)
-            if head.version < self._version or self._interruptions != self._store.interruptions:
+        with self.store.writing() as connection:
+            head = read_head(self.store, connection, self.name, lock=True)
+            if head.version < self._version or self._interruptions != self.store.interruptions:
                 self._forget()  # the database may have been restored to an earlier time
             ledger = Ledger(connection, head, self._roster)
             for job in batch:
@@ -114,6 +97,6 @@ class Writer:
         if isinstance(error, WakeduelError):
             return type(error)(*error.args)
         return StoreUnavailableError(
-            f"A write to {self._store.label} was interrupted by {type(error).__name__} in another "
-            "thread. Repeating it with the same id is safe."
+            f"A write to {self.store.location} was interrupted by {type(error).__name__} in "
+            "another thread. Repeating it with the same id is safe."
         )

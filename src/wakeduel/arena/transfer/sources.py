@@ -8,9 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from wakeduel.arena.storage.location import refuse_url
 from wakeduel.arena.values import check_short_text, encode_metadata, parse_metadata, parse_time
-from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.errors import WakeduelError, quoted, refuse_url
 from wakeduel.core.names import check_name
 from wakeduel.core.votes import VoteLog
 from wakeduel.files.databases import refuse_database

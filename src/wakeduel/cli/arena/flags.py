@@ -1,17 +1,15 @@
 """What the arena's commands share: naming a store and an arena, and opening them."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated
+from contextlib import contextmanager, suppress
+from typing import Annotated
 
 import typer
 
+import wakeduel as wd
 from wakeduel.cli.terminal import notify
-from wakeduel.core.errors import quoted, suggestion
+from wakeduel.core.errors import quoted, refuse_url, suggestion
 from wakeduel.core.names import listed
-
-if TYPE_CHECKING:
-    from wakeduel.arena.arena import Arena
 
 StoreArgument = Annotated[
     str,
@@ -34,38 +32,34 @@ AvailableFlag = Annotated[
 ]
 
 
+@contextmanager
 def open_arena(
     store: str,
     name: str,
     *,
     create: bool = False,
-    policy: str | None = None,
     seed: int | None = None,
-) -> "Arena":
-    from wakeduel.arena.arena import Arena
-
-    arena = Arena(store, policy, seed, name=name, create=create)
-    if arena.created:
-        notify(f"Created the arena '{name}' in {arena.location}.")
-    return arena
-
-
-@contextmanager
-def announcing_newcomers(arena: "Arena", names: Collection[str]) -> Iterator[None]:
-    """A mistyped name joins the arena like any new one, and must not do so unnoticed."""
-    known = {item.name for item in arena.items()} if names else set()
-    yield
-    if known and (new := set(names) - known):
-        joined = [item.name for item in arena.items() if item.name in new]
-        if len(joined) == 1:
-            notify(f"New item: {quoted(joined[0])}.{suggestion(joined[0], known)}")
-        elif joined:
-            notify(f"New items: {listed(joined)}.")
+    joining: Collection[str] = (),
+) -> Iterator["wd.Arena"]:
+    """A command that fails creates nothing. A mistyped name does not join unnoticed."""
+    arena, known = wd.Arena(store, seed=seed, name=name, create=create, lazy=True), set()
+    if joining:
+        with suppress(wd.NotFoundError):
+            arena = wd.Arena(store, seed=seed, name=name, create=False)
+            known = {item.name for item in arena.items()}
+    with arena:
+        yield arena
+        if arena.created:
+            notify(f"Created the arena '{name}' in {arena.location}.")
+        if known and (new := set(joining) - known):
+            joined = [item.name for item in arena.items() if item.name in new]
+            if len(joined) == 1:
+                notify(f"New item: {quoted(joined[0])}.{suggestion(joined[0], known)}")
+            elif joined:
+                notify(f"New items: {listed(joined)}.")
 
 
 def item_names(*lists: list[str] | None) -> list[str]:
-    from wakeduel.arena.storage.location import refuse_url
-
     given = [name for names in lists for name in names or ()]
     for name in given:
         refuse_url(name, "an item")

@@ -1,16 +1,14 @@
 """`wakeduel arena items`, `add`, `pause`, `resume` and `retire`."""
 
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import wakeduel as wd
 from wakeduel.cli.arena.flags import ArenaFlag, StoreArgument, item_names, open_arena
 from wakeduel.cli.terminal import JsonFlag, show, show_json
 from wakeduel.core.errors import printable
-
-if TYPE_CHECKING:
-    from wakeduel.arena.arena import Arena
 
 Names = Annotated[list[str], typer.Argument(metavar="ITEM", help="The items' names.")]
 
@@ -25,9 +23,7 @@ def _changing(method: str, description: str) -> Callable[..., None]:
     def command(
         store: StoreArgument, names: Names, arena: ArenaFlag = "default", as_json: JsonFlag = False
     ) -> None:
-        from wakeduel.core.names import check_name
-
-        names = [check_name(name) for name in item_names(names)]
+        names = item_names(names)
         with open_arena(store, arena, create=method == "add") as opened:
             getattr(opened, method)(*names)
             _show_items(opened, set(names), as_json)
@@ -43,7 +39,7 @@ resume = _changing("resume", "Offer paused or retired items again.")
 retire = _changing("retire", "Stop offering items that are not expected back. Their votes stay.")
 
 
-def _show_items(arena: "Arena", only: Collection[str] | None, as_json: bool) -> None:
+def _show_items(arena: "wd.Arena", only: Collection[str] | None, as_json: bool) -> None:
     shown = [item for item in arena.items() if only is None or item.name in only]
     if as_json:
         show_json({"items": [item.to_dict() for item in shown]})

@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
 
+import wakeduel as wd
 from wakeduel.cli.arena.flags import ArenaFlag, StoreArgument, open_arena
 from wakeduel.cli.reading import VotesFile, reading_flags
 from wakeduel.cli.terminal import JsonFlag, notify, progress_bar, show, show_json
@@ -30,19 +32,15 @@ def import_(
     arena: ArenaFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
-    """Add a file's votes: all or nothing. Importing it again adds only what is new.
+    """Add a file's votes: all or nothing. The same file again adds only rows that were appended.
 
     \b
     Examples:
       wakeduel arena import models.db votes.csv
       wakeduel arena import postgresql://user@host/database export.jsonl.gz
     """
-    from wakeduel.arena.transfer.sources import read_source
-
-    with progress_bar("Reading"):
-        source = read_source(file, reading, overlap)
     with open_arena(store, arena, create=True) as opened, progress_bar("Importing") as advance:
-        imported = opened.import_votes(source, progress=advance)
+        imported = opened.import_votes(file, overlap=overlap, progress=advance, **asdict(reading))
     for note in imported.notes:
         notify(note)
     if as_json:
@@ -85,14 +83,11 @@ def export(
 
 def verify(store: StoreArgument, arena: ArenaFlag = "default", as_json: JsonFlag = False) -> None:
     """Recompute the counts from the votes, and fail if anything differs."""
-    from wakeduel.arena.storage.engines import cautions
-    from wakeduel.arena.storage.location import locate
-
-    with open_arena(store, arena) as opened:
-        for caution in cautions(locate(store)):
+    with wd.Store(store, create=False) as opened:
+        for caution in opened.cautions():
             notify(caution)
         with progress_bar("Verifying"):
-            found = opened.verify()
+            found = wd.Arena(opened, name=arena, create=False).verify()
     if as_json:
         show_json(found.to_dict())
     else:
@@ -115,7 +110,9 @@ def policy(
 
     Example: wakeduel arena policy models.db active-rank
     """
-    with open_arena(store, arena, policy=spec) as opened:
+    with open_arena(store, arena) as opened:
+        if spec is not None:
+            opened.set_policy(spec)
         if as_json:
             show_json({"policy": opened.policy})
         else:
@@ -124,9 +121,7 @@ def policy(
 
 def list_(store: StoreArgument, as_json: JsonFlag = False) -> None:
     """List the store's arenas."""
-    from wakeduel.arena.storage.store import Store
-
-    with Store(store, create=False) as opened:
+    with wd.Store(store, create=False) as opened:
         names = opened.arenas()
     if as_json:
         show_json({"arenas": names})

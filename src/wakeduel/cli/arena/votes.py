@@ -1,27 +1,23 @@
 """`wakeduel arena ask`, `tell`, `record`, `retract` and `history`."""
 
-from typing import TYPE_CHECKING, Annotated
+import json
+from typing import Annotated, Any
 
 import typer
 
+import wakeduel as wd
 from wakeduel.cli.arena.flags import (
     ArenaFlag,
     AvailableFlag,
     ItemsArgument,
     PolicyFlag,
     StoreArgument,
-    announcing_newcomers,
     item_names,
     open_arena,
 )
 from wakeduel.cli.terminal import JsonFlag, notify, show, show_json
 from wakeduel.core.errors import printable
 from wakeduel.core.names import named
-from wakeduel.core.votes import check_outcome
-
-if TYPE_CHECKING:
-    from wakeduel.arena.records import Receipt, Vote
-    from wakeduel.arena.values import Metadata
 
 OutcomeArgument = Annotated[
     str, typer.Argument(metavar="OUTCOME", help="left, right, tie or skip.")
@@ -52,19 +48,9 @@ def ask(
       wakeduel arena ask models.db alder birch cedar
       wakeduel arena ask models.db --json --metadata '{"prompt": 17}'
     """
-    from wakeduel.arena.asking import check_choice
-    from wakeduel.policies.registry import parse_policy
-
-    given, data = item_names(items, available), _parsed(metadata)
-    names = check_choice(given) if given else None
-    _check_id("--request-id", request_id)
-    if policy is not None:
-        parse_policy(policy)  # before a store is made
-    with (
-        open_arena(store, arena, create=bool(names), seed=seed) as opened,
-        announcing_newcomers(opened, given),
-    ):
-        duel = opened.ask(names, request_id=request_id, metadata=data, policy=policy)
+    names, data = item_names(items, available), _parsed(metadata)
+    with open_arena(store, arena, create=bool(names), seed=seed, joining=names) as opened:
+        duel = opened.ask(names or None, request_id=request_id, metadata=data, policy=policy)
     if as_json:
         show_json(duel.to_dict())
     else:
@@ -105,13 +91,9 @@ def record(
 
     Example: wakeduel arena record models.db alder birch tie --vote-id row-17
     """
-    from wakeduel.arena.voting import check_sides
-
-    sides = check_sides(*item_names([left, right]))
-    told, data = check_outcome(outcome), _parsed(metadata)
-    _check_id("--vote-id", vote_id)
-    with open_arena(store, arena, create=True) as opened, announcing_newcomers(opened, sides):
-        _show_receipt(opened.record(*sides, told, vote_id=vote_id, metadata=data), as_json)
+    sides, data = item_names([left, right]), _parsed(metadata)
+    with open_arena(store, arena, create=True, joining=sides) as opened:
+        _show_receipt(opened.record(left, right, outcome, vote_id=vote_id, metadata=data), as_json)
 
 
 def retract(
@@ -148,20 +130,15 @@ def history(
         show("\n".join(map(_history_line, votes)) or "There are no votes yet.")
 
 
-def _check_id(flag: str, value: str | None) -> None:
-    from wakeduel.arena.values import check_short_text
-
-    if value is not None:
-        check_short_text(flag, value)
-
-
-def _parsed(metadata: str | None) -> "Metadata | None":
-    from wakeduel.arena.values import parse_metadata
-
-    return None if metadata is None else parse_metadata(metadata)
+def _parsed(metadata: str | None) -> Any:
+    """The arena refuses what is no object, with an example."""
+    try:
+        return None if metadata is None else json.loads(metadata)
+    except (ValueError, RecursionError):
+        return metadata
 
 
-def _result(vote: "Receipt | Vote") -> str:
+def _result(vote: "wd.Receipt | wd.Vote") -> str:
     left, right = named(vote.left), named(vote.right)
     return {
         "left": f"{left} beat {right}",
@@ -171,7 +148,7 @@ def _result(vote: "Receipt | Vote") -> str:
     }[vote.outcome]
 
 
-def _history_line(vote: "Vote") -> str:
+def _history_line(vote: "wd.Vote") -> str:
     line = f"{vote.voted_at:%Y-%m-%d %H:%M:%S}Z  {printable(vote.id)}  {_result(vote)}"
     if vote.count > 1:
         line += f", {vote.count:,} times"
@@ -181,7 +158,7 @@ def _history_line(vote: "Vote") -> str:
     return line
 
 
-def _show_receipt(receipt: "Receipt", as_json: bool) -> None:
+def _show_receipt(receipt: "wd.Receipt", as_json: bool) -> None:
     if as_json:
         show_json(receipt.to_dict())
     else:

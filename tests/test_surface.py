@@ -1,0 +1,35 @@
+"""What `wakeduel` exports is enough, and all of it is in the manual."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import wakeduel as wd
+
+ROOT = Path(__file__).parent.parent
+#: A store's transactions are for its arenas.
+INTERNAL = {"reading", "writing", "newer", "interruptions"}
+
+
+def test_every_attribute_of_an_arena_and_a_store_is_documented(tmp_path):
+    manual = (ROOT / "docs" / "arena.md").read_text()
+    with wd.Store(tmp_path / "a.db") as store:
+        names = {*dir(store), *dir(wd.Arena(store))} - INTERNAL
+    assert [x for x in names if not x.startswith("_") and f"`{x}" not in manual] == []
+
+
+@pytest.mark.parametrize("room", ["server", "cli"])
+def test_the_server_and_the_command_line_use_no_other(room):
+    source = "".join(file.read_text() for file in (ROOT / "src/wakeduel" / room).rglob("*.py"))
+    assert not re.findall(rf"(?:arena|found|opened|store)\.(?:_|{'|'.join(INTERNAL)})\w*", source)
+
+
+def test_every_returned_type_is_exported(tmp_path):
+    with wd.Arena(tmp_path / "a.db", "uniform") as arena:
+        duel = arena.ask(["a", "b"])
+        results = [duel, arena.tell(duel.id, "left"), *arena.history(), *arena.items()]
+        results += [arena.import_votes([("b", "c", "tie")]), arena.verify(), arena.counts()]
+        results += [board := arena.leaderboard(), *board.rows, arena.best(), *wd.bounds()]
+    results.append(wd.simulate("uniform", rounds=2, runs=1))
+    assert all(type(result) is getattr(wd, type(result).__name__) for result in results)
