@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import llvmlite.binding
 import numba
@@ -21,6 +21,23 @@ from numba.extending import get_cython_function_address, intrinsic, register_jit
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
+
+#: An item read from an unsigned array, as the one integer type that kernels pass around.
+signed = cast(Callable[[Any], int], np.int64)
+
+
+class Record:
+    """Named numbers that kernels may change. A subclass annotates them; those not given are 0."""
+
+    _layout: ClassVar[Any]
+
+    def __init_subclass__(cls) -> None:
+        fields = np.dtype(list(inspect.get_annotations(cls).items()), align=True)
+        cls._layout = np.dtype((np.record, fields))
+
+    def __new__(cls, *values: float) -> Self:
+        row = values + (0,) * (len(cls._layout) - len(values))
+        return cast(Self, np.array([row], cls._layout)[0])
 
 
 def kernel(function: Function) -> Function:

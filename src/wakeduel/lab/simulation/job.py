@@ -14,7 +14,7 @@ from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.errors import whole_number
 from wakeduel.lab.scenarios.scenario import Scenario
 from wakeduel.lab.simulation.loop import Loop, compiled_loop, interpreted_loop
-from wakeduel.lab.simulation.world import LEADERLESS_ROUNDS, Run, new_run, new_world
+from wakeduel.lab.simulation.world import Run, new_run, new_world
 from wakeduel.policies import own
 from wakeduel.policies.own import OwnPolicyFactory
 from wakeduel.policies.registry import PolicySpec, parse_policy
@@ -105,7 +105,7 @@ def _play(job: Job, numbers: range, watch: Callable[[int], None] | None) -> Batc
             if watch:
                 watch(ahead)
         curves[row] = run.curve
-        leaderless += int(run.tallies[LEADERLESS_ROUNDS])
+        leaderless += int(run.so_far.leaderless_rounds)
         del state  # or two large states would be alive while the next is built
     return Batch(curves, leaderless, seconds)
 

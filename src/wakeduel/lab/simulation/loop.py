@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from wakeduel.core.compiled import entry
-from wakeduel.lab.simulation.world import ROUND, Run, World, close_round, open_round
+from wakeduel.lab.simulation.world import Run, World, close_round, open_round
 from wakeduel.policies.contract import Choose, Update
 
 #: Plays a run on, with this policy state, to the end of the given round.
@@ -20,7 +20,7 @@ def _loop(
 ) -> Loop:
     # A closure, because Numba never caches a function that takes kernels as arguments.
     def play(state: Any, world: World, run: Run, until: int) -> None:
-        for round_number in range(run.tallies[ROUND] + 1, until + 1):
+        for round_number in range(run.now.round_number + 1, until + 1):
             count = begin(world, run)
             left = right = 0
             if count > 1:

@@ -16,7 +16,7 @@ from wakeduel.lab.scenarios.from_log import between, estimate_preferences, lifet
 from wakeduel.lab.scenarios.scenario import Scenario
 from wakeduel.lab.simulation.job import Batch, Result, checkpoints, summarise
 from wakeduel.lab.simulation.loop import compiled_loop
-from wakeduel.lab.simulation.world import LEADERLESS_ROUNDS, new_run, new_world
+from wakeduel.lab.simulation.world import new_run, new_world
 from wakeduel.policies import uniform
 from wakeduel.policies.contract import Items
 
@@ -71,7 +71,7 @@ class Replay:
         began = time.perf_counter()
         loop(pairs, world, run, rounds)
         seconds = time.perf_counter() - began
-        batch = Batch(run.curve[None, :], int(run.tallies[LEADERLESS_ROUNDS]), seconds)
+        batch = Batch(run.curve[None, :], int(run.so_far.leaderless_rounds), seconds)
         return summarise(LOGGED, rounds, [batch])
 
 

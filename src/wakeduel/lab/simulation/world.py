@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeduel.core.compiled import kernel, rare_kernel
+from wakeduel.core.compiled import Record, kernel, rare_kernel, signed
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.streams import Stream, below, new_stream, uniform
 from wakeduel.lab.scenarios.availability import (
@@ -21,10 +21,6 @@ from wakeduel.lab.scenarios.availability import (
 from wakeduel.lab.scenarios.scenario import Scenario
 from wakeduel.policies.contract import Items
 
-# Positions in Run.tallies and Run.totals.
-ROUND, COUNT, BEST, STRETCH, CHECKPOINT, LEADERLESS, LEADERLESS_ROUNDS, TIED = range(8)
-REGRET, LAST_COST, FLOOR = range(3)
-
 
 class World(NamedTuple):
     """What all runs share, and none writes."""
@@ -38,12 +34,29 @@ class World(NamedTuple):
     distinct: bool
 
 
+class Now(Record):
+    round_number: int
+    count: int  # of the available items
+    best: int
+    leaderless: bool  # `best` loses to one of the others
+    tied: bool  # `best` was drawn among equals
+    floor: float  # the least that a pair can cost
+    last_cost: float
+
+
+class SoFar(Record):
+    regret: float
+    leaderless_rounds: int
+    stretches: int  # of a schedule
+    checkpoints: int
+
+
 class Run(NamedTuple):
     """One run in progress. It can stop after any round, and go on with the same result."""
 
     available: Items
-    tallies: Ints
-    totals: Floats
+    now: Now
+    so_far: SoFar
     curve: Floats  # regret at each checkpoint
     in_transit: Ints  # a ring of (winner, loser), one place for each round of delay
     normals: Floats
@@ -76,8 +89,8 @@ def _own(array: Any) -> Any:
 def new_run(world: World, seed: int, number: int, delay: int) -> Run:
     return Run(
         np.zeros(len(world.preferences), np.uint32),
-        np.zeros(8, np.int64),
-        np.zeros(3),
+        Now(),
+        SoFar(),
         np.zeros(len(world.checkpoints)),
         np.zeros((delay, 2), np.int64),
         np.zeros(world.availability.loadings.shape[1]),
@@ -88,23 +101,22 @@ def new_run(world: World, seed: int, number: int, delay: int) -> Run:
 @kernel
 def open_round(world: World, run: Run) -> int:
     """Start the next round, and return how many items `run.available` holds."""
-    run.tallies[ROUND] += 1
-    rule, changed = world.availability, True
+    run.now.round_number += 1
+    rule, stream, changed = world.availability, run.availability_stream, True
     if rule.kind == SCHEDULE:
-        begun = run.tallies[STRETCH]
-        changed = begun == 0 or run.tallies[ROUND] > rule.last_rounds[begun - 1]
+        begun = run.so_far.stretches
+        changed = begun == 0 or run.now.round_number > rule.last_rounds[begun - 1]
         if changed:
-            run.tallies[COUNT] = copy_stretch(rule, begun, run.available)
-            run.tallies[STRETCH] += 1
+            run.now.count = copy_stretch(rule, begun, run.available)
+            run.so_far.stretches += 1
     elif rule.kind == GAUSSIAN:
-        stream = run.availability_stream
-        run.tallies[COUNT] = draw_gaussian(rule.loadings, run.available, run.normals, stream)
-    elif rule.kind == ADAPTIVE and run.totals[LAST_COST] > 0.0:
+        run.now.count = draw_gaussian(rule.loadings, run.available, run.normals, stream)
+    elif rule.kind == ADAPTIVE and run.now.last_cost > 0.0:
         changed = False
     else:
-        run.tallies[COUNT] = draw_independent(rule.chance, run.available, run.availability_stream)
-    count = int(run.tallies[COUNT])
-    if count > 1 and (changed or run.tallies[TIED]):
+        run.now.count = draw_independent(rule.chance, run.available, stream)
+    count = run.now.count
+    if count > 1 and (changed or run.now.tied):
         _judge(world, run, run.available[:count])
     return count
 
@@ -115,22 +127,22 @@ def _judge(world: World, run: Run, available: Items) -> None:
     top = world.place[available[0]]
     for a in range(len(available)):
         top = min(top, world.place[available[a]])
-    best = int(np.int64(world.item_at[top]))
+    best = signed(world.item_at[top])
     if not world.total_order:
         best = _maximin(world.preferences, run, available, best)
-    run.tallies[BEST] = best
+    run.now.best = best
     if world.distinct:
         nearest = _worst(world.preferences, best, available, -math.inf)
-        run.totals[FLOOR] = max(nearest - 0.5, 0.0)
+        run.now.floor = max(nearest - 0.5, 0.0)
 
 
 @kernel
 def _worst(preferences: Floats, item: int, available: Items, floor: float) -> float:
     """The item's lowest chance against the others, or any one of them that is under `floor`."""
     worst = math.inf
-    for a in range(len(available)):
-        if available[a] != item:
-            worst = min(worst, preferences[item, available[a]])
+    for rival in available:
+        if rival != item:
+            worst = min(worst, preferences[item, rival])
             if worst < floor:
                 break
     return worst
@@ -143,15 +155,15 @@ def _maximin(preferences: Floats, run: Run, available: Items, guess: int) -> int
     for a in range(len(available)):
         if best_worst > 0.5:
             break
-        item = int(np.int64(available[a]))
+        item = signed(available[a])
         if item != guess and preferences[item, guess] >= best_worst:
             worst = _worst(preferences, item, available, best_worst)
             if worst >= best_worst:
                 ties = ties + 1 if worst == best_worst else 1
                 best_worst = worst
                 best = item if below(run.referee_stream, ties) == 0 else best
-    run.tallies[LEADERLESS] = best_worst < 0.5
-    run.tallies[TIED] = ties > 1
+    run.now.leaderless = best_worst < 0.5
+    run.now.tied = ties > 1
     return best
 
 
@@ -162,20 +174,20 @@ def close_round(world: World, run: Run, left: int, right: int) -> tuple[int, int
     The two are equal where there is none. With under two items available, any pair is free.
     """
     chance, cost = uniform(run.outcome_stream), 0.0
-    if run.tallies[COUNT] > 1:
-        odds = world.preferences[run.tallies[BEST]]
+    if run.now.count > 1:
+        odds = world.preferences[run.now.best]
         gaps = max(odds[left] - 0.5, 0.0) + max(odds[right] - 0.5, 0.0)
-        cost = 0.5 * max(gaps - run.totals[FLOOR], 0.0)
-        run.tallies[LEADERLESS_ROUNDS] += run.tallies[LEADERLESS]
-    run.totals[LAST_COST] = cost
-    run.totals[REGRET] += cost
-    if run.tallies[ROUND] == world.checkpoints[run.tallies[CHECKPOINT]]:
-        run.curve[run.tallies[CHECKPOINT]] = run.totals[REGRET]
-        run.tallies[CHECKPOINT] += 1
+        cost = 0.5 * max(gaps - run.now.floor, 0.0)
+        run.so_far.leaderless_rounds += run.now.leaderless
+    run.now.last_cost = cost
+    run.so_far.regret += cost
+    if run.now.round_number == world.checkpoints[run.so_far.checkpoints]:
+        run.curve[run.so_far.checkpoints] = run.so_far.regret
+        run.so_far.checkpoints += 1
 
     winner = right + (left - right) * (chance < world.preferences[left, right])
     loser = left + right - winner
     if len(run.in_transit):
-        due = run.in_transit[run.tallies[ROUND] % len(run.in_transit)]
+        due = run.in_transit[run.now.round_number % len(run.in_transit)]
         winner, loser, due[0], due[1] = due[0], due[1], winner, loser
     return winner, loser
