@@ -36,9 +36,9 @@ def sweep(
 ) -> None:
     """Simulate every combination in a spec, into one Parquet table and a plot.
 
-    A sweep that was stopped goes on where it was, when run again. The spec's
-    keys are policy, preferences, availability, items, rounds, distinct, delay,
-    runs and seed.
+    A sweep that was stopped goes on where it was, when run again, and a
+    finished one shows its results. The spec's keys are policy, preferences,
+    availability, items, rounds, distinct, delay, runs and seed.
 
     \b
     A spec:
@@ -54,22 +54,21 @@ def sweep(
     from wakeduel.lab.simulation.cluster import connect
     from wakeduel.lab.sweeps.folder import PLOT, TABLE, Store
     from wakeduel.lab.sweeps.grid import read_grid
-    from wakeduel.lab.sweeps.running import run_sweep, write_table
     from wakeduel.reports.figure import save
     from wakeduel.reports.lab.sweep_plot import comparison_figure
     from wakeduel.reports.lab.sweep_table import summary_table
 
     grid = read_grid(spec)
-    with connect(scheduler, workers, notify) as team:
-        store = Store(out, grid, replace=replace)
-        try:
+    store = Store(out, grid, replace=replace)
+    if (table := store.earlier_table()) is not None:
+        notify(f"Computed by wakeduel {store.engine}. Nothing was run: --replace runs it again.")
+    else:
+        with connect(scheduler, workers, notify) as team:
+            store.claim()
             with progress_bar("Simulating") as advance:
-                table = run_sweep(grid, store, team, notify, advance)
-        except BaseException:
-            notify("Stopped. Finished combinations are saved: run the same command to go on.")
-            raise
-    store.check_claim()
-    write_table(table, out / TABLE)
-    save(comparison_figure(table), out / PLOT)
+                table = store.fill(team, notify, advance)
+        save(comparison_figure(table), out / PLOT)
     show(summary_table(table))
-    notify(f"Saved {out / TABLE} and {out / PLOT}")
+    if not (out / PLOT).exists():
+        save(comparison_figure(table), out / PLOT)
+    notify(f"The table is {out / TABLE}, and the plot is {out / PLOT}")

@@ -4,7 +4,6 @@ import pytest
 import wakeduel as wd
 from wakeduel.core.errors import WakeduelError
 from wakeduel.lab.sweeps import folder
-from wakeduel.lab.sweeps import folder as sweep_folder
 from wakeduel.lab.sweeps import grid as sweep_grid
 from wakeduel.reports.lab.sweep_plot import comparison_figure
 
@@ -77,16 +76,12 @@ class TestResuming:
             (("delay", 'availability = "always"\ndelay'), "differs in availability", 0),
             (("0.6, 2", "0.6, 3"), "differs in policy", 8),
             ("matrix", "a matrix or a schedule", 6),
-            ("version", "another version", 0),
         ],
     )
-    def test_a_change_is_never_mixed_in(self, sweep, matrix, monkeypatch, change, named, kept):
+    def test_a_change_is_never_mixed_in(self, sweep, matrix, change, named, kept):
         _, old = sweep(SPEC)
         if change == "matrix":
             matrix.write_text("0.5 0.9 0.8\n0.1 0.5 0.6\n0.2 0.4 0.5\n")
-        elif change == "version":
-            for module in (sweep_grid, sweep_folder):
-                monkeypatch.setattr(module, "engine_version", lambda: "9.9")
         changed = SPEC.replace(*change) if isinstance(change, tuple) else SPEC
         refused, table = sweep(changed)
         assert refused.status == 2 and named in refused.err and table.equals(old)

@@ -126,12 +126,7 @@ class Reproduction:
 
 
 def reproduce(work: Plan, workers: Workers, progress: Progress | None = None) -> Reproduction:
-    results = run_all(
-        list(work.jobs.values()),
-        executor=workers.executor,
-        workers=workers.threads,
-        progress=progress,
-    )
+    results = run_all(list(work.jobs.values()), **workers._asdict(), progress=progress)
     return Reproduction(work, dict(zip(work.jobs, results, strict=True)))
 
 

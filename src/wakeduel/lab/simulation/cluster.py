@@ -22,7 +22,7 @@ class Workers(NamedTuple):
     """The `executor` and `workers` arguments of `run_jobs`."""
 
     executor: Executor | None = None
-    threads: int | None = None
+    workers: int | None = None
 
 
 @contextmanager
@@ -107,7 +107,6 @@ class _SameEngine(Executor):
         # A worker that cannot unpack a task never answers. A nested function travels whole, so
         # with the rest as bytes, a missing or different wakeduel fails inside the task instead.
         def run_batch(version: str, call: bytes) -> Any:
-
             return _run_if_same(version, call)
 
         call = pickle.dumps(partial(fn, *args, **kwargs))

@@ -2,19 +2,20 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.lab.scenarios.scenario import Scenario, make_preferences, make_scenario
-from wakeduel.lab.simulation.job import Job, new_job
-from wakeduel.lab.simulation.provenance import engine_version
+from wakeduel.lab.simulation.job import Job, Result, new_job
 from wakeduel.lab.sweeps.spec import Mistakes, Spec, read_spec
+from wakeduel.policies.registry import parse_policy
 
 # A mistake under any other key leaves the number of items or of rounds in doubt.
 _NO_BEARING_ON_SIZE = {"policy", "availability", "distinct", "delay", "runs", "seed"}
@@ -44,10 +45,13 @@ class Grid:
     home: Path
     combinations: list[Combination]
 
-    def key(self, combination: Combination) -> str:
-        recipe, *rest = combination
-        facts = (engine_version(), recipe.digest, self.spec.runs, self.spec.seed, *rest)
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+    def keys(self, engine: str) -> list[str]:
+        """Under this version of wakeduel. Users' folders are found by them, so never alter one."""
+        facts = (
+            (engine, recipe.digest, self.spec.runs, self.spec.seed, *rest)
+            for recipe, *rest in self.combinations
+        )
+        return [hashlib.sha256(repr(each).encode()).hexdigest()[:32] for each in facts]
 
     def jobs(self, combinations: Iterable[Combination]) -> Iterator[Job]:
         runs, seed = self.spec.runs, self.spec.seed
@@ -62,6 +66,33 @@ class Grid:
                 yield new_job(
                     policy, scenario, runs=runs, seed=seed, distinct=distinct, delay=delay
                 )
+
+    def table(self, results: list[Result]) -> pl.DataFrame:
+        """One row for each combination. It holds no timings, so equal sweeps give equal tables."""
+        recipes, distinct, delay, policies = zip(*self.combinations, strict=True)
+        specs = [parse_policy(policy) for policy in policies]
+        parameters = [spec.parameters(at.rounds) for spec, at in zip(specs, recipes, strict=True)]
+
+        def columns(rows: Sequence[object], *names: str) -> dict[str, list[Any]]:
+            return {name: [getattr(row, name) for row in rows] for name in names}
+
+        lists = columns(results, "finals", "checkpoints", "curve", "curve_stderr")
+        return pl.DataFrame(
+            {
+                "policy": policies,
+                **columns(specs, "name"),
+                **{
+                    name: pl.Series([given.get(name) for given in parameters], dtype=pl.Float64)
+                    for name in sorted({name for given in parameters for name in given})
+                },
+                **columns(recipes, "preferences", "availability", "items", "rounds"),
+                "distinct": distinct,
+                "delay": delay,
+                **columns([self.spec] * len(results), "runs", "seed"),
+                **columns(results, "regret", "stderr", "leaderless"),
+                **{name: list(map(pl.Series, column)) for name, column in lists.items()},
+            }
+        )
 
 
 def read_grid(path: Path) -> Grid:
