@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,28 +14,10 @@ from wakeduel.files.vocabulary import NAMES, UNKNOWN, Pair, Sides, key, mirrors
 
 _COPY = re.compile(r"( \(\d+\)|\.1)\Z")
 _SINGLES = (
-    *(
-        terms.WINNER,
-        terms.OUTCOME,
-        terms.WEAK_OUTCOME,
-        terms.TIES,
-        terms.COUNT,
-    ),
-    *(
-        terms.DOUBTFUL_COUNT,
-        terms.VOTE_ID,
-        terms.VALID,
-        terms.INVALID,
-        terms.WITHDRAWN_AT,
-    ),
-    *(
-        terms.STATUS,
-        terms.KEPT,
-        terms.DROPPED,
-        terms.GROUP_SIZE,
-        terms.DOUBTFUL_GROUP_SIZE,
-    ),
-    *(terms.NUMBERED_OUTCOME, terms.BLIND),
+    *terms.OUTCOME_COLUMNS,
+    *(terms.TIES, terms.COUNT, terms.DOUBTFUL_COUNT, terms.GROUP_SIZE, terms.DOUBTFUL_GROUP_SIZE),
+    *(terms.VOTE_ID, terms.VALID, terms.INVALID, terms.KEPT, terms.DROPPED),
+    *(terms.WITHDRAWN_AT, terms.STATUS, terms.BLIND),
 )
 _ITEM_CHOICES = ("left", "right", "winner", "loser")
 
@@ -65,13 +47,10 @@ def distinct_names(cells: Sequence[str]) -> list[str]:
 class Header:
     def __init__(self, names: Sequence[str], request: Request) -> None:
         self.names, self.request, self.reading = list(names), request, request.reading
+        self.is_export = set(EXPORT_COLUMNS) <= set(self.names)
         self._by_key: dict[str, list[str]] = {}
         for name in names:
             self._by_key.setdefault(_column_key(name), []).append(name)
-
-    @property
-    def is_export(self) -> bool:
-        return set(EXPORT_COLUMNS) <= set(self.names)
 
     def find(self, name: str) -> str | None:
         if name in self.names:
@@ -88,9 +67,10 @@ class Header:
     def position(self, name: str) -> int:
         return max(map(self.names.index, self.parts(name)))
 
-    def matching(self, pattern: re.Pattern[str]) -> list[str]:
+    def matching(self, pattern: re.Pattern[str], besides: Collection[str] = ()) -> list[str]:
         """The columns so named, without their twins."""
-        return [names[0] for word, names in self._by_key.items() if pattern.fullmatch(word)]
+        found = (names[0] for word, names in self._by_key.items() if pattern.fullmatch(word))
+        return [name for name in found if name not in besides]
 
     def twins(self, name: str) -> list[str]:
         """The other columns of the same name."""
@@ -131,7 +111,7 @@ class Header:
     def tallies(self) -> list[Pair]:
         plain = [
             Pair(self._by_key[wins][0], self._by_key[losses][0], stem="wins")
-            for wins, losses in terms.WINS_AND_LOSSES
+            for wins, losses in (both.split("/") for both in terms.WINS_AND_LOSSES)
             if wins in self._by_key and losses in self._by_key
         ]
         return [pair for pair in self.pairs if pair.is_tally] + plain
@@ -182,18 +162,12 @@ class Header:
     @cached_property
     def names_outcome(self) -> bool:
         """Whether a flag or a column's name says where to find who won."""
-        outcomes = (
-            terms.WINNER,
-            terms.OUTCOME,
-            terms.WEAK_OUTCOME,
-            terms.NUMBERED_OUTCOME,
-        )
         return bool(
             self.reading.columns().keys() & {"outcome", "winner", "left_score", "wins"}
             or any(pair.is_result for pair in self.item_pairs)
             or any(pair.is_score for pair in self.pairs)
             or self.tallies
-            or any(map(self.matching, outcomes))
+            or any(map(self.matching, terms.OUTCOME_COLUMNS))
         )
 
     @cached_property
@@ -226,13 +200,13 @@ class Header:
         return any(self._by_key.keys() >= set(x) for x in (*own, ("distributionchannel",)))
 
     @cached_property
-    def wanted(self) -> list[str]:
-        """The columns to load, which spares long ones such as prompts and conversations."""
+    def wanted(self) -> dict[str, int]:
+        """The columns to load, with their places. This spares long ones such as conversations."""
+        places = {name: index for index, name in enumerate(self.names)}
         # A cross table of items such as A, B and C looks like two sides and an outcome.
-        if not self.recognised or all(len(name) < 3 for name in self.names[1:]):
-            return self.names
-        if not (self.names_outcome or self.games):
-            return self.names
+        may_be_cross = all(len(name) < 3 for name in self.names[1:])
+        if may_be_cross or not self.recognised or not (self.names_outcome or self.games):
+            return places
         pairs = [*self.item_pairs, *self.tallies, *(x for x in self.pairs if x.is_score)]
         pairs += [x for pair in self.item_pairs for x in self.settings(pair)]
         asked = [*self.reading.columns().values(), *self.request.extras]
@@ -242,7 +216,7 @@ class Header:
         singles = (*_SINGLES, *[terms.SURVEY_LABEL] * self.is_survey)
         chosen.update(*map(self.matching, singles))
         keys = set(map(_column_key, chosen))
-        return [name for name in self.names if _column_key(name) in keys]
+        return {name: index for name, index in places.items() if _column_key(name) in keys}
 
     def named(self, place: str) -> dict[str, str]:
         """The column that each flag stands for. The parts of an item are joined by '+'."""
@@ -281,5 +255,4 @@ class Header:
 
 def _column_key(name: str) -> str:
     """The key, without the number that we or pandas give to the second use of a name."""
-    bare = _COPY.sub("", name)
-    return key(bare)
+    return key(_COPY.sub("", name))

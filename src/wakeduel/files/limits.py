@@ -1,5 +1,8 @@
 """How much a file may hold. Each limit is checked while reading, also inside a compressed file."""
 
+from wakeduel.core.counts import MAX_ITEMS
+from wakeduel.core.errors import WakeduelError
+
 MEGABYTE = 1 << 20
 
 MAX_LINE = 16 * MEGABYTE
@@ -17,3 +20,25 @@ MAX_VOTES = 10**12
 
 def megabytes(limit: int) -> str:
     return f"{limit // MEGABYTE:,} MB"
+
+
+def too_large(subject: str, limit: int, fix: str) -> WakeduelError:
+    return WakeduelError(f"{subject} than the limit of {megabytes(limit)}. {fix}.")
+
+
+def check(name: str, *, rows: int = 0, lines: int = 0, columns: int = 0, votes: float = 0) -> None:
+    for size, limit, unit, fix in (
+        (rows, MAX_ROWS, "rows", "Give counts per pair instead"),
+        (lines, MAX_LINES, "lines", "Give counts per pair instead"),
+        (columns, MAX_COLUMNS, "columns", "Keep only those of the votes"),
+        (votes, MAX_VOTES, "votes", "Check that the right columns are read as counts"),
+    ):
+        if size > limit:
+            raise WakeduelError(f"{name} has more than the limit of {limit:,} {unit}. {fix}.")
+
+
+def too_many_items(name: str, items: str) -> WakeduelError:
+    return WakeduelError(
+        f"{name} has {items} items, more than the limit of {MAX_ITEMS:,}. Use fewer items, or if "
+        "the wrong columns were read, name the items' columns with --left and --right."
+    )

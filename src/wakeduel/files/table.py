@@ -2,9 +2,10 @@
 
 import json
 import math
+import re
 import struct
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import count
@@ -17,6 +18,7 @@ from numpy.typing import DTypeLike, NDArray
 from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.errors import WakeduelError
 from wakeduel.files import limits
+from wakeduel.files import vocabulary as terms
 from wakeduel.files.header import Header
 
 Codes = NDArray[np.int32]
@@ -78,9 +80,7 @@ def _decimal_text(value: Decimal) -> str:
     text = f"{value:f}"
     text = text.rstrip("0").removesuffix(".") if "." in text else text
     # JSON's 1.2345678901234568e18 was a float when it was written.
-    is_long = (
-        value.adjusted() >= 15 and value.as_tuple().exponent != 0 and not -(2**53) < value < 2**53
-    )
+    is_long = value.adjusted() >= 15 and value.as_tuple().exponent and not -(2**53) < value < 2**53
     if is_long and value in (Decimal(float(value)), Decimal(repr(float(value)))):
         return Rounded(text)
     return text if value else "0"
@@ -139,13 +139,19 @@ class Column(NamedTuple):
         """The function's result for every row."""
         return look_up(np.array([function(value) for value in self.values], dtype), self.codes)
 
+    def words(self) -> set[str]:
+        return set(map(terms.folded, self.values))
+
+    def holds(self, words: Container[str]) -> Mask:
+        """The rows with one of these words, in any case and with any padding."""
+        return self.each(lambda value: terms.folded(value) in words)
+
+    def matches(self, pattern: re.Pattern[str]) -> Mask:
+        """The rows whose letters and digits fit the pattern."""
+        return self.each(lambda value: bool(pattern.fullmatch(terms.key(value))))
+
     def cell(self, row: int) -> str:
         return self.values[int(self.codes[row])]
-
-    def present(self, rows: Mask) -> list[str]:
-        """The distinct values in these rows."""
-        seen = occurring(among(self.codes, rows), len(self.values))
-        return [self.values[code] for code in np.flatnonzero(seen).tolist()]
 
 
 @dataclass
@@ -160,7 +166,7 @@ class Table:
     unit: str = "row"
     header_number: int | None = None
     #: How many cells there were in each row that had fewer than the header.
-    short: Mapping[int, int] = field(default_factory=dict)
+    short: dict[int, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     is_delimited: bool = False
     is_tuples: bool = False
@@ -177,19 +183,6 @@ class Table:
         if row is not None:
             return f"{self.name}, {self.position(row)}"
         return f"{self.name}, {self.unit} {self.header_number}" if self.header_number else self.name
-
-
-def check_size(name: str, *, rows: int = 0, columns: int = 0) -> None:
-    if rows > limits.MAX_ROWS:
-        raise WakeduelError(
-            f"{name} has more than the limit of {limits.MAX_ROWS:,} rows. "
-            "Give counts per pair instead."
-        )
-    if columns > limits.MAX_COLUMNS:
-        raise WakeduelError(
-            f"{name} has more than the limit of {limits.MAX_COLUMNS:,} columns. "
-            "Keep only those of the votes."
-        )
 
 
 class FirstRows(WakeduelError):
@@ -224,7 +217,7 @@ class Growing:
             else:
                 self._add_blanks(name, size)
         self.table.size += size
-        check_size(self.table.name, rows=self.table.size)
+        limits.check(self.table.name, rows=self.table.size)
         if self.table.size >= self._next_check:
             self._next_check = self.table.size + MAX_ITEMS
             self._refuse_early()
@@ -241,7 +234,7 @@ class Growing:
         candidates = [named[x] for x in ("left", "loser") if x in named]
         candidates = candidates or [pair.left for pair in header.item_pairs]
         if candidates and all(len(self._indexes.get(x, ())) > _HOPELESS for x in candidates):
-            raise too_many_items(table.name, f"over {_HOPELESS:,}")
+            raise limits.too_many_items(table.name, f"over {_HOPELESS:,}")
 
     def finish(self) -> Table:
         none = np.zeros(0, np.int32)
@@ -253,10 +246,3 @@ class Growing:
         }
         self.table.numbers = np.concatenate(self._numbers)
         return self.table
-
-
-def too_many_items(name: str, items: str) -> WakeduelError:
-    return WakeduelError(
-        f"{name} has {items} items, more than the limit of {MAX_ITEMS:,}. Use fewer items, or if "
-        "the wrong columns were read, name the items' columns with --left and --right."
-    )

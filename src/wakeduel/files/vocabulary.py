@@ -1,6 +1,7 @@
 """The words that people use in headers and cells, and how to compare them."""
 
 import functools
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -10,6 +11,9 @@ from wakeduel.core.errors import quoted
 
 _PADDING = re.compile(r"\A[\s\u200b\ufeff]+|(?<![\s\u200b\ufeff])[\s\u200b\ufeff]+\Z")
 _LONGEST_WORD = 200
+_SPACED = re.compile(r"-?\d{1,3}([ '’]\d{3})+([.,]\d+)?")
+# 1,234 and 1.234 are a thousand to some, and just over one to others.
+TWO_WAYS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def trimmed(text: str) -> str:
@@ -32,6 +36,28 @@ def _key(text: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
+def number(text: str, *, grouped: bool = False) -> float:
+    """NaN where it is missing, and infinity where it is no number. `grouped` settles '1,234'."""
+    text = unicodedata.normalize("NFKC", text.replace("½", ".5"))
+    text = " ".join(text.split()).casefold().replace("−", "-").removeprefix("'")
+    if text in MISSING:
+        return math.nan
+    text = text.removesuffix("%")
+    if _SPACED.fullmatch(text):
+        text = re.sub("[ '’]", "", text)
+    for group, point in (",.", ".,"):
+        if re.fullmatch(rf"-?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{point}\d+)?", text) and (
+            grouped or not TWO_WAYS.fullmatch(text)
+        ):
+            text = text.replace(group, "")
+            break
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        return math.inf
+    return value if math.isfinite(value) and "_" not in text else math.inf
+
+
 def words(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
@@ -45,33 +71,21 @@ class Sides(NamedTuple):
     kind: str
 
 
-def _sides(kind: str, marks: str) -> list[Sides]:
-    return [Sides(*pair.split("/"), kind) for pair in words(marks)]  # type: ignore[call-arg]
-
-
-SIDES = (
-    *_sides(
-        "result",
-        "winner/loser winners/losers winner/looser winning/losing win/lose victor/loser "
-        "victor/vanquished winner/defeated chosen/rejected chosen/notchosen chosen/unchosen "
-        "selected/rejected selected/notselected selected/unselected preferred/rejected "
-        "preferred/other preferred/notpreferred preferred/nonpreferred preferred/dispreferred "
-        "better/worse won/lost w/l",
-    ),
-    *_sides("place", "left/right first/second one/two a/b 1/2 0/1 x/y i/j l/r"),
-    *_sides(
-        "venue",
-        "home/away home/visitor home/visitors home/visiting home/road home/guest host/guest "
-        "host/visitor local/visitor h/a",
-    ),
-    *_sides("chess", "white/black w/b"),
-    *_sides("corner", "red/blue r/b"),
-    *_sides(
-        "opponent",
-        "team/opponent player/opponent model/opponent item/opponent name/opponent team/opp "
-        "for/against candidate/baseline model/baseline",
-    ),
-)
+_MARKS = {
+    "result": "winner/loser winners/losers winner/looser winning/losing win/lose victor/loser "
+    "victor/vanquished winner/defeated chosen/rejected chosen/notchosen chosen/unchosen "
+    "selected/rejected selected/notselected selected/unselected preferred/rejected "
+    "preferred/other preferred/notpreferred preferred/nonpreferred preferred/dispreferred "
+    "better/worse won/lost w/l",
+    "place": "left/right first/second one/two a/b 1/2 0/1 x/y i/j l/r",
+    "venue": "home/away home/visitor home/visitors home/visiting home/road home/guest host/guest "
+    "host/visitor local/visitor h/a",
+    "chess": "white/black w/b",
+    "corner": "red/blue r/b",
+    "opponent": "team/opponent player/opponent model/opponent item/opponent name/opponent team/opp "
+    "for/against candidate/baseline model/baseline",
+}
+SIDES = [Sides._make([*x.split("/"), kind]) for kind in _MARKS for x in words(_MARKS[kind])]
 #: What stands for a third contestant, by the mark of the second.
 THIRD_MARKS = {
     "right": words("middle mid center centre"),
@@ -126,6 +140,7 @@ WEAK_OUTCOME = re.compile(
 )
 #: As after a merge of two frames, or with a column for each judge.
 NUMBERED_OUTCOME = re.compile(rf"(winner|label|{OUTCOME.pattern})([xy]|\d\d?)")
+OUTCOME_COLUMNS = (WINNER, OUTCOME, WEAK_OUTCOME, NUMBERED_OUTCOME)
 #: Columns that say when and by whom, and so not who won.
 BOOKKEEPING = re.compile(
     "(?!.*(better|best|winn|chosen|prefer|select|accept|pick))"
@@ -143,15 +158,9 @@ JUDGEMENT = re.compile(
     "(?!.*(toss|half|ht|series|predicted))"
     "(which.*|.*(winner|prefer(ence)?|verdict|judge?ment|choice|vote|label))"
 )
-WINS_AND_LOSSES = (
-    ("wins", "losses"),
-    ("win", "loss"),
-    ("won", "lost"),
-    ("w", "l"),
-    ("nwins", "nlosses"),
-    ("nwins", "nwinsbase"),
-    ("numwins", "numlosses"),
-    ("wincount", "losscount"),
+WINS_AND_LOSSES = words(
+    "wins/losses win/loss won/lost w/l nwins/nlosses nwins/nwinsbase numwins/numlosses "
+    "wincount/losscount"
 )
 TIES = re.compile(
     "(n|num|is|winner|votes|count|wins)?"
@@ -183,6 +192,7 @@ TOTAL = re.compile("all|(grand)?totals?|sum")
 SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|NUM|NULL|SPILL|DIV/0)!)")
 TRUE = frozenset(words("true t yes y 1 x ✓ valid wahr vrai verdadero"))
 FALSE = frozenset(words("false f no n 0 invalid falsch faux falso"))
+YES_OR_NO = TRUE | FALSE | MISSING
 BAD_STATUS = re.compile(
     "invalid|rejected|retracted|deleted|spam|excluded|void(ed)?|cancell?ed|"
     "postponed|abandoned|scheduled|notstarted|(offline)?survey(preview|test)(spam)?|importedspam"
@@ -193,6 +203,8 @@ TIE_VALUE = re.compile(
     "(winner|its?a|(about)?the|about)?(tie|tied|draw|drawn|equal|same|even|both|neither|nopreference)"
     "(are)?(equally)?(both)?(bad|good|inconsistent)?(vote)?"
 )
+#: A tie, which could also be an item.
+TIE_NAME = re.compile("tie|draw")
 #: Beside a winner and a loser, only these say that there was no vote after all.
 NO_VOTE = re.compile("skip(ped)?|abstain(ed)?|noresult|novote|postponed|cancell?ed|void|invalid")
 SKIP_VALUE = re.compile(

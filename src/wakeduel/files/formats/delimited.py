@@ -10,17 +10,8 @@ from typing import Any
 
 from wakeduel.core.errors import WakeduelError
 from wakeduel.files import limits
-from wakeduel.files.formats.grid import (
-    BATCH,
-    TOP_ROWS,
-    Grid,
-    Row,
-    Top,
-    are_plain,
-    find_header,
-    guess_header,
-    is_empty,
-)
+from wakeduel.files.formats import grid as grids
+from wakeduel.files.formats.grid import BATCH, TOP_ROWS, Grid, Row, Top
 from wakeduel.files.formats.text import count_lines, whole_lines
 from wakeduel.files.header import Request
 from wakeduel.files.table import Table
@@ -67,20 +58,19 @@ def _dialect(name: str, text: str, line: int, request: Request) -> tuple[str, To
     tried: dict[str, list[tuple[Row, int]]] = {}
     found: list[tuple[int, int, str, Top]] = []
     for separator in (*_SEPARATORS, " "):
-        if separator == " " and (
-            found or max(map(_regularity, tried.values())) > len(tried[","]) / 2
-        ):
+        is_last = separator == " "
+        if is_last and (found or max(map(_regularity, tried.values())) > len(tried[","]) / 2):
             break  # spaces separate cells only where nothing else does
         if not (rows := list(islice(_top_rows(text, separator, line), TOP_ROWS))):
             raise WakeduelError(f"{name} is empty. It needs a header and a line for each vote.")
         tried[separator] = rows
-        if top := find_header(name, [row for row, _ in rows], request):
+        if top := grids.find_header(name, [row for row, _ in rows], request):
             found.append((top.number or 0, -len(top.header.names), separator, top))
     if found:
         *_, separator, top = min(found)
     else:
         separator = max(tried, key=lambda mark: _regularity(tried[mark]))
-        top = guess_header([row for row, _ in tried[separator]], request)
+        top = grids.guess_header([row for row, _ in tried[separator]], request)
     return separator, top, tried[separator][top.start - 1][1] if top.start else 0
 
 
@@ -90,7 +80,7 @@ def _top_rows(text: str, separator: str, line: int) -> Iterator[tuple[Row, int]]
     lines = (match[0] for match in matches)
     reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
     for cells in reader:
-        if not is_empty(cells):
+        if not grids.is_empty(cells):
             yield Row(line + start, cells), reader.line_num
         start = reader.line_num
 
@@ -124,7 +114,7 @@ def _add_even(grid: Grid, block: str, separator: str, line: int) -> tuple[int, i
         if len(cells) != rows * step + 1 or cells[grid.width :: step].count(_END) != rows:
             break
         numbers = range(line, line + rows)
-        if are_plain(cells[:-1:step]):
+        if grids.are_plain(cells[:-1:step]):
             grid.add({name: cells[i:-1:step] for name, i in grid.wanted.items()}, numbers)
         else:
             grid.add_rows([cells[i : i + grid.width] for i in range(0, rows * step, step)], numbers)
@@ -158,9 +148,8 @@ def _is_well_quoted(lines: list[str], separator: str) -> bool:
     """A stray quote swallows lines up to the next quote, which then stands in mid-cell."""
     mark = re.escape(separator)
     cell = f'(?> *"(?:[^"]++|"")*+" *|(?! *")[^{mark}\r\n]*+)'
-    return (
-        bool(re.fullmatch(f"{cell}(?:{mark}{cell})*+[\r\n]*", "".join(lines))) or separator == " "
-    )
+    row = f"{cell}(?:{mark}{cell})*+[\r\n]*"
+    return separator == " " or bool(re.fullmatch(row, "".join(lines)))
 
 
 def _bad_quote(name: str, line: int) -> WakeduelError:

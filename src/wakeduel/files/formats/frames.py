@@ -13,11 +13,12 @@ import numpy as np
 
 from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.errors import WakeduelError, printable
+from wakeduel.files import limits
 from wakeduel.files.formats.grid import TRIPLE
 from wakeduel.files.formats.records import in_batches, records_table
 from wakeduel.files.formats.unpacking import Content
 from wakeduel.files.header import Header, Request, distinct_names
-from wakeduel.files.table import Column, Table, as_text, check_size
+from wakeduel.files.table import Column, Table, as_text
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,7 +29,7 @@ _NUMBERED = (["0", "1", "2"], ["column_0", "column_1", "column_2"])
 
 
 def _header(name: str, labels: list[str], request: Request) -> Header:
-    check_size(name, columns=len(labels))
+    limits.check(name, columns=len(labels))
     if labels in _NUMBERED and not request.reading.columns():  # a frame made from tuples
         labels = list(TRIPLE)
     return Header(distinct_names(labels), request)
@@ -113,11 +114,10 @@ def polars_table(
             for leaf in leaves(label, pl.nth(index), kind, 2)
         ]
         header = _header(name, [label for label, _ in found], request)
-        check_size(name, rows=(size := lazy.select(pl.len()).collect().item()))
+        limits.check(name, rows=(size := lazy.select(pl.len()).collect().item()))
         if not header.recognised and size > (enough := len(found) + MAX_ITEMS):
             lazy, size = lazy.head(enough), enough  # too long for a cross table, so to be refused
-        by_name = dict(zip(header.names, (column for _, column in found), strict=True))
-        loaded = lazy.select(by_name[x].alias(str(i)) for i, x in enumerate(header.wanted))
+        loaded = lazy.select(found[i][1].alias(str(i)) for i in header.wanted.values())
         series = loaded.collect().get_columns()
         if any(len(column) != size for column in series):
             raise OSError("it states another number of rows than it holds")
@@ -141,13 +141,8 @@ def pandas_table(frame: Any, request: Request) -> Table:
     if any(frame.index.names) or frame.index.dtype.kind == "O":
         frame = frame.reset_index(allow_duplicates=True)
     header = _header(_FRAME, list(map(as_text, frame.columns)), request)
-    check_size(_FRAME, rows=len(frame))
-    wanted = set(header.wanted)
-    columns = {
-        name: _pandas_column(frame.iloc[:, index])
-        for index, name in enumerate(header.names)
-        if name in wanted
-    }
+    limits.check(_FRAME, rows=len(frame))
+    columns = {name: _pandas_column(frame.iloc[:, i]) for name, i in header.wanted.items()}
     return Table(_FRAME, header, columns, len(frame))
 
 

@@ -8,10 +8,11 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.files import limits
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.header import Header, Request, distinct_names
 from wakeduel.files.reading import Reading
-from wakeduel.files.table import Growing, Table, check_size
+from wakeduel.files.table import Growing, Table
 
 #: The header is looked for among this many rows that are not empty.
 TOP_ROWS = 60
@@ -49,14 +50,15 @@ def are_plain(first_cells: Sequence[str]) -> bool:
 def find_header(name: str, rows: Sequence[Row], request: Request) -> Top | None:
     """The first row that names the columns of votes."""
     for index, (number, cells) in enumerate(rows):
-        check_size(f"{name}, line {number}", columns=len(cells))
+        limits.check(f"{name}, line {number}", columns=len(cells))
         if len(cells) < 2 or (index == 0 and _is_triples(rows) and not _is_named(cells, request)):
             continue
-        if re.match("#.", cells[0]) and _is_named_below(rows[index + 1 :], request):
+        names, below = list(cells), rows[index + 1 :]
+        uncommented = (row.cells for row in below if not row.cells[0].startswith("#"))
+        if re.match("#.", cells[0]) and _is_named(next(uncommented, ()), request):
             continue  # a comment that describes the columns
-        names = list(cells)
-        below = rows[index + 1 :]
-        if below and all(len(x.cells) == len(cells) + 1 for x in below) and _is_counted(below):
+        numbered = (x.cells[0] == str(i) for i, x in enumerate(below, 1))
+        if below and all(len(x.cells) == len(cells) + 1 for x in below) and all(numbered):
             names.insert(0, "")  # R leaves the column of row numbers without a header
         if (header := Header(distinct_names(names), request)).recognised:
             return Top(header, index + 1, number)
@@ -80,15 +82,6 @@ def _is_named(cells: Sequence[str], request: Request) -> bool:
     return Header(distinct_names(cells), request).recognised
 
 
-def _is_named_below(rows: Sequence[Row], request: Request) -> bool:
-    uncommented = (row for row in rows if not row.cells[0].startswith("#"))
-    return any(_is_named(row.cells, request) for row in islice(uncommented, 1))
-
-
-def _is_counted(rows: Sequence[Row]) -> bool:
-    return [row.cells[0] for row in rows] == [str(i + 1) for i in range(len(rows))]
-
-
 def _is_triples(rows: Sequence[Row]) -> bool:
     """Whether the first row is a vote already: two items and an outcome."""
     if len(cells := rows[0].cells) != 3 or not all(cells):
@@ -101,13 +94,9 @@ def _is_triples(rows: Sequence[Row]) -> bool:
 class Grid(Growing):
     def __init__(self, name: str, top: Top, unit: str, *, is_spaced: bool = False) -> None:
         super().__init__(name, top.header, unit, top.number)
-        self.width = len(top.header.names)
-        wanted = set(top.header.wanted)
-        self.wanted = {x: i for i, x in enumerate(top.header.names) if x in wanted}
-        self._short: dict[int, int] = {}
+        self.width, self.wanted = len(top.header.names), top.header.wanted
         self._comments: list[int] = []
         self._is_spaced = is_spaced
-        self._has_comments = not top.header.is_export
         if top.number is None:
             self.table.notes.append("There is no header: took the columns as left, right, outcome.")
 
@@ -128,7 +117,7 @@ class Grid(Growing):
         text = terms.trimmed("".join(cells))
         if not text or (_RULE.fullmatch(text) and ("---" in text or "===" in text)):
             return True
-        if self._has_comments and cells[0].startswith("#"):
+        if not self.table.header.is_export and cells[0].startswith("#"):
             fits = len(cells) >= self.width and is_empty(cells[self.width :])
             # Where spaces separate, any comment has cells, but a bare # is no name.
             if not fits or is_empty(cells[1:]) or (self._is_spaced and not cells[0].strip("#")):
@@ -138,7 +127,7 @@ class Grid(Growing):
 
     def _fitted(self, number: int, cells: Sequence[str], row: int) -> Sequence[str]:
         if len(cells) < self.width:
-            self._short[row] = len(cells)
+            self.table.short[row] = len(cells)
             return [*cells, *[""] * (self.width - len(cells))]
         if not is_empty(extra := cells[self.width :]):
             if not self.table.header.recognised:
@@ -151,7 +140,6 @@ class Grid(Growing):
         return cells
 
     def finish(self) -> Table:
-        self.table.short = self._short
         if self._comments:
             self.table.notes.append(
                 f"Skipped {len(self._comments):,} comment(s) starting with # "

@@ -5,20 +5,21 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from wakeduel.core.errors import WakeduelError
 from wakeduel.files import limits
-
-Batch = tuple[list[Any], Sequence[int]]
+from wakeduel.files.formats.records import Batch, document_table, records_table
+from wakeduel.files.header import Request
+from wakeduel.files.table import Table
 
 _GAP = r"(?:[\s\ufeff\x1e]++|(?://|#|```)[^\n]*+\n)*+"
 STARTS_JSON = re.compile(_GAP + r"""(?:\{\s*+(?:["'}]|\Z)|\[\s*+(?:[]["{]|-?\d+\s*,|//|\Z))""")
-STARTS_LIST = re.compile(rf"{_GAP}\[{_GAP}(?=[][{{])")
+_STARTS_LIST = re.compile(rf"{_GAP}\[{_GAP}(?=[][{{])")
 _SKIP: Any = re.compile(f"{_GAP}(?:,{_GAP})?").match
 # Decimals, because a float would round a long id.
 _DECODE = json.JSONDecoder(strict=False, parse_float=Decimal).raw_decode
@@ -26,7 +27,17 @@ _DECODE = json.JSONDecoder(strict=False, parse_float=Decimal).raw_decode
 _CUT_OFF = re.compile(r"[#/`].*\Z|(?s:.{0,16})\Z")
 
 
-def json_batches(name: str, pieces: Iterable[str]) -> Iterator[Batch]:
+def json_table(name: str, pieces: Iterable[str], request: Request) -> Table:
+    start = next(pieces := iter(pieces))
+    batches = _batches(name, chain([start], pieces))
+    first = list(islice(batches, 2))
+    alone = len(first) == 1 and len(first[0][0]) == 1 and not _STARTS_LIST.match(start)
+    if alone and isinstance(document := first[0][0][0], dict):
+        return document_table(name, document, request)
+    return records_table(name, chain(first, batches), request, "line")
+
+
+def _batches(name: str, pieces: Iterable[str]) -> Iterator[Batch]:
     text, line, in_list, limit, wait = "", 1, False, limits.MAX_DOCUMENT, 0
 
     def refuse(at: int, problem: str) -> WakeduelError:
@@ -46,7 +57,7 @@ def json_batches(name: str, pieces: Iterable[str]) -> Iterator[Batch]:
         while (done := _SKIP(text, done).end()) < len(text):
             if in_list and text[done] == "]":
                 in_list, done = False, done + 1
-            elif not in_list and STARTS_LIST.match(text, done):
+            elif not in_list and _STARTS_LIST.match(text, done):
                 in_list, done = True, done + 1
             else:
                 try:

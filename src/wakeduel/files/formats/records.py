@@ -1,4 +1,4 @@
-"""Votes as objects or tuples, from JSON or from Python."""
+"""Votes as objects or tuples, from JSON or from Python: in a run, or all held by one object."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count, islice
@@ -8,17 +8,21 @@ from typing import Any
 import numpy as np
 
 from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.files import limits
 from wakeduel.files.formats.grid import TRIPLE, Row, find_header, grid_table
-from wakeduel.files.formats.json_records import Batch
 from wakeduel.files.header import Header, Request
-from wakeduel.files.table import Growing, Table, as_text, as_texts, check_size
+from wakeduel.files.reading import UnclearError
+from wakeduel.files.table import Growing, Table, as_text, as_texts
 
 Path = tuple[Any, ...]
+#: Some records, and the line or number of each.
+Batch = tuple[list[Any], Sequence[int]]
 
 # Nested fields are looked for in a few records of each batch, and not far down.
 _SAMPLE, _DEPTH = 20, 2
 _BATCH = 50_000
 _ROW_TYPES = (tuple, list, np.ndarray)
+_PAIR_COUNTS = ("left", "right", "wins", "losses", "ties", "both_bad")
 
 
 def in_batches(values: Iterable[Any]) -> Iterator[Batch]:
@@ -33,33 +37,27 @@ def records_table(name: str, batches: Iterable[Batch], request: Request, unit: s
     batches = iter(batches)
     first = next(batches, ([], []))
     batches = chain([first], batches)
-    if first[0] and isinstance(first[0][0], Mapping):
+    top = first[0][0] if first[0] else None
+    if isinstance(top, Mapping):
         return _objects(name, batches, request, unit)
-    if first[0] and isinstance(cells := first[0][0], _ROW_TYPES) and _is_header(cells, request):
+    cells = [*map(as_text, top)] if isinstance(top, _ROW_TYPES) and np.iterable(top) else []
+    if find_header("", [Row(1, cells)], request):
         return grid_table(name, _rows(name, batches, unit, len(cells)), request, unit)
     return _triples(name, batches, request, unit)
-
-
-def _is_header(cells: Any, request: Request) -> bool:
-    return np.iterable(cells) and bool(find_header("", [Row(1, [*map(as_text, cells)])], request))
 
 
 def _rows(name: str, batches: Iterable[Batch], unit: str, width: int) -> Iterator[Row]:
     for batch in batches:
         _check_rows(name, batch, unit, width, f"a list of {width} values, as in the header")
-        yield from (
-            Row(number, [*map(as_text, cells)]) for cells, number in zip(*batch, strict=True)
-        )
+        yield from (Row(at, [*map(as_text, cells)]) for cells, at in zip(*batch, strict=True))
 
 
 def _check_rows(name: str, batch: Batch, unit: str, width: int, expected: str) -> None:
     if set(map(type, batch[0])) <= {tuple, list} and set(map(len, batch[0])) <= {width}:
         return
-    for cells, number in zip(*batch, strict=True):
+    for cells, at in zip(*batch, strict=True):
         if not (isinstance(cells, _ROW_TYPES) and np.iterable(cells) and len(cells) == width):
-            raise WakeduelError(
-                f"{name}, {unit} {number}: expected {expected}, not {quoted(cells)}."
-            )
+            raise WakeduelError(f"{name}, {unit} {at}: expected {expected}, not {quoted(cells)}.")
 
 
 def _triples(name: str, batches: Iterable[Batch], request: Request, unit: str) -> Table:
@@ -84,8 +82,8 @@ def _objects(name: str, batches: Iterable[Batch], request: Request, unit: str) -
                         f"{name}, {unit} {number}: expected an object like those before it, "
                         f"not {quoted(record)}. Mend or remove it."
                     )
-        paths |= fields_of(records, request)
-        check_size(name, columns=len(paths))
+        paths |= _fields(records, request)
+        limits.check(name, columns=len(paths))
         if len(paths) > len(growing.table.header.names):
             growing.table.header = Header(list(paths), request)
         header = growing.table.header
@@ -93,7 +91,7 @@ def _objects(name: str, batches: Iterable[Batch], request: Request, unit: str) -
     return growing.finish()
 
 
-def fields_of(records: Sequence[Mapping[Any, Any]], request: Request) -> dict[str, Path]:
+def _fields(records: Sequence[Mapping[Any, Any]], request: Request) -> dict[str, Path]:
     """Each field by its name. Inner ones are called 'home.name', or 'models[1]' in a pair."""
     nested: dict[Any, dict[str, Path]] = {}
     fields = dict.fromkeys(chain.from_iterable(records))
@@ -146,3 +144,85 @@ def _step(cell: object, step: object) -> object:
     if isinstance(cell, list) and isinstance(step, int) and len(cell) > 2:
         return cell[1:] if step else cell[0]  # which is no name, so a third is never dropped
     return None
+
+
+def document_table(name: str, document: Mapping[Any, Any], request: Request) -> Table:
+    found = dict(_collections(name, document, request, "", 3))
+    if (asked := request.reading.sheet) is not None and asked not in found:
+        raise WakeduelError(f"{name} has no votes under the key {quoted(asked)}. Check --sheet.")
+    if asked is None and len(found) > 1:
+        raise UnclearError(
+            f"{name}: cannot tell which key holds the votes: "
+            f"{', '.join(map(quoted, islice(found, 20)))}.",
+            ({"sheet": key} for key in found),
+        )
+    where = next(iter(found), "") if asked is None else asked
+    label = f"{name}, under {quoted(where)}" if where else name
+    return records_table(label, in_batches(found.get(where, [document])), request, "record")
+
+
+def _collections(
+    name: str, document: Mapping[Any, Any], request: Request, where: str, depth: int
+) -> Iterator[tuple[str, Iterable[Any]]]:
+    """Each run of records in the document that could be the votes, by its path."""
+    if (records := _whole(name, document, request)) is not None:
+        yield where, records
+        return
+    lists: dict[str, list[Any]] = {}
+    for field, value in document.items():
+        path = f"{where}.{field}".removeprefix(".")
+        if isinstance(value, list) and all(isinstance(x, dict | list) for x in value[:1]):
+            lists[path] = value
+        elif isinstance(value, dict) and depth:
+            yield from _collections(name, value, request, path, depth - 1)
+    likely = {path: value for path, value in lists.items() if _are_votes(value, request)}
+    if request.reading.sheet in lists or (not likely and len(lists) == 1 and not where):
+        likely = lists
+    yield from likely.items()
+
+
+def _whole(name: str, document: Mapping[Any, Any], request: Request) -> Iterable[Any] | None:
+    """The records, where the object as a whole is one vote or a table."""
+    if {"models", "X", "Y"} <= document.keys():
+        return _pair_counts(name, document)
+    if all(isinstance(document.get(part), list) for part in ("columns", "data")):
+        return [document["columns"], *document["data"]]  # pandas' orient="split"
+    header = Header(list(map(as_text, document)), request)
+    columns = list(document.values())
+    are_objects = all(isinstance(x, dict) for x in columns)
+    if not header.recognised:  # perhaps each vote under its id
+        return columns if are_objects and _are_votes(columns, request) else None
+    if are_objects:  # pandas' default: each column by row label
+        labels = dict.fromkeys(chain.from_iterable(columns))
+        return ({field: cells.get(x) for field, cells in document.items()} for x in labels)
+    if not all(np.iterable(x) and not isinstance(x, str | dict) for x in columns):
+        return [document]
+    columns = list(map(list, columns))
+    if len(set(map(len, columns))) > 1:
+        raise WakeduelError(f"{name}: the columns differ in length. Give each a value per vote.")
+    return chain([list(document)], zip(*columns, strict=True))
+
+
+def _are_votes(values: list[Any], request: Request) -> bool:
+    records = [value for value in values[:20] if isinstance(value, dict)]
+    return Header(list(_fields(records, request)), request).recognised
+
+
+def _pair_counts(name: str, document: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """`X[k]` is a pair of indices into `models`; `Y[k]` its wins, losses, ties and both-bad."""
+    models, pairs, counts = document["models"], document["X"], document["Y"]
+    if not all(isinstance(x, list) for x in (models, pairs, counts)) or len(pairs) != len(counts):
+        raise WakeduelError(f"{name}: 'models', 'X' and 'Y' must be lists, X and Y equally long.")
+    by_index = {str(index): model for index, model in enumerate(models)}
+    for index, (pair, record) in enumerate(zip(pairs, counts, strict=True)):
+        both = [by_index.get(as_text(x)) for x in pair] if isinstance(pair, list) else []
+        if len(both) != 2 or None in both:
+            raise WakeduelError(
+                f"{name}: X[{index}] is {quoted(pair)}, but must be two indices into 'models', "
+                f"from 0 to {len(models) - 1}."
+            )
+        if not (isinstance(record, list) and 2 <= len(record) <= 4):
+            raise WakeduelError(
+                f"{name}: Y[{index}] is {quoted(record)}, but must be wins, losses and ties."
+            )
+        yield dict(zip(_PAIR_COUNTS, [*both, *record, 0, 0], strict=False))

@@ -8,17 +8,14 @@ from typing import Any
 
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.files.formats.delimited import delimited_table
-from wakeduel.files.formats.documents import document_table, json_table
 from wakeduel.files.formats.frames import pandas_table, parquet_table, polars_table
-from wakeduel.files.formats.json_records import STARTS_JSON
-from wakeduel.files.formats.records import in_batches, records_table
-from wakeduel.files.formats.text import Text
+from wakeduel.files.formats.json_records import STARTS_JSON, json_table
+from wakeduel.files.formats.records import document_table, in_batches, records_table
+from wakeduel.files.formats.text import decoded
 from wakeduel.files.formats.unpacking import Content, opened
 from wakeduel.files.formats.workbook import workbook_table
 from wakeduel.files.header import Request
 from wakeduel.files.table import FirstRows, Table
-
-_LIST = "The list of votes"
 
 
 class EmptyJsonLines(WakeduelError):
@@ -27,23 +24,21 @@ class EmptyJsonLines(WakeduelError):
 
 def read_table(source: Any, request: Request) -> Table:
     try:
-        return _any_table(source, request)
+        if isinstance(source, str | os.PathLike):
+            with opened(source) as content:
+                return _file_table(content, request)
+        if _is(source, "polars", "DataFrame") or _is(source, "polars", "LazyFrame"):
+            return polars_table(source, request)
+        if _is(source, "pandas", "DataFrame"):
+            return pandas_table(source, request)
+        if isinstance(source, Mapping):
+            return document_table("The dictionary", source, request)
+        if isinstance(source, Iterable) and not (
+            isinstance(source, bytes) or hasattr(source, "read")
+        ):
+            return records_table("The list of votes", in_batches(source), request, "vote")
     except FirstRows as start:
         return start.table
-
-
-def _any_table(source: Any, request: Request) -> Table:
-    if isinstance(source, str | os.PathLike):
-        with opened(source) as content:
-            return _file_table(content, request)
-    if _is(source, "polars", "DataFrame") or _is(source, "polars", "LazyFrame"):
-        return polars_table(source, request)
-    if _is(source, "pandas", "DataFrame"):
-        return pandas_table(source, request)
-    if isinstance(source, Mapping):
-        return document_table("The dictionary", source, request)
-    if isinstance(source, Iterable) and not (isinstance(source, bytes) or hasattr(source, "read")):
-        return records_table(_LIST, in_batches(source), request, "vote")
     raise WakeduelError(
         f"Cannot read votes from {quoted(source)}. Give a path, a Polars or pandas frame, "
         "or tuples of (left, right, outcome)."
@@ -59,12 +54,12 @@ def _file_table(content: Content, request: Request) -> Table:
         return workbook_table(content, request)
     if content.is_parquet:
         return parquet_table(content, request)
-    text = Text(content, request.reading.encoding)
-    pieces = iter(text)
+    notes: list[str] = []
+    pieces = decoded(content, request.reading.encoding, notes)
     start = next(pieces)
     if not start and content.name.removesuffix(".gz").endswith((".jsonl", ".ndjson")):
         raise EmptyJsonLines(f"{content.name} is empty. It needs a line for each vote.")
     read = json_table if STARTS_JSON.match(start) else delimited_table
     table = read(content.name, chain([start], pieces), request)
-    table.notes += text.notes
+    table.notes += notes
     return table

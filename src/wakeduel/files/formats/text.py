@@ -23,60 +23,45 @@ def count_lines(text: str) -> int:
     return text.count("\n") + returns
 
 
-class Text:
-    """A source's text, to be iterated once. `notes` tells of an encoding that was guessed."""
+def decoded(content: Content, given: str | None, notes: list[str]) -> Iterator[str]:
+    """A source's text. An encoding that had to be guessed is told of in `notes`."""
+    is_wide = not given and b"\0" in content.head  # in UTF-16 and UTF-32, every comma has a NUL
+    encoding = _detect(content.head, _WIDE) if is_wide else given
+    decoder = _decoder(encoding or "utf-8")
+    line, is_ascii, is_guessed = 1, not encoding, False
 
-    def __init__(self, content: Content, encoding: str | None = None) -> None:
-        self.name = content.name
-        self.notes: list[str] = []
-        self._content, self._encoding = content, encoding
-        self._is_wide = b"\0" in content.head  # in UTF-16 and UTF-32, every comma has a NUL
+    def refusal(before: str) -> WakeduelError:
+        problem = "this is binary data, not text. Save it as CSV in UTF-8"
+        if not (is_wide or before.endswith("\0")):
+            fix = "Save it all as UTF-8, or for votes name its encoding, as in --encoding cp1251"
+            problem = f"the text is not {given or 'UTF-8'} throughout. {fix}"
+        return WakeduelError(f"{content.name}, line {line + count_lines(before)}: {problem}.")
 
-    def __iter__(self) -> Iterator[str]:
-        encoding = self._encoding or (_detect(self._content.head, _WIDE) if self._is_wide else None)
-        decoder = _decoder(encoding or "utf-8")
-        line, is_ascii, started = 1, encoding is None, False
-        for piece in chain(self._content.pieces(), [b""]):
-            try:
-                text = decoder.decode(piece, final=not piece)
-            except UnicodeDecodeError as error:
-                piece = error.object
-                sample = _telling_cells(piece) if is_ascii and not _has_utf8(piece) else b""
-                if not (sample and (encoding := _detect(sample, _LEGACY))):
-                    raise self._undecodable(line, piece[: error.start].decode("latin-1")) from None
-                text = (decoder := _decoder(encoding, "replace")).decode(piece)
-                example = sample.split(b"\n")[1].decode(encoding, "replace")
-                self.notes.append(
-                    f"The text is not UTF-8, and was read as {encoding}, which gives "
-                    f"{quoted(example, 40)}. If names look wrong, give --encoding."
-                )
-            except ValueError:
-                raise self._undecodable(line, "") from None
-            if "\0" in text:
-                raise self._undecodable(line, text[: text.index("\0") + 1])
-            if self.notes and ("\ufffd" in text or _has_utf8(piece)):
-                sound = takewhile(lambda x: not _has_utf8(x), piece.splitlines(keepends=True))
-                before = b"".join(sound).decode(encoding or "utf-8", "replace")
-                raise self._undecodable(line, before.partition("\ufffd")[0])
-            is_ascii = is_ascii and text.isascii()
-            if (line := line + count_lines(text)) > limits.MAX_LINES:
-                raise WakeduelError(
-                    f"{self.name} has more than the limit of {limits.MAX_LINES:,} lines. "
-                    "Give counts per pair instead."
-                )
-            yield text if started else text.lstrip("\ufeff")
-            started = True
-
-    def _undecodable(self, line: int, before: str) -> WakeduelError:
-        place = f"{self.name}, line {line + count_lines(before)}"
-        if before.endswith("\0") or (self._is_wide and not self._encoding):
-            return WakeduelError(
-                f"{place}: this is binary data, not text. Save it as CSV in UTF-8."
+    for index, piece in enumerate(chain(content.pieces(), [b""])):
+        try:
+            text = decoder.decode(piece, final=not piece)
+        except UnicodeDecodeError as error:
+            piece = error.object
+            sample = _telling_cells(piece) if is_ascii and not _has_utf8(piece) else b""
+            if not (sample and (encoding := _detect(sample, _LEGACY))):
+                raise refusal(piece[: error.start].decode("latin-1")) from None
+            text, is_guessed = (decoder := _decoder(encoding, "replace")).decode(piece), True
+            example = sample.split(b"\n")[1].decode(encoding, "replace")
+            notes.append(
+                f"The text is not UTF-8, and was read as {encoding}, which gives "
+                f"{quoted(example, 40)}. If names look wrong, give --encoding."
             )
-        return WakeduelError(
-            f"{place}: the text is not {self._encoding or 'UTF-8'} throughout. Save it "
-            "all as UTF-8, or for votes name its encoding, as in --encoding cp1251."
-        )
+        except ValueError:
+            raise refusal("") from None
+        if "\0" in text:
+            raise refusal(text[: text.index("\0") + 1])
+        if is_guessed and ("\ufffd" in text or _has_utf8(piece)):
+            sound = takewhile(lambda x: not _has_utf8(x), piece.splitlines(keepends=True))
+            before = b"".join(sound).decode(encoding or "utf-8", "replace")
+            raise refusal(before.partition("\ufffd")[0])
+        is_ascii = is_ascii and text.isascii()
+        limits.check(content.name, lines=(line := line + count_lines(text)))
+        yield text if index else text.lstrip("\ufeff")
 
 
 def _detect(sample: bytes, encodings: tuple[str, ...]) -> str | None:
@@ -127,15 +112,11 @@ def whole_lines(name: str, pieces: Iterable[str]) -> Iterator[str]:
     for piece in pieces:
         first_end = re.search("[\r\n]", piece)
         if len(pending) + (first_end.start() if first_end else len(piece)) > limits.MAX_LINE:
-            raise WakeduelError(
-                f"{name}, line {line}: it is longer than the limit of "
-                f"{limits.megabytes(limits.MAX_LINE)}. Check that this is the right file, or drop "
-                "its long columns."
-            )
+            fix = "Check that this is the right file, or drop its long columns"
+            raise limits.too_large(f"{name}, line {line}: it is longer", limits.MAX_LINE, fix)
         pending += piece
         # A last "\r" waits, because its "\n" may come with the next piece.
-        cut = max(pending.rfind("\n"), pending.rfind("\r", 0, -1)) + 1
-        if cut:
+        if cut := max(pending.rfind("\n"), pending.rfind("\r", 0, -1)) + 1:
             block, pending = pending[:cut], pending[cut:]
             line += count_lines(block)
             yield block
@@ -148,6 +129,6 @@ def numbered_lines(path: FilePath) -> Iterator[tuple[int, str]]:
     with opened(path) as content:
         if content.is_workbook or content.is_parquet:
             raise WakeduelError(f"{content.name} is not a text file. Save it as CSV.")
-        blocks = whole_lines(content.name, Text(content))
+        blocks = whole_lines(content.name, decoded(content, None, []))
         lines = (re.split("\r\n?|\n", block)[:-1] for block in blocks)
         yield from enumerate(chain.from_iterable(lines), 1)

@@ -42,10 +42,8 @@ class _Watched(io.RawIOBase):
             raise _unreadable(self._label, error) from None
         self._size += size
         if self._size > limits.MAX_BYTES:
-            raise WakeduelError(
-                f"{self._label} holds more than the limit of "
-                f"{limits.megabytes(limits.MAX_BYTES)}. Keep only the columns of the votes."
-            )
+            fix = "Keep only the columns of the votes"
+            raise limits.too_large(f"{self._label} holds more", limits.MAX_BYTES, fix)
         return size
 
 
@@ -56,14 +54,8 @@ class Content:
         self.name, self.file = name, file
         self.stream = io.BufferedReader(_Watched(name, source), 4096)
         self.head = self.stream.peek()
-
-    @property
-    def is_workbook(self) -> bool:
-        return self.head.startswith(b"PK\3\4")  # any other archive has been unpacked
-
-    @property
-    def is_parquet(self) -> bool:
-        return self.head.startswith(b"PAR1") and not self.head[4:5].isalnum()
+        self.is_workbook = self.head.startswith(b"PK\3\4")  # once any other archive is unpacked
+        self.is_parquet = self.head.startswith(b"PAR1") and not self.head[4:5].isalnum()
 
     def pieces(self) -> Iterator[bytes]:
         piece = self.stream.read(max(PIECE, len(self.head)))
@@ -79,11 +71,8 @@ class Content:
                 self.file = stack.enter_context(tempfile.TemporaryFile())
                 for piece in self.pieces():
                     if self.file.tell() + len(piece) > limits.MAX_WORKBOOK:
-                        raise WakeduelError(
-                            f"{self.name} is over {limits.megabytes(limits.MAX_WORKBOOK)}, the "
-                            "limit for an archive or Parquet that is piped or packed again. "
-                            "Give the plain file's path."
-                        )
+                        what = f"{self.name} is piped or packed again, and holds more"
+                        raise limits.too_large(what, limits.MAX_WORKBOOK, "Name the plain file")
                     self.file.write(piece)
             self.file.seek(0)
             yield self.file
@@ -105,9 +94,8 @@ def opened(path: FilePath) -> Iterator[Content]:
 def _unreadable(name: str, error: Exception) -> WakeduelError:
     if isinstance(error, OSError) and error.strerror:
         return WakeduelError(f"Cannot read {name}: {error.strerror}.")
-    return WakeduelError(
-        f"{name} is damaged or cut short ({printable(str(error))}). Get a whole copy."
-    )
+    reason = printable(str(error))
+    return WakeduelError(f"{name} is damaged or cut short ({reason}). Get a whole copy.")
 
 
 def _standard_input() -> IO[bytes]:
@@ -135,7 +123,9 @@ def _open(path: FilePath, name: str) -> IO[bytes]:
 
 def _unpacked(content: Content, stack: ExitStack) -> Content:
     for _ in range(_MAX_LAYERS + 1):
-        refuse_foreign(content.name, content.head)
+        for magic, what in _FOREIGN.items():
+            if re.match(magic, content.head.removeprefix(b"\xef\xbb\xbf")):
+                raise WakeduelError(f"{content.name} is {what}.")
         if content.is_workbook:
             inner = _only_member(content.name, stack.enter_context(content.seekable()), stack)
         else:
@@ -153,10 +143,8 @@ def _only_member(name: str, file: IO[bytes], stack: ExitStack) -> IO[bytes] | No
         members = [x for x in archive.namelist() if not x.endswith("/") and "__MACOSX" not in x]
         if "[Content_Types].xml" in members:
             if sum(x.file_size for x in archive.infolist()) > limits.MAX_WORKBOOK:
-                raise WakeduelError(
-                    f"{name} unpacks to more than {limits.megabytes(limits.MAX_WORKBOOK)}, "
-                    "the limit for a workbook. Save the sheet as CSV."
-                )
+                what = f"{name} is a workbook that unpacks to more"
+                raise limits.too_large(what, limits.MAX_WORKBOOK, "Save the sheet as CSV")
             return None
         if "content.xml" in members:
             raise WakeduelError(f"{name} is an OpenDocument file. Save it as .xlsx or CSV.")
@@ -195,9 +183,3 @@ _FOREIGN = {
         "in PrefLib's format. Write the preferences as CSV, with the columns winner,loser,count"
     ),
 }
-
-
-def refuse_foreign(name: str, head: bytes) -> None:
-    for magic, what in _FOREIGN.items():
-        if re.match(magic, head.removeprefix(b"\xef\xbb\xbf")):
-            raise WakeduelError(f"{name} is {what}.")

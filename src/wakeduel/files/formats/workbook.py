@@ -2,8 +2,9 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
-from typing import IO, Any
+from typing import Any
 
 from wakeduel.core.errors import WakeduelError, import_extra, printable, quoted, suggestion
 from wakeduel.files.formats.grid import TOP_ROWS, Row, find_header, grid_table, is_empty
@@ -20,7 +21,11 @@ def workbook_table(content: Content, request: Request) -> Table:
     with content.seekable() as file, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of styles and charts, which mean nothing here
         try:
-            return _read(openpyxl, file, content.name, request)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            with closing(book):
+                sheet = _sheet(content.name, {x.title: x for x in book.worksheets}, request)
+                name = f"{content.name}, sheet {quoted(sheet.title)}"
+                return grid_table(name, _rows(sheet), request)
         except (WakeduelError, MemoryError):
             raise
         except Exception as error:  # openpyxl has no error of its own for a broken part
@@ -30,19 +35,11 @@ def workbook_table(content: Content, request: Request) -> Table:
             ) from None
 
 
-def _read(openpyxl: Any, file: IO[bytes], name: str, request: Request) -> Table:
-    book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-    try:
-        sheet = _sheet(name, {sheet.title: sheet for sheet in book.worksheets}, request)
-        return grid_table(f"{name}, sheet {quoted(sheet.title)}", _rows(sheet), request)
-    finally:
-        book.close()
-
-
 def _rows(sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs state a size that hides rows
     for number, cells in enumerate(islice(sheet.iter_rows(values_only=True), _LAST_ROW), 1):
-        yield Row(number, list(map(_cell_text, cells)))
+        if not is_empty(texts := list(map(_cell_text, cells))):
+            yield Row(number, texts)
 
 
 def _cell_text(value: object) -> str:
@@ -60,10 +57,7 @@ def _sheet(name: str, sheets: dict[str, Any], request: Request) -> Any:
             f"{name} has no sheet {quoted(asked)}.{suggestion(asked, sheets)} It has {titles}."
         )
     shown = {title: x for title, x in sheets.items() if x.sheet_state == "visible"} or sheets
-    tops = {
-        title: list(islice((row for row in _rows(sheet) if not is_empty(row.cells)), TOP_ROWS))
-        for title, sheet in shown.items()
-    }
+    tops = {title: list(islice(_rows(sheet), TOP_ROWS)) for title, sheet in shown.items()}
     filled = [title for title, rows in tops.items() if rows]
     likely = [title for title in filled if find_header(name, tops[title], request)] or filled
     if len(likely) > 1:

@@ -1,29 +1,19 @@
 """Which columns hold the items, and which item each row names."""
 
 import re
-import unicodedata
-from dataclasses import replace
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
 from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.names import check_name, look
+from wakeduel.files import limits
 from wakeduel.files import vocabulary as terms
-from wakeduel.files.layouts.numbers import is_yes_or_no
 from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.output import unguarded
-from wakeduel.files.table import (
-    Codes,
-    Nested,
-    Rounded,
-    Table,
-    among,
-    look_up,
-    occurring,
-    too_many_items,
-)
+from wakeduel.files.table import Codes, Nested, Rounded, Table, among, look_up, occurring
 from wakeduel.files.vocabulary import IDS, UNKNOWN, Pair
 
 _NUMBER = re.compile(r"\s*(-?\d+([.,]\d+)?)?\s*")
@@ -93,7 +83,7 @@ def only_pair(rows: Rows, pairs: list[Pair]) -> Pair:
     refuse_third(rows, first)
     for other in others:
         differences = map(rows.differ, first.columns, other.columns)
-        if any(rows.first(difference) is not None for difference in differences):
+        if any(rows.any(difference) for difference in differences):
             alike = [first]
             for pair in others:
                 taken = {name for x in alike for name in x.columns}
@@ -114,18 +104,15 @@ def refuse_third(rows: Rows, pair: Pair) -> None:
     """To read two of three contestants would misstate who won."""
 
     def are_numbers(name: str) -> bool:
-        return all(map(_NUMBER.fullmatch, set(rows[name].present(rows.live))))
+        return all(map(_NUMBER.fullmatch, rows.values(name)))
 
     for name in rows.header.thirds(pair):
         if name in (*pair.columns, *rows.named.values()) or name not in rows.table.columns:
             continue
-        if (
-            not pair.stem
-            and (are_numbers(name) or is_yes_or_no(rows, name))
-            and not are_numbers(pair.left)
-        ):
+        is_measure = not pair.stem and (are_numbers(name) or rows.is_yes_or_no(name))
+        if is_measure and not are_numbers(pair.left):
             continue  # as in x, y, z
-        filled = rows[name].each(lambda x: terms.folded(x) not in terms.MISSING)
+        filled = ~rows[name].holds(terms.MISSING)
         if rows.named.keys() & {"left", "loser"}:
             rows.remark(filled, f"Read only {pair}, and not {quoted(name)}, in {{rows}}")
         else:
@@ -160,13 +147,16 @@ def _ask_about_settings(rows: Rows, items: Items) -> None:
     question = f"an item could be what is in {items.pair}, or that together with {varied[0]}."
     if decisive:
         raise rows.unclear(question, [whole.option(), items.pair.option()])
-    flags = replace(rows.reading, **whole.option()).flags()
+    flags = rows.flags(whole.option())
     rows.notes.append(f"Items differ in {varied[0]} too. To rank those apart, give {flags}")
 
 
 def read_items(rows: Rows, pair: Pair) -> Items:
     """Leaves out the rows that do not name two different items."""
-    spellings = [[_name(rows, value) for value in rows[name].values] for name in pair.columns]
+    spellings = [[literal(rows.table, x) for x in rows[name].values] for name in pair.columns]
+    if not is_exact(rows):
+        # An accent may be one character or two, and a no-break space looks like any other.
+        spellings = [[normalize("NFC", x).replace("\xa0", " ") for x in side] for side in spellings]
     names = sorted({*spellings[0], *spellings[1]} - {""})
     index = {name: code for code, name in enumerate(names)}
     left, right = (
@@ -177,7 +167,7 @@ def read_items(rows: Rows, pair: Pair) -> Items:
     if rows.header.find("round") and not is_exact(rows):
         byes = [code for code, name in enumerate(names) if name.casefold() == "bye"]
         rows.leave_out(np.isin(left, byes) | np.isin(right, byes), "a bye")
-    _sift_blanks(rows, items)
+    _check_blanks(rows, items)
     if not rows.named.keys() & {"left", "loser"}:
         _ask_about_settings(rows, items)
     rows.leave_out(left == right, "an item against itself")
@@ -186,14 +176,6 @@ def read_items(rows: Rows, pair: Pair) -> Items:
 
 def is_exact(rows: Rows) -> bool:
     return rows.header.is_export or rows.table.is_tuples or rows.reading.names == "exact"
-
-
-def _name(rows: Rows, text: str) -> str:
-    name = literal(rows.table, text)
-    if is_exact(rows):
-        return name
-    # An accent may be one character or two, and a space may be a no-break one, to the same look.
-    return unicodedata.normalize("NFC", name).replace("\xa0", " ")
 
 
 def _merge_lookalikes(rows: Rows, items: Items) -> Items:
@@ -220,7 +202,7 @@ def _merge_lookalikes(rows: Rows, items: Items) -> Items:
     return items._replace(left=look_up(merged, items.left), right=look_up(merged, items.right))
 
 
-def _sift_blanks(rows: Rows, items: Items) -> None:
+def _check_blanks(rows: Rows, items: Items) -> None:
     no_left, no_right = items.left == _BLANK, items.right == _BLANK
     whole = ~(no_left | no_right)
     if whole.all():
@@ -233,13 +215,9 @@ def _sift_blanks(rows: Rows, items: Items) -> None:
     filled = sum(column.each(lambda x: bool(x.strip())) for column in rows.table.columns.values())
     totals = rows[items.pair.left].each(lambda x: terms.key(x).startswith(("total", "sum")))
     rows.leave_out(below & ~known & ((filled == 1) | totals), "a remark under the table")
-    rows.refuse(
-        ~whole,
-        lambda row: (
-            f"there is no item in {quoted(items.pair.columns[0 if no_left[row] else 1])}. "
-            "Fill it in, or remove the row."
-        ),
-    )
+    left, right = map(quoted, items.pair.columns)
+    problem = "there is no item in {}. Fill it in, or remove the row."
+    rows.refuse(~whole, lambda row: problem.format(left if no_left[row] else right))
 
 
 def in_use(rows: Rows, items: Items) -> Items:
@@ -247,7 +225,7 @@ def in_use(rows: Rows, items: Items) -> Items:
     left, right = among(items.left, rows.live), among(items.right, rows.live)
     used = occurring(left, len(items.names)) | occurring(right, len(items.names))
     if (number := int(used.sum())) > MAX_ITEMS:
-        raise too_many_items(rows.table.name, f"{number:,}")
+        raise limits.too_many_items(rows.table.name, f"{number:,}")
     for column in items.pair.columns:
         kinds = set(map(type, rows[column].values))
         if Nested in kinds:
@@ -289,13 +267,10 @@ def _note_namesakes(rows: Rows, items: Items) -> None:
         one_id = np.zeros(len(items.names), np.int32)
         one_id[named] = given
         # Ids that change from row to row are those of answers, not of items.
-        if (
-            given.max(initial=0) <= 1.5 * len(items.names)
-            and (shared := one_id[named] != given).any()
-        ):
+        shared = one_id[named] != given
+        if given.max(initial=0) <= 1.5 * len(items.names) and shared.any():
             rows.notes.append(
                 f"{quoted(items.names[named[shared.argmax()]])} has more than one id, and counts "
-                "as one item. To go by ids, "
-                f"give {replace(rows.reading, **ids.option()).flags()}"
+                f"as one item. To go by ids, give {rows.flags(ids.option())}"
             )
             return

@@ -10,7 +10,6 @@ from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.errors import WakeduelError
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.header import Header
-from wakeduel.files.layouts.numbers import is_numeric
 from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.reading import Option, Reading, UnclearError
 from wakeduel.files.table import Table
@@ -30,9 +29,7 @@ def with_flags(
             offers = [x for x in offers if all(map(table.header.parts, x.columns().values()))]
     if not offers:
         return WakeduelError(str(error))
-    lead = (
-        "Give the line of flags that is right:" if len(offers) > 1 else "These flags would read it:"
-    )
+    lead = "Give the line of flags that is right:" if offers[1:] else "These flags would read it:"
     return WakeduelError("\n  ".join([f"{error.problem} {lead}", *(x.flags() for x in offers)]))
 
 
@@ -54,7 +51,7 @@ def _working(error: UnclearError, table: Table, read: Callable[[Table], object])
         tried.add(reading)
         request = replace(table.header.request, reading=reading)
         trial = replace(table, header=Header(table.header.names, request))
-        if not table.columns.keys() >= set(trial.header.wanted):
+        if not table.columns.keys() >= trial.header.wanted.keys():
             continue
         try:
             read(trial)
@@ -75,7 +72,7 @@ def _guesses(table: Table) -> Iterator[Option]:
         items = header.pair_of(named["left"], named["right"]) if "left" in named else None
         others = [x for x in header.others(items or header.item_pairs[0]) if x in names]
         others = others[:_MOST_COLUMNS]
-        numbers = [name for name in others if is_numeric(rows, name)]
+        numbers = [name for name in others if rows.are_numeric(name)]
         pairs = [pair for pair in header.pairs if set(pair.columns) <= set(numbers)]
         paired = {name for pair in pairs for name in pair.columns}
         yield from ({"outcome": name} for name in others if name not in paired)
@@ -92,8 +89,8 @@ def _guesses(table: Table) -> Iterator[Option]:
         if len(others) == 1 and set(rows[others[0]].values) - {"0", "1"}:
             yield {"wins": others[0]}
         return
-    names = [x for x in names if len(names) == 2 or not is_numeric(rows, x)][:_MOST_COLUMNS]
-    values = {name: set(map(terms.folded, rows[name].values)) - terms.MISSING for name in names}
+    names = [x for x in names if len(names) == 2 or not rows.are_numeric(x)][:_MOST_COLUMNS]
+    values = {name: rows[name].words() - terms.MISSING for name in names}
     if len(names) < 2:
         return
     # The same items turn up on both sides.

@@ -1,4 +1,4 @@
-"""A column that says who won: as a side, as a name, or as a result such as 1-0."""
+"""Each row's outcome, from a side, a name, a result such as 1-0, or two scores."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -9,19 +9,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import quoted
 from wakeduel.core.votes import LEFT, OUTCOMES, RIGHT, TIE
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.layouts.items import Items
-from wakeduel.files.layouts.numbers import number
 from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.reading import Option
-from wakeduel.files.vocabulary import Pair
+from wakeduel.files.vocabulary import Pair, number
 
 Outcomes = NDArray[np.int8]
 Vocabulary = Callable[[str], int | None]
 
 SKIP, BLANK, UNKNOWN = 3, 4, 5
+SCORES = ("left_score", "right_score")
 YES_OR_NO = "as yes or no"
 _AS_LEAN = "as a lean from 1 to 2, which is a whole vote for the nearer side"
 
@@ -37,9 +38,15 @@ _PLACES = (("a", "b"), ("l", "r"), ("1", "2"), ("one", "two"), ("first", "second
 _SIDE_OR_NAME = ({"outcome_is": "side"}, {"outcome_is": "name"})
 
 
-class Read(NamedTuple):
-    outcomes: Outcomes
+class Layout(NamedTuple):
     how: str
+    #: The columns that were read, besides those of the items.
+    columns: tuple[str, ...]
+    outcomes: Outcomes
+    #: The fields of `Reading` that name `columns`.
+    choices: tuple[str, ...] = ("outcome",)
+    #: Each row's wins, losses and ties. Where there are these, `outcomes` is not used.
+    tallies: Ints | None = None
 
 
 def neutral(rows: Rows, value: str) -> int:
@@ -114,18 +121,15 @@ def _lean(value: str) -> int | None:
 def _vocabularies(rows: Rows, pair: Pair, name: str) -> Iterator[tuple[str, Vocabulary]]:
     reading, heading = rows.reading, terms.key(name)
     if reading.left_value is not None and reading.right_value is not None:
-        given = {
-            terms.folded(reading.left_value): LEFT,
-            terms.folded(reading.right_value): RIGHT,
-        }
+        given = {terms.folded(reading.left_value): LEFT, terms.folded(reading.right_value): RIGHT}
         yield "as the values given", lambda value: given.get(terms.folded(value))
         return
     sides = side_words(rows, pair)
-    present = set(map(terms.folded, rows[name].present(rows.live)))
+    present = rows.words(name)
     phrase = terms.SIDE_PHRASE.fullmatch(heading)
     side = sides.get(phrase["side"]) if phrase and phrase["verb"] else None
     if heading in ("won", "win") and pair.sides.kind == "opponent" and pair.sides in terms.SIDES:
-        side = LEFT if present <= terms.TRUE | terms.FALSE | terms.MISSING else None
+        side = LEFT if present <= terms.YES_OR_NO else None
     if side is not None:
         answers = dict.fromkeys(terms.TRUE, side) | dict.fromkeys(terms.FALSE, 1 - side)
         yield YES_OR_NO, lambda value: answers.get(terms.folded(value))
@@ -160,10 +164,7 @@ def _vocabularies(rows: Rows, pair: Pair, name: str) -> Iterator[tuple[str, Voca
         yield f"as a result, with {first} first", result
         yield f"as the result for {first}", lambda x: for_first(_won_or_lost(x))
     if pair.sides[::2] in (("white", "chess"), ("w", "chess")) and heading in ("result", "score"):
-        yield (
-            "as White's points",
-            lambda value: {"1": LEFT, "0": RIGHT}.get(terms.folded(value)),
-        )
+        yield "as White's points", lambda value: {"1": LEFT, "0": RIGHT}.get(terms.folded(value))
 
 
 def _by_side(rows: Rows, name: str, vocabulary: Vocabulary) -> Outcomes:
@@ -187,7 +188,7 @@ def _by_name(rows: Rows, pair: Pair, name: str) -> Outcomes:
     return outcomes
 
 
-def _readings(rows: Rows, items: Items, name: str) -> tuple[list[Read], list[Read]]:
+def _readings(rows: Rows, items: Items, name: str) -> tuple[list[Layout], list[Layout]]:
     """Every way to read the column as sides, and as names."""
     reading, pair = rows.reading, items.pair
     kind = "side" if reading.left_value is not None else reading.outcome_is
@@ -195,72 +196,57 @@ def _readings(rows: Rows, items: Items, name: str) -> tuple[list[Read], list[Rea
     if kind is None and strict and set(rows[name].values) <= {*OUTCOMES, ""}:
         kind = "side"
     sides = [
-        Read(_by_side(rows, name, vocabulary), how)
+        Layout(how, (name,), _by_side(rows, name, vocabulary))
         for how, vocabulary in (_vocabularies(rows, pair, name) if kind != "name" else ())
     ]
     # The winner may be given by id, where the items have both names and ids.
     kin = [x for x in rows.header.item_pairs if x.sides == pair.sides and x != pair]
     kin = [x for x in kin if name not in x.columns]
+    values = rows[name].words() - {""}
     names = [
-        Read(_by_name(rows, x, name), "as the winner's name")
+        Layout("as the winner's name", (name,), _by_name(rows, x, name))
         for x in ([pair, *kin] if kind != "side" else ())
-        if _shares_values(rows, name, x) or (x == pair and not sides)
+        if any(values & rows[side].words() for side in x.columns) or (x == pair and not sides)
     ]
     return sides, names
-
-
-def _shares_values(rows: Rows, name: str, pair: Pair) -> bool:
-    values = set(map(terms.folded, rows[name].values)) - {""}
-    return any(terms.folded(x) in values for column in pair.columns for x in rows[column].values)
 
 
 def says_who_won(rows: Rows, items: Items, name: str) -> bool:
     """Whether any row of the column can be read as a win."""
     sides, names = _readings(rows, items, name)
-    return any(rows.first(read.outcomes < TIE) is not None for read in sides + names)
+    return any(rows.any(read.outcomes < TIE) for read in sides + names)
 
 
-def read_outcomes(rows: Rows, items: Items, name: str) -> Read:
+def read_outcomes(rows: Rows, items: Items, name: str) -> Layout:
     """The one reading that fits every row. Where two fit and differ, the user must choose."""
     sides, names = _readings(rows, items, name)
     readings = sides + names
-    fitting = [read for read in readings if rows.first(read.outcomes == UNKNOWN) is None]
-    if not fitting and sides and names and not _names_like_sides(rows, items):
+    fitting = [read for read in readings if not rows.any(read.outcomes == UNKNOWN)]
+    words = side_words(rows, items.pair)
+    if not fitting and sides and names and all(side_of(x, words) is None for x in items.names):
         either = np.where(names[0].outcomes == UNKNOWN, sides[0].outcomes, names[0].outcomes)
-        readings.append(Read(either, "as a side or the winner's name"))
+        readings.append(Layout("as a side or the winner's name", (name,), either))
         fitting = readings[-1:]
     best = min(fitting or readings, key=lambda x: np.sum((x.outcomes == UNKNOWN) & rows.live))
     _refuse_unknown(rows, items, name, best)
     for other in fitting[1:]:
         if (differ := other.outcomes != best.outcomes).any():
-            as_name = any(other is read for read in names)
-            rows.refuse_value(
-                differ,
-                name,
-                f"could be read {best.how} or {other.how}, and the results differ.",
-                *(_SIDE_OR_NAME if as_name else _meanings(rows, name)),
-            )
+            options = _SIDE_OR_NAME if any(other is x for x in names) else _meanings(rows, name)
+            problem = f"could be read {best.how} or {other.how}, and the results differ."
+            rows.refuse_value(differ, name, problem, *options)
     if rows.reading.outcome_is is None and any(best is read for read in names):
-        rows.refuse_value(
-            rows[name].each(lambda x: terms.key(x) in ("tie", "draw")) & (best.outcomes < TIE),
-            name,
-            "could be a tie or the winner's name. For a tie, write 'equal'.",
-            *_SIDE_OR_NAME,
-        )
+        both = rows[name].matches(terms.TIE_NAME) & (best.outcomes < TIE)
+        problem = "could be a tie or the winner's name. For a tie, write 'equal'."
+        rows.refuse_value(both, name, problem, *_SIDE_OR_NAME)
     if terms.key(name).startswith("loser"):
         turned = np.where(best.outcomes < TIE, 1 - best.outcomes, best.outcomes)
-        return Read(turned, "as the loser")
+        return Layout("as the loser", (name,), turned)
     return best
-
-
-def _names_like_sides(rows: Rows, items: Items) -> bool:
-    sides = side_words(rows, items.pair)
-    return any(side_of(name, sides) is not None for name in items.names)
 
 
 def _meanings(rows: Rows, name: str) -> list[Option]:
     """Each way to give two or three values to the left, the right and a tie."""
-    present = sorted(set(map(terms.folded, rows[name].present(rows.live))))
+    present = sorted(rows.words(name))
     values = [x for x in present if neutral(rows, x) == UNKNOWN]
     if len(values) == 1:  # only one side ever won, or 't' is true and no tie
         other = {"1": ["0"], "0": ["1"], "true": ["false"], "false": ["true"], "f": ["t"]}
@@ -271,28 +257,56 @@ def _meanings(rows: Rows, name: str) -> list[Option]:
     return [column | dict(zip(choices, order, strict=False)) for order in orders]
 
 
-def _refuse_unknown(rows: Rows, items: Items, name: str, read: Read) -> None:
-    def problem(row: int) -> str:
-        left, right = (quoted(items.names[side[row]]) for side in (items.left, items.right))
-        advice = "Write left, right, tie or the winner's name"
-        if not options:
-            advice += (
-                "; or say what the values mean with --left-value, --right-value and --tie-value"
-            )
-        elif is_code:
-            advice = "Data sets use such values both ways round"
-        return (
-            f"cannot read {quoted(rows[name].cell(row))} in {quoted(name)} as the outcome of "
-            f"{left} against {right}. {advice}."
-        )
-
-    if rows.first(unknown := read.outcomes == UNKNOWN) is None:
+def _refuse_unknown(rows: Rows, items: Items, name: str, read: Layout) -> None:
+    if (row := rows.first(unknown := read.outcomes == UNKNOWN)) is None:
         return
-    strange = set(map(terms.folded, rows[name].present(unknown & rows.live)))
-    sides = [rows.first(read.outcomes == side) is not None for side in (LEFT, RIGHT)]
+    strange = {terms.folded(x) for x in rows.values(name, unknown)}
+    sides = [rows.any(read.outcomes == side) for side in (LEFT, RIGHT)]
     # Beside a value that is understood, another word is more likely a slip than a side.
     is_code = not any(sides) or all(np.isfinite(number(x)) for x in strange)
     options = _meanings(rows, name) if is_code and rows.reading.left_value is None else []
     if all(sides) and len(strange) == 1 and not options and rows.reading.tie_value is None:
         options = [{"tie_value": strange.pop()}]
+    advice = "Write left, right, tie or the winner's name"
+    if not options:
+        advice += "; or say what the values mean with --left-value, --right-value and --tie-value"
+    elif is_code:
+        advice = "Data sets use such values both ways round"
+    left, right = (quoted(items.names[side[row]]) for side in (items.left, items.right))
+    cell = f"{quoted(rows[name].cell(row))} in {quoted(name)}"
+    problem = f"cannot read {cell} as the outcome of {left} against {right}. {advice}."
     rows.refuse(unknown, problem, *options)
+
+
+def read_scores(rows: Rows, pair: Pair) -> Layout:
+    sign = score_difference(rows, pair)
+    outcomes = np.select([sign > 0, sign < 0, sign == 0], [LEFT, RIGHT, TIE], BLANK)
+    return Layout(f"their scores in {pair}", pair.columns, outcomes.astype(np.int8), SCORES)
+
+
+def score_difference(rows: Rows, pair: Pair) -> Floats:
+    """The sign of the left score less the right; NaN where either is missing."""
+    values = [x.strip() for name in pair.columns for x in rows[name].values]
+    commas = any("," in x for x in values)
+    signs = []
+    # Points alone are decimal points. Beside commas, either mark may be the one that groups.
+    for mark in ",." if commas else ",":
+        left, right = (
+            rows[name].each(lambda x, mark=mark: number(x, grouped=mark in x), np.float64)  # type: ignore[misc]
+            for name in pair.columns
+        )
+        for name, scores in zip(pair.columns, (left, right), strict=True):
+            rows.refuse_value(np.isinf(scores), name, "is not a score. Write a number, or nothing.")
+        with np.errstate(invalid="ignore", over="ignore"):
+            signs.append(np.sign(left - right))
+    for sign, mark in zip(signs[::-1], ",.", strict=False):
+        if commas and any(re.fullmatch(rf"-?[\d.,]*\{mark}(\d\d?|\d{{4,}})", x) for x in values):
+            return np.asarray(sign)  # this mark is plainly the decimal one
+    rows.refuse(
+        (signs[0] != signs[-1]) & ~np.isnan(signs[0]),
+        lambda row: (
+            f"the scores {' and '.join(quoted(rows[x].cell(row)) for x in pair.columns)} depend "
+            "on whether a comma marks thousands or decimals. Write them as 1234 or 1.234."
+        ),
+    )
+    return np.asarray(signs[0])

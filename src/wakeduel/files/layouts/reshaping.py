@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from wakeduel.core.counts import MAX_ITEMS
+from wakeduel.files import limits
 from wakeduel.files import vocabulary as terms
-from wakeduel.files.header import Header
-from wakeduel.files.layouts.numbers import LONE_HALF, counts_in, number, refuse_unknown_counts
+from wakeduel.files.header import Header, Request
+from wakeduel.files.layouts.counts import LONE_HALF, counts_in, refuse_unknown_counts
 from wakeduel.files.layouts.rows import Rows
-from wakeduel.files.table import Column, Table, as_text, too_many_items
+from wakeduel.files.table import Codes, Column, Table, as_text
 
 
 def with_parts_joined(table: Table) -> Table:
@@ -57,15 +58,16 @@ def with_games_as_rows(table: Table) -> Table:
     note = "Took each game as one vote, with the baseline as A in the first and as B in the second."
     if baseline is None:
         note += " The baseline is not named, so it is called 'baseline'."
-    return replace(
-        table,
-        header=Header(list(columns), header.request),
-        columns=columns,
-        size=len(rows),
-        numbers=np.array(rows, np.int32) + 1 if table.numbers is None else table.numbers[rows],
-        short={},
-        notes=[*table.notes, note],
-    )
+    return _reshaped(table, header.request, columns, np.array(rows, np.int32), [note])
+
+
+def _reshaped(
+    table: Table, request: Request, columns: dict[str, Column], origin: Codes, notes: list[str]
+) -> Table:
+    """Messages still name the source's rows, which `origin` gives for each new one."""
+    numbers = origin + 1 if table.numbers is None else table.numbers[origin]
+    table = replace(table, header=Header(list(columns), request), columns=columns, size=len(origin))
+    return replace(table, numbers=numbers, short={}, notes=table.notes + notes)
 
 
 def _scores(games: str) -> list[str]:
@@ -76,7 +78,7 @@ def _scores(games: str) -> list[str]:
         return [games]
 
 
-def as_pairs(table: Table) -> Table | None:
+def cross_table_as_rows(table: Table) -> Table | None:
     """The same counts with one row for each winner and loser; None if it is no cross table."""
     corner, *headings = table.header.names or [""]
     if table.header.reading.columns() or table.size != len(headings) or table.size < 2:
@@ -88,17 +90,17 @@ def as_pairs(table: Table) -> Table | None:
     labels = [terms.trimmed(winners.cell(row)) for row in range(table.size)]
     if sorted(labels) != sorted(headings):
         return None
-    if all(number(table.columns[x].cell(row)) == 0.5 for row, x in enumerate(labels)):
+    if all(terms.number(table.columns[x].cell(row)) == 0.5 for row, x in enumerate(labels)):
         return None  # chances, and not counts
     if table.size > MAX_ITEMS:
-        raise too_many_items(table.name, f"{table.size:,}")
+        raise limits.too_many_items(table.name, f"{table.size:,}")
     rows = Rows(table)
     counts = np.zeros((table.size, table.size))
     for index, name in enumerate(headings):
         rows.live = np.array([label != name for label in labels])  # the diagonal holds anything
         refuse_unknown_counts(rows, name)
         counts[:, index] = counts_in(rows, name, step=0.5) * rows.live
-    notes = list(table.notes)
+    notes = []
     if labels[-1] == headings[-1] and terms.TOTAL.fullmatch(terms.key(labels[-1])):
         counts[-1] = counts[:, -1] = 0
         notes.append(f"Left out the totals under {labels[-1]!r}.")
@@ -112,26 +114,19 @@ def as_pairs(table: Table) -> Table | None:
         halves &= np.arange(table.size)[:, None] < row_of
         notes.append("Took half a win for each side as one tie.")
     won, tied = np.nonzero(counts >= 1), np.nonzero(halves)
-    row, column = np.concatenate([won, tied], axis=1)
+    row, column = np.concatenate([won, tied], axis=1, dtype=np.int32)
     times = np.append(counts[won], np.ones(len(tied[0]))).astype(np.int64)
     values, codes = np.unique(times, return_inverse=True)
     lost = terms.key(corner).startswith(("loser", "losing"))
     down, across = ("loser", "winner") if lost else ("winner", "loser")
     verb = "lost to" if lost else "beat"
     columns = {
-        down: Column(labels, row.astype(np.int32)),
-        across: Column(headings, column.astype(np.int32)),
+        down: Column(labels, row),
+        across: Column(headings, column),
         "wins": Column(list(map(str, values)), codes.astype(np.int32)),
         "tie": Column(["no", "yes"], (np.arange(len(row)) >= len(won[0])).astype(np.int32)),
     }
     request = table.header.request
     request = replace(request, reading=replace(request.reading, count="wins"))
-    return replace(
-        table,
-        header=Header(list(columns), request),
-        columns=columns,
-        size=len(row),
-        numbers=(row + 1).astype(np.int32) if table.numbers is None else table.numbers[row],
-        short={},
-        notes=[*notes, f"Took each cell as how often its row's item {verb} its column's."],
-    )
+    notes.append(f"Took each cell as how often its row's item {verb} its column's.")
+    return _reshaped(table, request, columns, row, notes)

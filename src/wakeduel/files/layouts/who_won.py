@@ -1,40 +1,26 @@
-"""How a table says which side won: an outcome, two scores, or counts."""
-
-from typing import NamedTuple
+"""Which columns say who won: an outcome, two scores, counts, or the items' own."""
 
 import numpy as np
 
-from wakeduel.core.counts import Ints
 from wakeduel.core.errors import WakeduelError, quoted
-from wakeduel.core.votes import LEFT, RIGHT, TIE
+from wakeduel.core.votes import LEFT, TIE
 from wakeduel.files import vocabulary as terms
+from wakeduel.files.layouts.counts import TALLIES, read_tallies
 from wakeduel.files.layouts.items import Items
-from wakeduel.files.layouts.numbers import (
-    LONE_HALF,
-    counts_in,
-    is_numeric,
-    is_yes_or_no,
-    number,
-    refuse_unknown_counts,
+from wakeduel.files.layouts.outcomes import (
+    BLANK,
+    SCORES,
+    SKIP,
+    YES_OR_NO,
+    Layout,
+    neutral,
+    read_outcomes,
+    read_scores,
+    says_who_won,
     score_difference,
-    truth,
 )
-from wakeduel.files.layouts.outcomes import BLANK, YES_OR_NO, Outcomes, read_outcomes, says_who_won
 from wakeduel.files.layouts.rows import Rows
-from wakeduel.files.vocabulary import Pair
-
-_SCORES, _TALLIES = ("left_score", "right_score"), ("wins", "losses")
-
-
-class Layout(NamedTuple):
-    how: str
-    #: The columns that were read, besides those of the items.
-    columns: tuple[str, ...]
-    #: For each row: one outcome; or else its wins, losses and ties.
-    outcomes: Outcomes | None = None
-    tallies: Ints | None = None
-    #: The fields of `Reading` that name `columns`.
-    choices: tuple[str, ...] = ("outcome",)
+from wakeduel.files.vocabulary import Pair, number
 
 
 def sided_layout(rows: Rows, items: Items) -> Layout | None:
@@ -43,21 +29,15 @@ def sided_layout(rows: Rows, items: Items) -> Layout | None:
     if name := named.get("outcome", named.get("winner")):
         return _with_tie_marks(rows, _outcome_column(rows, items, [name]))
     if "left_score" in named:
-        return _scores(rows, Pair(named["left_score"], named["right_score"]))
+        return read_scores(rows, Pair(named["left_score"], named["right_score"]))
     if "wins" in named:
-        return _tallies(rows, named["wins"], named.get("losses"))
+        return read_tallies(rows, named["wins"], named.get("losses"))
 
     if (one := header.find("g1_winner")) and (other := header.find("g2_winner")):
         return _both_orders(rows, items, Pair(one, other))
 
     winners, outcomes, weak, numbered = (
-        [name for name in header.matching(pattern) if name not in items.pair.columns]
-        for pattern in (
-            terms.WINNER,
-            terms.OUTCOME,
-            terms.WEAK_OUTCOME,
-            terms.NUMBERED_OUTCOME,
-        )
+        header.matching(pattern, items.pair.columns) for pattern in terms.OUTCOME_COLUMNS
     )
     numbered = [name for name in numbered if not _is_per_side(rows, items, name)]
     verdicts = [pair for pair in header.tallies if _are_verdicts(rows, items, pair)]
@@ -70,7 +50,7 @@ def sided_layout(rows: Rows, items: Items) -> Layout | None:
         if not (plain or tallies or scores or any(x.is_result for x in header.item_pairs)):
             problem = f"{verdicts[0]} could each be the outcome."
             raise rows.unclear(problem, [{"outcome": name} for name in numbered])
-    filled = [name for name in winners if set(map(terms.folded, rows[name].values)) - terms.MISSING]
+    filled = [name for name in winners if rows[name].words() - terms.MISSING]
     if rows.reading.left_value is not None:
         tallies = scores = []
     if plain:
@@ -78,18 +58,17 @@ def sided_layout(rows: Rows, items: Items) -> Layout | None:
         layout = _with_scores(rows, _outcome_column(rows, items, plain), scores)
         return _with_tie_marks(rows, layout)
     if tallies:
-        return _tallies(rows, *_only(rows, tallies, _TALLIES).columns)
-    if scores and not filled and not any(is_numeric(rows, name) for name in outcomes):
-        layout = _scores(rows, _only(rows, scores, _SCORES))
+        return read_tallies(rows, *_only(rows, tallies, TALLIES).columns)
+    if scores and not filled and not any(rows.are_numeric(name) for name in outcomes):
+        layout = read_scores(rows, _only(rows, scores, SCORES))
         _refuse_judgement_beside(rows, items, layout, weak)
         return layout
     likely = [name for name in weak if says_who_won(rows, items, name)]
     if not (likely or winners or outcomes):
         likely = [name for name in numbered if says_who_won(rows, items, name)]
     if names := (likely or (filled + winners + outcomes)[:1] or (weak if len(weak) == 1 else [])):
-        if not likely and any(
-            name in pair.columns and pair.is_result for name in names for pair in header.item_pairs
-        ):
+        results = {x for pair in header.item_pairs if pair.is_result for x in pair.columns}
+        if not likely and results.intersection(names):
             return None
         return _with_tie_marks(rows, _outcome_column(rows, items, names))
     return _only_other_column(rows, items)
@@ -100,13 +79,13 @@ def _are_verdicts(rows: Rows, items: Items, pair: Pair) -> bool:
     if not terms.NUMBERED_OUTCOME.fullmatch(terms.key(pair.left)):
         return False
     merged = pair.sides.left == "x" and pair.sides != items.pair.sides
-    return merged or not any(is_numeric(rows, x) or is_yes_or_no(rows, x) for x in pair.columns)
+    return merged or not any(rows.are_numeric(x) or rows.is_yes_or_no(x) for x in pair.columns)
 
 
 def _is_per_side(rows: Rows, items: Items, name: str) -> bool:
     """Numbers in label_0 and label_1 score the items of model_0 and model_1."""
     own = any(name in x.columns and x.sides == items.pair.sides for x in rows.header.pairs)
-    return own and is_numeric(rows, name)
+    return own and rows.are_numeric(name)
 
 
 def _only_other_column(rows: Rows, items: Items) -> Layout | None:
@@ -116,12 +95,12 @@ def _only_other_column(rows: Rows, items: Items) -> Layout | None:
         return None
     if terms.OTHER_QUESTION.fullmatch(terms.key(names[0])):
         return None
-    values = set(map(terms.folded, rows[names[0]].present(rows.live))) - terms.MISSING
+    values = rows.words(names[0]) - terms.MISSING
     if rows.reading.left_value is not None or values == {"0", "1"} or not rows.table.size:
         return _outcome_column(rows, items, names)
     # Other numbers may be counts or measures.
     numbered = values == {"1", "2"} and "1" in items.pair.sides
-    if is_numeric(rows, names[0]) and (not numbered or terms.COUNT.search(terms.key(names[0]))):
+    if rows.are_numeric(names[0]) and (not numbered or terms.COUNT.search(terms.key(names[0]))):
         return None
     if not values.isdisjoint(map(terms.folded, items.names)):
         return None
@@ -138,14 +117,10 @@ def _outcome_column(rows: Rows, items: Items, names: list[str]) -> Layout:
             if terms.WINNER.fullmatch(terms.key(name)) or terms.OUTCOME.fullmatch(terms.key(name)):
                 continue
             second = read.outcomes + 1
-        rows.refuse(
-            (second != read.outcomes) & (second != BLANK),
-            lambda _, other=other: (  # type: ignore[misc]
-                f"{quoted(name)} and {quoted(other)} could each be the outcome, and they differ."
-            ),
-            *({"outcome": x} for x in names),
-        )
-    return Layout(f"the outcome in {quoted(name)}, {read.how}", (name,), read.outcomes)
+        problem = f"{quoted(name)} and {quoted(other)} could each be the outcome, and they differ."
+        differ = (second != read.outcomes) & (second != BLANK)
+        rows.refuse(differ, problem, *({"outcome": x} for x in names))
+    return read._replace(how=f"the outcome in {quoted(name)}, {read.how}")
 
 
 def _both_orders(rows: Rows, items: Items, verdicts: Pair) -> Layout:
@@ -159,24 +134,19 @@ def _both_orders(rows: Rows, items: Items, verdicts: Pair) -> Layout:
 
 def _with_tie_marks(rows: Rows, layout: Layout) -> Layout:
     """A column of its own may mark the ties, where the outcome has no word for one."""
-    assert layout.outcomes is not None
     outcomes, source = layout.outcomes, layout.columns[0]
     # A no in 'a_won' names no winner.
     silent = outcomes == BLANK
     if layout.how.endswith(YES_OR_NO):
-        silent |= rows[source].each(lambda x: terms.folded(x) in terms.FALSE)
-    for name in rows.header.matching(terms.TIES):
-        if name in layout.columns or not is_yes_or_no(rows, name):
+        silent |= rows[source].holds(terms.FALSE)
+    for name in rows.header.matching(terms.TIES, layout.columns):
+        if not rows.is_yes_or_no(name):
             continue
-        tied = truth(rows, name, "")[0]
+        tied = rows[name].holds(terms.TRUE)
         if not rows.named.keys() & {"outcome", "winner"}:
-            rows.refuse_value(
-                tied & ~silent & (outcomes < TIE),
-                name,
-                f"marks a tie, but {quoted(source)} names a winner. Correct one of "
-                "them, or keep the winner.",
-                {"outcome": source},
-            )
+            clash = f"marks a tie, but {quoted(source)} names a winner."
+            problem = f"{clash} Correct one of them, or keep the winner."
+            rows.refuse_value(tied & ~silent & (outcomes < TIE), name, problem, {"outcome": source})
         tied = tied & silent
         rows.remark(tied, f"Took {{rows}} as ties, as marked in {quoted(name)}")
         outcomes = np.where(tied, TIE, outcomes).astype(np.int8)
@@ -185,7 +155,7 @@ def _with_tie_marks(rows: Rows, layout: Layout) -> Layout:
 
 def _is_margin(rows: Rows, name: str, scores: list[Pair]) -> bool:
     """Whether a 'result' is only the first score less the second."""
-    if len(scores) != 1 or not all(is_numeric(rows, x) for x in (name, *scores[0].columns)):
+    if len(scores) != 1 or not rows.are_numeric(name, *scores[0].columns):
         return False
     margin, left, right = (rows[x].each(number, np.float64) for x in (name, *scores[0].columns))
     return np.array_equal(margin[rows.live], left[rows.live] - right[rows.live], equal_nan=True)
@@ -200,13 +170,9 @@ def _refuse_judgement_beside(rows: Rows, items: Items, scored: Layout, names: li
             judged = read_outcomes(rows, items, name).outcomes
         except WakeduelError:
             continue
-        rows.refuse_value(
-            (judged <= TIE) & (judged != scored.outcomes),
-            name,
-            f"is not what {scored.how} say.",
-            {"outcome": name},
-            dict(zip(_SCORES, scored.columns, strict=True)),
-        )
+        differ = (judged <= TIE) & (judged != scored.outcomes)
+        options = {"outcome": name}, dict(zip(SCORES, scored.columns, strict=True))
+        rows.refuse_value(differ, name, f"is not what {scored.how} say.", *options)
 
 
 def _aligned(rows: Rows, items: Pair, pairs: list[Pair]) -> list[Pair]:
@@ -229,27 +195,15 @@ def _aligned(rows: Rows, items: Pair, pairs: list[Pair]) -> list[Pair]:
 
 def _only(rows: Rows, pairs: list[Pair], choices: tuple[str, str]) -> Pair:
     if len(pairs) > 1:
-        raise rows.unclear(
-            f"the result could be in {pairs[0]}, or in {pairs[1]}.",
-            [pair.option(*choices) for pair in pairs],
-        )
+        problem = f"the result could be in {pairs[0]}, or in {pairs[1]}."
+        raise rows.unclear(problem, [pair.option(*choices) for pair in pairs])
     return pairs[0]
-
-
-def _scores(rows: Rows, pair: Pair) -> Layout:
-    sign = score_difference(rows, pair)
-    outcomes = np.select([sign > 0, sign < 0, sign == 0], [LEFT, RIGHT, TIE], BLANK)
-    return Layout(
-        f"their scores in {pair}", pair.columns, outcomes.astype(np.int8), choices=_SCORES
-    )
 
 
 def _with_scores(rows: Rows, layout: Layout, scores: list[Pair]) -> Layout:
     """Sports tables leave the winner blank after a draw."""
-    assert layout.outcomes is not None
-    if len(scores) != 1 or not all(is_numeric(rows, name) for name in scores[0].columns):
-        return layout
-    if rows.first(blank := layout.outcomes == BLANK) is None:
+    blank = layout.outcomes == BLANK
+    if len(scores) != 1 or not rows.any(blank) or not rows.are_numeric(*scores[0].columns):
         return layout
     drawn = blank & (score_difference(rows, scores[0]) == 0)
     rows.remark(drawn, "Took {rows} with no winner and equal scores as ties")
@@ -258,49 +212,46 @@ def _with_scores(rows: Rows, layout: Layout, scores: list[Pair]) -> Layout:
 
 def _refuse_counts_beside(rows: Rows, outcome: str, tallies: list[Pair]) -> None:
     for pair in tallies:
-        numeric = all(is_numeric(rows, name) for name in pair.columns)
-        values = {terms.folded(x) for name in pair.columns for x in rows[name].values}
-        if numeric and not values <= {"0", "1", *terms.MISSING}:
+        values = rows[pair.left].words() | rows[pair.right].words()
+        if rows.are_numeric(*pair.columns) and not values <= {"0", "1", *terms.MISSING}:
             raise rows.unclear(
                 f"a row could be one vote, with its outcome in {quoted(outcome)}, or many, counted "
                 f"in {pair}.",
-                [{"outcome": outcome}, pair.option(*_TALLIES)],
+                [{"outcome": outcome}, pair.option(*TALLIES)],
             )
 
 
-def _tallies(rows: Rows, wins: str, losses: str | None) -> Layout:
-    ties = rows.header.matching(terms.TIES)
-    if "ties" in rows.named or rows.reading.declines("ties"):
-        ties = [rows.named["ties"]] if "ties" in rows.named else []
-    elif terms.key(wins) == "w":
-        ties += filter(None, map(rows.header.find, "dt"))
-    ties = [name for name in ties if name not in (wins, losses)]
-    counts = np.zeros((rows.table.size, 3))
-    parts = [(LEFT, wins), *([(RIGHT, losses)] if losses else []), *((TIE, x) for x in ties)]
-    for outcome, name in parts:
-        counts[:, outcome] += counts_in(rows, name, step=0.5 if losses and outcome < TIE else 1)
-    tallies = counts.astype(np.int64)
-    if losses and (halves := counts != tallies).any():
-        for side, name in enumerate((wins, losses)):
-            rows.refuse_value(halves[:, side] & ~halves[:, 1 - side], name, LONE_HALF)
-        twice = "has half a win, but the row counts its ties too. Count each tie in one place."
-        rows.refuse_value(halves[:, LEFT] & (tallies[:, TIE] > 0), wins, twice)
-        rows.remark(halves[:, LEFT], "Took half a win for each side as one tie, in {rows}")
-        tallies[:, TIE] += halves[:, LEFT]
-    columns = tuple(name for _, name in parts)
-    listed = ", ".join(map(quoted, columns))
-    total = tallies.sum(axis=1)
-    marks_one = any(x.left == wins and "winner" in x.stem for x in rows.header.pairs)
-    if marks_one and "wins" not in rows.named and rows.first(tallies.max(axis=1) > 1) is None:
-        rows.refuse(total > 1, lambda _: f"more than one of {listed} is set. Set exactly one.")
-    single = rows.first(total > 1) is None
-    if not single or not any(x.left in columns and x.is_mark for x in rows.header.pairs):
-        for name in columns:
-            refuse_unknown_counts(rows, name)
-    if single:
-        outcomes = np.where(total == 0, BLANK, tallies.argmax(axis=1)).astype(np.int8)
-        return Layout(f"the outcome marked in one of {listed}", columns, outcomes, None, _TALLIES)
+def winner_first_layout(rows: Rows, items: Items) -> Layout:
+    """The winner stands on the left, unless something says that the two tied."""
+    header, pair = rows.header, items.pair
+    tied = np.zeros(rows.table.size, np.bool_)
+    outcomes = np.full(rows.table.size, LEFT, np.int8)
+    columns = header.matching(terms.TIES, pair.columns)
     for name in columns:
-        blank = rows[name].each(lambda x: terms.folded(x) in terms.MISSING)
-        rows.remark(blank, f"Counted 0 in {{rows}} with no number in {quoted(name)}")
-    return Layout(f"counts per pair in {listed}", columns, None, tallies, _TALLIES)
+        rows.require_yes_or_no(name, "Say whether the two tied, or remove the column.")
+        tied |= rows[name].holds(terms.TRUE)
+    for name in header.matching(terms.OUTCOME, pair.columns):
+        # Alone, 'x' and 't' may be a tick and 'true'.
+        tied |= rows[name].each(
+            lambda x: terms.key(x) not in ("x", "t") and neutral(rows, x) == TIE
+        )
+        outcomes[rows[name].matches(terms.NO_VOTE)] = SKIP
+    for scores in header.pairs:
+        by_result = scores.is_result or not scores.sides.left  # PtsW and PtsL, or Pts twice
+        if by_result and scores.is_score and rows.are_numeric(*scores.columns):
+            level = score_difference(rows, scores) == 0
+            if "tie" in pair.stem:  # as in 'Winner/tie'
+                tied |= level
+            else:
+                rows.remark(level & ~tied, "Kept the winner in {rows} with equal scores")
+    if "loser" not in rows.named and not rows[pair.right].matches(terms.TIE_NAME).any():
+        problem = (
+            "looks like a tie, but does not say between whom. Use the columns left, right and "
+            "outcome, unless it is an item's name."
+        )
+        rows.refuse_value(
+            rows[pair.left].matches(terms.TIE_NAME), pair.left, problem, pair.option()
+        )
+    rows.remark(tied, "Took {rows} as ties, as marked")
+    outcomes[tied] = TIE
+    return Layout("the winner first", tuple(columns), outcomes)
