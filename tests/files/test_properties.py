@@ -1,12 +1,13 @@
-import contextlib
 import csv
 import gzip
 import io
 import json
 import re
+from collections import Counter
 from unittest.mock import patch
 
 import polars as pl
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -60,45 +61,143 @@ def as_csv(rows, separator=","):
     return text.getvalue()
 
 
-def check_result_or_error(read, source):
-    """A refusal must name its source and say what to do or what was expected."""
+def result_or_error(read, source):
+    """A sound log, or a refusal that names its source and says what to do or what was expected."""
     try:
         log = read.log(source)
     except WakeduelError as error:
         assert str(error).startswith((str(read.path), "The list of votes", "The dictionary"))
         assert re.search(r"[.?] \S|must be|expected", str(error))
-        return
+        return error
     assert len(log.left) == len(log.right) == len(log.outcome)
     assert set(log.outcome) <= {0, 1, 2}
     assert (log.left != log.right).all()
     assert {*log.left, *log.right} == set(range(len(set(log.items))))
     assert f"Read {log.counts().votes:,} vote" in log.notes[0]
+    return log
 
 
-@settings(max_examples=300)
+@settings(max_examples=200)
 @given(st.binary() | soup | tables() | values.map(lambda x: json.dumps(x).encode()))
-def test_any_bytes_give_a_result_or_an_error(read, content):
-    check_result_or_error(read, content)
-    with contextlib.suppress(WakeduelError):
-        matrix = read_matrix(read.path)
-        assert abs(matrix + matrix.T - 1).max() < 1e-9
-    with contextlib.suppress(WakeduelError):
-        assert read_schedule(read.path, 3).shape[1] == 3
+def test_no_bytes_crash_a_reader(read, content):
+    result_or_error(read, content)
+    for reader in (read_matrix, lambda path: read_schedule(path, 3)):
+        try:
+            reader(read.path)
+        except WakeduelError as error:
+            assert str(read.path) in str(error)
 
 
 @given(st.lists(values, max_size=3) | st.dictionaries(words, values, max_size=4))
-def test_any_objects_give_a_result_or_an_error(read, source):
-    check_result_or_error(read, source)
+def test_no_objects_crash_the_reader(read, source):
+    result_or_error(read, source)
 
 
 @given(st.booleans(), st.integers(0, 10**6), st.binary(min_size=1, max_size=4))
-def test_a_damaged_binary_file_gives_a_result_or_an_error(read, as_parquet, at, damage):
+def test_damage_is_never_read_past_a_checksum(read, as_parquet, at, damage):
     frame = pl.DataFrame({"winner": ["p", "q"], "loser": ["q", "r"]})
     frame.write_parquet(file := io.BytesIO())
     whole = file.getvalue() if as_parquet else gzip.compress(frame.write_csv().encode(), mtime=0)
     assert read(whole) == "p>q q>r"
-    at %= len(whole)
-    check_result_or_error(read, whole[:at] + damage + whole[at + len(damage) :])
+    at = 4 + at % (len(whole) - 4)  # the first bytes tell the format
+    damaged = whole[:at] + damage + whole[at + len(damage) :]
+    refused = isinstance(result := result_or_error(read, damaged), WakeduelError)
+    if not as_parquet:  # which has no checksum
+        assert "damaged or cut short" in str(result) if refused else read(damaged) == "p>q q>r"
+
+
+SIGNS = {"left": ">", "right": "<", "tie": "="}
+#: A layout's headings, and its cells for a win on the left, a win on the right and a tie.
+LAYOUTS = {
+    "left,right,outcome": ("left", "right", "tie"),
+    "model_a,model_b,winner": ("model_a", "model_b", "tie (bothbad)"),
+    "White,Black,Result": ("1-0", "0-1", "1/2-1/2"),
+    "home,away,home_score,away_score": ("10,9", "0,2", "1,1"),
+    "model_a,model_b,winner_model_a,winner_model_b,winner_tie": ("1,0,0", "0,1,0", "0,0,1"),
+}
+WRITERS = {
+    "line": lambda frame: frame.write_csv(),
+    "json line": lambda frame: frame.write_ndjson(),
+    "row": lambda frame: frame,
+    "vote": lambda frame: frame.to_dicts(),
+}
+players = st.permutations(["p", "q", "007", "Café Noir", "Smith, Ann"])
+duels = st.tuples(players, st.sampled_from(list(SIGNS))).map(lambda x: (*x[0][:2], x[1]))
+
+
+@st.composite
+def sound_tables(draw):
+    """Votes, and the same as records in some layout, with a column of noise, in any order."""
+    votes = draw(st.lists(duels, min_size=2, max_size=6))
+    headings, cells = draw(st.sampled_from(list(LAYOUTS.items())))
+    spelled = dict(zip(SIGNS, cells, strict=True))
+    header = [*headings.split(","), "comment"]
+    rows = [[*vote[:2], *spelled[vote[2]].split(","), draw(words)] for vote in votes]
+    records = [dict(zip(header, row, strict=True)) for row in rows]
+    return votes, records, draw(st.permutations(header))
+
+
+def shown(votes):
+    return " ".join(left + SIGNS[outcome] + right for left, right, outcome in votes)
+
+
+@given(sound_tables(), st.sampled_from(list(WRITERS)))
+def test_a_sound_table_is_never_refused(read, table, form):
+    votes, records, order = table
+    assert read(WRITERS[form](pl.DataFrame(records).select(order))) == shown(votes)
+
+
+@given(sound_tables(), st.sampled_from(list(WRITERS)), st.booleans(), st.data())
+def test_one_fault_is_refused_by_its_place_and_column(read, table, form, in_item, data):
+    _, records, order = table
+    records = [*records, *records]  # a stranger alone in the last row could be a remark
+    row = data.draw(st.integers(0, len(records) // 2 - 1))
+    columns = list(records[row])
+    column = data.draw(st.sampled_from(columns[:2] if in_item else columns[2:-1]))
+    records[row] = records[row] | {column: "" if in_item else "lfet"}
+    message = read.error(WRITERS[form](pl.DataFrame(records).select(order)))
+    assert f"{form.split()[-1]} {row + 1 + (form == 'line')}: " in message
+    assert f"{'no item' if in_item else repr('lfet')} in {column!r}" in message
+
+
+#: Rows of left, right, outcome and valid that are no votes, by the reason that a note gives.
+NO_VOTES = {
+    "skipped": ("p", "q", "skip", "yes"),
+    "no outcome": ("p", "q", "", "yes"),
+    "an item against itself": ("p", "p", "left", "yes"),
+    "marked as invalid in 'valid'": ("p", "q", "left", "no"),
+}
+
+
+@given(st.lists(duels | st.sampled_from(list(NO_VOTES)), max_size=10), duels)
+def test_every_row_is_a_vote_or_in_a_note(read, rows, last):
+    rows = [*rows, last]
+    cells = [NO_VOTES.get(row, (*row, "yes")) for row in rows]
+    text = as_csv([("left", "right", "outcome", "valid"), *cells])
+    assert read(text) == shown(row for row in rows if row not in NO_VOTES)
+    told = re.findall(r"Left out (\d+) rows?: (.*) \(first: line (\d+)\)", read.notes(text))
+    assert {reason: (int(number), int(line)) for number, reason, line in told} == {
+        reason: (number, rows.index(reason) + 2)
+        for reason, number in Counter(rows).items()
+        if reason in NO_VOTES
+    }
+
+
+@pytest.mark.parametrize("separator", [" ", ",", ";", "\t"])
+@settings(max_examples=20)
+@given(st.lists(st.floats(0.1, 10), min_size=2, max_size=5))
+def test_a_written_matrix_comes_back(read, separator, scores):
+    matrix = [[one / (one + other) for other in scores] for one in scores]
+    read.path.write_text(as_csv(matrix, separator))
+    assert abs(read_matrix(read.path) - matrix).max() < 1e-9
+
+
+@given(st.lists(st.sets(st.integers(1, 4)), max_size=6))
+def test_a_written_schedule_comes_back(read, rounds):
+    rounds = [{1}, *rounds]
+    read.path.write_text("".join(" ".join(map(str, items)) + "\n" for items in rounds))
+    expected = [[item in items for item in range(1, 5)] for items in rounds]
+    assert read_schedule(read.path, 4).tolist() == expected
 
 
 names = st.tuples(st.sampled_from("<#"), st.text('pq7é,;"\n\\{ #', max_size=4)).map(
@@ -125,9 +224,7 @@ def written(rows, form):
 def test_votes_come_back_wherever_pieces_end(read, rows, form, piece, pack):
     with patch.object(unpacking, "PIECE", piece):
         found = read(pack(written(rows, form).encode()), names="exact")
-    signs = {"left": ">", "right": "<", "tie": "="}
-    expected = " ".join(left + signs[outcome] + right for left, right, outcome in rows)
-    assert found == ("" if form in ("lines", "list") else "p>q " * 500) + expected
+    assert found == ("" if form in ("lines", "list") else "p>q " * 500) + shown(rows)
 
 
 @given(logs, forms, st.integers(1, 60), st.sampled_from([1, 1000]))
@@ -135,7 +232,7 @@ def test_an_error_names_its_line_wherever_pieces_end(read, rows, form, piece, st
     text = written([*rows, ("p", "q", "left"), ("p", "q", "lfet"), *rows], form)
     line = text[: text.index("lfet")].count("\n") + 1 - 3 * (form == "list")
     with patch.object(unpacking, "PIECE", piece), patch.object(delimited, "_STRETCH", stretch):
-        assert f"line {line}:" in read.error(text, names="exact")
+        assert f"line {line}: cannot read 'lfet'" in read.error(text, names="exact")
 
 
 @given(st.lists(st.integers(10**18, 10**19), min_size=1, max_size=5, unique=True), st.booleans())

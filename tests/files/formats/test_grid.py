@@ -1,0 +1,22 @@
+import pytest
+
+from tests.files.samples import lines
+
+
+@pytest.mark.parametrize(
+    ("text", "votes"),
+    [
+        ('prompt,winner,loser\n# add,p,q\n"# sort",q,r\n#include,r,p,,\n', "p>q q>r r>p"),
+        ("#,left,right,winner\n1,winner,loser,left\n2,p,q,right\n", "winner>loser p<q"),
+        ("winner,loser\n# 1,C#\n# a note\n# padded,\n# one, two, three\n", "# 1>C#"),
+        ("winner loser\n# note\n#1 q\n", "#1>q"),
+        (",# 1,C#\n# 1,0,2\nC#,1,0\n", "2×# 1>C# 1×C#># 1"),
+    ],
+)
+def test_a_complete_row_is_no_comment(read, text, votes):
+    assert read(text) == votes
+
+
+def test_a_full_row_that_looks_like_a_comment_is_pointed_out(read):
+    notes = read.notes(lines("winner,loser / p,q / # round 2, Tuesday"))
+    assert "1 row starting with '# ' as votes: a full row is no comment (first: line 3)" in notes
