@@ -9,12 +9,11 @@ from pathlib import Path
 import wakeduel as wd
 from benchmarks.tables import at_most, data_folder, print_table
 from wakeduel.files.votes import read_votes
-from wakeduel.lab.scenarios.from_log import estimate_preferences
 from wakeduel.lab.scenarios.preferences import INSTANCES
 from wakeduel.lab.scenarios.scenario import Scenario, make_scenario
 from wakeduel.lab.simulation.dispatch import run_all
 from wakeduel.lab.simulation.job import new_job
-from wakeduel.lab.simulation.replay import make_replay
+from wakeduel.lab.simulation.replay import estimate_preferences, make_replay
 from wakeduel.policies.registry import DEFAULT_POLICY, POLICY_NAMES
 
 TRAP = Path(__file__).parent.parent / "tests" / "cases" / "trap.txt"

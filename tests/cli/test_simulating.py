@@ -63,6 +63,20 @@ def test_a_replay_explains_itself_and_plots_the_launches(cli, tmp_path):
     assert "an item launches" in (tmp_path / "replay.svg").read_text()
 
 
+def test_a_replay_claims_a_saving_only_between_like_and_like(cli):
+    command = ["replay", VOTES, "--policy=pooled-ts", "--runs=2"]
+    unlike, like = (" ".join(cli(*command, *flag).out.split()) for flag in ([], ["--distinct"]))
+    assert "add --distinct" in unlike and "% less" not in unlike
+    assert "add --distinct" not in like and "% less" in like
+
+
+@pytest.mark.long
+def test_the_readmes_replay(cli, data):
+    flags = ["--policy=pooled-ts", "--distinct", "--runs=100", "--json"]
+    ours, logged = cli("replay", data / "arena33k" / "human.jsonl", *flags).json()["results"]
+    assert (ours["regret"], round(logged["regret"])) == (pytest.approx(89, abs=8), 5_994)
+
+
 def test_replay_of_arena33k(cli, data):
     flags = ["--policy=pooled-ts", "--policy=uniform", "--runs=100", "--json"]
     ours, uniform, logged = cli("replay", data / "arena33k" / "human.jsonl", *flags).json()[

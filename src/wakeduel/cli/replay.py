@@ -32,7 +32,7 @@ def replay(
 
     \b
     Examples:
-      wakeduel replay votes.jsonl --plot regret.png
+      wakeduel replay votes.jsonl --distinct --plot regret.png
       wakeduel replay votes.csv --policy pooled-ts --distinct --runs 100 --json
     """
     from wakeduel.files.votes import read_votes

@@ -49,6 +49,7 @@ def simulate(
     Examples:
       wakeduel simulate --plot regret.png
       wakeduel simulate --policy sldb-ucb:paper --policy sldb-ed:paper --bounds
+      wakeduel simulate --policy mine.py:Mine:epsilon=0.1 --policy pooled-ts
       wakeduel simulate --preferences matrix.txt --availability always --json
     """
     from wakeduel.lab.scenarios.scenario import make_scenario
@@ -61,9 +62,12 @@ def simulate(
     theorems = []
     if bounds:
         from wakeduel.lab.paper.bounds import bounds_for
+        from wakeduel.lab.simulation.class_spec import class_named
         from wakeduel.policies.registry import parse_policy
 
-        specs = [parse_policy(result.policy) for result in results]
+        specs = [
+            parse_policy(result.policy) for result in results if not class_named(result.policy)
+        ]
         theorems = bounds_for(specs, scenario, distinct=distinct, delay=delay)
 
     title = shared.heading(scenario, runs)

@@ -20,8 +20,9 @@ PolicyFlag = Annotated[
     typer.Option(
         "--policy",
         metavar="SPEC",
-        help=f"NAME, NAME:paper or NAME:key=value. Repeat to compare. Names: "
-        f"{', '.join(POLICY_NAMES)}. Default: {', '.join(USUAL_POLICIES)}.",
+        help="NAME, NAME:paper, NAME:key=value, or your own FILE.py:Class or MODULE:Class, with "
+        f":key=value if it takes any. Repeat to compare. Names: {', '.join(POLICY_NAMES)}. "
+        f"Default: {', '.join(USUAL_POLICIES)}.",
     ),
 ]
 RunsFlag = Annotated[int, typer.Option(metavar="N", help="How many runs to average.")]
@@ -50,11 +51,12 @@ def run_policies(
     distinct: bool = False,
     delay: int = 0,
 ) -> list["Result"]:
+    from wakeduel.lab.simulation.class_spec import load_policy
     from wakeduel.lab.simulation.dispatch import run_all
     from wakeduel.lab.simulation.job import new_job
 
     jobs = [
-        new_job(policy, scenario, runs=runs, seed=seed, distinct=distinct, delay=delay)
+        new_job(load_policy(policy), scenario, runs=runs, seed=seed, distinct=distinct, delay=delay)
         for policy in policies or USUAL_POLICIES
     ]
     with progress_bar("Simulating (a policy compiles on first use)") as advance:

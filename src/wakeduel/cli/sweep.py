@@ -42,7 +42,7 @@ def sweep(
 
     \b
     A spec:
-      policy = ["pooled-ts", { name = "sldb-ucb", alpha = [0.6, 1] }]
+      policy = ["pooled-ts", { name = "sldb-ucb", alpha = [0.6, 1] }, "mine.py:Mine"]
       preferences = ["easy", "hard"]
       items = [10, 20, 40]
 
@@ -52,6 +52,7 @@ def sweep(
       wakeduel sweep sweep.toml --out results --scheduler tcp://127.0.0.1:8786
     """
     from wakeduel.lab.simulation.cluster import connect
+    from wakeduel.lab.simulation.dispatch import default_workers
     from wakeduel.lab.sweeps.folder import PLOT, TABLE, Store
     from wakeduel.lab.sweeps.grid import read_grid
     from wakeduel.reports.figure import save
@@ -63,6 +64,8 @@ def sweep(
     if (table := store.earlier_table()) is not None:
         notify(f"Computed by wakeduel {store.engine}. Nothing was run: --replace runs it again.")
     else:
+        if workers is None and scheduler is None:
+            workers = default_workers(each.policy for each in grid.combinations)
         with connect(scheduler, workers, notify) as team:
             store.claim()
             with progress_bar("Simulating") as advance:

@@ -143,3 +143,31 @@ def test_what_is_no_policy_is_told_the_shape(policy):
 def test_a_wrong_kind_of_argument_is_named(keyword):
     with pytest.raises(wd.WakeduelError, match=f"{keyword} must be"):
         wd.simulate("uniform", **{keyword: True})
+
+
+CIRCLE = [[0.5, 1, 0], [0, 0.5, 1], [1, 0, 0.5]]
+
+
+def test_the_duels_are_those_that_were_played():
+    spy, result = spy_on(preferences=CIRCLE, rounds=200, delay=2, duels=True)
+    duels = result.duels
+    assert duels["round"].to_list() == spy.rounds and len(duels) < 200
+    assert duels["left", "right"].rows() == spy.pairs
+    assert duels["winner"].to_list() == [x if CIRCLE[x][y] else y for x, y in spy.pairs]
+    assert duels["leaderless"].to_list() == [len(items) == 3 for items in spy.sets]
+    assert result.leaderless_rounds == duels["leaderless"].sum() > 0
+    assert duels.filter(leaderless=False)["best"].equals(duels.filter(leaderless=False)["winner"])
+
+
+@pytest.mark.xdist_group("uniform")
+def test_keeping_the_duels_changes_no_result():
+    settings = {"preferences": CIRCLE, "rounds": 300, "runs": 7}
+    plain = wd.simulate("uniform", **settings)
+    kept = wd.simulate("uniform", duels=True, workers=3, **settings)
+    assert plain.duels is None and (plain.finals == kept.finals).all()
+    totals = [kept.duels.filter(run=run)["regret"].sum() for run in range(7)]
+    assert totals == pytest.approx(kept.finals)
+    assert plain.leaderless_rounds == kept.duels["leaderless"].sum()
+    assert wd.simulate("uniform", availability=[[0] * 10], duels=True).duels.shape == (0, 8)
+    with pytest.raises(wd.WakeduelError, match="Use fewer runs or rounds"):
+        wd.simulate("uniform", rounds=10**6, duels=True)

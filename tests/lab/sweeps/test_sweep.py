@@ -174,3 +174,11 @@ def test_no_panel_cuts_off_a_point(sweep, no_plot, gap):
     _, table = sweep(f'policy = "uniform"\nrounds = 200\nruns = 3\n{grid}')
     low, high = comparison_figure(table).axes[1].get_ylim()
     assert low < table["regret"].min() and table["regret"].max() < high
+
+
+@pytest.mark.parametrize("items", [[4], [4, 5]])
+def test_long_settings_are_told_apart_in_the_plot(sweep, no_plot, items):
+    policy = '{ name = "sldb-ucb", delta = 0.000123456789012345, alpha = [0.6, 0.7] }'
+    figure = comparison_figure(sweep(f"policy = {policy}\nrounds = 9\nitems = {items}")[1])
+    texts = figure.legends[0].get_texts() if figure.legends else figure.axes[0].get_yticklabels()
+    assert {text.get_text().replace("\n", "")[-9:] for text in texts} == {"alpha=0.6", "alpha=0.7"}

@@ -174,5 +174,11 @@ def _existing(description: str | os.PathLike[str], what: str, valid: Sequence[st
     return Path(text)
 
 
+def beside(home: Path, text: str) -> str | Path:
+    """The file of this name in `home`, or else in the current folder; or else the text."""
+    name = os.path.expanduser(text) if "\0" not in text else text  # noqa: PTH111 (never raises)
+    return next((path for path in (home / name, Path(name)) if os.path.isfile(path)), text)  # noqa: PTH113
+
+
 def _label(description: Description, otherwise: str) -> str:
     return Path(description).name if isinstance(description, str | os.PathLike) else otherwise

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from wakeduel.core.errors import WakeduelError, quoted, whole_number
 from wakeduel.lab.simulation.job import Batch, Job, Result, play_batch, summarise
+from wakeduel.policies.registry import PolicySpec
 
 #: Hears the share of the work that is done, from 0 to 1.
 Progress = Callable[[float], None]
@@ -19,6 +20,11 @@ _BATCH_SECONDS = 1.0
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def default_workers(policies: Iterable[object]) -> int | None:
+    """Plain Python gains nothing from threads, and need not be safe under them."""
+    return None if all(isinstance(policy, PolicySpec) for policy in policies) else 1
 
 
 def run_jobs(
@@ -77,6 +83,8 @@ def run_all(
     """The jobs' results, in order."""
     if progress is not None and not callable(progress):
         raise WakeduelError(f"progress must be a function, such as print, not {quoted(progress)}.")
+    if workers is None and executor is None:
+        workers = default_workers(job.policy for job in jobs)
     total = sum(job.total_rounds for job in jobs)
     on_rounds = (lambda rounds: progress(rounds / total)) if progress else None
     results = dict(run_jobs(jobs, executor=executor, workers=workers, on_rounds=on_rounds))
@@ -112,13 +120,13 @@ class _Started:
     @property
     def kind(self) -> tuple[str, int]:
         """Jobs of one kind take about the same time for a round."""
-        return self.job.name, self.job.scenario.items
+        return str(self.job.policy), self.job.scenario.items
 
     def result(self) -> Result | None:
         if sum(len(batch.curves) for batch in self.batches.values()) < self.job.runs:
             return None
         in_order = [self.batches[start] for start in sorted(self.batches)]
-        return summarise(self.job.name, self.job.scenario.rounds, in_order)
+        return summarise(str(self.job.policy), self.job.scenario.rounds, in_order)
 
 
 class _Planner:

@@ -5,22 +5,28 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wakeduel.core.blas_threads import one_blas_thread
 from wakeduel.core.counts import Counts, Floats, Ints
-from wakeduel.core.errors import whole_number
+from wakeduel.core.errors import WakeduelError, whole_number
 from wakeduel.lab.scenarios.scenario import Scenario
+from wakeduel.lab.simulation.class_spec import ClassSpec
 from wakeduel.lab.simulation.loop import Loop, compiled_loop, interpreted_loop
 from wakeduel.lab.simulation.world import Run, new_run, new_world
 from wakeduel.policies import own
 from wakeduel.policies.own import OwnPolicyFactory
-from wakeduel.policies.registry import PolicySpec, parse_policy
+from wakeduel.policies.registry import AnySpec, PolicySpec, any_policy
+
+if TYPE_CHECKING:
+    import polars as pl
 
 MAX_RUNS = 100_000
 MAX_DELAY = 10_000_000
+MAX_DUELS = 10_000_000
 # Compiled code cannot be interrupted, so it hands back control about this often.
 _SLICE_SECONDS = 0.05
 
@@ -29,13 +35,13 @@ _SLICE_SECONDS = 0.05
 class Job:
     """Make one with `new_job`. It can be pickled, to run on another machine."""
 
-    policy: PolicySpec | OwnPolicyFactory
-    name: str
+    policy: AnySpec | ClassSpec
     scenario: Scenario
     runs: int
     seed: int
     distinct: bool
     delay: int
+    duels: bool
 
     @property
     def total_rounds(self) -> int:
@@ -43,24 +49,30 @@ class Job:
 
 
 def new_job(
-    policy: str | OwnPolicyFactory,
+    policy: str | OwnPolicyFactory | PolicySpec | ClassSpec,
     scenario: Scenario,
     *,
     runs: int,
     seed: int = 0,
     distinct: bool = False,
     delay: int = 0,
+    duels: bool = False,
 ) -> Job:
-    spec = parse_policy(policy) if isinstance(policy, str) else policy
-    return Job(
-        policy=spec,
-        name=str(spec) if isinstance(spec, PolicySpec) else own.name_of(spec),
+    job = Job(
+        policy=policy if isinstance(policy, PolicySpec | ClassSpec) else any_policy(policy),
         scenario=scenario,
         runs=whole_number("runs", runs, 1, MAX_RUNS),
         seed=whole_number("seed", seed, 0),
         distinct=bool(distinct),
         delay=whole_number("delay", delay, 0, MAX_DELAY),
+        duels=bool(duels),
     )
+    if job.duels and job.total_rounds > MAX_DUELS:
+        raise WakeduelError(
+            f"duels=True keeps at most {MAX_DUELS:,} rounds in all, not {job.total_rounds:,}. "
+            "Use fewer runs or rounds."
+        )
+    return job
 
 
 @lru_cache(maxsize=16)
@@ -75,23 +87,30 @@ class Batch(NamedTuple):
     curves: Floats  # one row for each run
     leaderless_rounds: int
     seconds: float
+    duels: list[NDArray[np.void]]  # of each run, if they are kept
 
 
 def play_batch(job: Job, numbers: range, watch: Callable[[int], None] | None = None) -> Batch:
     """Play the runs with these numbers. `watch` hears of rounds played, and may raise to stop."""
     with one_blas_thread:  # the number of threads would change the rounding, and so the results
-        return _play(job, numbers, watch)
+        return play(job, numbers, *_engine(job), watch)
 
 
-def _play(job: Job, numbers: range, watch: Callable[[int], None] | None) -> Batch:
+def play(
+    job: Job,
+    numbers: range,
+    loop: Loop,
+    start: Callable[[Run], Any],
+    watch: Callable[[int], None] | None = None,
+) -> Batch:
     rounds = job.scenario.rounds
     world = new_world(job.scenario, checkpoints(rounds), job.distinct)
-    loop, start = _engine(job)
     curves, leaderless = np.empty((len(numbers), len(world.checkpoints))), 0
     seconds, step = 0.0, max(1, 1_000_000 // job.scenario.items**2)
+    duels = []
     for row, number in enumerate(numbers):
         began = time.perf_counter()
-        run = new_run(world, job.seed, number, min(job.delay, rounds))
+        run = new_run(world, job.seed, number, min(job.delay, rounds), rounds * job.duels)
         state = start(run)
         seconds += time.perf_counter() - began
         if row == 0:
@@ -106,8 +125,10 @@ def _play(job: Job, numbers: range, watch: Callable[[int], None] | None) -> Batc
                 watch(ahead)
         curves[row] = run.curve
         leaderless += int(run.so_far.leaderless_rounds)
+        if job.duels:
+            duels.append(run.duels[run.duels["round"] > 0])
         del state  # or two large states would be alive while the next is built
-    return Batch(curves, leaderless, seconds)
+    return Batch(curves, leaderless, seconds, duels)
 
 
 def _engine(job: Job) -> tuple[Loop, Callable[[Run], Any]]:
@@ -119,7 +140,7 @@ def _engine(job: Job) -> tuple[Loop, Callable[[Run], Any]]:
         loop = compiled_loop(policy.choose, policy.update)
         return loop, lambda run: policy.init(no_votes, **parameters)
     loop = interpreted_loop(own.choose, own.update)
-    return loop, lambda run: own.start(spec, items, run.policy_stream)
+    return loop, lambda run: own.start(spec.factory, items, run.policy_stream)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +160,15 @@ class Result:
     curve: Floats = field(repr=False)
     curve_stderr: Floats = field(repr=False)
     #: The share of rounds in which no available item beat all the others.
-    leaderless: float = field(repr=False)
+    leaderless: float
+    #: With `duels=True`, a row for each duel: run, round, left, right, winner, best, leaderless
+    #: and regret.
+    duels: "pl.DataFrame | None" = field(default=None, repr=False)
+
+    @property
+    def leaderless_rounds(self) -> int:
+        """How many rounds had no best item, in all the runs together."""
+        return round(self.leaderless * len(self.finals) * int(self.checkpoints[-1]))
 
     def to_dict(self) -> dict[str, Any]:
         """The final figures as plain values, ready for JSON."""
@@ -162,4 +191,14 @@ def summarise(name: str, rounds: int, batches: Sequence[Batch]) -> Result:
         curve=mean,
         curve_stderr=stderr,
         leaderless=sum(batch.leaderless_rounds for batch in batches) / (runs * rounds),
+        duels=_duel_table([run for batch in batches for run in batch.duels]),
     )
+
+
+def _duel_table(runs: list[NDArray[np.void]]) -> "pl.DataFrame | None":
+    if not runs:
+        return None
+    import polars as pl
+
+    numbers = pl.Series("run", np.repeat(np.arange(len(runs)), list(map(len, runs))))
+    return pl.DataFrame(np.concatenate(runs)).insert_column(0, numbers)

@@ -1,6 +1,8 @@
-"""A vote log as a scenario, and the regret of the pairs that the log itself chose."""
+"""A vote log as a scenario, and the regret of the pairs that the log itself chose.
 
-import time
+A log holds only the pairs that were asked, so other pairs' votes have to be simulated.
+"""
+
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,19 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wakeduel.core.compiled import kernel
-from wakeduel.core.counts import Ints
+from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.errors import WakeduelError
 from wakeduel.core.streams import Stream
 from wakeduel.core.votes import VoteLog
-from wakeduel.lab.scenarios.from_log import between, estimate_preferences, lifetimes
+from wakeduel.lab.scenarios.availability import Availability, stretches
 from wakeduel.lab.scenarios.scenario import Scenario
-from wakeduel.lab.simulation.job import Batch, Result, checkpoints, summarise
+from wakeduel.lab.simulation.job import Result, new_job, play, summarise
 from wakeduel.lab.simulation.loop import compiled_loop
-from wakeduel.lab.simulation.world import new_run, new_world
+from wakeduel.models.bradley_terry import fit_strengths
 from wakeduel.policies import uniform
 from wakeduel.policies.contract import Items
 
-LOGGED = "logged"
+# A pair's own record is blended with this many imaginary votes that follow the ratings.
+_PRIOR_VOTES = 10
 
 
 class _Pairs(NamedTuple):
@@ -62,17 +65,10 @@ class Replay:
         )
 
     def logged(self, *, seed: int = 0, distinct: bool = False) -> Result:
-        rounds = self.scenario.rounds
-        world = new_world(self.scenario, checkpoints(rounds), distinct)
-        run = new_run(world, seed, 0, 0)
+        job = new_job("uniform", self.scenario, runs=1, seed=seed, distinct=distinct)
         pairs = _Pairs(np.array(self.log.left, np.int32), np.array(self.log.right, np.int32))
-        loop = compiled_loop(_as_logged, uniform.update)
-        loop(pairs, world, run, 0)  # compile off the clock
-        began = time.perf_counter()
-        loop(pairs, world, run, rounds)
-        seconds = time.perf_counter() - began
-        batch = Batch(run.curve[None, :], int(run.so_far.leaderless_rounds), seconds)
-        return summarise(LOGGED, rounds, [batch])
+        batch = play(job, range(1), compiled_loop(_as_logged, uniform.update), lambda run: pairs)
+        return summarise("logged", self.scenario.rounds, [batch])
 
 
 def make_replay(log: VoteLog, source: str) -> Replay:
@@ -84,7 +80,32 @@ def make_replay(log: VoteLog, source: str) -> Replay:
         )
     if not len(log.left):
         raise WakeduelError(f"{source} holds no votes to replay.")
-    first, last = lifetimes(log)
+    first, last = _lifetimes(log)
     title = f"{source}, {len(log.items):,} items"
     preferences = estimate_preferences(log.counts())
-    return Replay(log, Scenario(preferences, between(first, last), len(log.left), title), first)
+    return Replay(log, Scenario(preferences, _between(first, last), len(log.left), title), first)
+
+
+def estimate_preferences(counts: Counts) -> Floats:
+    """`(w + 10 p) / (n + 10)`, with `p` from the Bradley-Terry fit and ties as halves."""
+    strengths, points = fit_strengths(counts), counts.points()
+    fitted = 0.5 + 0.5 * np.tanh((strengths[:, None] - strengths) / 2)
+    return np.asarray((points + _PRIOR_VOTES * fitted) / (points + points.T + _PRIOR_VOTES))
+
+
+def _lifetimes(log: VoteLog) -> tuple[Ints, Ints]:
+    """The first and last round of each item, where one row is one round."""
+    rounds = np.arange(1, len(log.left) + 1)
+    first, last = np.full(len(log.items), len(rounds) + 1), np.zeros(len(log.items), np.int64)
+    for side in (log.left, log.right):
+        np.minimum.at(first, side, rounds)
+        np.maximum.at(last, side, rounds)
+    return first, last
+
+
+def _between(first: Ints, last: Ints) -> Availability:
+    """Each item is available from its first round to its last."""
+    ends = np.unique(np.concatenate([first - 1, last]))
+    ends = ends[ends > 0]
+    sets = [np.flatnonzero((first <= end) & (end <= last)).astype(np.uint16) for end in ends]
+    return stretches(ends, [len(members) for members in sets], np.concatenate(sets))

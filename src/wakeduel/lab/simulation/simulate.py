@@ -20,6 +20,7 @@ def simulate(
     seed: int = 0,
     distinct: bool = False,
     delay: int = 0,
+    duels: bool = False,
     workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -37,6 +38,7 @@ def simulate(
         seed: Fixes the result, wherever it is computed.
         distinct: Require two different items; regret then counts from the best such pair.
         delay: How many further rounds pass before the policy hears an outcome.
+        duels: Keep every duel played, as a table in the result's `duels`.
         workers: How many threads to use (all cores by default), or the executor's size.
         executor: Where to run, if not on this process's threads.
         progress: Called with the share of the work that is done.
@@ -46,7 +48,7 @@ def simulate(
     True
     """
     scenario = make_scenario(preferences, availability, items, rounds)
-    job = new_job(policy, scenario, runs=runs, seed=seed, distinct=distinct, delay=delay)
-    if workers is None and executor is None and callable(policy):
-        workers = 1  # plain Python gains nothing from threads, and need not be safe under them
+    job = new_job(
+        policy, scenario, runs=runs, seed=seed, distinct=distinct, delay=delay, duels=duels
+    )
     return run_all([job], executor=executor, workers=workers, progress=progress)[0]

@@ -51,6 +51,10 @@ class SoFar(Record):
     checkpoints: int
 
 
+_ITEMS = [(name, np.int16) for name in ("left", "right", "winner", "best")]
+DUEL = np.dtype([("round", np.int64), *_ITEMS, ("leaderless", bool), ("regret", float)], align=True)
+
+
 class Run(NamedTuple):
     """One run in progress. It can stop after any round, and go on with the same result."""
 
@@ -60,6 +64,7 @@ class Run(NamedTuple):
     curve: Floats  # regret at each checkpoint
     in_transit: Ints  # a ring of (winner, loser), one place for each round of delay
     normals: Floats
+    duels: NDArray[np.void]  # a DUEL for each round, or none if they are not kept
     # Separate streams, so that every policy meets the same scenario.
     availability_stream: Stream
     outcome_stream: Stream
@@ -86,7 +91,7 @@ def _own(array: Any) -> Any:
     return np.require(array, requirements=["C", "A", "W"])
 
 
-def new_run(world: World, seed: int, number: int, delay: int) -> Run:
+def new_run(world: World, seed: int, number: int, delay: int, duels: int) -> Run:
     return Run(
         np.zeros(len(world.preferences), np.uint32),
         Now(),
@@ -94,6 +99,7 @@ def new_run(world: World, seed: int, number: int, delay: int) -> Run:
         np.zeros(len(world.checkpoints)),
         np.zeros((delay, 2), np.int64),
         np.zeros(world.availability.loadings.shape[1]),
+        np.zeros(duels, DUEL),
         *(new_stream(seed, number, purpose) for purpose in range(4)),
     )
 
@@ -187,6 +193,11 @@ def close_round(world: World, run: Run, left: int, right: int) -> tuple[int, int
 
     winner = right + (left - right) * (chance < world.preferences[left, right])
     loser = left + right - winner
+    if len(run.duels) and run.now.count > 1:
+        duel = run.duels[run.now.round_number - 1]
+        duel["round"], duel["regret"] = run.now.round_number, cost
+        duel["left"], duel["right"], duel["winner"] = left, right, winner
+        duel["best"], duel["leaderless"] = run.now.best, run.now.leaderless
     if len(run.in_transit):
         due = run.in_transit[run.now.round_number % len(run.in_transit)]
         winner, loser, due[0], due[1] = due[0], due[1], winner, loser

@@ -1,7 +1,6 @@
 """Every combination in a spec, each with a key that names all that its result depends on."""
 
 import hashlib
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
@@ -12,10 +11,11 @@ import numpy as np
 import polars as pl
 
 from wakeduel.core.errors import WakeduelError, quoted
-from wakeduel.lab.scenarios.scenario import Scenario, make_preferences, make_scenario
+from wakeduel.lab.scenarios.scenario import Scenario, beside, make_preferences, make_scenario
+from wakeduel.lab.simulation.class_spec import ClassSpec, load_policy
 from wakeduel.lab.simulation.job import Job, Result, new_job
 from wakeduel.lab.sweeps.spec import Mistakes, Spec, read_spec
-from wakeduel.policies.registry import parse_policy
+from wakeduel.policies.registry import PolicySpec
 
 # A mistake under any other key leaves the number of items or of rounds in doubt.
 _NO_BEARING_ON_SIZE = {"policy", "availability", "distinct", "delay", "runs", "seed"}
@@ -35,7 +35,7 @@ class Combination(NamedTuple):
     recipe: Recipe
     distinct: bool
     delay: int
-    policy: str
+    policy: PolicySpec | ClassSpec
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,12 @@ class Grid:
 
     def keys(self, engine: str) -> list[str]:
         """Under this version of wakeduel. Users' folders are found by them, so never alter one."""
-        facts = (
-            (engine, recipe.digest, self.spec.runs, self.spec.seed, *rest)
-            for recipe, *rest in self.combinations
-        )
-        return [hashlib.sha256(repr(each).encode()).hexdigest()[:32] for each in facts]
+        keys = []
+        for recipe, distinct, delay, policy in self.combinations:
+            named = f"{policy} {policy.digest}" if isinstance(policy, ClassSpec) else str(policy)
+            facts = (engine, recipe.digest, self.spec.runs, self.spec.seed, distinct, delay, named)
+            keys.append(hashlib.sha256(repr(facts).encode()).hexdigest()[:32])
+        return keys
 
     def jobs(self, combinations: Iterable[Combination]) -> Iterator[Job]:
         runs, seed = self.spec.runs, self.spec.seed
@@ -69,30 +70,31 @@ class Grid:
 
     def table(self, results: list[Result]) -> pl.DataFrame:
         """One row for each combination. It holds no timings, so equal sweeps give equal tables."""
-        recipes, distinct, delay, policies = zip(*self.combinations, strict=True)
-        specs = [parse_policy(policy) for policy in policies]
+        recipes, distinct, delay, specs = zip(*self.combinations, strict=True)
         parameters = [spec.parameters(at.rounds) for spec, at in zip(specs, recipes, strict=True)]
 
         def columns(rows: Sequence[object], *names: str) -> dict[str, list[Any]]:
             return {name: [getattr(row, name) for row in rows] for name in names}
 
         lists = columns(results, "finals", "checkpoints", "curve", "curve_stderr")
-        return pl.DataFrame(
-            {
-                "policy": policies,
-                **columns(specs, "name"),
-                **{
-                    name: pl.Series([given.get(name) for given in parameters], dtype=pl.Float64)
-                    for name in sorted({name for given in parameters for name in given})
-                },
-                **columns(recipes, "preferences", "availability", "items", "rounds"),
-                "distinct": distinct,
-                "delay": delay,
-                **columns([self.spec] * len(results), "runs", "seed"),
-                **columns(results, "regret", "stderr", "leaderless"),
-                **{name: list(map(pl.Series, column)) for name, column in lists.items()},
-            }
-        )
+        first = {"policy": list(map(str, specs)), **columns(specs, "name")}
+        last = {
+            **columns(recipes, "preferences", "availability", "items", "rounds"),
+            "distinct": distinct,
+            "delay": delay,
+            **columns([self.spec] * len(results), "runs", "seed"),
+            **columns(results, "regret", "stderr", "leaderless"),
+            **{name: list(map(pl.Series, column)) for name, column in lists.items()},
+        }
+        names = sorted(set().union(*parameters) - {*first, *last})
+        values = {name: _parameter([given.get(name) for given in parameters]) for name in names}
+        return pl.DataFrame(first | values | last)
+
+
+def _parameter(values: list[Any]) -> pl.Series:
+    if all(value is None or type(value) in (int, float) for value in values):
+        return pl.Series(values, dtype=pl.Float64, strict=False)
+    return pl.Series([None if value is None else str(value) for value in values])
 
 
 def read_grid(path: Path) -> Grid:
@@ -108,7 +110,8 @@ def read_grid(path: Path) -> Grid:
                 made = _scenario(home, preferences, availability, items, rounds)
                 recipes.append(Recipe(preferences, availability, items, made.rounds, _digest(made)))
     mistakes.report()
-    parts = product(recipes, spec.distinct, spec.delay, spec.policy)
+    policies = [load_policy(text, home) for text in spec.policy]
+    parts = product(recipes, spec.distinct, spec.delay, policies)
     return Grid(spec, home, [Combination(*combination) for combination in parts])
 
 
@@ -117,7 +120,7 @@ def _sized_preferences(spec: Spec, home: Path, mistakes: Mistakes) -> list[tuple
     sized: list[tuple[str, int]] = []
     for text in spec.preferences:
         with mistakes.under("preferences"):
-            description = _beside(home, text)
+            description = beside(home, text)
             own = len(make_preferences(description))
             fixed = isinstance(description, Path) or text.lower().startswith("scores")
             sized += ((text, own if fixed else items or own) for items in spec.items)
@@ -135,19 +138,13 @@ def _sized_preferences(spec: Spec, home: Path, mistakes: Mistakes) -> list[tuple
 
 
 def _needs_a_size(home: Path, availability: str) -> bool:
-    return availability.lower() == "pairs" or isinstance(_beside(home, availability), Path)
-
-
-def _beside(home: Path, text: str) -> str | Path:
-    """The file of this name beside the spec, or else in the current folder; or else the text."""
-    name = os.path.expanduser(text) if "\0" not in text else text  # noqa: PTH111 (never raises)
-    return next((path for path in (home / name, Path(name)) if os.path.isfile(path)), text)  # noqa: PTH113
+    return availability.lower() == "pairs" or isinstance(beside(home, availability), Path)
 
 
 def _scenario(
     home: Path, preferences: str, availability: str, items: int, rounds: int | None
 ) -> Scenario:
-    return make_scenario(_beside(home, preferences), _beside(home, availability), items, rounds)
+    return make_scenario(beside(home, preferences), beside(home, availability), items, rounds)
 
 
 def _digest(scenario: Scenario) -> str:

@@ -13,8 +13,9 @@ from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.errors import WakeduelError, printable, quoted, suggestion, whole_number
 from wakeduel.files.formats.text import numbered_lines
 from wakeduel.lab.scenarios.scenario import MAX_ROUNDS
+from wakeduel.lab.simulation.class_spec import ClassSpec, class_named, load_policy
 from wakeduel.lab.simulation.job import MAX_DELAY, MAX_RUNS
-from wakeduel.policies.registry import parse_policy
+from wakeduel.policies.registry import PolicySpec
 
 MAX_COMBINATIONS = 20_000
 _MAX_LINES = 2 * MAX_COMBINATIONS
@@ -79,7 +80,7 @@ def read_spec(path: Path, mistakes: Mistakes) -> Spec:
             with mistakes.under(key):
                 span = (1, MAX_RUNS) if key == "runs" else (0, 2**63 - 1)
                 fields[key] = _number(value, *span)
-        elif axis := _axis(key, value, mistakes):
+        elif axis := _axis(key, value, mistakes, path.expanduser().parent):
             fields[key] = axis
     if "policy" not in table:
         mistakes.add("policy", 'It is missing. Add a line like: policy = ["pooled-ts", "uniform"]')
@@ -123,47 +124,49 @@ def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
 
-def _axis(key: str, value: object, mistakes: Mistakes) -> tuple[object, ...]:
+def _axis(key: str, value: object, mistakes: Mistakes, home: Path) -> tuple[object, ...]:
     values: dict[object, object] = {}
     with mistakes.under(key):
         for entry in _listed(value):
             with mistakes.under(key):
                 for checked in _READERS[key](entry):
-                    meaning = _policy_meaning(str(checked)) if key == "policy" else checked
-                    if meaning in values:
+                    spec = load_policy(str(checked), home) if key == "policy" else None
+                    if (meaning := _meaning(spec) if spec else checked) in values:
                         raise WakeduelError(f"{quoted(checked)} is there twice. Remove one.")
-                    values[meaning] = checked
+                    values[meaning] = str(spec) if spec else checked
     return tuple(values.values())
 
 
-def _policy_meaning(text: str) -> object:
+def _meaning(spec: PolicySpec | ClassSpec) -> object:
     """Equal for specs that differ only in spelling, which would each take a place in the ranks."""
-    spec = parse_policy(text)
-    return spec.name, spec.paper, frozenset(spec.settings)
+    return spec.name, getattr(spec, "paper", False), repr(sorted(dict(spec.settings).items()))
 
 
 def _policies(entry: object) -> list[str]:
     """A policy's spec, or a table of its name and of the values to try for each parameter."""
     if not isinstance(entry, Mapping):
-        return [str(parse_policy(_text(entry)[0]))]
+        return _text(entry)
     if not isinstance(name := entry.get("name"), str):
         raise WakeduelError('A table needs one name, as in { name = "sldb-ucb", alpha = [1, 2] }.')
+    own = class_named(name)
     grid = {key: _listed(value) for key, value in entry.items() if key != "name"}
-    if misplaced := [key for key in grid if key in Spec._fields]:
+    if not own and (misplaced := [key for key in grid if key in Spec._fields]):
         raise WakeduelError(
             f"{misplaced[0]} is set for the whole sweep, not for one policy. "
             "Move it above the first [[policy]]."
         )
+    kinds = (int, float, bool, str) if own else (int, float)
     for key, values in grid.items():
         if not key.isidentifier():
             raise WakeduelError(f"The policy {quoted(name)} has no parameter {quoted(key)}.")
-        if bad := [value for value in values if type(value) not in (int, float)]:
+        if bad := [value for value in values if type(value) not in kinds]:
             raise WakeduelError(f"{key} must be a number, without quotes, not {quoted(bad[0])}.")
     if (count := prod(map(len, grid.values()))) > MAX_COMBINATIONS:
         raise WakeduelError(_too_many(count))
-    start = name + ("," if ":" in name else ":")
+    has_settings = own["settings"] is not None if own else ":" in name
+    start = name + ("," if has_settings else ":")
     settings = product(*([f"{key}={value}" for value in values] for key, values in grid.items()))
-    return [str(parse_policy(start + ",".join(parts))) for parts in settings]
+    return [start + ",".join(parts) if parts else name for parts in settings]
 
 
 def _text(entry: object) -> list[str]:

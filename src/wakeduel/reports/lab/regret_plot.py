@@ -1,6 +1,7 @@
 """Regret against the rounds, with error bands."""
 
 import os
+import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
@@ -22,14 +23,23 @@ _MOST_NAMED_LAUNCHES = 16
 _VARIANT_DASHES = ((0, (3, 1, 1, 1, 1, 1)), (0, (1, 2.5)), (0, (9, 1.5)), (0, (3, 4)))
 
 
-def draw_regret(axes: Axes, result: Result, label: str | None = None) -> Line2D:
+def policy_labels(policies: Sequence[str]) -> list[str]:
+    """Wrapped, since settings differ at the end. Any that are still alike are numbered."""
+    lines = (textwrap.wrap(policy, 40)[:5] for policy in policies)
+    texts = ["\n".join(map(look.label, each)) for each in lines]
+    return [
+        f"{text} ({texts[: place + 1].count(text)})" if texts.count(text) > 1 else text
+        for place, text in enumerate(texts)
+    ]
+
+
+def draw_regret(axes: Axes, result: Result, label: str) -> Line2D:
     """The mean regret with its 95% band, in the policy's own style."""
     colour, dashes = look.policy_style(result.policy)
     reach = _BAND * result.curve_stderr
     low, high = np.maximum(result.curve - reach, 0.0), result.curve + reach
     axes.fill_between(result.checkpoints, low, high, color=colour, alpha=0.25, linewidth=0)
-    text = look.label(label or result.policy, 60)
-    return axes.plot(result.checkpoints, result.curve, color=colour, ls=dashes, label=text)[0]
+    return axes.plot(result.checkpoints, result.curve, color=colour, ls=dashes, label=label)[0]
 
 
 def plot_regret(
@@ -59,8 +69,9 @@ def regret_figure(
     axes = figure.subplots()
     look.tidy(axes)
     drawn: Counter[str] = Counter()
-    for result in sorted(results, key=lambda result: -result.regret):
-        line = draw_regret(axes, result, f"{look.label(result.policy)}: {amount(result.regret)}")
+    labels = policy_labels([result.policy for result in results])
+    for result, label in sorted(zip(results, labels, strict=True), key=lambda x: -x[0].regret):
+        line = draw_regret(axes, result, f"{label}: {amount(result.regret)}")
         colour = str(line.get_color())
         if drawn[colour]:  # one policy keeps one colour, so its variants differ in their dashes
             line.set_linestyle(_VARIANT_DASHES[(drawn[colour] - 1) % len(_VARIANT_DASHES)])

@@ -58,10 +58,16 @@ def against_the_log(results: Sequence[Result], logged: Result, distinct: bool) -
     if best.regret >= logged.regret:
         return "No policy here would have cost less than the log's own pairs ('logged')."
     verdict = (
-        f"The log's own pairs ('logged') cost {amount(logged.regret)}. {best.policy} would have "
-        f"cost {amount(best.regret)}, or {percent(1 - best.regret / logged.regret)} less."
+        f"The log's own pairs ('logged') cost {amount(logged.regret)}. "
+        f"{printable(best.policy)} would have cost {amount(best.regret)}"
     )
+    if distinct or best.policy in ("uniform", "active-rank"):  # these never show one item alone
+        verdict += f", or {percent(1 - best.regret / logged.regret)} less."
+    else:
+        verdict += (
+            ", but it may show an item against itself, and the log may not. "
+            "To compare like with like, add --distinct."
+        )
     if best.policy not in ("uniform", "active-rank"):
-        verdict += " It keeps to the leaders, so it learns less about the order of the rest."
-        verdict += "" if distinct else " It may show one item alone; --distinct holds it to two."
+        verdict += " A policy that keeps to the leaders learns less about the order of the rest."
     return verdict

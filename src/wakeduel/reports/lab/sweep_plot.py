@@ -15,6 +15,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from scipy.special import stdtrit
 
 from wakeduel.reports import figure as look
+from wakeduel.reports.lab.regret_plot import policy_labels
 from wakeduel.reports.lab.sweep_table import SCENARIO_KEYS, describe, standing, varying
 
 _MOST_PANELS, _MOST_POLICIES, _MOST_TICKS = 24, 16, 8
@@ -54,7 +55,7 @@ def _one_scenario(table: pl.DataFrame) -> Figure:
     for place, (policy, regret, reach) in enumerate(table["policy", "regret", "reach"].rows()):
         colour = look.policy_style(policy)[0]
         axes.errorbar(regret, place, xerr=reach, color=colour, marker="o", capsize=3)
-    axes.set_yticks(range(len(table)), [look.label(policy) for policy in table["policy"]])
+    axes.set_yticks(range(len(table)), policy_labels(table["policy"].to_list()))
     axes.set_ylim(len(table) - 0.5, -0.5)
     axes.set_xlabel(_scale_regret(axes, axes.xaxis, table))
     look.tidy(axes)
@@ -123,7 +124,7 @@ def _panel(
     kind: str,
 ) -> None:
     variants: Counter[str] = Counter()
-    for place, policy in enumerate(policies):
+    for place, (policy, label) in enumerate(zip(policies, policy_labels(policies), strict=True)):
         rows = panel.filter(pl.col("policy") == policy)
         x = np.array([positions[value] for value in rows[key]])
         order, (colour, dashes) = np.argsort(x), look.policy_style(policy)
@@ -140,7 +141,7 @@ def _panel(
             markersize=5,
             markevery=math.ceil(len(x) / 20) if kind != "names" else 1,
             markerfacecolor="white" if variants[colour] % 2 else colour,
-            label=look.label(policy),
+            label=label,
         )
         variants[colour] += 1
     _along_axis(axes, key, positions, kind)
