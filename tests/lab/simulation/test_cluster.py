@@ -6,16 +6,18 @@ import signal
 import socket
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import wakeduel as wd
-from wakeduel.lab.simulation import cluster
+from wakeduel.lab.simulation import class_spec, cluster
 from wakeduel.lab.sweeps.folder import Store
 
 pytestmark = pytest.mark.usefixtures("no_plot")
 
+EXAMPLES = Path(__file__).parents[3] / "examples"
 SPEC = """
 policy = ["uniform", "sldb-ucb", "sldb-ed", "pooled-ts"]
 availability = ["independent:0.5", "high-correlation", "pairs"]
@@ -163,3 +165,14 @@ def test_a_missing_extra_gives_the_command_that_installs_it(sweep, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     finished, _ = sweep(SPEC, "--scheduler", "")
     assert finished.status == 2 and "[dask]" in finished.err
+
+
+def test_an_own_class_runs_on_the_workers_and_stale_code_is_refused(sweep, client, tmp_path):
+    (own := tmp_path / "own.py").write_text((EXAMPLES / "own_policy.py").read_text())
+    spec, on_dask = 'policy = "own.py:WinRate"\nrounds = 50\nruns = 3', client.scheduler.address
+    assert sweep(spec, "--scheduler", on_dask, out="dask")[1].equals(sweep(spec)[1])
+    client.run(lambda: class_spec._load(str(own), tmp_path)[1])  # on every worker
+    own.write_text(own.read_text().replace("+= 1", "+= 2"))
+    class_spec._load.cache_clear()
+    refused, _ = sweep(spec, "--scheduler", on_dask, out="edited")
+    assert refused.status == 2 and "A worker has other code" in refused.err
