@@ -71,11 +71,9 @@ def demo(
 
 def _show_phases(phases: list["Phase"]) -> None:
     from wakeduel.core.names import percent
-    from wakeduel.reports.lab.regret_table import plain_table
+    from wakeduel.reports.lab.tables import plain_table
 
-    table = plain_table()
-    for heading in ("", "Chosen as best", "How sure", "Shown lately", "Truly best"):
-        table.add_column(heading)
+    table = plain_table("", "Chosen as best", "How sure", "Shown lately", "Truly best")
     for phase in phases:
         sureness = f"{phase.chosen.state}, {percent(phase.chosen.probability)}"
         table.add_row(

@@ -37,7 +37,7 @@ def replay(
     """
     from wakeduel.files.votes import read_votes
     from wakeduel.lab.simulation.replay import make_replay
-    from wakeduel.reports.lab.regret_table import against_the_log
+    from wakeduel.reports.lab.tables import against_the_log
 
     check_outputs(file, csv=None, plot=plot, html=None)
     log = read_votes(file, reading)

@@ -79,7 +79,7 @@ def as_plain(scenario: "Scenario", results: list["Result"]) -> dict[str, object]
 
 
 def show_results(title: str, results: list["Result"], distinct: bool) -> None:
-    from wakeduel.reports.lab.regret_table import as_table, footnotes
+    from wakeduel.reports.lab.tables import as_table, footnotes
 
     show(f"{title}\n")
     show(as_table(results))

@@ -57,7 +57,7 @@ def sweep(
     from wakeduel.lab.sweeps.grid import read_grid
     from wakeduel.reports.figure import save
     from wakeduel.reports.lab.sweep_plot import comparison_figure
-    from wakeduel.reports.lab.sweep_table import summary_table
+    from wakeduel.reports.lab.tables import summary_table
 
     grid = read_grid(spec)
     store = Store(out, grid, replace=replace)

@@ -10,10 +10,10 @@ from matplotlib.colors import to_hex
 from wakeduel.lab.paper import experiments
 from wakeduel.lab.paper.claims import claims, name_of
 from wakeduel.lab.paper.experiments import ED, UCB, Setting
-from wakeduel.lab.paper.tables import figure_rows
 from wakeduel.lab.simulation.cluster import Workers
 from wakeduel.reports.figure import policy_style
 from wakeduel.reports.lab import paper_files, paper_plots
+from wakeduel.reports.lab.paper_files import figure_rows
 
 
 @pytest.fixture(scope="module")

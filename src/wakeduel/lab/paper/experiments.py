@@ -9,9 +9,10 @@ import numpy as np
 
 from wakeduel.core.counts import Floats
 from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.lab.paper.theorems import gaps_of, theorem_1
 from wakeduel.lab.scenarios.availability import CORRELATED
 from wakeduel.lab.scenarios.preferences import INSTANCES
-from wakeduel.lab.scenarios.scenario import make_scenario
+from wakeduel.lab.scenarios.scenario import make_preferences, make_scenario
 from wakeduel.lab.simulation.cluster import Workers
 from wakeduel.lab.simulation.dispatch import Progress, run_all
 from wakeduel.lab.simulation.job import Job, Result, new_job
@@ -63,6 +64,11 @@ def gapped(policy: str, availability: str, gap: float) -> Setting:
 
 def paired(policy: str, items: int = PAIRS_ITEMS, rounds: int = PAIRS_ROUNDS) -> Setting:
     return Setting(policy, PAIRS_PREFERENCES, "pairs", items, rounds)
+
+
+def growth(setting: Setting) -> float:
+    """Theorem 1's Σ log T / Δ(i, j)."""
+    return theorem_1(gaps_of(make_preferences(setting.preferences, setting.items)), setting.rounds)
 
 
 def settings_of(figure: str, scale: Scale) -> list[Setting]:

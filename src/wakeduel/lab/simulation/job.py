@@ -15,8 +15,14 @@ from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.errors import WakeduelError, whole_number
 from wakeduel.lab.scenarios.scenario import Scenario
 from wakeduel.lab.simulation.class_spec import ClassSpec
-from wakeduel.lab.simulation.loop import Loop, compiled_loop, interpreted_loop
-from wakeduel.lab.simulation.world import Run, new_run, new_world
+from wakeduel.lab.simulation.loop import (
+    Loop,
+    Run,
+    compiled_loop,
+    interpreted_loop,
+    new_run,
+    new_world,
+)
 from wakeduel.policies import own
 from wakeduel.policies.own import OwnPolicyFactory
 from wakeduel.policies.registry import AnySpec, PolicySpec, any_policy

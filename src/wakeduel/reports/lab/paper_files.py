@@ -2,22 +2,32 @@
 
 import csv
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 from rich.table import Table
 
 from wakeduel.core.errors import WakeduelError
 from wakeduel.files.output import prepare, remove, replacing, write_text
-from wakeduel.lab.paper import tables
-from wakeduel.lab.paper.experiments import FIGURES, FULL, Reproduction
+from wakeduel.lab.paper.experiments import (
+    ALGORITHMS,
+    FIGURES,
+    FULL,
+    SCHEDULES,
+    Reproduction,
+    growth,
+    settings_of,
+)
 from wakeduel.lab.paper.verdicts import Claim
+from wakeduel.lab.simulation.job import Result
 from wakeduel.lab.simulation.provenance import versions
 from wakeduel.reports.figure import save
 from wakeduel.reports.lab import paper_page, paper_plots
-from wakeduel.reports.lab.regret_table import plain_table
+from wakeduel.reports.lab.tables import plain_table
 
 REPORT, _RECORD = "report.html", "provenance.json"
+Row = dict[str, object]
 
 
 def _figure_files(key: str) -> list[str]:
@@ -76,14 +86,14 @@ def write(done: Reproduction, claims: Sequence[Claim], folder: Path) -> None:
         png, pdf, numbers = (folder / name for name in _figure_files(key))
         save(figure, png)
         save(figure, pdf)
-        _write_csv(numbers, tables.figure_rows(done, key))
+        _write_csv(numbers, figure_rows(done, key))
     if claims:
-        _write_csv(folder / "verdicts.csv", tables.verdict_rows(claims))
-    _write_csv(folder / "runs.csv", tables.run_rows(done))
+        _write_csv(folder / "verdicts.csv", verdict_rows(claims))
+    _write_csv(folder / "runs.csv", run_rows(done))
     write_text(folder / REPORT, paper_page.render(done, claims, figures))
 
 
-def _write_csv(path: Path, rows: Iterable[tables.Row]) -> None:
+def _write_csv(path: Path, rows: Iterable[Row]) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
         for position, row in enumerate(rows):
@@ -91,9 +101,54 @@ def _write_csv(path: Path, rows: Iterable[tables.Row]) -> None:
 
 
 def verdict_table(claims: Sequence[Claim]) -> Table:
-    table = plain_table()
-    for heading in ("Figure", "The paper's claim", "Verdict", "Comparisons"):
-        table.add_column(heading)
+    table = plain_table("Figure", "The paper's claim", "Verdict", "Comparisons")
     for claim in claims:
         table.add_row(claim.figure, claim.text, claim.verdict, claim.tally)
     return table
+
+
+def figure_rows(done: Reproduction, figure: str) -> Iterator[Row]:
+    """One row for each point that the figure draws."""
+    if figure == "5":
+        for policy, name in product(ALGORITHMS, SCHEDULES):
+            result, gaps = done.worst_case(policy, name)
+            for point, gap in zip(_points(result), gaps.tolist(), strict=True):
+                yield {"policy": policy, "availability": name, **point, "worst_gap": gap}
+        return
+    for setting in settings_of(figure, done.plan.scale):
+        result = done.results[setting]
+        if figure in ("2", "3"):
+            yield from (setting._asdict() | point for point in _points(result))
+        else:
+            extra = {"theorem_1": growth(setting)} if figure == "pairs" else {}
+            yield setting._asdict() | {"regret": result.regret, "stderr": result.stderr} | extra
+
+
+def _points(result: Result) -> Iterator[Row]:
+    columns = (result.checkpoints.tolist(), result.curve.tolist(), result.curve_stderr.tolist())
+    for values in zip(*columns, strict=True):
+        yield dict(zip(("round", "regret", "stderr"), values, strict=True))
+
+
+def run_rows(done: Reproduction) -> Iterator[Row]:
+    """Every run's final regret."""
+    for figure in done.plan.figures:
+        for setting in settings_of(figure, done.plan.scale):
+            for run, regret in enumerate(done.results[setting].finals.tolist(), start=1):
+                yield {"figure": figure, **setting._asdict(), "run": run, "regret": regret}
+
+
+def verdict_rows(claims: Sequence[Claim]) -> Iterator[Row]:
+    for claim in claims:
+        for comparison in claim.comparisons:
+            yield {
+                "figure": claim.figure,
+                "claim": claim.text,
+                "verdict": claim.verdict,
+                "comparison": comparison.subject,
+                "measured": comparison.measured,
+                "difference": comparison.difference,
+                "stderr": comparison.stderr,
+                "margin": comparison.margin,
+                "finding": comparison.finding,
+            }

@@ -8,8 +8,7 @@ from matplotlib.figure import Figure
 
 from wakeduel.lab.paper import experiments
 from wakeduel.lab.paper.claims import name_of
-from wakeduel.lab.paper.experiments import Reproduction, Setting
-from wakeduel.lab.paper.tables import growth
+from wakeduel.lab.paper.experiments import Reproduction, Setting, growth
 from wakeduel.lab.paper.verdicts import CONFIDENCE, Claim
 from wakeduel.lab.simulation.job import Result
 from wakeduel.lab.simulation.provenance import versions

@@ -12,8 +12,7 @@ from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from wakeduel.lab.paper import experiments
 from wakeduel.lab.paper.claims import name_of
-from wakeduel.lab.paper.experiments import ALGORITHMS, POLICIES, Reproduction, Setting
-from wakeduel.lab.paper.tables import growth
+from wakeduel.lab.paper.experiments import ALGORITHMS, POLICIES, Reproduction, Setting, growth
 from wakeduel.lab.scenarios.availability import CORRELATED
 from wakeduel.lab.scenarios.preferences import INSTANCES
 from wakeduel.lab.simulation.job import Result

@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.lab.simulation.job import Result
 from wakeduel.reports import figure as look
-from wakeduel.reports.lab.regret_table import amount
+from wakeduel.reports.lab.tables import amount
 
 _BAND = 1.96
 # Past this ratio of the highest regret to the lowest, a linear axis flattens the best policies.

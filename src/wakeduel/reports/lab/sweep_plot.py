@@ -16,7 +16,7 @@ from scipy.special import stdtrit
 
 from wakeduel.reports import figure as look
 from wakeduel.reports.lab.regret_plot import policy_labels
-from wakeduel.reports.lab.sweep_table import SCENARIO_KEYS, describe, standing, varying
+from wakeduel.reports.lab.tables import SCENARIO_KEYS, describe, standing, varying
 
 _MOST_PANELS, _MOST_POLICIES, _MOST_TICKS = 24, 16, 8
 _NUMERIC = {"items": "Items", "rounds": "Rounds", "delay": "Delay, in rounds", "gap": "Gap, Δ"}

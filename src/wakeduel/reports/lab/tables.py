@@ -1,0 +1,119 @@
+"""Policies' regret side by side, in one scenario or over a sweep, and what the numbers mean."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+from rich import box
+from rich.table import Column, Table
+
+from wakeduel.core.errors import printable
+from wakeduel.core.names import percent
+from wakeduel.lab.simulation.job import Result
+
+MEANING = (
+    "Regret is the cost of showing items other than the best available one. Each round adds how "
+    "far the best item's chance against the two shown is above a half, on average: showing items "
+    "that it beats 60% of the time costs 0.1. Lower is better."
+)
+SCENARIO_KEYS = ("preferences", "items", "availability", "rounds", "distinct", "delay")
+_MOST_ROWS = 20
+
+
+def amount(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1_000 else f"{value:.1f}" if value >= 1 else f"{value:.2g}"
+
+
+def plain_table(*headings: str, figures: Sequence[str] = ()) -> Table:
+    columns = [Column(heading, overflow="fold") for heading in headings]
+    columns += [Column(heading, justify="right") for heading in figures]
+    return Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+
+
+def as_table(results: Sequence[Result]) -> Table:
+    table = plain_table("Policy", figures=("Regret", "Std. error", "Per round", "Seconds"))
+    for result in results:
+        table.add_row(
+            printable(result.policy),
+            amount(result.regret),
+            amount(result.stderr) if len(result.finals) > 1 else "–",
+            f"{result.regret / result.checkpoints[-1]:.3g}",
+            f"{result.seconds:.2f}",
+        )
+    return table
+
+
+def footnotes(results: Sequence[Result], distinct: bool) -> list[str]:
+    notes = [MEANING]
+    if distinct:
+        notes.append("Two different items were required, so regret counts from the best such pair.")
+    if leaderless := max(result.leaderless for result in results):
+        notes.append(
+            f"In {percent(leaderless)} of the rounds no available item beat all the others. There "
+            "the best is the item whose worst chance is highest, and one that beats it costs 0."
+        )
+    return notes
+
+
+def against_the_log(results: Sequence[Result], logged: Result, distinct: bool) -> str:
+    """A replay's verdict."""
+    best = min(results, key=lambda result: result.regret)
+    if best.regret >= logged.regret:
+        return "No policy here would have cost less than the log's own pairs ('logged')."
+    verdict = (
+        f"The log's own pairs ('logged') cost {amount(logged.regret)}. "
+        f"{printable(best.policy)} would have cost {amount(best.regret)}"
+    )
+    if distinct or best.policy in ("uniform", "active-rank"):  # these never show one item alone
+        verdict += f", or {percent(1 - best.regret / logged.regret)} less."
+    else:
+        verdict += (
+            ", but it may show an item against itself, and the log may not. "
+            "To compare like with like, add --distinct."
+        )
+    if best.policy not in ("uniform", "active-rank"):
+        verdict += " A policy that keeps to the leaders learns less about the order of the rest."
+    return verdict
+
+
+def varying(table: pl.DataFrame) -> list[str]:
+    """The keys that tell scenarios apart. Not `items`, say, if the preferences fix it."""
+    keys: list[str] = []
+    for key in SCENARIO_KEYS:
+        if table.n_unique([*keys, key]) > (table.n_unique(keys) if keys else 1):
+            keys.append(key)
+    return keys
+
+
+def describe(row: Mapping[str, object], keys: Sequence[str]) -> str:
+    words = {
+        "items": f"{row['items']:,} items",
+        "rounds": f"{row['rounds']:,} rounds",
+        "distinct": "distinct" if row["distinct"] else "",
+        "delay": f"delay {row['delay']:,}" if row["delay"] else "",
+    }
+    return ", ".join(filter(None, (words.get(key, str(row[key])) for key in keys)))
+
+
+def standing(table: pl.DataFrame) -> pl.DataFrame:
+    """One row for each policy, by its mean place among the policies in a scenario."""
+    regret = pl.col("regret")
+    return (
+        table.with_columns(
+            place=regret.rank().over(SCENARIO_KEYS),
+            lowest=regret == regret.min().over(SCENARIO_KEYS),
+        )
+        .group_by("policy", maintain_order=True)
+        .agg(pl.mean("place"), pl.sum("lowest"), pl.len(), least=regret.min(), most=regret.max())
+        .sort("place", maintain_order=True)
+    )
+
+
+def summary_table(table: pl.DataFrame) -> Table:
+    summary = plain_table("Policy", figures=("Mean place", "Lowest regret in", "Regret"))
+    rows = standing(table)
+    for policy, place, lowest, scenarios, least, most in rows.head(_MOST_ROWS).rows():
+        span = " to ".join(dict.fromkeys(map(amount, (least, most))))
+        summary.add_row(printable(policy), f"{place:.1f}", f"{lowest:,} of {scenarios:,}", span)
+    if len(rows) > _MOST_ROWS:
+        summary.add_row(f"… and {len(rows) - _MOST_ROWS:,} more")
+    return summary
