@@ -167,6 +167,7 @@ def test_a_missing_extra_gives_the_command_that_installs_it(sweep, monkeypatch):
     assert finished.status == 2 and "[dask]" in finished.err
 
 
+@pytest.mark.long
 def test_an_own_class_runs_on_the_workers_and_stale_code_is_refused(sweep, client, tmp_path):
     (own := tmp_path / "own.py").write_text((EXAMPLES / "own_policy.py").read_text())
     spec, on_dask = 'policy = "own.py:WinRate"\nrounds = 50\nruns = 3', client.scheduler.address

@@ -107,7 +107,9 @@ class _SameEngine(Executor):
         # A worker that cannot unpack a task never answers. A nested function travels whole, so
         # with the rest as bytes, a missing or different wakeduel fails inside the task instead.
         def run_batch(version: str, call: bytes) -> Any:
-            return _run_if_same(version, call)
+            from wakeduel.lab.simulation.cluster import _run_if_same as on_the_worker
+
+            return on_the_worker(version, call)
 
         call = pickle.dumps(partial(fn, *args, **kwargs))
         return self._executor.submit(run_batch, engine_version(), call)
