@@ -131,9 +131,10 @@ def _axis(key: str, value: object, mistakes: Mistakes, home: Path) -> tuple[obje
             with mistakes.under(key):
                 for checked in _READERS[key](entry):
                     spec = load_policy(str(checked), home) if key == "policy" else None
-                    if (meaning := _meaning(spec) if spec else checked) in values:
-                        raise WakeduelError(f"{quoted(checked)} is there twice. Remove one.")
-                    values[meaning] = str(spec) if spec else checked
+                    kept, meaning = (str(spec), _meaning(spec)) if spec else (checked, checked)
+                    if meaning in values:
+                        raise WakeduelError(f"{quoted(kept)} is there twice. Remove one.")
+                    values[meaning] = kept
     return tuple(values.values())
 
 
