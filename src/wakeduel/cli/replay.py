@@ -47,13 +47,7 @@ def replay(
     if story.looks_sorted():
         notify("Warning: the rows look sorted by item, but a replay takes them as oldest first.")
     policies = shared.run_policies(
-        policy,
-        story.scenario,
-        runs=runs,
-        seed=seed,
-        workers=workers,
-        distinct=distinct,
-        delay=delay,
+        policy, story.scenario, workers, runs=runs, seed=seed, distinct=distinct, delay=delay
     )
     logged = story.logged(seed=seed, distinct=distinct)
     results, title = [*policies, logged], shared.heading(story.scenario, runs)

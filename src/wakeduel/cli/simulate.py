@@ -57,7 +57,7 @@ def simulate(
     check_plot(plot)
     scenario = make_scenario(preferences, availability, items, rounds)
     results = shared.run_policies(
-        policy, scenario, runs=runs, seed=seed, workers=workers, distinct=distinct, delay=delay
+        policy, scenario, workers, runs=runs, seed=seed, distinct=distinct, delay=delay
     )
     theorems = []
     if bounds:

@@ -1,7 +1,7 @@
 """How `simulate` and `replay` run and show policies, and the flags that they share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -42,23 +42,14 @@ PlotFlag = Annotated[
 
 
 def run_policies(
-    policies: list[str] | None,
-    scenario: "Scenario",
-    *,
-    runs: int,
-    seed: int,
-    workers: int | None = None,
-    distinct: bool = False,
-    delay: int = 0,
+    policies: list[str] | None, scenario: "Scenario", workers: int | None = None, **settings: Any
 ) -> list["Result"]:
+    """`settings` are those of `new_job`."""
     from wakeduel.lab.simulation.class_spec import load_policy
     from wakeduel.lab.simulation.dispatch import run_all
     from wakeduel.lab.simulation.job import new_job
 
-    jobs = [
-        new_job(load_policy(policy), scenario, runs=runs, seed=seed, distinct=distinct, delay=delay)
-        for policy in policies or USUAL_POLICIES
-    ]
+    jobs = [new_job(load_policy(x), scenario, **settings) for x in policies or USUAL_POLICIES]
     with progress_bar("Simulating (a policy compiles on first use)") as advance:
         return run_all(jobs, workers=workers, progress=advance)
 

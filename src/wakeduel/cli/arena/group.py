@@ -1,25 +1,18 @@
 """`wakeduel arena`: a durable arena from the shell."""
 
+from collections.abc import Callable
+
 import typer
 
 from wakeduel.cli.arena import items, standings, store, votes
 
 app = typer.Typer(no_args_is_help=True)
 
-_PANELS = {
-    "Duels and votes": (
-        *(votes.ask, votes.tell, votes.record),
-        *(votes.retract, votes.history),
-    ),
+_PANELS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Duels and votes": (votes.ask, votes.tell, votes.record, votes.retract, votes.history),
     "Standings": (standings.best, standings.leaderboard),
-    "Items": (
-        *(items.items, items.add, items.pause),
-        *(items.resume, items.retire),
-    ),
-    "The store": (
-        *(store.import_, store.export, store.verify),
-        *(store.policy, store.list_),
-    ),
+    "Items": (items.items, items.add, items.pause, items.resume, items.retire),
+    "The store": (store.import_, store.export, store.verify, store.policy, store.list_),
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:

@@ -14,8 +14,8 @@ _ENGINE = ("core", "models", "policies", "lab/scenarios", "lab/simulation")
 def engine_version() -> str:
     """The version and a digest of the simulator's source, since a clone's can change under it."""
     package, digest = Path(__file__).parents[2], hashlib.sha256()
-    for part in (package / name for name in _ENGINE):
-        for source in sorted(part.rglob("*.py")) if part.is_dir() else [part]:
+    for part in _ENGINE:
+        for source in sorted((package / part).rglob("*.py")):
             digest.update(source.read_bytes().replace(b"\r\n", b"\n"))
     return f"{metadata.version('wakeduel')}+{digest.hexdigest()[:12]}"
 
