@@ -45,7 +45,7 @@ def render(done: Reproduction, claims: Sequence[Claim], figures: Mapping[str, Fi
         figure.suptitle("")  # the heading says it
     scale = done.plan.scale
     return html.render(
-        "experiments.html",
+        "paper.html",
         title="Reproducing “Dueling Bandits with Adversarial Sleeping”",
         caution=scale != experiments.FULL and smaller(scale),
         claims=claims,
