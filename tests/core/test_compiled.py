@@ -49,3 +49,11 @@ def test_it_runs_with_nowhere_to_keep_a_cache(run, tmp_path):
     (blocked := tmp_path / "__pycache__").touch()
     assert run(HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == "14\n"
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_the_cache_notices_an_edit_to_a_kernel_called_through_its_module(run, tmp_path):
+    program = PROGRAM.replace("from part import scale", "import part")
+    (tmp_path / "program.py").write_text(program.replace("scale(x)", "part.scale(x)"))
+    assert run() == "14\n"
+    (tmp_path / "part.py").write_text(KERNEL.format(3))
+    assert run() == "21\n"

@@ -10,12 +10,13 @@ import inspect
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from types import FunctionType
-from typing import Any, ClassVar, Self, TypeVar, cast
+from types import FunctionType, ModuleType
+from typing import Any, Self, TypeVar, cast
 
-import llvmlite.binding
 import numba
 import numpy as np
+from llvmlite import binding, ir
+from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -29,15 +30,10 @@ signed = cast(Callable[[Any], int], np.int64)
 class Record:
     """Named numbers that kernels may change. A subclass annotates them; those not given are 0."""
 
-    _layout: ClassVar[Any]
-
-    def __init_subclass__(cls) -> None:
-        fields = np.dtype(list(inspect.get_annotations(cls).items()), align=True)
-        cls._layout = np.dtype((np.record, fields))
-
     def __new__(cls, *values: float) -> Self:
-        row = values + (0,) * (len(cls._layout) - len(values))
-        return cast(Self, np.array([row], cls._layout)[0])
+        fields = list(inspect.get_annotations(cls).items())
+        row = values + (0,) * (len(fields) - len(values))
+        return cast(Self, np.array([row], (np.record, np.dtype(fields, align=True)))[0])
 
 
 def kernel(function: Function) -> Function:
@@ -58,35 +54,32 @@ def summing_kernel(function: Function) -> Function:
 
 def entry(function: Function) -> Function:
     """Compile on first call, without the GIL, and keep the result on disk where that works."""
-    return cast(Function, _Entry(cast(FunctionType, function)))
+    compiled: Callable[..., Any] | None = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            compiled = _compile(cast(FunctionType, function), tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(Function, call)
 
 
-class _Entry:
-    def __init__(self, function: FunctionType) -> None:
-        self._function = function
-        self._compiled: Callable[..., Any] | None = None
-
-    def __call__(self, *arguments: Any) -> Any:
-        if self._compiled is None:
-            self._compiled = self._compile(tuple(map(numba.typeof, arguments)))
-        return self._compiled(*arguments)
-
-    def _compile(self, signature: tuple[Any, ...]) -> Callable[..., Any]:
-        function = self._function
-        # Numba notices edits to the entry's own file only, and names cache files by this name.
-        function.__qualname__ = f"{function.__name__}_{source_digest(function)}"
-        for flush_first in (False, True):
-            try:
-                cached = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
-                if flush_first:
-                    cached.recompile()
-                cached.compile(signature)
-                return cast(Callable[..., Any], cached)
-            except numba.core.errors.NumbaError:
-                raise
-            except Exception:  # a damaged, full or read-only cache can raise anything
-                continue
-        return cast(Callable[..., Any], numba.njit(nogil=True, **_OPTIONS)(function))
+def _compile(function: FunctionType, signature: tuple[Any, ...]) -> Callable[..., Any]:
+    # Numba notices edits to the entry's own file only, and names cache files by this name.
+    function.__qualname__ = f"{function.__name__}_{source_digest(function)}"
+    for flush_first in (False, True):
+        try:
+            cached = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+            if flush_first:
+                cached.recompile()
+            cached.compile(signature)
+            return cast(Callable[..., Any], cached)
+        except numba.core.errors.NumbaError:
+            raise
+        except Exception:  # a damaged, full or read-only cache can raise anything
+            continue
+    return cast(Callable[..., Any], numba.njit(nogil=True, **_OPTIONS)(function))
 
 
 def source_digest(function: FunctionType) -> str:
@@ -97,12 +90,13 @@ def source_digest(function: FunctionType) -> str:
         if (current := waiting.pop()) in seen:
             continue
         seen.add(current)
-        parts |= {
-            f"{current.__module__}.{current.__name__}",
-            _file_digest(inspect.getfile(current)),
-        }
+        parts.add(f"{current.__module__}.{current.__name__}")
+        parts.add(_file_digest(inspect.getfile(current)))
         used = inspect.getclosurevars(current)
-        for name, value in {**used.globals, **used.nonlocals}.items():
+        values = [*used.globals.items(), *used.nonlocals.items()]
+        for module in [vars(value) for _, value in values if isinstance(value, ModuleType)]:
+            values += [(name, module.get(name)) for name in current.__code__.co_names]
+        for name, value in values:
             if isinstance(value, FunctionType):
                 waiting.append(value)
             elif isinstance(value, int | float):
@@ -125,13 +119,19 @@ def _popcount(context: Any, word: Any) -> Any:
 popcount: Callable[[np.uint64], int] = intrinsic(_popcount)
 
 
-def lapack(name: str, arguments: int) -> Callable[..., None]:
-    """One of SciPy's LAPACK routines, for kernels. It takes every argument as `array.ctypes`.
-
-    It is linked by name, since code that holds an address cannot be cached.
-    """
-    symbol = f"wakeduel_{name}"
+def lapack(name: str, letters: str) -> Callable[[Any], None]:
+    """A kernel that runs SciPy's LAPACK routine in place on a square table, with these options."""
+    symbol = f"wakeduel_{name}"  # linked by name, since code that holds an address cannot be cached
     address = get_cython_function_address("scipy.linalg.cython_lapack", name)
-    llvmlite.binding.add_symbol(symbol, address)
-    signature = numba.void(*[numba.types.voidptr] * arguments)
-    return cast(Callable[..., None], numba.types.ExternalFunction(symbol, signature))
+    binding.add_symbol(symbol, address)
+
+    def call(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        table = context.make_array(signature.args[0])(context, builder, values[0])
+        side = builder.trunc(builder.extract_value(table.shape, 0), ir.IntType(32))
+        numbers = (*map(ir.IntType(8), letters.encode()), side, side.type(0))
+        *options, order, status = (cgutils.alloca_once_value(builder, n) for n in numbers)
+        pointers = [*options, order, table.data, order, status]  # Fortran takes only addresses
+        kind = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), pointers)
+
+    return cast(Callable[[Any], None], intrinsic(lambda _, table: (numba.void(table), call)))

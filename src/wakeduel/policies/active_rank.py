@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeduel.core.compiled import kernel, summing_kernel
+from wakeduel.core.compiled import kernel, signed, summing_kernel
 from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.streams import Stream, below, uniform
 from wakeduel.models.pooled.fitting import fit, learn
@@ -56,7 +56,7 @@ def choose(
         field[a], field[b] = field[b], field[a]
     _weigh_doubt(state, count)
 
-    first, second, most = int(np.int64(field[0])), int(np.int64(field[1])), -math.inf
+    first, second, most = signed(field[0]), signed(field[1]), -math.inf
     for a in range(count):
         for b in range(a):
             i, j = field[a], field[b]
@@ -64,10 +64,10 @@ def choose(
             gain = _along(state.removed, a, b) * information
             gain /= 1.0 + information * _along(state.covariance, a, b)
             # Σ is as of the last fit, so discount the items that have had votes since.
-            gain *= model.precision_at_fit[i] * model.precision_at_fit[j]
+            gain *= model.last_fit.precision[i] * model.last_fit.precision[j]
             gain *= (1.0 + _NOISE * uniform(stream)) / (model.precision[i] * model.precision[j])
             if gain > most:
-                first, second, most = int(np.int64(i)), int(np.int64(j)), gain
+                first, second, most = signed(i), signed(j), gain
     return first, second
 
 

@@ -21,7 +21,7 @@ from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.streams import Stream, beta
 from wakeduel.policies.contract import Items, Parameter, Policy
 from wakeduel.policies.kernels.optimism import Bounds, bounds_from, record, sure_losses
-from wakeduel.policies.kernels.picking import NOBODY, highest
+from wakeduel.policies.kernels.picking import NOBODY, append_if, highest
 
 
 class State(NamedTuple):
@@ -35,19 +35,9 @@ class State(NamedTuple):
 
 def init(counts: Counts, alpha: float = 0.51) -> State:
     size = len(counts.items)
-    return State(
-        alpha=alpha,
-        bounds=bounds_from(counts),
-        losses=np.zeros(size, np.int64),
-        scores=np.zeros(size),
-        candidates=np.zeros(size, np.uint32),
-        tied=np.zeros(size, np.uint32),
-    )
-
-
-@kernel
-def _draw(bounds: Bounds, i: int, j: int, stream: Stream) -> float:
-    return beta(stream, bounds.points[i, j] + 1.0, bounds.points[j, i] + 1.0)
+    losses, scores = np.zeros(size, np.int64), np.zeros(size)
+    candidates, tied = np.zeros((2, size), np.uint32)
+    return State(alpha, bounds_from(counts), losses, scores, candidates, tied)
 
 
 @kernel
@@ -55,34 +45,53 @@ def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
     reach = state.alpha * math.log(round_number)
-    first = _drawn_winner(state, available, reach, stream)
-    for a in range(len(available)):
-        item = available[a]
-        # An item known to beat the first is barred, unless nobody else can be its opponent.
-        barred = state.bounds.deficit[first, item] > reach
-        state.scores[item] = _draw(state.bounds, item, first, stream) - barred
+    candidates = state.candidates[: _list_candidates(state, available, reach)]
+    if len(candidates) > 1:
+        _draw_copeland_wins(state, candidates, available, stream)
+    first = highest(state.scores, candidates, NOBODY, state.tied, stream)
+    _draw_chances_against(state, first, available, reach, stream)
     second = highest(state.scores, available, first, state.tied, stream)
     return first, second if distinct or state.scores[second] > 0.5 else first
 
 
 @kernel
-def _drawn_winner(state: State, available: Items, reach: float, stream: Stream) -> int:
-    fewest = len(available)
+def _list_candidates(state: State, available: Items, reach: float) -> int:
+    """List the items with the fewest sure losses, and say how many they are."""
+    fewest, count = len(available), 0
+    for item in available:
+        state.losses[item] = sure_losses(state.bounds, item, available, reach)
+        fewest = min(fewest, state.losses[item])
+    for item in available:
+        count = append_if(state.losses[item] == fewest, item, state.candidates, count)
+    return count
+
+
+@kernel
+def _draw_copeland_wins(state: State, candidates: Items, available: Items, stream: Stream) -> None:
+    """Count wins in one draw. Pairs without a candidate decide nothing, and are not drawn."""
+    for item in available:
+        state.scores[item] = 0.0
+    fewest = state.losses[candidates[0]]
     for a in range(len(available)):
-        state.losses[a] = sure_losses(state.bounds, available[a], available, reach)
-        fewest = min(fewest, state.losses[a])
-        state.scores[available[a]] = 0.0
-    count = 0
-    for a in range(len(available)):
-        state.candidates[count] = available[a]
-        count += state.losses[a] == fewest
-    if count > 1:
-        for a in range(len(available)):
-            for b in range(a):
-                if state.losses[a] == fewest or state.losses[b] == fewest:
-                    won = _draw(state.bounds, available[a], available[b], stream) > 0.5
-                    state.scores[available[a] if won else available[b]] += 1.0
-    return highest(state.scores, state.candidates[:count], NOBODY, state.tied, stream)
+        for b in range(a):
+            i, j = available[a], available[b]
+            if state.losses[i] == fewest or state.losses[j] == fewest:
+                state.scores[i if _draw(state.bounds, i, j, stream) > 0.5 else j] += 1.0
+
+
+@kernel
+def _draw_chances_against(
+    state: State, first: int, available: Items, reach: float, stream: Stream
+) -> None:
+    """An item known to beat `first` scores under 0, so it plays only if nobody else can."""
+    for item in available:
+        barred = state.bounds.deficit[first, item] > reach
+        state.scores[item] = _draw(state.bounds, item, first, stream) - barred
+
+
+@kernel
+def _draw(bounds: Bounds, i: int, j: int, stream: Stream) -> float:
+    return beta(stream, bounds.points[i, j] + 1.0, bounds.points[j, i] + 1.0)
 
 
 @kernel

@@ -20,14 +20,12 @@ It has no regret theorem. For a guarantee, use `sldb-ucb` or `sldb-ed`.
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from wakeduel.core.compiled import kernel, rare_kernel
+from wakeduel.core.compiled import kernel, rare_kernel, signed
 from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.streams import Stream, normal, uniform
 from wakeduel.models.pooled.draws import Draws, draw_twice, empty_draws
 from wakeduel.models.pooled.fitting import fit, learn
-from wakeduel.models.pooled.model import MISFIT, VOTES, Model
+from wakeduel.models.pooled.model import Model, logit_at
 from wakeduel.policies.contract import Items, Parameter, Policy
 
 # The benefit of the doubt is sqrt(_DOUBT · log votes) standard deviations of a pair's own term.
@@ -50,50 +48,48 @@ def init(counts: Counts, scale: float = 0.75) -> State:
 def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
-    busy = min(1.0, state.model.tallies[VOTES] / (_BUSY_SHARE * round_number))
-    scale = max(state.scale, 1.0 - (1.0 - state.scale) * busy)
+    scale = _widened(state.scale, state.model.seen.votes, round_number)
     draw_twice(state.model, available, scale, state.draws, stream)
-    first = _leader(state.model, state.draws.strengths[0], available)
+    first = _leader(state.model, state.draws.first, available)
     return first, _challenger(state, first, available, scale, distinct, stream)
 
 
 @kernel
+def _widened(scale: float, votes: int, round_number: int) -> float:
+    busy = min(1.0, votes / (_BUSY_SHARE * round_number))
+    return max(scale, 1.0 - (1.0 - scale) * busy)
+
+
+@kernel
 def _leader(model: Model, drawn: Floats, available: Items) -> int:
-    best = available[0]
-    for a in range(len(available)):
-        best = available[a] if drawn[available[a]] > drawn[best] else best
-    # An item that beats all the others is still standing after a knockout, and is usually `best`.
-    start = best
-    beaten = False
-    for a in range(len(available)):
-        if _logit(model, drawn, best, available[a]) < 0.0:
-            best, beaten = available[a], True
-    if beaten and _worst(model, drawn, best, available, 0.0, 0.0) < 0.0:
-        return _hopeful_maximin(model, drawn, available, start)
-    return int(np.int64(best))
+    strongest = available[0]
+    for item in available:
+        strongest = item if drawn[item] > drawn[strongest] else strongest
+    # An item that beats all the others is still standing after a knockout.
+    standing, upset = strongest, False
+    for item in available:
+        if logit_at(model, drawn, standing, item) < 0.0:
+            standing, upset = item, True
+    if upset and _worst(model, drawn, standing, available, 0.0, 0.0) < 0.0:
+        return _hopeful_maximin(model, drawn, available, strongest)
+    return signed(standing)
 
 
 @rare_kernel
 def _hopeful_maximin(model: Model, drawn: Floats, available: Items, guess: int) -> int:
-    doubt = _DOUBT * model.scalars[MISFIT] * math.log(2.0 + model.tallies[VOTES])
+    doubt = _DOUBT * model.prior.misfit * math.log(2.0 + model.seen.votes)
     best, best_worst = guess, _worst(model, drawn, guess, available, doubt, -math.inf)
-    for a in range(len(available)):
-        item = available[a]
+    for item in available:
         if item != best and _hoped(model, drawn, item, best, doubt) > best_worst:
             worst = _worst(model, drawn, item, available, doubt, best_worst)
             if worst > best_worst:
                 best, best_worst = item, worst
-    return int(np.int64(best))
-
-
-@kernel
-def _logit(model: Model, drawn: Floats, i: int, j: int) -> float:
-    return float(model.own[i, j] + model.keep[i, j] * (drawn[i] - drawn[j]))
+    return signed(best)
 
 
 @kernel
 def _hoped(model: Model, drawn: Floats, i: int, j: int, doubt: float) -> float:
-    return _logit(model, drawn, i, j) + math.sqrt(doubt * model.keep[i, j])
+    return logit_at(model, drawn, i, j) + math.sqrt(doubt * model.keep[i, j])
 
 
 @kernel
@@ -102,9 +98,9 @@ def _worst(
 ) -> float:
     """The item's lowest logit against the others, or any one of them that is under `floor`."""
     worst = math.inf
-    for a in range(len(available)):
-        if available[a] != item:
-            worst = min(worst, _hoped(model, drawn, item, available[a], doubt))
+    for rival in available:
+        if rival != item:
+            worst = min(worst, _hoped(model, drawn, item, rival, doubt))
             if worst < floor:
                 break
     return worst
@@ -115,18 +111,17 @@ def _challenger(
     state: State, first: int, available: Items, scale: float, distinct: bool, stream: Stream
 ) -> int:
     """Whoever does best against `first` in a posterior whose σ² is divided by `trust`."""
-    model, drawn = state.model, state.draws.strengths[1]
+    model, drawn = state.model, state.draws.second
     trust = min(1.0, (1.0 - uniform(stream)) / _WARY_SHARE) ** 2
-    variance = scale * scale * model.scalars[MISFIT]
+    variance = scale * scale * model.prior.misfit
     second, weakest = first, math.inf if distinct else 0.0
-    for a in range(len(available)):
-        item = int(np.int64(available[a]))
+    for item in available:
         keep = model.keep[first, item]
         weight = trust * keep + (1.0 - keep)
         mean = model.own[first, item] + trust * keep * (drawn[first] - drawn[item])
         logit = (mean + math.sqrt(variance * keep * weight) * normal(stream)) / weight
         if logit < weakest and item != first:
-            second, weakest = item, logit
+            second, weakest = signed(item), logit
     return second
 
 

@@ -21,21 +21,13 @@ from wakeduel.core.compiled import kernel
 from wakeduel.core.counts import Counts
 from wakeduel.core.streams import Stream
 from wakeduel.policies.contract import Items, Parameter, Policy, fed
-from wakeduel.policies.kernels.divergence import (
-    Divergences,
-    empirical_best,
-    empty_divergences,
-    exceeds,
-    opponent,
-    record,
-    unexplored_pair,
-)
-from wakeduel.policies.kernels.picking import any_of
+from wakeduel.policies.kernels import divergence
+from wakeduel.policies.kernels.picking import any_of, append_if
 
 
 class State(NamedTuple):
     slack: float
-    table: Divergences
+    table: divergence.Divergences
     due: NDArray[np.bool_]  # still to duel in this pass; a rebuilt state starts a new pass
     candidates: Items
     waiting: Items
@@ -43,46 +35,55 @@ class State(NamedTuple):
 
 def init(counts: Counts, scale: float = 0.3) -> State:
     size = len(counts.items)
-    state = State(
-        slack=scale * size**1.01,
-        table=empty_divergences(size, 1.0),
-        due=np.zeros(size, np.bool_),
-        candidates=np.zeros(size, np.uint32),
-        waiting=np.zeros(size, np.uint32),
-    )
-    return fed(state, update, counts)
+    table, due = divergence.empty(size, t0=1.0), np.zeros(size, np.bool_)
+    candidates, waiting = np.zeros((2, size), np.uint32)
+    return fed(State(scale * size**1.01, table, due, candidates, waiting), update, counts)
 
 
 @kernel
 def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
-    if state.table.unexplored[0]:
-        first, second = unexplored_pair(state.table, available, stream)
+    if state.table.unexplored.pairs:
+        first, second = divergence.unexplored_pair(state.table, available, stream)
         if first != second:
             return first, second
-    best, least = empirical_best(state.table, available, stream)
+    best, least = divergence.empirical_best(state.table, available, stream)
     limit = least + math.log(round_number) + state.slack
-    candidates = waiting = 0
-    for a in range(len(available)):
-        item = available[a]
-        if item == best or not exceeds(state.table, item, available, limit):
-            state.candidates[candidates] = state.waiting[waiting] = item
-            candidates += 1
-            waiting += state.due[item]
-    if waiting:
-        first = any_of(state.waiting, waiting, stream)
+    count = _list_candidates(state, available, best, limit)
+    first = _next_in_pass(state, state.candidates[:count], stream)
+    return first, divergence.opponent(state.table, first, best, available, distinct, stream)
+
+
+@kernel
+def _list_candidates(state: State, available: Items, best: int, limit: float) -> int:
+    """List the items whose divergence is within the limit, and say how many they are."""
+    count = 0
+    for item in available:
+        within = item == best or divergence.summed(state.table, item, available, limit) <= limit
+        count = append_if(within, item, state.candidates, count)
+    return count
+
+
+@kernel
+def _next_in_pass(state: State, candidates: Items, stream: Stream) -> int:
+    """Any candidate that is still due. If none is, a new pass begins with them all."""
+    count = 0
+    for item in candidates:
+        count = append_if(state.due[item], item, state.waiting, count)
+    if count:
+        first = any_of(state.waiting, count, stream)
     else:
-        for a in range(candidates):
-            state.due[state.candidates[a]] = True
-        first = any_of(state.candidates, candidates, stream)
+        for item in candidates:
+            state.due[item] = True
+        first = any_of(candidates, len(candidates), stream)
     state.due[first] = False
-    return first, opponent(state.table, first, best, available, distinct, stream)
+    return first
 
 
 @kernel
 def update(state: State, left: int, right: int, won: float, lost: float) -> None:
-    record(state.table, left, right, won, lost)
+    divergence.record(state.table, left, right, won, lost)
 
 
 POLICY = Policy("rmed", init, choose, update, parameters={"scale": Parameter(above=0.0)})

@@ -16,25 +16,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeduel.core.compiled import kernel
-from wakeduel.core.counts import Counts, Floats, Ints
+from wakeduel.core.compiled import Record, kernel
+from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.streams import Stream, uniform
 from wakeduel.policies.contract import Items, Parameter, Policy
 from wakeduel.policies.kernels.optimism import Bounds, bounds_from, record, sure_losses, upper_bound
-from wakeduel.policies.kernels.picking import NOBODY, any_of, highest
+from wakeduel.policies.kernels.picking import NOBODY, any_of, append_if, highest
+
+
+class Hypothesis(Record):
+    best: int  # the paper's B; a rebuilt state has none
 
 
 class State(NamedTuple):
     alpha: float
     bounds: Bounds
-    hypothesis: Ints  # the paper's B; a rebuilt state has none
+    hypothesis: Hypothesis
     threat: Floats
     scratch: Items
 
 
 def init(counts: Counts, alpha: float = 0.51) -> State:
-    size = len(counts.items)
-    hypothesis = np.array([NOBODY], np.int64)
+    size, hypothesis = len(counts.items), Hypothesis(NOBODY)
     return State(alpha, bounds_from(counts), hypothesis, np.zeros(size), np.zeros(size, np.uint32))
 
 
@@ -44,8 +47,8 @@ def choose(
 ) -> tuple[int, int]:
     reach = state.alpha * math.log(round_number)
     first = _champion(state, available, reach, stream)
-    for a in range(len(available)):
-        state.threat[available[a]] = upper_bound(state.bounds, available[a], first, reach)
+    for item in available:
+        state.threat[item] = upper_bound(state.bounds, item, first, reach)
     second = highest(state.threat, available, first, state.scratch, stream)
     return first, second if distinct or state.threat[second] >= 0.5 else first
 
@@ -53,21 +56,20 @@ def choose(
 @kernel
 def _champion(state: State, available: Items, reach: float, stream: Stream) -> int:
     favourite, others = NOBODY, 0
-    for a in range(len(available)):
-        possible = sure_losses(state.bounds, available[a], available, reach) == 0
-        if available[a] != state.hypothesis[0]:
-            state.scratch[others] = available[a]
-            others += possible
+    for item in available:
+        possible = sure_losses(state.bounds, item, available, reach) == 0
+        if item != state.hypothesis.best:
+            others = append_if(possible, item, state.scratch, others)
         elif possible:
-            favourite = state.hypothesis[0]
+            favourite = state.hypothesis.best
         else:
-            state.hypothesis[0] = NOBODY
+            state.hypothesis.best = NOBODY
     if favourite != NOBODY and (others == 0 or uniform(stream) < 0.5):
         return favourite
     if others == 0:
         return any_of(available, len(available), stream)
     if others == 1 and favourite == NOBODY:
-        state.hypothesis[0] = state.scratch[0]
+        state.hypothesis.best = state.scratch[0]
     return any_of(state.scratch, others, stream)
 
 

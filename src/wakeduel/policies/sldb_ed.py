@@ -12,46 +12,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeduel.core.compiled import kernel
+from wakeduel.core.compiled import kernel, signed
 from wakeduel.core.counts import Counts
 from wakeduel.core.streams import Stream, below
 from wakeduel.policies.contract import Items, Parameter, Policy, fed
-from wakeduel.policies.kernels.divergence import (
-    Divergences,
-    empirical_best,
-    empty_divergences,
-    exceeds,
-    opponent,
-    record,
-    unexplored_pair,
-)
+from wakeduel.policies.kernels import divergence
 
 
 class State(NamedTuple):
     alpha: float
-    table: Divergences
+    table: divergence.Divergences
     untried: Items
 
 
 def init(counts: Counts, alpha: float | None = None, t0: float = 1.0) -> State:
     size = len(counts.items)
     alpha = 4.0 * size if alpha is None else alpha
-    return fed(State(alpha, empty_divergences(size, t0), np.zeros(size, np.uint32)), update, counts)
+    return fed(State(alpha, divergence.empty(size, t0), np.zeros(size, np.uint32)), update, counts)
 
 
 @kernel
 def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
-    if state.table.unexplored[0]:
-        first, second = unexplored_pair(state.table, available, stream)
+    if state.table.unexplored.pairs:
+        first, second = divergence.unexplored_pair(state.table, available, stream)
         if first != second:
             return first, second
-    best, least = empirical_best(state.table, available, stream)
-    first = _any_within(
-        state, available, best, least + state.alpha * math.log(round_number), stream
-    )
-    return first, opponent(state.table, first, best, available, distinct, stream)
+    best, least = divergence.empirical_best(state.table, available, stream)
+    limit = least + state.alpha * math.log(round_number)
+    first = _any_within(state, available, best, limit, stream)
+    return first, divergence.opponent(state.table, first, best, available, distinct, stream)
 
 
 @kernel
@@ -62,8 +53,8 @@ def _any_within(state: State, available: Items, best: int, limit: float, stream:
     left = len(available)
     while True:
         a = below(stream, left)
-        item = int(np.int64(state.untried[a]))
-        if item == best or not exceeds(state.table, item, available, limit):
+        item = signed(state.untried[a])
+        if item == best or divergence.summed(state.table, item, available, limit) <= limit:
             return item
         left -= 1
         state.untried[a] = state.untried[left]
@@ -71,7 +62,7 @@ def _any_within(state: State, available: Items, best: int, limit: float, stream:
 
 @kernel
 def update(state: State, left: int, right: int, won: float, lost: float) -> None:
-    record(state.table, left, right, won, lost)
+    divergence.record(state.table, left, right, won, lost)
 
 
 POLICY = Policy(

@@ -15,18 +15,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeduel.core.compiled import kernel
+from wakeduel.core.compiled import kernel, signed
 from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.streams import Stream
 from wakeduel.policies.contract import Items, Parameter, Policy, fed
+from wakeduel.policies.kernels import relation
 from wakeduel.policies.kernels.picking import NOBODY, any_of, highest
-from wakeduel.policies.kernels.relation import (
-    Relation,
-    count_related,
-    empty_relation,
-    least_related,
-    relate,
-)
 
 ALPHA, DELTA = 1.0, 0.05
 
@@ -37,16 +31,15 @@ class State(NamedTuple):
     c: float
     points: Floats
     threat: Floats  # threat[j, i] is the paper's u[i, j], so that an item's rivals share a row
-    cannot_beat: Relation
+    cannot_beat: relation.Relation
     candidates: Items
     tied: Items
 
 
 def log_c(size: int, alpha: float, delta: float) -> float:
     """log C(K, δ). At the paper's parameters C itself overflows a float."""
-    return (math.log((4 * alpha - 1) * size**2 / (2 * alpha - 1)) - math.log(delta)) / (
-        2 * alpha - 1
-    )
+    excess = 2 * alpha - 1
+    return (math.log((4 * alpha - 1) * size**2 / excess) - math.log(delta)) / excess
 
 
 def init(counts: Counts, alpha: float = ALPHA, delta: float = DELTA) -> State:
@@ -60,7 +53,7 @@ def init(counts: Counts, alpha: float = ALPHA, delta: float = DELTA) -> State:
         c=math.exp(min(logarithm, 700.0)),
         points=np.zeros((size, size)),
         threat=threat,
-        cannot_beat=empty_relation(size),
+        cannot_beat=relation.empty(size),
         candidates=np.zeros(size, np.uint32),
         tied=np.zeros(size, np.uint32),
     )
@@ -71,9 +64,8 @@ def init(counts: Counts, alpha: float = ALPHA, delta: float = DELTA) -> State:
 def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
-    count_related(state.cannot_beat, available)
-    count = least_related(state.cannot_beat, available, state.candidates)
-    first = second = int(np.int64(state.candidates[0]))
+    count = relation.least_related(state.cannot_beat, available, state.candidates)
+    first = second = signed(state.candidates[0])
     if count > 1:
         first = any_of(state.candidates, count, stream)
         second = highest(state.threat[first], state.candidates[:count], NOBODY, state.tied, stream)
@@ -95,7 +87,7 @@ def update(state: State, left: int, right: int, won: float, lost: float) -> None
 @kernel
 def _bound(state: State, i: int, j: int, upper: float) -> None:
     state.threat[j, i] = upper
-    relate(state.cannot_beat, i, j, upper <= 0.5)
+    relation.relate(state.cannot_beat, i, j, upper <= 0.5)
 
 
 POLICY = Policy(

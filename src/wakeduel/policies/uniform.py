@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from wakeduel.core.compiled import kernel
+from wakeduel.core.compiled import kernel, signed
 from wakeduel.core.counts import Counts
 from wakeduel.core.streams import Stream, below
 from wakeduel.policies.contract import Items, Policy
@@ -23,7 +21,7 @@ def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
     a, b = below(stream, len(available)), below(stream, len(available) - 1)
-    return int(np.int64(available[a])), int(np.int64(available[b + (b >= a)]))
+    return signed(available[a]), signed(available[b + (b >= a)])
 
 
 @kernel

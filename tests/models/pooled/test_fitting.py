@@ -12,7 +12,6 @@ from wakeduel.core.compiled import entry
 from wakeduel.core.streams import new_stream
 from wakeduel.models.pooled.draws import draw_twice, empty_draws
 from wakeduel.models.pooled.fitting import Posterior, fit, learn
-from wakeduel.models.pooled.model import MISFIT
 
 pytestmark = pytest.mark.xdist_group("pooled-ts")
 RECORDS = [(0, 1, 30, 12, 4), (1, 2, 25, 5, 0), (0, 2, 9, 14, 1), (2, 3, 6, 0, 0)]
@@ -22,7 +21,7 @@ def test_the_fit_is_the_mode_and_curvature_of_the_full_posterior():
     counts = counts_of(4, RECORDS)
     model = fit(counts)
     design = np.hstack([np.eye(4)[counts.first] - np.eye(4)[counts.second], np.eye(4)])
-    prior = np.repeat([1.0, 1 / model.scalars[MISFIT]], 4)
+    prior = np.repeat([1.0, 1 / model.prior.misfit], 4)
     won, votes = counts.pair_points, counts.pair_votes
 
     def loss(x):
@@ -49,7 +48,7 @@ def test_the_misfit_is_learnt_from_the_votes(misfit):
     for i, j in itertools.combinations(range(30), 2):
         logit = strength[i] - strength[j] + random.normal() * misfit**0.5
         records.append((i, j, wins := random.binomial(400, expit(logit)), 400 - wins, 0))
-    assert fit(counts_of(30, records)).scalars[MISFIT] == pytest.approx(misfit, rel=0.2, abs=0.01)
+    assert fit(counts_of(30, records)).prior.misfit == pytest.approx(misfit, rel=0.2, abs=0.01)
 
 
 @entry
@@ -80,7 +79,7 @@ def draw_many(model, items, draws, stream, out):
     for row in range(len(out)):
         draw_twice(model, items, 1.0, draws, stream)
         for a in range(len(items)):
-            out[row, a] = draws.strengths[row % 2, items[a]]
+            out[row, a] = (draws.first, draws.second)[row % 2][items[a]]
 
 
 @pytest.mark.parametrize("size", [4, 150], ids=["whole factor", "own block"])

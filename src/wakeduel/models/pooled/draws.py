@@ -15,14 +15,15 @@ _LARGEST_BLOCK = 256
 
 
 class Draws(NamedTuple):
-    strengths: Floats  # the result: two rows, by item
+    first: Floats  # the two results, by item
+    second: Floats
     noise: NDArray[np.float32]
     block: Floats
 
 
 def empty_draws(size: int) -> Draws:
-    side = min(size, _LARGEST_BLOCK)
-    return Draws(np.zeros((2, size)), np.zeros((2, size), np.float32), np.zeros((side, side)))
+    side, noise = min(size, _LARGEST_BLOCK), np.zeros((2, size), np.float32)
+    return Draws(np.zeros(size), np.zeros(size), noise, np.zeros((side, side)))
 
 
 @kernel
@@ -37,15 +38,13 @@ def draw_twice(
     else:
         for i in range(size):
             draws.noise[0, i], draws.noise[1, i] = normal(stream), normal(stream)
-        for a in range(count):
-            item = items[a]
-            draws.strengths[0, item], draws.strengths[1, item] = _deviate(model, item, draws)
-    for a in range(count):
-        item = items[a]
+        for item in items:
+            draws.first[item], draws.second[item] = _deviate(model, item, draws)
+    for item in items:
         # Votes since the last fit have narrowed this item's posterior.
-        spread = scale * math.sqrt(model.precision_at_fit[item] / model.precision[item])
-        draws.strengths[0, item] = model.strength[item] + spread * draws.strengths[0, item]
-        draws.strengths[1, item] = model.strength[item] + spread * draws.strengths[1, item]
+        spread = scale * math.sqrt(model.last_fit.precision[item] / model.precision[item])
+        draws.first[item] = model.strength[item] + spread * draws.first[item]
+        draws.second[item] = model.strength[item] + spread * draws.second[item]
 
 
 @summing_kernel
@@ -54,8 +53,8 @@ def _deviate(model: Model, item: int, draws: Draws) -> tuple[np.float32, np.floa
     # The factor is zero before its diagonal; starting on a round number suits the vector units.
     for i in range(item & ~63, len(model.strength)):
         column = np.uint32(i)
-        one += model.factor[item, column] * draws.noise[0, column]
-        other += model.factor[item, column] * draws.noise[1, column]
+        one += model.last_fit.factor[item, column] * draws.noise[0, column]
+        other += model.last_fit.factor[item, column] * draws.noise[1, column]
     return one, other
 
 
@@ -73,4 +72,4 @@ def _deviate_block(model: Model, items: NDArray[np.uint32], draws: Draws, stream
             block[a, b] = rest / block[b, b] if b < a else math.sqrt(max(rest, 1e-18))
             one += block[a, b] * draws.noise[0, b]
             other += block[a, b] * draws.noise[1, b]
-        draws.strengths[0, items[a]], draws.strengths[1, items[a]] = one, other
+        draws.first[items[a]], draws.second[items[a]] = one, other

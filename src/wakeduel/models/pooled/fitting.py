@@ -1,6 +1,5 @@
-"""Fitting the pooled model: from counts, and vote by vote. `pooled_model` has the mathematics."""
+"""Fitting the pooled model: from counts, and vote by vote. `model` has the mathematics."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +9,11 @@ from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.compiled import entry, kernel, rare_kernel
 from wakeduel.core.counts import Counts, Floats
 from wakeduel.models.pooled.model import (
-    MISFIT,
     PRIOR_MISFIT,
-    VOTES,
-    VOTES_AT_FIT,
+    LastFit,
     Model,
+    Prior,
+    Seen,
     absorb,
     estimate_misfit,
     invert_precision,
@@ -34,21 +33,18 @@ def fit(
     size, pair_count = len(counts.items), len(counts.first)
     pairs = np.zeros((size * (size - 1) // 2, 2), np.uint16)
     pairs[:pair_count, 0], pairs[:pair_count, 1] = counts.first, counts.second
+    least, most = misfit_range
     model = Model(
+        prior=Prior(strength_spread**-2, min(PRIOR_MISFIT, most), least, most),
+        seen=Seen(pair_count, counts.votes),
         points=counts.points(),
         pairs=pairs,
         strength=np.zeros(size),
         own=np.zeros((size, size)),
         keep=np.ones((size, size)),
         precision=np.ones(size),
-        precision_at_fit=np.ones(size),
-        covariance=np.eye(size),
-        factor=np.eye(size, dtype=np.float32),
-        scalars=np.array([min(PRIOR_MISFIT, misfit_range[1]), *misfit_range, strength_spread**-2]),
-        tallies=np.array([pair_count, counts.votes, 0], np.int64),
-        vectors=np.zeros((3, size)),
-        lapack_letters=np.array([ord("L"), ord("N")], np.uint8),
-        lapack_numbers=np.array([size, 0], np.int32),
+        last_fit=LastFit(np.ones(size), np.eye(size), np.eye(size, dtype=np.float32)),
+        scratch=np.zeros((3, size)),
     )
     if pair_count:
         with blas_threads_for(size):
@@ -58,20 +54,20 @@ def fit(
 
 @entry
 def _settle(model: Model) -> None:
-    misfit = model.scalars[MISFIT]
+    misfit = model.prior.misfit
     for inversions in range(5):
         for _ in range(100):
             moved = newton_step(model, misfit)
             if inversions == 0:  # a cheap stand-in, so that one inversion is usually enough
                 for i in range(len(model.strength)):
-                    model.covariance[i, i] = 1.0 / model.precision[i]
+                    model.last_fit.covariance[i, i] = 1.0 / model.precision[i]
             if moved < 0.1:  # σ² means nothing while the logits are far from their places
                 misfit = estimate_misfit(model)
-            if moved < 1e-3 and abs(misfit / model.scalars[MISFIT] - 1.0) < 0.003:
+            if moved < 1e-3 and abs(misfit / model.prior.misfit - 1.0) < 0.003:
                 break
         invert_precision(model)
         misfit = estimate_misfit(model)
-        if abs(misfit / model.scalars[MISFIT] - 1.0) < 0.01 + 1e-4 * len(model.strength):
+        if abs(misfit / model.prior.misfit - 1.0) < 0.01 + 1e-4 * len(model.strength):
             break
 
 
@@ -79,12 +75,12 @@ def _settle(model: Model) -> None:
 def learn(model: Model, i: int, j: int, won: float, lost: float) -> None:
     """Take one vote. It counts at once for its own items, and for the rest at the next refit."""
     absorb(model, i, j, won, lost)
-    fresh = model.tallies[VOTES] - model.tallies[VOTES_AT_FIT]
+    fresh = model.seen.votes - model.seen.votes_at_fit
     # Waiting for K²/2000 votes holds a refit's cubic cost to a linear one per vote.
     if 2000 * fresh >= len(model.strength) ** 2 and (
-        fresh >= _REFIT_GROWTH * model.tallies[VOTES_AT_FIT]
-        or model.precision[i] > 1.5 * model.precision_at_fit[i]
-        or model.precision[j] > 1.5 * model.precision_at_fit[j]
+        fresh >= _REFIT_GROWTH * model.seen.votes_at_fit
+        or model.precision[i] > 1.5 * model.last_fit.precision[i]
+        or model.precision[j] > 1.5 * model.last_fit.precision[j]
     ):
         _refit(model)
 
@@ -111,17 +107,17 @@ class Block(NamedTuple):
     covariance: Floats
 
 
-@dataclass(frozen=True)
-class Posterior:
+class Posterior(NamedTuple):
     model: Model
 
     def among(self, indices: ArrayLike) -> Block:
         model, chosen = self.model, np.asarray(indices, np.intp)
         cells = np.ix_(chosen, chosen)
-        strength, keep, upper = model.strength[chosen], model.keep[cells], model.covariance[cells]
-        noise = model.scalars[MISFIT] * keep
+        strength, keep = model.strength[chosen], model.keep[cells]
+        noise = model.prior.misfit * keep
         np.fill_diagonal(noise, 0.0)
         logit = model.own[cells] + keep * (strength[:, None] - strength)
+        upper = model.last_fit.covariance[cells]
         covariance = np.where(chosen[:, None] <= chosen, upper, upper.T)
         return Block(strength, logit, keep, noise, covariance)
 
@@ -134,12 +130,9 @@ def posterior(counts: Counts) -> Posterior:
     when strengths are all but free.
     """
     model = fit(counts)
-    misfit, sparse = (
-        model.scalars[MISFIT],
-        len(counts.first) < _FEW_PAIRS_PER_ITEM * len(counts.items),
-    )
-    if sparse and misfit > PRIOR_MISFIT:
+    sparse = len(counts.first) < _FEW_PAIRS_PER_ITEM * len(counts.items)
+    if sparse and model.prior.misfit > PRIOR_MISFIT:
         del model  # its tables are large
-        most = max(PRIOR_MISFIT, fit(counts, strength_spread=_FREE_SPREAD).scalars[MISFIT])
+        most = max(PRIOR_MISFIT, fit(counts, strength_spread=_FREE_SPREAD).prior.misfit)
         model = fit(counts, (MISFIT_RANGE[0], most))
     return Posterior(model)

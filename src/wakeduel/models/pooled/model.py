@@ -14,51 +14,63 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeduel.core.compiled import kernel, lapack, rare_kernel
-from wakeduel.core.counts import Floats, Ints
+from wakeduel.core.compiled import Record, kernel, lapack, rare_kernel
+from wakeduel.core.counts import Floats
 
 #: σ² before any vote. It also stands as one imaginary pair in every later estimate.
 PRIOR_MISFIT = 0.05
 
-# Positions in Model.scalars and Model.tallies.
-MISFIT, LEAST_MISFIT, MOST_MISFIT, STRENGTH_PRECISION = range(4)
-PAIRS, VOTES, VOTES_AT_FIT = 0, 1, 2
+# LAPACK reads by columns, so its lower triangle is our upper one.
+_cholesky, _square_triangle = lapack("dpotrf", "L"), lapack("dlauum", "L")
+_invert_triangle = lapack("dtrtri", "LN")
 
-_cholesky, _invert_triangle = lapack("dpotrf", 5), lapack("dtrtri", 6)
-_square_triangle = lapack("dlauum", 5)
+
+class Prior(Record):
+    strength_precision: float
+    misfit: float  # σ², which is learnt between the next two
+    least_misfit: float
+    most_misfit: float
+
+
+class Seen(Record):
+    pairs: int
+    votes: int
+    votes_at_fit: int
+
+
+class LastFit(NamedTuple):
+    precision: Floats
+    covariance: Floats  # of θ about its mean; upper triangle only
+    factor: NDArray[np.float32]  # upper triangular, with factor · factorᵀ = covariance
 
 
 class Model(NamedTuple):
+    prior: Prior
+    seen: Seen
     points: Floats  # wins of row over column, ties as halves
-    pairs: NDArray[np.uint16]  # the pairs with votes, in the first tallies[PAIRS] rows
+    pairs: NDArray[np.uint16]  # the pairs with votes, in the first `seen.pairs` rows
     strength: Floats  # θ
     own: Floats
     keep: Floats
     precision: Floats  # the diagonal of θ's precision matrix, kept current vote by vote
-    precision_at_fit: Floats
-    covariance: Floats  # of θ about its mean, at the last fit; upper triangle only
-    factor: NDArray[np.float32]  # upper triangular, with factor · factorᵀ = covariance
-    scalars: Floats
-    tallies: Ints
-    vectors: Floats  # scratch
-    lapack_letters: NDArray[np.uint8]
-    lapack_numbers: NDArray[np.int32]
+    last_fit: LastFit
+    scratch: Floats
 
 
 @kernel
-def fitted_logit(model: Model, i: int, j: int) -> float:
-    return float(model.own[i, j] + model.keep[i, j] * (model.strength[i] - model.strength[j]))
+def logit_at(model: Model, strength: Floats, i: int, j: int) -> float:
+    return float(model.own[i, j] + model.keep[i, j] * (strength[i] - strength[j]))
 
 
 @kernel
 def covariance_of(model: Model, i: int, j: int) -> float:
-    return float(model.covariance[min(i, j), max(i, j)])
+    return float(model.last_fit.covariance[min(i, j), max(i, j)])
 
 
 @kernel
 def _relinearise(model: Model, i: int, j: int, misfit: float) -> None:
     """One Newton step for the pair's own term, under the variance `misfit`."""
-    logit = fitted_logit(model, i, j)
+    logit = logit_at(model, model.strength, i, j)
     votes = model.points[i, j] + model.points[j, i]
     p = 1.0 / (1.0 + math.exp(-logit))
     surprise = model.points[i, j] - votes * p
@@ -76,17 +88,16 @@ def _relinearise(model: Model, i: int, j: int, misfit: float) -> None:
 def absorb(model: Model, i: int, j: int, won: float, lost: float) -> None:
     """Count a vote, and move its own pair and two items at once, holding the rest still."""
     if model.points[i, j] + model.points[j, i] == 0.0:
-        row = model.tallies[PAIRS]
-        model.pairs[row, 0], model.pairs[row, 1] = i, j
-        model.tallies[PAIRS] += 1
+        model.pairs[model.seen.pairs, 0], model.pairs[model.seen.pairs, 1] = i, j
+        model.seen.pairs += 1
     model.points[i, j] += won
     model.points[j, i] += lost
-    model.tallies[VOTES] += 1
+    model.seen.votes += 1
 
-    misfit = model.scalars[MISFIT]
-    logit_before, keep_before = fitted_logit(model, i, j), model.keep[i, j]
+    misfit = model.prior.misfit
+    logit_before, keep_before = logit_at(model, model.strength, i, j), model.keep[i, j]
     _relinearise(model, i, j, misfit)
-    pull = (fitted_logit(model, i, j) - logit_before) / misfit
+    pull = (logit_at(model, model.strength, i, j) - logit_before) / misfit
     gained = (keep_before - model.keep[i, j]) / misfit
     model.precision[i] += gained
     model.precision[j] += gained
@@ -99,17 +110,17 @@ def absorb(model: Model, i: int, j: int, won: float, lost: float) -> None:
 @rare_kernel
 def newton_step(model: Model, misfit: float) -> float:
     """Move every pair and strength one step, with σ² = `misfit`. Return the largest move."""
-    residual = model.vectors[0]
+    residual = model.scratch[0]
     for i in range(len(residual)):
-        residual[i] = -model.strength[i] * model.scalars[STRENGTH_PRECISION]
-        model.precision[i] = model.scalars[STRENGTH_PRECISION]
-    model.scalars[MISFIT] = misfit
+        residual[i] = -model.strength[i] * model.prior.strength_precision
+        model.precision[i] = model.prior.strength_precision
+    model.prior.misfit = misfit
     largest = 0.0
-    for row in range(model.tallies[PAIRS]):
+    for row in range(model.seen.pairs):
         i, j = model.pairs[row, 0], model.pairs[row, 1]
-        before = fitted_logit(model, i, j)
+        before = logit_at(model, model.strength, i, j)
         _relinearise(model, i, j, misfit)
-        logit = fitted_logit(model, i, j)
+        logit = logit_at(model, model.strength, i, j)
         largest = max(largest, abs(logit - before))
         pull = (logit - model.strength[i] + model.strength[j]) / misfit
         residual[i] += pull
@@ -123,8 +134,8 @@ def newton_step(model: Model, misfit: float) -> float:
 @rare_kernel
 def _move_strengths(model: Model) -> float:
     """Solve for the strengths' step by conjugate gradients, which visit only pairs with votes."""
-    residual, direction, image = model.vectors[0], model.vectors[1], model.vectors[2]
-    size, per_misfit = len(residual), 1.0 / model.scalars[MISFIT]
+    residual, direction, image = model.scratch[0], model.scratch[1], model.scratch[2]
+    size, per_misfit = len(residual), 1.0 / model.prior.misfit
     error = 0.0
     for i in range(size):
         direction[i] = residual[i] / model.precision[i]
@@ -134,8 +145,8 @@ def _move_strengths(model: Model) -> float:
         if error <= enough:
             break
         for i in range(size):
-            image[i] = direction[i] * model.scalars[STRENGTH_PRECISION]
-        for row in range(model.tallies[PAIRS]):
+            image[i] = direction[i] * model.prior.strength_precision
+        for row in range(model.seen.pairs):
             a, b = model.pairs[row, 0], model.pairs[row, 1]
             flow = (1.0 - model.keep[a, b]) * per_misfit * (direction[a] - direction[b])
             image[a] += flow
@@ -157,37 +168,32 @@ def _move_strengths(model: Model) -> float:
 @rare_kernel
 def invert_precision(model: Model) -> None:
     """Bring `covariance` and `factor` up to date: the one step whose cost is cubic in the items."""
-    size, table = len(model.strength), model.covariance
+    size, table = len(model.strength), model.last_fit.covariance
     # Only differences of θ matter. A constant in every cell pins the mean and leaves them alone.
     pin = 100.0 / size
     for i in range(size):
         for j in range(i + 1, size):
-            table[i, j] = pin - (1.0 - model.keep[i, j]) / model.scalars[MISFIT]
+            table[i, j] = pin - (1.0 - model.keep[i, j]) / model.prior.misfit
         table[i, i] = pin + model.precision[i]
-        model.precision_at_fit[i] = model.precision[i]
-    # LAPACK reads by columns, so its lower triangle is our upper one.
-    lower, general = model.lapack_letters[:1].ctypes, model.lapack_letters[1:].ctypes
-    order, status = model.lapack_numbers[:1].ctypes, model.lapack_numbers[1:].ctypes
-    _cholesky(lower, order, table.ctypes, order, status)
-    _invert_triangle(lower, general, order, table.ctypes, order, status)
+        model.last_fit.precision[i] = model.precision[i]
+    _cholesky(table)
+    _invert_triangle(table)
     for i in range(size):
         for j in range(i, size):
-            model.factor[i, j] = table[i, j]
-    _square_triangle(lower, order, table.ctypes, order, status)
-    model.tallies[VOTES_AT_FIT] = model.tallies[VOTES]
+            model.last_fit.factor[i, j] = table[i, j]
+    _square_triangle(table)
+    model.seen.votes_at_fit = model.seen.votes
 
 
 @rare_kernel
 def estimate_misfit(model: Model) -> float:
     """The next σ², by MacKay's update, which reaches the fixed point of EM in far fewer steps."""
-    misfit = model.scalars[MISFIT]
+    misfit, strength, covariance = model.prior.misfit, model.strength, model.last_fit.covariance
     squares, freedom = PRIOR_MISFIT, 1.0
-    for row in range(model.tallies[PAIRS]):
+    for row in range(model.seen.pairs):
         i, j = model.pairs[row, 0], model.pairs[row, 1]
-        squares += (fitted_logit(model, i, j) - model.strength[i] + model.strength[j]) ** 2
-        spread = model.covariance[i, i] + model.covariance[j, j] - 2.0 * covariance_of(model, i, j)
+        squares += (logit_at(model, strength, i, j) - strength[i] + strength[j]) ** 2
+        spread = covariance[i, i] + covariance[j, j] - 2.0 * covariance_of(model, i, j)
         share = 1.0 - model.keep[i, j]
         freedom += share * max(0.0, 1.0 - share * spread / misfit)
-    return float(
-        min(max(squares / freedom, model.scalars[LEAST_MISFIT]), model.scalars[MOST_MISFIT])
-    )
+    return min(max(squares / freedom, model.prior.least_misfit), model.prior.most_misfit)

@@ -9,44 +9,40 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeduel.core.compiled import kernel, rare_kernel
-from wakeduel.core.counts import Floats, Ints
+from wakeduel.core.compiled import Record, kernel, rare_kernel, signed
+from wakeduel.core.counts import Floats
 from wakeduel.core.streams import Stream, below
 from wakeduel.policies.contract import Items
-from wakeduel.policies.kernels.picking import any_of, highest
-from wakeduel.policies.kernels.relation import (
-    Relation,
-    count_related,
-    empty_relation,
-    is_related,
-    least_related,
-    relate,
-)
+from wakeduel.policies.kernels import relation
+from wakeduel.policies.kernels.picking import any_of, append_if, highest
 
 # Sums that differ only by the order of their terms are a tie.
 _ROUNDING = 1e-12
 
 
-class Divergences(NamedTuple):
+class Unexplored(Record):
     t0: float
+    pairs: int  # how many have fewer than t0 votes
+
+
+class Divergences(NamedTuple):
     points: Floats
     threat: Floats  # threat[j, i] is p̂[i, j]
     evidence: Floats  # evidence[i, j] is j's term in I[i]
-    trails: Relation  # whether that term is above 0
-    explored: Relation  # whether the pair has t0 votes
-    unexplored: Ints  # the number of pairs that have not
+    trails: relation.Relation  # whether that term is above 0
+    explored: relation.Relation  # whether the pair has t0 votes
+    unexplored: Unexplored
     tied: Items
 
 
-def empty_divergences(size: int, t0: float) -> Divergences:
+def empty(size: int, t0: float) -> Divergences:
     return Divergences(
-        t0=t0,
         points=np.zeros((size, size)),
         threat=np.full((size, size), 0.5),
         evidence=np.zeros((size, size)),
-        trails=empty_relation(size),
-        explored=empty_relation(size),
-        unexplored=np.array([size * (size - 1) // 2], np.int64),
+        trails=relation.empty(size),
+        explored=relation.empty(size),
+        unexplored=Unexplored(t0, size * (size - 1) // 2),
         tied=np.zeros(size, np.uint32),
     )
 
@@ -57,16 +53,16 @@ def record(table: Divergences, left: int, right: int, won: float, lost: float) -
     won, lost = table.points[left, right] + won, table.points[right, left] + lost
     table.points[left, right], table.points[right, left] = won, lost
     votes = won + lost
-    if before < table.t0 <= votes:
-        relate(table.explored, left, right, votes > 0)
-        relate(table.explored, right, left, votes > 0)
-        table.unexplored[0] -= 1
+    if before < table.unexplored.t0 <= votes:
+        relation.relate(table.explored, left, right, votes > 0)
+        relation.relate(table.explored, right, left, votes > 0)
+        table.unexplored.pairs -= 1
     table.threat[right, left], table.threat[left, right] = won / votes, lost / votes
     evidence = votes * _kl_from_half(abs(won - lost) / votes)
     table.evidence[left, right] = evidence * (won < lost)
     table.evidence[right, left] = evidence * (lost < won)
-    relate(table.trails, left, right, won < lost)
-    relate(table.trails, right, left, lost < won)
+    relation.relate(table.trails, left, right, won < lost)
+    relation.relate(table.trails, right, left, lost < won)
 
 
 @kernel
@@ -81,7 +77,7 @@ def _kl_from_half(margin: float) -> float:
 @rare_kernel
 def unexplored_pair(table: Divergences, available: Items, stream: Stream) -> tuple[int, int]:
     """Any available pair with fewer than t0 votes, uniformly; or one item twice if none is."""
-    count_related(table.explored, available)
+    relation.count_related(table.explored, available)
     others, total = len(available) - 1, 0
     for a in range(len(available)):
         total += others - table.explored.related[a]
@@ -91,49 +87,38 @@ def unexplored_pair(table: Divergences, available: Items, stream: Stream) -> tup
     while ticket >= others - table.explored.related[a]:
         ticket -= others - table.explored.related[a]
         a += 1
-    first, count = int(np.int64(available[a])), 0
-    for b in range(len(available)):
-        table.tied[count] = available[b]
-        count += b != a and not is_related(table.explored, first, available[b])
-    return first, int(np.int64(table.tied[ticket]))
+    first, count = signed(available[a]), 0
+    for rival in available:
+        votes = table.points[first, rival] + table.points[rival, first]
+        count = append_if(rival != first and votes < table.unexplored.t0, rival, table.tied, count)
+    return first, signed(table.tied[ticket])
 
 
 @kernel
-def divergence(table: Divergences, item: int, available: Items) -> float:
-    total = 0.0
-    for a in range(len(available)):
-        total += table.evidence[item, available[a]]
-    return total
-
-
-@kernel
-def exceeds(table: Divergences, item: int, available: Items, limit: float) -> bool:
-    """Whether I[item] > limit, found without finishing the sum where it is."""
+def summed(table: Divergences, item: int, available: Items, limit: float) -> float:
+    """I[item]. The sum stops early once it is over `limit`."""
     total = 0.0
     for a in range(len(available)):
         total += table.evidence[item, available[a]]
         if total > limit:
-            return True
-    return False
+            break
+    return total
 
 
 @kernel
 def empirical_best(table: Divergences, available: Items, stream: Stream) -> tuple[int, float]:
     """The item of least divergence, and that divergence."""
-    count_related(table.trails, available)
-    count = least_related(table.trails, available, table.tied)
+    count = relation.least_related(table.trails, available, table.tied)
     best = any_of(table.tied, count, stream)
-    least = divergence(table, best, available)
+    least = summed(table, best, available, math.inf)
     if least == 0.0:  # an item that trails nobody: the usual case needs no other sum
         return best, least
     count = 0
-    for a in range(len(available)):
-        if not exceeds(table, available[a], available, least * (1.0 + _ROUNDING)):
-            total = divergence(table, available[a], available)
-            if total < least * (1.0 - _ROUNDING):
-                least, count = total, 0
-            table.tied[count] = available[a]
-            count += 1
+    for item in available:
+        total = summed(table, item, available, least * (1.0 + _ROUNDING))
+        if total < least * (1.0 - _ROUNDING):
+            least, count = total, 0
+        count = append_if(total <= least * (1.0 + _ROUNDING), item, table.tied, count)
     return any_of(table.tied, count, stream), least
 
 

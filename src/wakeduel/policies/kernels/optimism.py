@@ -32,9 +32,7 @@ def record(bounds: Bounds, left: int, right: int, won: float, lost: float) -> No
 
 @kernel
 def upper_bound(bounds: Bounds, i: int, j: int, reach: float) -> float:
-    """The bound on P[i, j], where `reach` is alpha · log t. Both papers set x / 0 = 1."""
-    if i == j:
-        return 0.5
+    """The bound on P[i, j] for i ≠ j, where `reach` is alpha · log t. Both papers set x / 0 = 1."""
     votes = bounds.points[i, j] + bounds.points[j, i]
     return float(bounds.points[i, j] / votes + math.sqrt(reach / votes)) if votes else 2.0
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from wakeduel.core.compiled import kernel
+from wakeduel.core.compiled import kernel, signed
 from wakeduel.core.counts import Floats
 from wakeduel.core.streams import Stream, below
 from wakeduel.policies.contract import Items
@@ -13,9 +13,16 @@ NOBODY = -1
 
 
 @kernel
+def append_if(wanted: bool, item: int, items: Items, count: int) -> int:
+    """Grow a list of `count` items, and return its length. A branch would often be mispredicted."""
+    items[np.uint32(count)] = item
+    return count + wanted
+
+
+@kernel
 def any_of(items: Items, count: int, stream: Stream) -> int:
     """One of the first `count` items, uniformly."""
-    return int(np.int64(items[below(stream, count)]))
+    return signed(items[below(stream, count)])
 
 
 @kernel
@@ -27,6 +34,5 @@ def highest(scores: Floats, items: Items, barred: int, tied: Items, stream: Stre
         top = score if score > top else top
     count = 0
     for a in range(len(items)):
-        tied[np.uint32(count)] = items[a]
-        count += (scores[items[a]] == top) & (items[a] != barred)
+        count = append_if((scores[items[a]] == top) & (items[a] != barred), items[a], tied, count)
     return any_of(tied, count, stream)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from wakeduel.core.compiled import kernel, popcount
 from wakeduel.core.counts import Ints
 from wakeduel.policies.contract import Items
+from wakeduel.policies.kernels.picking import append_if
 
 
 class Relation(NamedTuple):
@@ -17,7 +18,7 @@ class Relation(NamedTuple):
     words: Items  # scratch
 
 
-def empty_relation(size: int) -> Relation:
+def empty(size: int) -> Relation:
     words = (size + 63) // 64
     return Relation(
         bits=np.zeros((size, words), np.uint64),
@@ -36,11 +37,6 @@ def _bit(item: int) -> np.uint64:
 def relate(relation: Relation, i: int, j: int, holds: bool) -> None:
     others = relation.bits[i, j >> 6] & ~_bit(j)
     relation.bits[i, j >> 6] = others | (_bit(j) * np.uint64(holds))
-
-
-@kernel
-def is_related(relation: Relation, i: int, j: int) -> bool:
-    return bool(relation.bits[i, j >> 6] & _bit(j))
 
 
 @kernel
@@ -71,12 +67,12 @@ def count_related(relation: Relation, available: Items) -> None:
 
 @kernel
 def least_related(relation: Relation, available: Items, found: Items) -> int:
-    """After `count_related`: put the items with the lowest count in `found`; say how many."""
+    """Put in `found` the available items that are related to the fewest; say how many."""
+    count_related(relation, available)
     least = len(available)
     for a in range(len(available)):
         least = min(least, relation.related[a])
     count = 0
     for a in range(len(available)):
-        found[np.uint32(count)] = available[a]
-        count += relation.related[a] == least
+        count = append_if(relation.related[a] == least, available[a], found, count)
     return count
