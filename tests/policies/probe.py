@@ -20,24 +20,31 @@ def counts_of(size, records):
 @cache
 def _driver(choose, update):
     @entry
-    def drive(state, votes, available, round_number, distinct, stream, pairs):
+    def drive(state, votes, rota, sizes, round_number, distinct, stream, pairs):
         for row in range(len(votes)):
             won = votes[row, 2] / 2
             update(state, votes[row, 0], votes[row, 1], won, 1.0 - won)
         for row in range(len(pairs)):
+            turn = row % len(rota)
+            available = rota[turn, : sizes[turn]]
             pairs[row, 0], pairs[row, 1] = choose(state, available, round_number, distinct, stream)
 
     return drive
 
 
-def choices(spec, counts, available, *, then=(), t=1_000, distinct=False, draws=3_000, seed=0):
-    """Pairs chosen after `counts`, and `then` single votes of (left, right, 2 × left's score)."""
+def choices(spec, counts, *rota, then=(), t=1_000, distinct=False, draws=3_000, seed=0):
+    """Pairs chosen after `counts`, and `then` single votes of (left, right, 2 × left's score).
+
+    `rota` is the available items, or several lists of them that take turns.
+    """
     spec = parse_policy(spec)
+    sizes = np.array([len(available) for available in rota])
     pairs = np.zeros((draws, 2), np.int64)
     _driver(spec.policy.choose, spec.policy.update)(
         spec.init(counts),
         np.array(then, np.int64).reshape(-1, 3),
-        np.array(available, np.uint32),
+        np.array([np.resize(available, sizes.max()) for available in rota], np.uint32),
+        sizes,
         t,
         distinct,
         new_stream(seed),

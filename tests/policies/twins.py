@@ -1,9 +1,11 @@
-"""The paper's two algorithms, line by line, with no thought for speed.
+"""The published algorithms, line by line, with no thought for speed.
 
 Each takes w[i][j], the wins of i over j, and returns the chance of every pair that it may play.
+`rucb` and `rmed` also take what they remember, and give with each pair what they remember after it.
 """
 
 import math
+import random
 from collections import Counter
 
 
@@ -67,3 +69,77 @@ def sldb_ed(w, S, t, distinct, alpha=None, t0=1):
             for y in ys:
                 chances[x, y] += 1 / (len(bests) * len(C_t) * len(ys))
     return chances
+
+
+def upper_bounds(w, S, t, alpha):
+    def u(i, j):
+        n = w[i][j] + w[j][i]
+        return w[i][j] / n + math.sqrt(alpha * math.log(t) / n) if n else 1 + 1  # x / 0 is 1
+
+    return {(i, j): 1 / 2 if i == j else u(i, j) for i in S for j in S}
+
+
+def rucb(w, S, t, distinct, B, alpha=0.51):
+    u = upper_bounds(w, S, t, alpha)
+    C = {c for c in S if all(u[c, j] >= 1 / 2 for j in S)}
+    B = {b for b in B if b in C or b not in S}
+    if len(C) == 1:
+        B = C
+    if len(C) > 1 and B & C:
+        firsts = {c: 1 / 2 if c in B else 1 / (2 * len(C - B)) for c in C}
+    else:
+        firsts = {c: 1 / len(C or S) for c in C or S}
+    chances = Counter()
+    for c, chance in firsts.items():
+        ds = argmax([j for j in S if j != c or not distinct], lambda j, c=c: u[j, c])
+        ds = [d for d in ds if d != c] or [c]  # a tie never goes to c itself
+        for d in ds:
+            chances[c, d, frozenset(B)] += chance / len(ds)
+    return chances
+
+
+def rmed(w, S, t, distinct, due, scale=0.3):
+    def n(i, j):
+        return w[i][j] + w[j][i]
+
+    def p(i, j):
+        return w[i][j] / n(i, j)
+
+    if unseen := [(i, j, due) for i in S for j in S if i != j and n(i, j) == 0]:
+        return Counter(dict.fromkeys(unseen, 1 / len(unseen)))
+    opponents = {i: [j for j in S if j != i and p(i, j) <= 1 / 2] for i in S}
+    I = {i: sum(n(i, j) * kl(p(i, j), 1 / 2) for j in opponents[i]) for i in S}  # noqa: E741
+    bests = argmax(S, lambda i: -I[i])
+    J = {i for i in S if I[i] - I[bests[0]] <= math.log(t) + scale * len(w) ** 1.01}
+    if not due & J:  # the next pass
+        due = due | J
+    chances = Counter()
+    for best in bests:
+        for x in due & J:
+            strongest = argmax([i for i in S if i != x], lambda i, x=x: p(i, x))
+            ys = [best] if best in opponents[x] or not opponents[x] else strongest
+            if distinct and ys == [x]:
+                ys = strongest
+            for y in ys:
+                chances[x, y, due - {x}] += 1 / (len(bests) * len(due & J) * len(ys))
+    return chances
+
+
+def dts(w, S, t, distinct, draws, alpha=0.51):
+    """Its chances have no closed form, so these are the shares of `draws` plays."""
+    rng = random.Random(0)
+    u = upper_bounds(w, S, t, alpha)
+    C = argmax(S, lambda i: sum(u[i, j] >= 1 / 2 for j in S))
+
+    def theta(i, j):
+        return 1 / 2 if i == j else rng.betavariate(w[i][j] + 1, w[j][i] + 1)
+
+    def play():
+        wins = Counter(i if theta(i, j) > 1 / 2 else j for i in S for j in S if i < j)
+        first = rng.choice(argmax(C, lambda i: wins[i]))
+        allowed = [i for i in S if i != first or not distinct]
+        uncertain = [i for i in allowed if 1 - u[first, i] <= 1 / 2]  # by the lower bound
+        return first, max(uncertain or allowed, key=lambda i: theta(i, first))
+
+    plays = Counter(play() for _ in range(draws))
+    return Counter({pair: count / draws for pair, count in plays.items()})
