@@ -4,7 +4,6 @@ import unicodedata
 import warnings
 from collections.abc import Collection, Iterable, Sequence
 
-from wakeduel.core.counts import check_item_count
 from wakeduel.core.errors import WakeduelError, counted, printable, quoted
 
 MAX_NAME_LENGTH = 500
@@ -33,6 +32,8 @@ def check_name(name: object) -> str:
 
 def check_available(available: Iterable[str]) -> list[str]:
     """The available items' names, each once, in the order given."""
+    from wakeduel.core.counts import check_item_count  # here, so that --help loads no NumPy
+
     if isinstance(available, str | bytes) or not isinstance(available, Iterable):
         raise WakeduelError(
             f"Give the available items as a list of names, such as ['a', 'b'], "

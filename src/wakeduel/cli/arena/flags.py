@@ -9,6 +9,7 @@ import typer
 import wakeduel as wd
 from wakeduel.cli.terminal import notify
 from wakeduel.core.errors import quoted, refuse_url, suggestion
+from wakeduel.core.names import listed
 
 StoreArgument = Annotated[
     str,
@@ -41,8 +42,6 @@ def open_arena(
     joining: Collection[str] = (),
 ) -> Iterator["wd.Arena"]:
     """A command that fails creates nothing. A mistyped name does not join unnoticed."""
-    from wakeduel.core.names import listed
-
     arena, known = wd.Arena(store, seed=seed, name=name, create=create, lazy=True), set()
     if joining:
         with suppress(wd.NotFoundError):
