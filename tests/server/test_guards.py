@@ -15,11 +15,11 @@ from wakeduel.server.guards import MAX_BODY_BYTES
 from wakeduel.server.settings import Settings
 
 
-def raw(service, method, path, headers=()):
+def raw(service, method, path, headers=(), body=None):
     """A request whose path and headers no client has tidied."""
     connection = http.client.HTTPConnection("127.0.0.1", service.base_url.port, timeout=60)
     try:
-        connection.request(method, path, headers=dict(headers))
+        connection.request(method, path, body, dict(headers))
         response = connection.getresponse()
         return response.status, response.read()
     finally:
@@ -124,6 +124,16 @@ def test_a_body_has_a_limit_whether_or_not_its_size_is_declared(shared):
         answer = shared.post(f"{API}/duels", content=content)
         assert "1,048,576" in refusal(answer, 413, "too_large")
     assert raw(shared, "POST", f"{API}/duels", {"Content-Length": str(10**12)})[0] == 413
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [({}, 413), ({"Origin": "https://other.example"}, 403), ({"Host": "other.example"}, 400)],
+)
+def test_a_refusal_reaches_a_client_that_is_still_sending(shared, headers, status):
+    body = b" " * (32 * MAX_BODY_BYTES)  # more than the sockets' buffers hold
+    closing = {"Connection": "close", **headers}  # as nginx and urllib ask
+    assert raw(shared, "POST", f"{API}/duels", closing, body)[0] == status
 
 
 def test_broken_http_gets_the_one_form_of_error_and_a_long_url_an_answer(shared):

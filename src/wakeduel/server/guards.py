@@ -1,8 +1,11 @@
 """What every request passes before it reaches a route."""
 
+import asyncio
 import codecs
 import hmac
 import socket
+from collections.abc import AsyncIterator
+from contextlib import suppress
 from functools import lru_cache
 
 from pydantic_core import from_json
@@ -14,6 +17,7 @@ from wakeduel.server.refusals import RefusalError
 from wakeduel.server.settings import TOKEN_VARIABLE, Settings, host_name, ip_address, is_loopback
 
 MAX_BODY_BYTES = 1 << 20
+_LINGER_SECONDS = 5
 _READING = ("GET", "HEAD")
 # Whatever is not listed here needs the token. These hold no names and no votes.
 _OPEN_PATHS = ("/", "/leaderboard", "/healthz", "/openapi.json")
@@ -57,17 +61,18 @@ class Guards:
             await send(message)
 
         headers = {key: value.decode("latin-1") for key, value in scope["headers"]}
+        unread = Request(scope, receive).stream()
         try:
             self._check_host(headers.get(b"host", ""))
             self._check_token(scope["path"], headers.get(b"authorization", ""))
             if scope["method"] not in _READING:
                 _check_site(headers)
-                receive = _replaying(await _read_json(Request(scope, receive), headers), receive)
+                receive = _replaying(await _read_json(unread, headers), receive)
                 # The site is checked, so a body may be JSON whatever `curl -d` calls it.
                 others = [pair for pair in scope["headers"] if pair[0] != b"content-type"]
                 scope["headers"] = [*others, (b"content-type", b"application/json")]
         except RefusalError as refusal:
-            await refusal.response()(scope, receive, send_protected)
+            await _refuse(refusal, unread, send_protected)
         except ClientDisconnect:
             pass
         else:
@@ -130,11 +135,24 @@ def _check_site(headers: dict[bytes, str]) -> None:
         )
 
 
-async def _read_json(request: Request, headers: dict[bytes, str]) -> bytes:
+async def _refuse(refusal: RefusalError, unread: AsyncIterator[bytes], send: Send) -> None:
+    """Answer at once, but end after the request: closing on unread bytes would lose the answer."""
+    answer = refusal.response()
+    start = {"status": answer.status_code, "headers": answer.raw_headers}
+    await send({"type": "http.response.start", **start})
+    await send({"type": "http.response.body", "body": answer.body, "more_body": True})
+    with suppress(TimeoutError, ClientDisconnect):
+        async with asyncio.timeout(_LINGER_SECONDS):
+            async for _ in unread:
+                pass
+    await send({"type": "http.response.body", "body": b""})
+
+
+async def _read_json(unread: AsyncIterator[bytes], headers: dict[bytes, str]) -> bytes:
     """The whole body, if it is empty or strict JSON: no NaN, broken Unicode or endless nesting."""
     _check_size(int(headers.get(b"content-length", 0)))
     chunks = bytearray()
-    async for chunk in request.stream():
+    async for chunk in unread:
         chunks += chunk
         _check_size(len(chunks))
     body = bytes(chunks).removeprefix(codecs.BOM_UTF8).strip()
