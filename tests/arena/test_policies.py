@@ -1,5 +1,7 @@
 import math
 import statistics
+import subprocess
+import sys
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -127,6 +129,39 @@ def test_votes_go_on_while_a_policy_is_rebuilt(store):
         voted.set()
         assert {asked.result().left, asked.result().right} == {"a", "b"}
     assert heard == [(0, 1), (0, 1)]
+
+
+@pytest.mark.parametrize("policy", ["uniform", "rucb:alpha=0.6"])
+def test_the_first_ask_loads_the_compiler_outside_the_lock(tmp_path, policy):
+    wd.Arena(tmp_path / "a.db", policy).close()
+    program = """if True:
+        import sqlite3, sys, wakeduel
+
+        def vote_meanwhile(event, details):
+            if event == "import" and details[0] == "numba":
+                other = sqlite3.connect(sys.argv[1], timeout=0)
+                other.execute("BEGIN IMMEDIATE")
+                other.close()
+                sys.exit("not locked")
+
+        arena = wakeduel.Arena(sys.argv[1])
+        sys.addaudithook(vote_meanwhile)
+        arena.ask(["a", "b"])
+    """
+    command = [sys.executable, "-c", program, tmp_path / "a.db"]
+    assert subprocess.run(command, capture_output=True, text=True).stderr == "not locked\n"
+
+
+def test_threads_open_a_lazy_arena_once(tmp_path):
+    together = threading.Barrier(8)
+
+    def first_call(_):
+        together.wait(30)
+        return arena._store
+
+    with wd.Arena(tmp_path / "a.db", lazy=True) as arena, ThreadPoolExecutor(8) as pool:
+        assert len(set(pool.map(first_call, range(8)))) == 1
+        assert arena.created
 
 
 def test_a_lazy_arena_is_made_by_its_first_valid_call(tmp_path):

@@ -1,6 +1,7 @@
 """`wakeduel.Arena`: ask and tell, from any number of threads and processes."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -75,6 +76,7 @@ class Arena:
         self._specs: dict[str, AnySpec] = {}
         self._opening = store, None if policy is None else self._policy_text(policy), create
         self._own_asker: Asker | None = None
+        self._first_call = threading.Lock()
         self._snapshot: Snapshot | None = None
         if not lazy:
             self._own_asker = self._open()
@@ -265,7 +267,8 @@ class Arena:
     @property
     def _asker(self) -> Asker:
         if self._own_asker is None:
-            self._own_asker = self._open()
+            with self._first_call:
+                self._own_asker = self._own_asker or self._open()
         elif (writer := self._own_asker.writer).process != os.getpid():
             # A fork left the parent's threads behind.
             self._own_asker = Asker(Writer(writer.store, self.name), self._seed, self._specs)

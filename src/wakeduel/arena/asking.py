@@ -34,7 +34,7 @@ class Question(NamedTuple):
 
 
 class _UnpreparedError(WakeduelError):
-    """The chooser needs slow work, for a policy and some names, which must not hold up votes."""
+    """The chooser needs slow work, which must not hold up votes. Holds a policy and items."""
 
 
 class Asker:
@@ -54,12 +54,15 @@ class Asker:
                 self._prepare(*need.args)
         return self.writer.submit(partial(self._ask, question, True))
 
-    def _prepare(self, policy: AnySpec, names: list[str]) -> None:
+    def _spec(self, text: str) -> AnySpec:
+        return self._specs.get(text) or self._specs.setdefault(text, stored_policy(text))
+
+    def _prepare(self, text: str, names: list[str]) -> None:
         from wakeduel.policies.chooser import warm_up
 
-        store = self.writer.store
+        store, policy = self.writer.store, self._spec(text)
         with self._lock:
-            if (chooser := self._current(policy)) is None:
+            if (chooser := self._current(text)) is None:
                 with store.reading() as connection:
                     head = read_head(store, connection, self.writer.name)
                     chooser = self._load(policy, connection, head)
@@ -68,16 +71,17 @@ class Asker:
             if isinstance(policy, PolicySpec):
                 warm_up(policy)
 
-    def _current(self, policy: AnySpec) -> "Chooser | None":
+    def _current(self, text: str) -> "Chooser | None":
         chooser = self._chooser if self._epoch == self.writer.epoch else None
-        return chooser if chooser and chooser.policy == policy else None
+        return chooser if chooser and chooser.policy == self._specs.get(text) else None
 
     def _load(self, policy: AnySpec, connection: Connection, head: Head) -> "Chooser":
         from wakeduel.policies.chooser import Chooser
 
+        epoch = self.writer.epoch  # before the counts, which may be outdated while they are read
         counts = queries.read_counts(connection, head.id, Roster().catch_up(connection, head).names)
-        self._version, self._epoch, self._level_with = head.version, self.writer.epoch, None
         self._chooser = Chooser(policy, counts, self._next_seed())
+        self._version, self._epoch, self._level_with = head.version, epoch, None
         return self._chooser
 
     def _next_seed(self) -> int:
@@ -90,12 +94,10 @@ class Asker:
         row = request_id and queries.find_requested(ledger.connection, ledger.head.id, request_id)
         if not row:
             names = _candidates(roster, question.available)
-            if (policy := self._specs.get(text)) is None:
-                policy = self._specs[text] = stored_policy(text)
             if not self._lock.acquire(blocking=must):
-                raise _UnpreparedError(policy, names)
+                raise _UnpreparedError(text, names)
             try:
-                left, right = self._choose(ledger, policy, names, must)
+                left, right = self._choose(ledger, text, names, must)
             finally:
                 self._lock.release()
             warnings = ledger.join(names)
@@ -105,20 +107,18 @@ class Asker:
         ledger.set_policy(text)
         return replace(queries.as_duel(row, roster.names), warnings=warnings)
 
-    def _choose(
-        self, ledger: Ledger, policy: AnySpec, names: list[str], must: bool
-    ) -> tuple[str, str]:
-        from wakeduel.core.streams import new_stream
-
-        if (chooser := self._current(policy)) is None:
+    def _choose(self, ledger: Ledger, text: str, names: list[str], must: bool) -> tuple[str, str]:
+        if (chooser := self._current(text)) is None:
             if not must:
-                raise _UnpreparedError(policy, names)
-            chooser = self._load(policy, ledger.connection, ledger.before)
+                raise _UnpreparedError(text, names)
+            chooser = self._load(self._spec(text), ledger.connection, ledger.before)
         if self._level_with is not ledger.before:
             self._catch_up(chooser, ledger)
         chooser.join(names)
         if not (chooser.is_ready or must):
-            raise _UnpreparedError(policy, names)
+            raise _UnpreparedError(text, names)
+        from wakeduel.core.streams import new_stream  # only now, since it loads Numba
+
         # No two duels of an arena share a number, whichever process asks and whenever it started.
         pair = chooser.choose(names, new_stream(self._next_seed(), ledger.head.last_duel), True)
         chooser.waiting.append(pair)
