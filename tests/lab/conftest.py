@@ -25,9 +25,9 @@ def no_plot(monkeypatch):
 @pytest.fixture
 def interrupt(monkeypatch):
     """Call with a count: the next sweep meets Ctrl-C once it has saved that many combinations."""
-    from wakeduel.lab.sweeps.folder import Store
+    from wakeduel.lab.sweeps.folder import SweepFolder
 
-    save = Store.save
+    save = SweepFolder.save
 
     def after(count):
         saved = []
@@ -38,6 +38,6 @@ def interrupt(monkeypatch):
             if len(saved) == count:
                 raise KeyboardInterrupt
 
-        monkeypatch.setattr(Store, "save", save_then_stop)
+        monkeypatch.setattr(SweepFolder, "save", save_then_stop)
 
     return after

@@ -53,23 +53,23 @@ def sweep(
     """
     from wakeduel.lab.simulation.cluster import connect
     from wakeduel.lab.simulation.dispatch import default_workers
-    from wakeduel.lab.sweeps.folder import PLOT, TABLE, Store
+    from wakeduel.lab.sweeps.folder import PLOT, TABLE, SweepFolder
     from wakeduel.lab.sweeps.grid import read_grid
     from wakeduel.reports.figure import save
     from wakeduel.reports.lab.sweep_plot import comparison_figure
     from wakeduel.reports.lab.tables import summary_table
 
     grid = read_grid(spec)
-    store = Store(out, grid, replace=replace)
-    if (table := store.earlier_table()) is not None:
-        notify(f"Computed by wakeduel {store.engine}. Nothing was run: --replace runs it again.")
+    folder = SweepFolder(out, grid, replace=replace)
+    if (table := folder.earlier_table()) is not None:
+        notify(f"Computed by wakeduel {folder.engine}. Nothing was run: --replace runs it again.")
     else:
         if workers is None and scheduler is None:
             workers = default_workers(each.policy for each in grid.combinations)
         with connect(scheduler, workers, notify) as team:
-            store.claim()
+            folder.claim()
             with progress_bar("Simulating") as advance:
-                table = store.fill(team, notify, advance)
+                table = folder.fill(team, notify, advance)
         save(comparison_figure(table), out / PLOT)
     show(summary_table(table))
     if not (out / PLOT).exists():

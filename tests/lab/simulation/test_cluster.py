@@ -13,7 +13,7 @@ import pytest
 
 import wakeduel as wd
 from wakeduel.lab.simulation import class_spec, cluster
-from wakeduel.lab.sweeps.folder import Store
+from wakeduel.lab.sweeps.folder import SweepFolder
 
 pytestmark = pytest.mark.usefixtures("no_plot")
 
@@ -146,7 +146,7 @@ def test_a_scheduler_without_workers_is_reported(sweep, start_cluster, monkeypat
 def test_a_lost_scheduler_is_reported(sweep, start_cluster, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
     with start_cluster(1, processes=False) as doomed:
-        monkeypatch.setattr(Store, "save", lambda *_: doomed.close())
+        monkeypatch.setattr(SweepFolder, "save", lambda *_: doomed.close())
         finished, _ = sweep(SPEC, "--scheduler", doomed.scheduler_address)
     assert finished.status == 2 and "Lost the Dask scheduler" in finished.err
 

@@ -96,13 +96,13 @@ class TestResuming:
         assert table is None and len(list((tmp_path / "out" / "parts").iterdir())) == 1
 
     def test_a_sweep_that_loses_its_folder_writes_no_table_there(self, sweep, monkeypatch):
-        save = folder.Store.save
+        save = folder.SweepFolder.save
 
         def let_another_in(store, key, result):
-            monkeypatch.setattr(folder.Store, "save", save)
+            monkeypatch.setattr(folder.SweepFolder, "save", save)
             sweep(SPEC.replace("seed = 7", "seed = 8"), "--replace")
 
-        monkeypatch.setattr(folder.Store, "save", let_another_in)
+        monkeypatch.setattr(folder.SweepFolder, "save", let_another_in)
         overtaken, table = sweep(SPEC)
         assert overtaken.status == 2 and "took over" in overtaken.err
         assert set(table["seed"]) == {8}

@@ -26,7 +26,7 @@ from wakeduel.lab.sweeps.spec import Spec
 TABLE, PLOT, RECORD, PARTS = "results.parquet", "comparison.png", "sweep.json", "parts"
 
 
-class Store:
+class SweepFolder:
     def __init__(self, folder: Path, grid: Grid, *, replace: bool = False) -> None:
         """Changes nothing. Refuses a folder that holds another sweep, unless `replace`."""
         self.folder, self._grid = folder, grid
