@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +11,8 @@ from wakeduel.core.errors import WakeduelError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+#: Numbers of votes: whole, unless a view has weighed them.
+Tallies = NDArray[Any]
 
 MAX_ITEMS = 5_000
 
@@ -34,9 +36,9 @@ class Counts:
     items: tuple[str, ...]
     first: Ints
     second: Ints
-    wins: Ints
-    losses: Ints
-    ties: Ints
+    wins: Tallies
+    losses: Tallies
+    ties: Tallies
 
     @classmethod
     def empty(cls, items: Sequence[str] = ()) -> Self:
@@ -59,20 +61,22 @@ class Counts:
         A record may be negative, to take votes back.
         """
         check_item_count(len(items))
-        a, b, won, lost, tied = (np.asarray(x, np.int64) for x in (left, right, wins, losses, ties))
+        kind = np.float64 if getattr(wins, "dtype", None) == np.float64 else np.int64
+        a, b = np.asarray(left, np.int64), np.asarray(right, np.int64)
+        won, lost, tied = (np.asarray(x, kind) for x in (wins, losses, ties))
         a, b, won, lost, tied = (x[a != b] for x in (a, b, won, lost, tied))
         keys, pair = np.unique(
             np.minimum(a, b) * len(items) + np.maximum(a, b), return_inverse=True
         )
         columns = (np.where(a < b, won, lost), np.where(a < b, lost, won), tied)
-        totals = [np.bincount(pair, x, len(keys)).astype(np.int64) for x in columns]
+        totals = [np.bincount(pair, x, len(keys)).astype(kind) for x in columns]
         voted = np.any(totals, axis=0)
         first, second = np.divmod(keys[voted], max(len(items), 1))
         return cls(tuple(items), first, second, *(total[voted] for total in totals))
 
     @property
-    def pair_votes(self) -> Ints:
-        return self.wins + self.losses + self.ties
+    def pair_votes(self) -> Tallies:
+        return np.asarray(self.wins + self.losses + self.ties)
 
     @property
     def pair_points(self) -> Floats:
@@ -81,7 +85,7 @@ class Counts:
 
     @property
     def votes(self) -> int:
-        return int(self.pair_votes.sum())
+        return int(self.pair_votes.sum().round())
 
     def points(self) -> Floats:
         """The square table of wins of row over column, with a tie as half a win for each."""

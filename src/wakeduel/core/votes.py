@@ -7,6 +7,7 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from wakeduel.core.context import Context
 from wakeduel.core.counts import Counts, Ints
 from wakeduel.core.errors import WakeduelError, quoted
 
@@ -41,6 +42,7 @@ class VoteLog:
     extras: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
     #: Whether case and spacing tell its items apart.
     exact_names: bool = False
+    context: Context = field(default_factory=Context)
 
     def counts(self) -> Counts:
         size = len(self.items)

@@ -1,0 +1,77 @@
+"""What votes know besides their outcomes, as columns: times, labels and features."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wakeduel.core.counts import Floats, Ints
+from wakeduel.core.errors import WakeduelError, quoted
+
+#: The labels and the feature that have a meaning of their own, whatever a file calls them.
+VOTER, PROMPT, LENGTH = "voter", "prompt", "length"
+NO_TIME = np.iinfo(np.int64).min
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+#: A mask, positions or a slice.
+Chosen = NDArray[Any] | slice
+
+
+class Label(NamedTuple):
+    """For each vote, a position in `values`, or -1 for none. Values differ, and may be unused."""
+
+    values: tuple[str, ...]
+    codes: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, texts: Iterable[str | None]) -> Self:
+        places: dict[str, int] = {}
+        codes = [places.setdefault(text, len(places)) if text else -1 for text in texts]
+        return cls(tuple(places), np.array(codes, np.int32))
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    #: Microseconds since 1970 in UTC, or `NO_TIME`.
+    time: Ints | None = None
+    labels: Mapping[str, Label] = field(default_factory=dict)
+    #: One number for each vote, or two: the left item's and the right's. NaN where unknown.
+    features: Mapping[str, Floats] = field(default_factory=dict)
+    #: A source's own names for labels and features that go by another here: worker for voter.
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+    def take(self, chosen: Chosen) -> "Context":
+        return Context(
+            None if self.time is None else self.time[chosen],
+            {name: Label(x.values, x.codes[chosen]) for name, x in self.labels.items()},
+            {name: numbers[chosen] for name, numbers in self.features.items()},
+            self.aliases,
+        )
+
+
+class Wanted(NamedTuple):
+    """The context that a reader must supply besides voters and prompts, which it always does."""
+
+    time: bool = False
+    #: For each of these, a label or a feature of that name will do.
+    labels: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+    #: All that the source has, as for an import.
+    everything: bool = False
+
+
+def microseconds(name: str, moment: object) -> int:
+    """A date, a datetime or their ISO 8601 text, as a vote's time. Without a zone it is in UTC."""
+    try:
+        if isinstance(moment, date):
+            moment = moment.isoformat()
+        parsed = datetime.fromisoformat(moment.strip() if isinstance(moment, str) else "")
+    except ValueError:
+        raise WakeduelError(
+            f"{name} must be a date or a time such as 2024-01-31 or 2024-01-31T14:30:00+01:00, "
+            f"not {quoted(moment)}."
+        ) from None
+    return (parsed.replace(tzinfo=parsed.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)
