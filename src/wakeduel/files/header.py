@@ -6,10 +6,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from wakeduel.core.context import Wanted
 from wakeduel.core.errors import WakeduelError, quoted, suggestion
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.output import EXPORT_COLUMNS
-from wakeduel.files.reading import Reading, UnclearError, flag
+from wakeduel.files.reading import CONTEXT_CHOICES, Reading, UnclearError, flag
 from wakeduel.files.vocabulary import NAMES, UNKNOWN, Pair, Sides, key, mirrors
 
 _COPY = re.compile(r"( \(\d+\)|\.1)\Z")
@@ -20,6 +21,8 @@ _SINGLES = (
     *(terms.WITHDRAWN_AT, terms.STATUS, terms.BLIND),
 )
 _ITEM_CHOICES = ("left", "right", "winner", "loser")
+#: No context but voters and prompts.
+NO_MORE = Wanted()
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Request:
 
     reading: Reading
     extras: Sequence[str] = ()
+    wanted: Wanted = NO_MORE
 
 
 def distinct_names(cells: Sequence[str]) -> list[str]:
@@ -152,7 +156,8 @@ class Header:
     @cached_property
     def games(self) -> list[str]:
         """Arena-Hard's verdicts on one model: a column for each game, or one list of them."""
-        if not self.find("model") or self.reading.columns().keys() - {"valid", "vote_id", "count"}:
+        aside = {"valid", "vote_id", "count", *CONTEXT_CHOICES}
+        if not self.find("model") or self.reading.columns().keys() - aside:
             return []
         if self.item_pairs and (self.matching(terms.WINNER) or self.matching(terms.OUTCOME)):
             return []
@@ -209,7 +214,8 @@ class Header:
             return places
         pairs = [*self.item_pairs, *self.tallies, *(x for x in self.pairs if x.is_score)]
         pairs += [x for pair in self.item_pairs for x in self.settings(pair)]
-        asked = [*self.reading.columns().values(), *self.request.extras]
+        asked = [x for choice, x in self.reading.columns().items() if choice not in CONTEXT_CHOICES]
+        asked += self.request.extras
         asked += [*self.games, "model", "baseline"] if self.games else []
         chosen = {name for pair in pairs for name in pair.columns}
         chosen.update(*map(self.parts, asked), *map(self.thirds, self.item_pairs))

@@ -13,7 +13,8 @@ _EXCLUSIVE = (
     ("left", "loser"),
     ("left_value", "loser", "left_score", "wins"),
 )
-
+#: The fields of `Reading` that name a column of context, and so say nothing on the layout.
+CONTEXT_CHOICES = ("voter", "prompt", "time")
 
 #: Some fields of `Reading`, with their values.
 Option = Mapping[str, str]
@@ -54,6 +55,9 @@ class Reading:
     count: str | None = _choice("COLUMN", "How many votes a row stands for, or 'none'.")
     vote_id: str | None = _choice("COLUMN", "Rows with the same id are one vote. Or 'none'.")
     valid: str | None = _choice("COLUMN", "Rows that are false here are left out. Or 'none'.")
+    voter: str | None = _choice("COLUMN", "Who cast each vote, or 'none'.")
+    prompt: str | None = _choice("COLUMN", "The prompt that the two items answered, or 'none'.")
+    time: str | None = _choice("COLUMN", "When each vote was cast, or 'none'.")
     outcome_is: str | None = _choice("side|name", "Whether the outcome is a side or a name.")
     left_value: str | None = _choice("VALUE", "The outcome that means the first item won.")
     right_value: str | None = _choice("VALUE", "The outcome that means the second item won.")
@@ -107,7 +111,7 @@ class Reading:
 
     def declines(self, choice: str) -> bool:
         """Whether the user said that no column plays this optional part."""
-        optional = choice in ("count", "vote_id", "valid", "ties")
+        optional = choice in ("count", "vote_id", "valid", "ties", *CONTEXT_CHOICES)
         return optional and (getattr(self, choice) or "").lower() == "none"
 
     @classmethod

@@ -6,6 +6,7 @@ import re
 import struct
 from collections import defaultdict
 from collections.abc import Callable, Container, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import count
@@ -19,7 +20,9 @@ from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.errors import WakeduelError
 from wakeduel.files import limits
 from wakeduel.files import vocabulary as terms
+from wakeduel.files.context_columns import ContextColumns, Form, Load
 from wakeduel.files.header import Header
+from wakeduel.files.texts import LONGEST_LABEL, answer_length, shortened
 
 Codes = NDArray[np.int32]
 Mask = NDArray[np.bool_]
@@ -44,6 +47,8 @@ class _NotANumber(str):
 
 #: A NaN. It is blank as a name, an outcome or an id, but unlike a blank it is no count of 0.
 NAN = _NotANumber()
+#: Stands for a long text, a list or an object, in a column that is loaded for its plain values.
+BULKY = Nested("(a long text, a list or an object)")
 
 
 def as_text(value: object) -> str:
@@ -91,7 +96,29 @@ def _plain(value: object) -> float | str:
 
 
 def as_texts(cells: Sequence[Any]) -> Sequence[str]:
-    return cells if set(map(type, cells)) <= {str} else list(map(as_text, cells))
+    kinds = set(map(type, cells))
+    if kinds == {int}:
+        with suppress(ValueError):  # too many digits
+            return list(map(str, cells))
+    return cells if kinds <= {str} else list(map(as_text, cells))
+
+
+def condensed(cells: Sequence[Any], form: Form, *, are_texts: bool = False) -> Sequence[str]:
+    """Cells of context as text, with no more of a long one than is needed."""
+    if form is Form.LENGTH:
+        return as_texts(list(map(answer_length, cells)))
+    keeps_text = form in (Form.WHOLE, Form.LABEL)
+    if not (are_texts or keeps_text) and set(map(type, cells)) & {list, dict, np.ndarray, Nested}:
+        cells = [BULKY if isinstance(x, list | dict | np.ndarray | Nested) else x for x in cells]
+    texts = cells if are_texts else as_texts(cells)
+    if form is Form.WHOLE or max(map(len, texts), default=0) <= LONGEST_LABEL:
+        return texts
+    short = {
+        x: shortened(x.strip()) if keeps_text else BULKY
+        for x in set(texts)
+        if len(x) > LONGEST_LABEL
+    }
+    return list(map(short.get, texts, texts))
 
 
 def _coded(texts: Sequence[str], index: dict[str, int]) -> Codes:
@@ -154,6 +181,33 @@ class Column(NamedTuple):
         return self.values[int(self.codes[row])]
 
 
+#: A column of context: text, or a frame's own floats or times.
+Cells = Column | NDArray[Any]
+
+
+def as_column(cells: Cells) -> Column:
+    if isinstance(cells, Column):
+        return cells
+    values, codes = np.unique(cells, return_inverse=True)
+    return Column(list(map(as_text, values)), codes.astype(np.int32))
+
+
+class Beside(NamedTuple):
+    """The context of a table's rows. It stands apart, so that it cannot sway how they are read."""
+
+    columns: ContextColumns
+    cells: Mapping[Load, Cells]
+    #: The rows whose two sides are the other way round than in the source.
+    swapped: Mask | None = None
+
+    def take(self, rows: Codes, swapped: Mask) -> "Beside":
+        cells = {
+            load: Column(x.values, x.codes[rows]) if isinstance(x, Column) else x[rows]
+            for load, x in self.cells.items()
+        }
+        return Beside(self.columns, cells, swapped)
+
+
 @dataclass
 class Table:
     #: What messages call the source.
@@ -170,6 +224,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     is_delimited: bool = False
     is_tuples: bool = False
+    context: Beside | None = None
 
     def position(self, row: int) -> str:
         if self.numbers is None:
@@ -197,12 +252,14 @@ class Growing:
 
     def __init__(self, name: str, header: Header, unit: str, header_number: int | None = None):
         self.table = Table(name, header, {}, 0, unit=unit, header_number=header_number)
-        self._indexes: dict[str, dict[str, int]] = {}
-        self._codes: dict[str, list[Codes]] = {}
+        self.context = ContextColumns(header)
+        self._indexes: dict[str | Load, dict[str, int]] = {}
+        self._codes: dict[str | Load, list[Codes]] = {}
         self._numbers: list[Codes] = []
         self._next_check = 0
 
-    def add(self, batch: Mapping[str, Sequence[str]], numbers: Sequence[int]) -> None:
+    def add(self, batch: Mapping[str | Load, Sequence[Any]], numbers: Sequence[int]) -> None:
+        """The votes' own columns come as text, and those of context as they are."""
         size = len(numbers)
         if isinstance(numbers, range):
             self._numbers.append(np.arange(numbers.start, numbers.start + size, dtype=np.int32))
@@ -212,17 +269,20 @@ class Growing:
             self._indexes[name], self._codes[name] = defaultdict(count().__next__), []
             self._add_blanks(name, self.table.size)
         for name, index in self._indexes.items():
-            if name in batch:
-                self._codes[name].append(_coded(batch[name], index))
-            else:
+            if name not in batch:
                 self._add_blanks(name, size)
+                continue
+            texts = batch[name]
+            if isinstance(name, Load):
+                texts = condensed(texts, name.form, are_texts=self.table.is_delimited)
+            self._codes[name].append(_coded(texts, index))
         self.table.size += size
         limits.check(self.table.name, rows=self.table.size)
         if self.table.size >= self._next_check:
             self._next_check = self.table.size + MAX_ITEMS
             self._refuse_early()
 
-    def _add_blanks(self, name: str, rows: int) -> None:
+    def _add_blanks(self, name: str | Load, rows: int) -> None:
         if rows:
             self._codes[name].append(np.full(rows, self._indexes[name][""], np.int32))
 
@@ -240,9 +300,13 @@ class Growing:
         none = np.zeros(0, np.int32)
         self.add({}, ())
         blank = Column([""], np.zeros(self.table.size, np.int32))
-        self.table.columns = dict.fromkeys(self.table.header.wanted, blank) | {
+        loaded = {
             name: Column(list(index), np.concatenate([none, *self._codes.pop(name)]))
             for name, index in self._indexes.items()
         }
+        own = {name: column for name, column in loaded.items() if isinstance(name, str)}
+        self.table.columns = dict.fromkeys(self.table.header.wanted, blank) | own
+        cells = {load: loaded.get(load, blank) for load in self.context.loads}
+        self.table.context = Beside(self.context, cells)
         self.table.numbers = np.concatenate(self._numbers)
         return self.table

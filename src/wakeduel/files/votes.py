@@ -1,22 +1,26 @@
 """Read votes from whatever people have.
 
 `formats` turns the source into a `table`, with the columns that its `header` suggests. `_votes`
-then takes that through `layouts`: `reshaping`, `exclusions`, `items`, `who_won` and `counts`.
+then takes that through `layouts`: `reshaping`, `exclusions`, `items`, `who_won`, `counts` and
+`context`.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wakeduel.core.context import Wanted
 from wakeduel.core.counts import Ints
 from wakeduel.core.errors import WakeduelError, counted, quoted
 from wakeduel.core.votes import VoteLog
 from wakeduel.files import limits
 from wakeduel.files.formats.sources import read_table
-from wakeduel.files.header import Request
+from wakeduel.files.header import NO_MORE, Request
 from wakeduel.files.layouts import counts, exclusions, reshaping
 from wakeduel.files.layouts import items as naming
+from wakeduel.files.layouts.context import read_context
 from wakeduel.files.layouts.items import Items
 from wakeduel.files.layouts.offered_flags import with_flags
 from wakeduel.files.layouts.outcomes import BLANK, SKIP, Layout
@@ -29,18 +33,24 @@ _NO_CHOICES = Reading()
 
 
 def read_votes(
-    source: object, reading: Reading = _NO_CHOICES, *, extras: Sequence[str] = ()
+    source: object,
+    reading: Reading = _NO_CHOICES,
+    *,
+    extras: Sequence[str] = (),
+    wanted: Wanted = NO_MORE,
 ) -> VoteLog:
     """The votes of a path, of "-" for standard input, of a frame or of tuples, in their order.
 
     `extras` names further columns to keep as text. Those that the source lacks are left out.
+    `wanted` is the context that the log must have, besides any voters and prompts.
     """
     table = None
     try:
-        table = read_table(source, Request(reading, tuple(extras)))
+        table = read_table(source, Request(reading, tuple(extras), wanted))
         return _votes(table)
     except UnclearError as error:
-        raise with_flags(error, reading, table, _votes) from None
+        bare = table and replace(table, context=None)  # it was loaded for other flags
+        raise with_flags(error, reading, bare, _votes) from None
 
 
 def _votes(table: Table) -> VoteLog:
@@ -54,7 +64,7 @@ def _votes(table: Table) -> VoteLog:
     rows, items, layout = _find_layout(table)
     _check_columns(rows, items, layout)
     how = f"the items in {items.pair}, {layout.how}"
-    id_name = None
+    id_name = count_name = None
     outcome: NDArray[np.integer]
     if layout.tallies is not None:
         rows.leave_out(layout.tallies.sum(axis=1) == 0, "no votes counted")
@@ -82,6 +92,7 @@ def _votes(table: Table) -> VoteLog:
     if table.size and not votes and not table.header.is_export:
         raise WakeduelError(f"{table.name} has rows, but no votes. {' '.join(rows.notes)}")
     summary = f"Read {counted(votes, 'vote')} on {counted(len(names), 'item')}: {how}."
+    context = read_context(rows, items.pair, [*layout.columns, count_name, id_name])
     return VoteLog(
         tuple(names),
         left[kept],
@@ -91,6 +102,7 @@ def _votes(table: Table) -> VoteLog:
         (summary, *table.notes, *rows.notes),
         _extras(rows, id_name, kept),
         naming.is_exact(rows),
+        (context if rows.live.all() else context.take(rows.live)).take(kept),
     )
 
 

@@ -1,24 +1,22 @@
 """Polars and pandas frames, and Parquet. Neither library is loaded until its frame comes."""
 
-import functools
-import io
-import os
-import threading
-import time
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wakeduel.core.counts import MAX_ITEMS
+from wakeduel.core.context import NO_TIME
+from wakeduel.core.counts import MAX_ITEMS, Floats
 from wakeduel.core.errors import WakeduelError, printable
 from wakeduel.files import limits
+from wakeduel.files.context_columns import ContextColumns, Form
 from wakeduel.files.formats.grid import TRIPLE
 from wakeduel.files.formats.records import in_batches, records_table
 from wakeduel.files.formats.unpacking import Content
 from wakeduel.files.header import Header, Request, distinct_names
-from wakeduel.files.table import Column, Table, as_text
+from wakeduel.files.polars_threads import polars_hangs
+from wakeduel.files.table import BULKY, Beside, Cells, Column, Table, as_text, condensed
 
 if TYPE_CHECKING:
     import polars as pl
@@ -58,32 +56,38 @@ def polars_column(series: "pl.Series") -> Column:
     return Column(texts, coded.to_physical().to_numpy().astype(np.int32))
 
 
-@functools.cache
-def _trial(process: int) -> threading.Thread:
-    """A tiny job for each of Polars' pools of threads, started once in a process."""
+def _condensed(column: Column, form: Form) -> Column:
+    return Column(condensed(column.values, form), column.codes)
+
+
+def _polars_context(series: "pl.Series", form: Form) -> Cells:
     import polars as pl
 
-    def job() -> None:
-        pl.DataFrame({"x": [process]}).write_parquet(file := io.BytesIO())
-        pl.scan_parquet(file.getvalue()).unique().collect()
+    kind = series.dtype
+    if form is Form.LENGTH:
+        if kind == pl.String and not series.str.contains(r"^[\[{]").any():
+            return series.str.len_chars().replace(0, None).cast(pl.Float64).to_numpy()
+        return Column.of(condensed(series.to_list(), form))
+    if form is Form.TIME and kind in (pl.Date, pl.Datetime):
+        return series.dt.epoch("us").fill_null(NO_TIME).to_numpy().view("datetime64[us]")
+    if form in (Form.VALUE, Form.TIME):
+        if kind.is_nested():
+            return Column([BULKY], np.zeros(len(series), np.int32))
+        if kind.is_float() or kind.is_integer():
+            numbers = series.cast(pl.Float64).to_numpy()
+            if kind.is_float() or _are_exact(numbers):
+                return numbers
+    if kind.is_temporal():  # Python's own types cannot hold every one of these
+        series = series.dt.to_string()
+    return _condensed(polars_column(series), form)
 
-    (thread := threading.Thread(target=job, daemon=True)).start()
-    return thread
 
-
-def _polars_hangs() -> bool:
-    """A fork leaves Polars' threads behind, and it then waits for them for ever, using no CPU."""
-    trial = _trial(os.getpid())
-    while trial.is_alive():
-        before = time.process_time()
-        trial.join(1)
-        if trial.is_alive() and time.process_time() - before < 0.001:
-            return True
-    return False
+def _are_exact(whole_numbers: Floats) -> bool:
+    return not (np.abs(whole_numbers) >= 2**53).any()
 
 
 def _refuse_after_fork(name: str) -> None:
-    if _polars_hangs():
+    if polars_hangs():
         raise WakeduelError(
             f"{name} needs Polars, which hangs in a process that was forked after using it. Start "
             "the process with multiprocessing.get_context('spawn'), or read the votes from CSV."
@@ -102,30 +106,36 @@ def polars_table(
         for index, inner in enumerate(kind.fields):
             yield from leaves(f"{label}.{inner.name}", column.struct[index], inner.dtype, depth - 1)
 
-    if isinstance(frame, pl.DataFrame) and _polars_hangs():  # going by rows needs no threads
+    if isinstance(frame, pl.DataFrame) and polars_hangs():  # going by rows needs no threads
         rows = frame.iter_rows() if frame.columns in _NUMBERED else frame.iter_rows(named=True)
         return records_table(name, in_batches(rows), request, "row")
     _refuse_after_fork(name)
     try:
         lazy = frame.lazy()
+        schema = lazy.collect_schema()
         found = [
             leaf
-            for index, (label, kind) in enumerate(lazy.collect_schema().items())
+            for index, (label, kind) in enumerate(schema.items())
             for leaf in leaves(label, pl.nth(index), kind, 2)
         ]
         header = _header(name, [label for label, _ in found], request)
         limits.check(name, rows=(size := lazy.select(pl.len()).collect().item()))
         if not header.recognised and size > (enough := len(found) + MAX_ITEMS):
             lazy, size = lazy.head(enough), enough  # too long for a cross table, so to be refused
-        loaded = lazy.select(found[i][1].alias(str(i)) for i in header.wanted.values())
-        series = loaded.collect().get_columns()
-        if any(len(column) != size for column in series):
+        structs = {x: pl.nth(i) for i, x in enumerate(schema) if schema[x] == pl.Struct}
+        context = ContextColumns(header, list(structs))
+        found += [(x, structs[x]) for x in context.wholes]
+        places = sorted({*header.wanted.values(), *context.loads.values()})
+        loaded = lazy.select(found[i][1].alias(str(i)) for i in places).collect()
+        series = dict(zip(places, loaded.get_columns(), strict=True))
+        if any(len(column) != size for column in series.values()):
             raise OSError("it states another number of rows than it holds")
-        columns = dict(zip(header.wanted, map(polars_column, series), strict=True))
+        columns = {x: polars_column(series[i]) for x, i in header.wanted.items()}
+        cells = {x: _polars_context(series[i], x.form) for x, i in context.loads.items()}
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         reason = printable(str(error).partition("\n")[0][:200])
         raise WakeduelError(f"{name} is damaged or cut short ({reason}). Save it again.") from None
-    return Table(name, header, columns, size)
+    return Table(name, header, columns, size, context=Beside(context, cells))
 
 
 def parquet_table(content: Content, request: Request) -> Table:
@@ -143,7 +153,22 @@ def pandas_table(frame: Any, request: Request) -> Table:
     header = _header(_FRAME, list(map(as_text, frame.columns)), request)
     limits.check(_FRAME, rows=len(frame))
     columns = {name: _pandas_column(frame.iloc[:, i]) for name, i in header.wanted.items()}
-    return Table(_FRAME, header, columns, len(frame))
+    context = ContextColumns(header)
+    cells = {x: _pandas_context(frame.iloc[:, i], x.form) for x, i in context.loads.items()}
+    return Table(_FRAME, header, columns, len(frame), context=Beside(context, cells))
+
+
+def _pandas_context(series: Any, form: Form) -> Cells:
+    kind = series.dtype.kind
+    if form is Form.TIME and kind == "M":
+        return np.asarray(series.to_numpy("datetime64[us]", na_value=np.datetime64("NaT", "us")))
+    if form in (Form.VALUE, Form.TIME) and kind in "iuf":
+        numbers: Floats = series.to_numpy(np.float64, na_value=np.nan)
+        if kind == "f" or _are_exact(numbers):
+            return numbers
+    if form is Form.LENGTH:
+        return Column.of(condensed(series.tolist(), form))
+    return _condensed(_pandas_column(series), form)
 
 
 def _pandas_column(series: Any) -> Column:

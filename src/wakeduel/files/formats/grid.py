@@ -10,6 +10,7 @@ from typing import NamedTuple
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.files import limits
 from wakeduel.files import vocabulary as terms
+from wakeduel.files.context_columns import Load
 from wakeduel.files.header import Header, Request, distinct_names
 from wakeduel.files.reading import Reading
 from wakeduel.files.table import Growing, Table
@@ -94,7 +95,8 @@ def _is_triples(rows: Sequence[Row]) -> bool:
 class Grid(Growing):
     def __init__(self, name: str, top: Top, unit: str, *, is_spaced: bool = False) -> None:
         super().__init__(name, top.header, unit, top.number)
-        self.width, self.wanted = len(top.header.names), top.header.wanted
+        self.width = len(top.header.names)
+        self.wanted: dict[str | Load, int] = top.header.wanted | self.context.loads
         self._comments: list[int] = []
         self._is_spaced = is_spaced
         if top.number is None:

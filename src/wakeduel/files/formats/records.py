@@ -9,6 +9,7 @@ import numpy as np
 
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.files import limits
+from wakeduel.files.context_columns import ContextColumns, Load
 from wakeduel.files.formats.grid import TRIPLE, Row, find_header, grid_table
 from wakeduel.files.header import Header, Request
 from wakeduel.files.reading import UnclearError
@@ -66,7 +67,9 @@ def _triples(name: str, batches: Iterable[Batch], request: Request, unit: str) -
     for values, numbers in batches:
         expected = "(left, right, outcome), such as ('alder', 'birch', 'left')"
         _check_rows(name, (values, numbers), unit, len(TRIPLE), expected)
-        columns = {x: as_texts(list(map(itemgetter(i), values))) for i, x in enumerate(TRIPLE)}
+        columns: dict[str | Load, Sequence[str]] = {
+            x: as_texts(list(map(itemgetter(i), values))) for i, x in enumerate(TRIPLE)
+        }
         growing.add(columns, numbers)
     return growing.finish()
 
@@ -74,6 +77,7 @@ def _triples(name: str, batches: Iterable[Batch], request: Request, unit: str) -
 def _objects(name: str, batches: Iterable[Batch], request: Request, unit: str) -> Table:
     growing = Growing(name, Header([], request), unit)
     paths: dict[str, Path] = {}
+    wholes: dict[str, Path] = {}
     for records, numbers in batches:
         if set(map(type, records)) != {dict}:
             for record, number in zip(records, numbers, strict=True):
@@ -85,9 +89,15 @@ def _objects(name: str, batches: Iterable[Batch], request: Request, unit: str) -
         paths |= _fields(records, request)
         limits.check(name, columns=len(paths))
         if len(paths) > len(growing.table.header.names):
+            wholes = {as_text(path[0]): path[:1] for path in paths.values()}
             growing.table.header = Header(list(paths), request)
-        header = growing.table.header
-        growing.add({x: as_texts(_cells(records, paths[x])) for x in header.wanted}, numbers)
+            growing.context = ContextColumns(growing.table.header, list(wholes))
+        own = {x: as_texts(_cells(records, paths[x])) for x in growing.table.header.wanted}
+        context = {
+            load: _cells(records, paths.get(load.name) or wholes[load.name])
+            for load in growing.context.loads
+        }
+        growing.add(own | context, numbers)
     return growing.finish()
 
 

@@ -8,10 +8,11 @@ import numpy as np
 from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.files import limits
 from wakeduel.files import vocabulary as terms
+from wakeduel.files.context_columns import ContextColumns
 from wakeduel.files.header import Header, Request
 from wakeduel.files.layouts.counts import LONE_HALF, counts_in, refuse_unknown_counts
 from wakeduel.files.layouts.rows import Rows
-from wakeduel.files.table import Codes, Column, Table, as_text
+from wakeduel.files.table import Beside, Codes, Column, Table, as_text
 
 
 def with_parts_joined(table: Table) -> Table:
@@ -39,7 +40,7 @@ def with_games_as_rows(table: Table) -> Table:
     header = table.header
     if not header.games:
         return table
-    rows, sides, scores = [], [], []
+    rows, sides, scores, swapped = [], [], [], []
     model, baseline = (table.columns.get(header.find(x) or x) for x in ("model", "baseline"))
     assert model is not None
     for row in range(table.size):
@@ -51,6 +52,7 @@ def with_games_as_rows(table: Table) -> Table:
             rows.append(row)
             sides.append(pair[::-1] if game % 2 else pair)
             scores.append(score)
+            swapped.append(game % 2)
     extras = {*map(header.find, header.request.extras), *header.named(table.place()).values()}
     kept = {x: Column(c.values, c.codes[rows]) for x, c in table.columns.items() if x in extras}
     first, second = (Column.of([pair[side] for pair in sides]) for side in (0, 1))
@@ -58,7 +60,11 @@ def with_games_as_rows(table: Table) -> Table:
     note = "Took each game as one vote, with the baseline as A in the first and as B in the second."
     if baseline is None:
         note += " The baseline is not named, so it is called 'baseline'."
-    return _reshaped(table, header.request, columns, np.array(rows, np.int32), [note])
+    origin = np.array(rows, np.int32)
+    context = table.context and table.context.take(origin, np.array(swapped, np.bool_))
+    reading = replace(header.reading, voter=None, prompt=None, time=None)  # not the new header's
+    request = replace(header.request, reading=reading)
+    return _reshaped(replace(table, context=context), request, columns, origin, [note])
 
 
 def _reshaped(
@@ -129,4 +135,5 @@ def cross_table_as_rows(table: Table) -> Table | None:
     request = table.header.request
     request = replace(request, reading=replace(request.reading, count="wins"))
     notes.append(f"Took each cell as how often its row's item {verb} its column's.")
-    return _reshaped(table, request, columns, row, notes)
+    context = Beside(ContextColumns(Header([], request)), {})
+    return _reshaped(replace(table, context=context), request, columns, row, notes)

@@ -1,0 +1,177 @@
+"""Which columns may hold the votes' context, going by their names, and how to load each."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from wakeduel.core.context import LENGTH, PROMPT, VOTER
+from wakeduel.files.header import Header
+from wakeduel.files.output import EXPORT_COLUMNS
+from wakeduel.files.vocabulary import Pair, key
+
+TIME = "time"
+#: What an export has besides `EXPORT_COLUMNS`. Those of the first release lack these.
+EXPORTED_CONTEXT = (TIME, VOTER, PROMPT, "labels", "features")
+
+
+def _usual(*names: str) -> list[re.Pattern[str]]:
+    """Crowd platforms put a word in front: Input.prompt, ASSIGNMENT:worker_id, data.query."""
+    return [re.compile(f"(input|assignment|data|meta|metadata)?({name})") for name in names]
+
+
+_PERSON = "(voter|worker|annotator|rater|judge|labell?er|evaluator|reviewer|assessor|respondent)"
+_ID = "(id|uid|uuid|idx|index|no|number|hash|key)"
+# The likeliest names come first.
+_VOTERS = _usual(
+    f"voter{_ID}",
+    "voter",
+    f"{_PERSON}{_ID}|prolific(p?id)",
+    f"(user|participant|subject){_ID}",
+    f"{_PERSON}(name|email|model)?|completedby(id)?|votedby",
+    "user(name)?|participant",
+    "ip",
+)
+_PROMPT_IDS = _usual(f"prompt{_ID}", f"(question|instruction|query|problem){_ID}|qid")
+_PROMPT_TEXTS = _usual("prompt(text)?", "(question|instruction|query|userprompt)(text)?")
+_TIMES = _usual(
+    "votedat|vote(time|date|timestamp)",
+    "(unix)?(timestamp|tstamp|datetime)(utc|ms|us)?|ts|unixtime",
+    "time(utc)?",
+    "(created|submitted|completed|recorded|played)(at|on|date|time)?|submit(time|date)",
+    "(match|game|utc|event|tourney)?date(utc)?|day",
+    "(end|start)(date|time)|started(at)?",
+)
+_ANSWER = "(model)?(answer|response|output|completion|reply|text|generation|summary|assistant)s?"
+# These three are for what is left of a pair's names without the marks.
+_LENGTHS = [
+    re.compile(f"(?!.*(prompt|user|input|context|question|max|bold|header|list)){name}")
+    for name in (
+        f"({_ANSWER})?(length|len)",
+        ".*(length|len|char(acter)?s|charcount)",
+        ".*(tokens|tokencount|words|wordcount)",
+    )
+]
+_ANSWERS = [
+    re.compile(f"({_ANSWER})(text|content)?"),
+    re.compile("(states|full)?(conv|conversation|messages|chat|dialog(ue)?)"),
+]
+
+
+class Form(Enum):
+    """How a column is held while it is loaded."""
+
+    #: Text to the letter.
+    WHOLE = auto()
+    #: Text, shortened where it is long.
+    LABEL = auto()
+    #: Numbers or short texts. A frame's numbers stay an array.
+    VALUE = auto()
+    #: The same, and a frame's times stay an array too.
+    TIME = auto()
+    #: Only the length of each text or conversation.
+    LENGTH = auto()
+
+
+class Load(NamedTuple):
+    name: str
+    form: Form
+
+
+class ContextColumns:
+    def __init__(self, header: Header, wholes: Sequence[str] = ()) -> None:
+        """`wholes` are the objects and lists whose inner fields are among the header's names."""
+        self.source, self.wanted = header, header.request.wanted
+        self.wholes = [name for name in wholes if name not in header.names]
+        names = [*header.names, *self.wholes]
+        self.is_new_export = header.is_export and set(EXPORTED_CONTEXT) <= set(names)
+        own = (*EXPORT_COLUMNS, *EXPORTED_CONTEXT * self.is_new_export) * header.is_export
+        #: The columns whose names are all that there is to go by.
+        self.header = Header([x for x in names if x.partition(".")[0] not in own], header.request)
+        self._places = {name: index for index, name in enumerate(names)}
+
+    def candidates(self, part: str) -> list[str]:
+        """The columns that may hold the voter, the prompt or the time, the likeliest first."""
+        header, reading = self.header, self.source.reading
+        if (given := getattr(reading, part)) is not None:
+            found = None if reading.declines(part) else self.source.find(given)
+            return [] if found is None else [found]
+        if self.source.is_export:
+            return []
+
+        def matching(patterns: list[re.Pattern[str]]) -> list[str]:
+            taken = set(map(header.find, reading.columns().values()))
+            return [x for pattern in patterns for x in header.matching(pattern) if x not in taken]
+
+        if part == TIME:
+            return matching(_TIMES)
+        if part == VOTER:
+            return matching(_VOTERS + _usual("responseid") * header.is_survey)
+        ids = matching(_PROMPT_IDS + _usual("uid") * bool(self.source.games))
+        return ids or matching(_PROMPT_TEXTS)
+
+    def pairs(self, name: str) -> list[Pair]:
+        """The pairs of columns that may hold this feature, the likeliest first."""
+        if key(name) == LENGTH:
+            return self._with_stems(_LENGTHS)
+        return [pair for pair in self.header.pairs if pair.stem == key(name) != ""]
+
+    @cached_property
+    def answers(self) -> list[Pair]:
+        bare = [x for x in self.header.pairs if (x.sides.left, x.stem) == ("chosen", "")]
+        return self._with_stems(_ANSWERS) + bare
+
+    def _with_stems(self, patterns: list[re.Pattern[str]]) -> list[Pair]:
+        pairs = (x for stem in patterns for x in self.header.pairs if stem.fullmatch(x.stem))
+        return list(dict.fromkeys(pairs))
+
+    @cached_property
+    def others(self) -> list[str]:
+        """What an import may keep under its own name: neither an answer nor a part of one."""
+        answers = {name for pair in self.answers for name in pair.columns}
+        return [
+            name
+            for name in self.header.names
+            if key(name)
+            and name not in self.wholes
+            and answers.isdisjoint((name, re.split(r"[.\[]", name)[0]))
+        ]
+
+    @cached_property
+    def loads(self) -> dict[Load, int]:
+        """What to load, with each column's place among the header's names and then `wholes`."""
+        if not self.source.recognised:
+            return {}
+        wanted, find = self.wanted, self.header.find
+        features = [*wanted.features, *(name for name in wanted.labels if find(name) is None)]
+        values = [*map(find, features)]
+        values += [x for name in features for pair in self.pairs(name) for x in pair.columns]
+        wants_length = wanted.everything or LENGTH in map(key, features)
+        by_form: dict[Form, Sequence[str | None]] = {
+            Form.WHOLE: self._exported(),
+            Form.LABEL: [
+                *self.candidates(VOTER),
+                *self.candidates(PROMPT),
+                *map(find, wanted.labels),
+            ],
+            Form.VALUE: values + self.others * wanted.everything,
+            Form.TIME: self.candidates(TIME) if wanted.time or wanted.everything else [],
+            Form.LENGTH: [x for pair in self.answers for x in pair.columns] * wants_length,
+        }
+        return {
+            Load(name, form): self._places[name]
+            for form, names in by_form.items()
+            for name in names
+            if name is not None
+        }
+
+    def _exported(self) -> list[str]:
+        wanted = self.wanted
+        if not self.source.is_export:
+            return []
+        timed = wanted.time or wanted.everything
+        if not self.is_new_export:
+            return ["metadata", "duel_metadata", *["voted_at"] * timed]
+        further = wanted.everything or bool({*wanted.labels, *wanted.features} - {VOTER, PROMPT})
+        return [VOTER, PROMPT, *[TIME] * timed, *["labels", "features"] * further]
