@@ -1,6 +1,7 @@
 import pytest
 
 from wakeduel.core.errors import WakeduelError
+from wakeduel.files.header import NO_MORE
 from wakeduel.files.reading import Reading
 from wakeduel.files.votes import read_votes
 
@@ -11,11 +12,11 @@ class Reader:
     def __init__(self, folder):
         self.path = folder / "votes"
 
-    def log(self, source, extras=(), **choices):
+    def log(self, source, extras=(), wanted=NO_MORE, **choices):
         if isinstance(source, str | bytes):
             self.path.write_bytes(source.encode() if isinstance(source, str) else source)
             source = self.path
-        return read_votes(source, Reading(**choices), extras=extras)
+        return read_votes(source, Reading(**choices), extras=extras, wanted=wanted)
 
     def __call__(self, source, **choices):
         """The votes, as in 'a>b b=c 3×a<c'."""

@@ -147,6 +147,7 @@ class ContextColumns:
         features = [*wanted.features, *(name for name in wanted.labels if find(name) is None)]
         values = [*map(find, features)]
         values += [x for name in features for pair in self.pairs(name) for x in pair.columns]
+        loaded = () if self.source.games else self.source.wanted  # as the votes' own columns
         wants_length = wanted.everything or LENGTH in map(key, features)
         by_form: dict[Form, Sequence[str | None]] = {
             Form.WHOLE: self._exported(),
@@ -155,7 +156,7 @@ class ContextColumns:
                 *self.candidates(PROMPT),
                 *map(find, wanted.labels),
             ],
-            Form.VALUE: values + self.others * wanted.everything,
+            Form.VALUE: values + [x for x in self.others if x not in loaded] * wanted.everything,
             Form.TIME: self.candidates(TIME) if wanted.time or wanted.everything else [],
             Form.LENGTH: [x for pair in self.answers for x in pair.columns] * wants_length,
         }

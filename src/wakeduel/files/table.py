@@ -103,21 +103,19 @@ def as_texts(cells: Sequence[Any]) -> Sequence[str]:
     return cells if kinds <= {str} else list(map(as_text, cells))
 
 
-def condensed(cells: Sequence[Any], form: Form, *, are_texts: bool = False) -> Sequence[str]:
+def condensed(cells: Sequence[Any], form: Form, *, are_plain: bool = False) -> Sequence[str]:
     """Cells of context as text, with no more of a long one than is needed."""
     if form is Form.LENGTH:
         return as_texts(list(map(answer_length, cells)))
     keeps_text = form in (Form.WHOLE, Form.LABEL)
-    if not (are_texts or keeps_text) and set(map(type, cells)) & {list, dict, np.ndarray, Nested}:
+    kinds = {str} if are_plain else set(map(type, cells))
+    if not keeps_text and kinds & {list, dict, np.ndarray, Nested}:
         cells = [BULKY if isinstance(x, list | dict | np.ndarray | Nested) else x for x in cells]
-    texts = cells if are_texts else as_texts(cells)
+    texts = cells if all(issubclass(kind, str) for kind in kinds) else as_texts(cells)
     if form is Form.WHOLE or max(map(len, texts), default=0) <= LONGEST_LABEL:
         return texts
-    short = {
-        x: shortened(x.strip()) if keeps_text else BULKY
-        for x in set(texts)
-        if len(x) > LONGEST_LABEL
-    }
+    long = (text for text in set(texts) if len(text) > LONGEST_LABEL)
+    short = {text: shortened(text.strip()) if keeps_text else BULKY for text in long}
     return list(map(short.get, texts, texts))
 
 
@@ -189,7 +187,11 @@ def as_column(cells: Cells) -> Column:
     if isinstance(cells, Column):
         return cells
     values, codes = np.unique(cells, return_inverse=True)
-    return Column(list(map(as_text, values)), codes.astype(np.int32))
+    are_whole = (
+        values.dtype.kind == "f" and (np.abs(values) < 2**53).all() and not (values % 1).any()
+    )
+    texts = as_texts(values.astype(np.int64).tolist() if are_whole else list(values))
+    return Column(texts, codes.astype(np.int32))
 
 
 class Beside(NamedTuple):
@@ -274,7 +276,7 @@ class Growing:
                 continue
             texts = batch[name]
             if isinstance(name, Load):
-                texts = condensed(texts, name.form, are_texts=self.table.is_delimited)
+                texts = condensed(texts, name.form, are_plain=self.table.is_delimited)
             self._codes[name].append(_coded(texts, index))
         self.table.size += size
         limits.check(self.table.name, rows=self.table.size)

@@ -23,8 +23,8 @@ def shortened(text: str) -> str:
 
 
 def storable(text: str) -> str:
-    """With escapes for what a database refuses: NUL, and halves of a surrogate pair."""
-    return text.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
+    """Without what a database refuses: NUL, and halves of a surrogate pair."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\ufffd")
 
 
 def answer_length(answer: object) -> int | None:

@@ -15,7 +15,7 @@ from wakeduel.files.layouts.context_values import NOTHING, as_label, as_numbers,
 from wakeduel.files.layouts.exported import exported_context
 from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.layouts.times import read_times
-from wakeduel.files.table import BULKY, Beside, Cells, Column, Mask, Rounded, as_column
+from wakeduel.files.table import BULKY, Beside, Cells, Column, Mask, Rounded, as_column, condensed
 from wakeduel.files.texts import LONGEST_LABEL, storable
 from wakeduel.files.vocabulary import Pair, Sides, key
 
@@ -74,7 +74,10 @@ class _Reader:
         return Context(self.time, self.labels, self.features, self.aliases)
 
     def _cells(self, name: str, form: Form) -> Cells:
-        return live_cells(self.rows, self.beside.cells[Load(name, form)])
+        if (cells := self.beside.cells.get(Load(name, form))) is None:
+            values, codes = self.rows[name]
+            cells = Column(condensed(values, form), codes)
+        return live_cells(self.rows, cells)
 
     def _note(self, what: str, *columns: str) -> None:
         self.found.append(f"{what} in {' and '.join(map(quoted, columns))}")
@@ -169,7 +172,7 @@ class _Reader:
                 if self.wanted.time or self.source.reading.time is not None:
                     raise
                 self.notes.append(f"Took {quoted(name)} as a label, and not as the time. {error}")
-                self._keep_label(name, self._cells(name, Form.VALUE))
+                self._keep_label(name, cells)
             else:
                 self.time = times.moments
                 self._note("the time", name)
@@ -185,29 +188,32 @@ class _Reader:
             raise self._missing(name)
 
     def _read_feature(self, name: str) -> bool:
-        is_length = key(name) == LENGTH
-        pairs = [(pair, Form.VALUE) for pair in self._by_fit(self.columns.pairs(name))]
-        pairs += [(pair, Form.LENGTH) for pair in self._by_fit(self.columns.answers)] * is_length
+        is_length, pairs = key(name) == LENGTH, self._pairs(name)
         for pair, form in pairs:
             if (numbers := self._pair(pair, form, is_length=is_length)) is not None:
                 self.features[name] = numbers
                 self._note("the length" if is_length else quoted(name), *pair.columns)
                 return True
-        if (column := self.columns.header.find(name)) is not None and Load(
-            column, Form.VALUE
-        ) in self.beside.cells:
+        if (column := self.columns.header.find(name)) is not None:
             self._require_unused(column)
             self.features[name] = self._numbers(column, Form.VALUE)
             self.taken.add(column)
             return True
-        for pair, _ in pairs[:1] if pairs else [(x, None) for x in self.columns.pairs(name)[:1]]:
-            self._require_unused(pair.left)
+        for pair in [pair for pair, _ in pairs] or self.columns.pairs(name):
+            for column in pair.columns:
+                self._require_unused(column)
             if self._is_turned(pair) is None:
                 raise WakeduelError(
                     f"{self.rows.table.place()}: cannot tell which of {pair} goes with which of "
                     f"{self.items}. Name them after the items' columns."
                 )
         return False
+
+    def _pairs(self, name: str) -> list[tuple[Pair, Form]]:
+        """Where a feature may be, the likeliest first."""
+        answers = self.columns.answers if key(name) == LENGTH else []
+        numbers = [(pair, Form.VALUE) for pair in self._by_fit(self.columns.pairs(name))]
+        return numbers + [(pair, Form.LENGTH) for pair in self._by_fit(answers)]
 
     def _by_fit(self, pairs: list[Pair]) -> list[Pair]:
         """The unused ones, and first those that are marked as the items are."""
@@ -255,9 +261,7 @@ class _Reader:
     def _read_the_rest(self) -> None:
         """Nobody asked for these by name, so what does not fit is left out, and is no error."""
         columns = self.columns
-        lengths = [(pair, Form.VALUE) for pair in self._by_fit(columns.pairs(LENGTH))]
-        lengths += [(pair, Form.LENGTH) for pair in self._by_fit(columns.answers)]
-        for pair, form in lengths:
+        for pair, form in self._pairs(LENGTH):
             if LENGTH not in self.features and self._keep_pair(LENGTH, pair, form):
                 self._note("the length", *pair.columns)
                 if form is Form.VALUE and pair.stem != LENGTH:
@@ -269,16 +273,7 @@ class _Reader:
                 self._keep_pair(_pair_name(pair), pair, Form.VALUE)
         for name in columns.others:
             if name not in self.used and name not in self.taken:
-                cells = self._cells(name, Form.VALUE)
-                if (
-                    _are_measures(name, cells)
-                    and np.isfinite(
-                        np.nan_to_num(numbers := as_numbers(cells), posinf=np.inf, neginf=np.inf)
-                    ).all()
-                ):
-                    self._keep(self.features, name, numbers, name)
-                else:
-                    self._keep_label(name, cells)
+                self._keep_column(name)
         if kept := [x for x in (*self.labels, *self.features) if x not in before]:
             self.notes.append(f"Kept {_listed(kept)} with the votes.")
         done = self.used | self.taken
@@ -289,7 +284,7 @@ class _Reader:
             self.notes.append(f"Did not keep {_listed(rest)}: {reason}.")
 
     def _keep_pair(self, name: str, pair: Pair, form: Form) -> bool:
-        loaded = all(Load(x, form) in self.beside.cells for x in pair.columns)
+        loaded = form is Form.LENGTH or set(pair.columns) <= set(self.columns.others)
         if not (loaded and self.taken.isdisjoint(pair.columns)):
             return False
         if not all(_are_measures(_pair_name(pair), self._cells(x, form)) for x in pair.columns):
@@ -299,6 +294,13 @@ class _Reader:
         except WakeduelError:
             return False
         return numbers is not None and self._keep(self.features, name, numbers, *pair.columns)
+
+    def _keep_column(self, name: str) -> None:
+        cells = self._cells(name, Form.VALUE)
+        if _are_measures(name, cells) and not np.isinf(numbers := as_numbers(cells)).any():
+            self._keep(self.features, name, numbers, name)
+        else:
+            self._keep_label(name, cells)
 
     def _keep_label(self, name: str, cells: Cells) -> None:
         if BULKY in (column := as_column(cells)).values:

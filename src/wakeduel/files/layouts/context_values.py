@@ -43,7 +43,7 @@ def as_label(
     texts = list(values if exact else map(str.strip, values))
     if storable(joined := "".join(texts)) != joined:
         texts = list(map(storable, texts))
-    if max(map(len, texts), default=0) > LONGEST_LABEL:
+    if not exact and max(map(len, texts), default=0) > LONGEST_LABEL:
         texts = list(map(shortened, texts))
     distinct = dict.fromkeys(texts)
     for blank in blanks:

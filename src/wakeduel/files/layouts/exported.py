@@ -13,7 +13,7 @@ from wakeduel.core.errors import quoted
 from wakeduel.files.layouts.context_values import as_label
 from wakeduel.files.layouts.items import literal
 from wakeduel.files.layouts.rows import Rows
-from wakeduel.files.table import Column, look_up
+from wakeduel.files.table import Codes, Column, look_up
 
 Object = dict[str, Any]
 
@@ -50,8 +50,8 @@ def _from_metadata(own: Column, of_duel: Column) -> dict[str, Label]:
     return labels
 
 
-def _label(texts: list[str], codes: Any) -> Label:
-    return as_label(Column(texts, codes), exact=True)
+def _label(texts: list[str], codes: Codes) -> Label:
+    return as_label(Column([x if x.strip() else "" for x in texts], codes), exact=True)
 
 
 def _text(value: object) -> str:
@@ -77,7 +77,7 @@ def _is_feature(value: Any) -> bool:
 
 def _objects(
     rows: Rows, name: str, column: Column, fits: Callable[[Any], bool], expected: str
-) -> tuple[list[Object], Any]:
+) -> tuple[list[Object], Codes]:
     objects = list(map(_parsed, column.values))
     bad = np.array([x is None or not all(map(fits, x.values())) for x in objects], np.bool_)
     problem = f"in {quoted(name)} is not a JSON object with {expected} for each name. Correct it."
@@ -89,7 +89,7 @@ def _names(objects: list[Object]) -> list[str]:
     return list({name: None for x in objects for name, value in x.items() if value is not None})
 
 
-def _feature(rows: Rows, name: str, objects: list[Object], codes: Any) -> Floats:
+def _feature(rows: Rows, name: str, objects: list[Object], codes: Codes) -> Floats:
     values = [x.get(name) for x in objects]
     paired = np.array([isinstance(x, list) for x in values], np.bool_)
     if paired.any():

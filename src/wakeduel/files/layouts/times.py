@@ -89,7 +89,7 @@ def _parsed(texts: Sequence[str], filled: Mask, order: Sequence[str]) -> Ints:
     for index in np.flatnonzero(filled & (moments == NO_TIME)).tolist():
         with suppress(WakeduelError, ValueError):
             text = texts[index]
-            is_unix = text[:9].isdecimal() and "T" not in text
+            is_unix = len(text) > 8 and text[:9].isdecimal()
             moments[index] = (
                 _from_unix(np.array([float(text)]))[0] if is_unix else microseconds("", text)
             )
