@@ -260,7 +260,9 @@ class Growing:
         self._numbers: list[Codes] = []
         self._next_check = 0
 
-    def add(self, batch: Mapping[str | Load, Sequence[Any]], numbers: Sequence[int]) -> None:
+    def add(
+        self, batch: Mapping[str | Load, Sequence[Any] | Column], numbers: Sequence[int]
+    ) -> None:
         """The votes' own columns come as text, and those of context as they are."""
         size = len(numbers)
         if isinstance(numbers, range):
@@ -274,10 +276,12 @@ class Growing:
             if name not in batch:
                 self._add_blanks(name, size)
                 continue
-            texts = batch[name]
+            cells = batch[name]
+            texts: Sequence[Any] = cells.values if isinstance(cells, Column) else cells
             if isinstance(name, Load):
                 texts = condensed(texts, name.form, are_plain=self.table.is_delimited)
-            self._codes[name].append(_coded(texts, index))
+            codes = _coded(texts, index)
+            self._codes[name].append(codes[cells.codes] if isinstance(cells, Column) else codes)
         self.table.size += size
         limits.check(self.table.name, rows=self.table.size)
         if self.table.size >= self._next_check:

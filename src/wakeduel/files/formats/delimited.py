@@ -11,6 +11,7 @@ from typing import Any
 from wakeduel.core.errors import WakeduelError
 from wakeduel.files import limits
 from wakeduel.files.formats import grid as grids
+from wakeduel.files.formats.bare_cells import bare_columns
 from wakeduel.files.formats.grid import BATCH, TOP_ROWS, Grid, Row, Top
 from wakeduel.files.formats.text import count_lines, whole_lines
 from wakeduel.files.header import Request
@@ -99,6 +100,12 @@ def _add_even(grid: Grid, block: str, separator: str, line: int) -> tuple[int, i
 
     Returns how far that went, in characters and as the next line.
     """
+    if grid.context.loads:
+        columns = bare_columns(block, separator, grid.width, {0, *grid.wanted.values()})
+        if columns and grids.are_plain(columns[0].values):
+            numbers = range(line, line + len(columns[0].codes))
+            grid.add({name: columns[i] for name, i in grid.wanted.items()}, numbers)
+            return len(block), numbers.stop
     done, step = 0, grid.width + 1
     while done < len(block):
         end = block.find("\n", done + _STRETCH * step) + 1 or len(block)

@@ -16,7 +16,18 @@ from wakeduel.files.formats.records import in_batches, records_table
 from wakeduel.files.formats.unpacking import Content
 from wakeduel.files.header import Header, Request, distinct_names
 from wakeduel.files.polars_threads import polars_hangs
-from wakeduel.files.table import BULKY, Beside, Cells, Column, Table, as_text, condensed
+from wakeduel.files.table import (
+    BULKY,
+    Beside,
+    Cells,
+    Column,
+    Table,
+    as_text,
+    as_texts,
+    condensed,
+    look_up,
+    occurring,
+)
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,6 +54,8 @@ def polars_column(series: "pl.Series") -> Column:
         numbers, codes = np.unique(series.to_numpy(), return_inverse=True)
         codes[series.is_null().to_numpy()] = len(numbers)
         return Column([*map(as_text, numbers), ""], codes.astype(np.int32))
+    if kind.is_integer() and (column := _close_numbers(series)):
+        return column
     text = series.cast(pl.String).fill_null("")
     # A sample usually holds every value, which saves a pass over the whole column.
     values = text.gather_every(len(text) // _SAMPLE + 1).unique()
@@ -54,6 +67,19 @@ def polars_column(series: "pl.Series") -> Column:
     if kind.is_decimal():
         texts = [text and as_text(Decimal(text)) for text in texts]
     return Column(texts, coded.to_physical().to_numpy().astype(np.int32))
+
+
+def _close_numbers(series: "pl.Series") -> Column | None:
+    """Whole numbers that lie close together, as most ids do, need no hashing."""
+    low, high = series.min(), series.max()
+    if not (isinstance(low, int) and isinstance(high, int)) or series.has_nulls():
+        return None
+    if high - low > 4 * len(series) or max(-low, high) >= 2**63:
+        return None
+    offsets = (series.cast(int).to_numpy() - low).astype(np.int32)
+    seen = occurring(offsets, high - low + 1)
+    values = as_texts((np.flatnonzero(seen) + low).tolist())
+    return Column(values, look_up(np.cumsum(seen, dtype=np.int32) - 1, offsets))
 
 
 def _condensed(column: Column, form: Form) -> Column:
