@@ -155,6 +155,11 @@ def test_long_ids_and_texts_stay_apart(read, form):
     assert one.startswith("x" * 100)
 
 
+def test_ids_lose_a_point_that_all_of_them_have(read):
+    assert shown(read.log(as_csv(votes(voter=["7.0", ""])))) == {"voter": ["7", None]}
+    assert shown(read.log(as_csv(votes(voter=["7.0", "7"])))) == {"voter": ["7.0", "7"]}
+
+
 def test_rounded_ids_get_a_note(read):
     assert "rounded" in read.notes(pl.DataFrame(votes(voter=[2.0**60])))
 

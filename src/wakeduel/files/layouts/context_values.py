@@ -1,6 +1,7 @@
 """A column of context as a label or as numbers. Only the rows that count are looked at."""
 
 import math
+import re
 from contextlib import suppress
 from itertools import count, repeat
 
@@ -18,6 +19,7 @@ NOTHING = frozenset(
     spell(word) for word in terms.MISSING for spell in (str.lower, str.upper, str.title)
 ) | {"NaN", "NaT"}
 _AS_NUMBER = dict.fromkeys(NOTHING, "nan")
+_POINTED = re.compile(r"-?\d{1,15}[.,]0")
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
@@ -43,6 +45,9 @@ def as_label(
     texts = list(values if exact else map(str.strip, values))
     if storable(joined := "".join(texts)) != joined:
         texts = list(map(storable, texts))
+    if not exact and all(text in blanks or _POINTED.fullmatch(text) for text in texts):
+        # As pandas writes a column of whole numbers that has a blank.
+        texts = [text if text in blanks else text[:-2] for text in texts]
     if not exact and max(map(len, texts), default=0) > LONGEST_LABEL:
         texts = list(map(shortened, texts))
     distinct = dict.fromkeys(texts)
