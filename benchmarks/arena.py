@@ -17,6 +17,7 @@ import sqlalchemy as sa
 
 import wakeduel as wd
 from benchmarks.tables import at_most, print_table
+from tests.arena.helpers import import_as_read
 from tests.postgres import ABSENT, Postgres, find_programs
 from wakeduel.arena.transfer.sources import Details, Source
 from wakeduel.arena.values import new_id
@@ -60,7 +61,7 @@ def filled(store, items, votes):
     log = VoteLog(tuple(names(items)), left, right, lost.astype(np.int8))
     ids = [new_id() for _ in range(votes)]
     with wd.Arena(store) as arena:
-        arena.import_votes(Source(log, ids, [Details(asked_at=0)] * votes, None, None))
+        import_as_read(arena, Source(log, ids, [Details(asked_at=0)] * votes, None, None))
     return store
 
 

@@ -4,7 +4,10 @@ from collections import Counter
 import numpy as np
 from sqlalchemy import text
 
+from wakeduel.arena.storage.arena_row import Roster, read_head
+from wakeduel.arena.storage.ledger import Ledger
 from wakeduel.arena.storage.store import Store
+from wakeduel.arena.transfer.importing import import_source
 
 #: Forked children inherit the compiled policies, and so start in milliseconds.
 FORK = multiprocessing.get_context("fork")
@@ -32,6 +35,12 @@ def tally_of(votes):
     )
 
 
+def context_of(record):
+    """Of a duel or a vote: the keywords that would give it."""
+    fields = {name: getattr(record, name) for name in ("voter", "prompt", "labels", "features")}
+    return {name: value for name, value in fields.items() if value}
+
+
 def simulated_votes(count, seed=0, names="abcdef"):
     random = np.random.default_rng(seed)
     return [
@@ -46,6 +55,13 @@ def simulated_votes(count, seed=0, names="abcdef"):
 def write_csv(path, rows, header="left,right,outcome"):
     path.write_text("".join(f"{line}\n" for line in [header, *map(",".join, rows)]))
     return path
+
+
+def import_as_read(arena, source):
+    """Import a `Source` that was made by hand."""
+    with arena._store.writing() as connection:
+        head = read_head(arena._store, connection, arena.name, lock=True)
+        return import_source(Ledger(connection, head, Roster()), source, None)
 
 
 def run_sql(store, statement):

@@ -5,17 +5,24 @@ A new version adds its own with `python -m tests.arena.stores`. The old ones nev
 
 import sys
 import tempfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 import wakeduel as wd
-from tests.arena.helpers import tally, tally_of, write_csv
+from tests.arena.helpers import context_of, tally, tally_of, write_csv
 from wakeduel.arena.storage.schema import REVISION
 
 FOLDER = Path(__file__).parent / "old_stores"
 LOG = [("alder", "birch", "left"), ("birch", "cedar", "tie"), ("cedar", "org/élm", "right")] * 10
 FEW = [("birch", "alder", "left")]
+CONTEXT = {
+    "voter": "v1",
+    "prompt": "Qu'est-ce?",
+    "labels": {"language": "fr"},
+    "features": {"turns": 2, "length": (310, 95)},
+}
 
 
 def write(path, scratch):
@@ -32,9 +39,13 @@ def write(path, scratch):
         arena.retire("org/élm")
     with wd.Arena(path, name="counts") as arena:
         arena.import_votes(write_csv(scratch / "c.csv", ["xy72"], "left,right,wins,losses"))
+    with wd.Arena(path, name="context") as arena:
+        arena.record("a", "b", "left", time="2024-01-31", **CONTEXT)
+        arena.retract(arena.record("a", "b", "tie", voter="bot").id)
+        arena.ask(request_id="open", **CONTEXT)
 
 
-def check(path, scratch):
+def check(path, scratch, revision):
     with wd.Arena(path, create=False) as arena:
         assert arena.policy == "sldb-ucb:alpha=0.6"
         assert tally(arena.counts()) == tally_of([*LOG, *FEW, ("alder", "birch", "tie")])
@@ -43,6 +54,9 @@ def check(path, scratch):
         told, spam = arena.history(last=2)
         assert (told.duel_metadata, told.metadata) == ({"prompt": 1}, {"voter": "v7"})
         assert (spam.id, spam.retraction_reason) == ("spam", "a bot")
+        assert (told.voter, told.prompt, spam.voter, spam.prompt) == ("v7", "1", None, None)
+        times = [vote.time for vote in arena.history()]
+        assert times == [None] * len(LOG + FEW) + [told.voted_at, spam.voted_at]
 
         assert arena.tell(told.id, "tie").repeated
         assert arena.ask(request_id="skipped").outcome == "skip"
@@ -62,6 +76,13 @@ def check(path, scratch):
         }
     with wd.Arena(path, name="counts", create=False) as arena:
         assert tally(arena.counts()) == {("x", "y"): 7, ("y", "x"): 2}
+    if revision >= "0002":
+        with wd.Arena(path, name="context", create=False) as arena:
+            arena.tell(arena.ask(request_id="open").id, "right")
+            recorded, _, told = arena.history()
+            assert recorded.time == datetime(2024, 1, 31, tzinfo=UTC)
+            assert context_of(recorded) == context_of(told) == CONTEXT
+            assert arena.verify().votes == 2
 
 
 if __name__ == "__main__":

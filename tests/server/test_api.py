@@ -53,6 +53,26 @@ def test_a_duel_is_asked_once_and_its_vote_counted_once(service):
     assert next(service.arena.history()).duel_metadata == {"prompt": 7}
 
 
+def test_every_write_takes_a_context(service):
+    asked = {"available": ["a", "b"], "prompt": 7, "labels": {"language": "en"}}
+    duel = service.post(f"{API}/duels", json=asked).json()
+    told = {"outcome": "left", "voter": "v", "features": {"length": [310, 95]}}
+    service.post(f"{API}/duels/{duel['id']}/vote", json=told)
+    record(service, "a", "b", time="2024-01-31T01:00+01:00", features={"n": 2})
+    for bad, cause in (
+        ({"voter": True}, "text or a whole number"),
+        ({"labels": "en"}, "by name"),
+        ({"features": {"n": "2"}}, "finite number"),
+        ({"time": "soon"}, "date or a time"),
+    ):
+        assert cause in refusal(record(service, "a", "b", **bad), 422, "invalid")
+    refusal(record(service, "a", "b", features={"length": 1}), 409, "conflict")
+    first, second = map(json.loads, service.get(f"{API}/votes?format=jsonl").text.splitlines())
+    assert (first["voter"], first["prompt"], first["labels"]) == ("v", "7", '{"language":"en"}')
+    assert (first["features"], second["features"]) == ('{"length":[310.0,95.0]}', '{"n":2.0}')
+    assert second["time"] == "2024-01-31T00:00:00.000000Z"
+
+
 def test_items_are_added_paused_resumed_and_retired(service):
     def change(action, *names):
         return service.post(f"{API}/items{action}", json={"names": names})

@@ -28,6 +28,7 @@ def test_the_names_come_with_the_vote_and_match_what_was_shown(serve):
     refusal(ask_blind(service), 409, "stale")
     assert votes_of(service) == [(shown["left"], shown["right"], "right")]
     assert next(service.arena.history()).duel_metadata == {"blind": True, "voter": "v"}
+    assert next(service.arena.history()).voter == "v"
 
 
 def test_a_skip_reveals_nothing_and_closes_the_duel(serve):

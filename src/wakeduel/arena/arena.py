@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
@@ -11,6 +12,7 @@ from sqlalchemy import Connection
 
 from wakeduel.arena import voting
 from wakeduel.arena.asking import Asker, Question
+from wakeduel.arena.context import Features, Labels, check_context, check_time
 from wakeduel.arena.records import Duel, Imported, Item, Receipt, State, Verified, Vote
 from wakeduel.arena.snapshot import Snapshot
 from wakeduel.arena.storage import queries, verifying
@@ -120,11 +122,16 @@ class Arena:
         request_id: str | None = None,
         metadata: Metadata | None = None,
         policy: "str | OwnPolicyFactory | None" = None,
+        voter: str | int | None = None,
+        prompt: str | int | None = None,
+        labels: Labels | None = None,
+        features: Features | None = None,
     ) -> Duel:
         """Store and return a duel of two of the `available` items, or of the active ones.
 
         New names join; paused and retired items are passed over. A repeated `request_id` returns
         the duel that it got the first time. A `policy` replaces the arena's, unless the ask fails.
+        Its vote inherits the `voter`, `prompt`, `labels` and `features`.
         """
         names = None if available is None else check_available(available)
         if names and len(names) < 2:
@@ -133,8 +140,9 @@ class Arena:
             )
         request = None if request_id is None else check_short_text("request_id", request_id)
         given = None if policy is None else self._policy_text(policy)
-        question = Question(names, request, encode_metadata(metadata), given)
-        duel = self._asker.ask(question)
+        text = encode_metadata(metadata)
+        context = check_context(voter, prompt, labels, features, metadata)
+        duel = self._asker.ask(Question(names, request, text, given, context))
         warn_of(duel.warnings)
         return duel
 
@@ -144,11 +152,25 @@ class Arena:
         with self._reading() as (connection, head):
             return queries.named_duel(connection, head.id, wanted)
 
-    def tell(self, duel_id: str, outcome: str, *, metadata: Metadata | None = None) -> Receipt:
-        """Answer a duel with "left", "right", "tie" or "skip". A repeat is harmless."""
+    def tell(
+        self,
+        duel_id: str,
+        outcome: str,
+        *,
+        metadata: Metadata | None = None,
+        voter: str | int | None = None,
+        prompt: str | int | None = None,
+        labels: Labels | None = None,
+        features: Features | None = None,
+    ) -> Receipt:
+        """Answer a duel with "left", "right", "tie" or "skip". A repeat is harmless.
+
+        The `voter`, `prompt`, `labels` and `features` add to the duel's, or replace them by name.
+        """
         told, text = check_outcome(outcome), encode_metadata(metadata)
+        answer = voting.Answer(told, text, check_context(voter, prompt, labels, features, metadata))
         wanted = queries.possible_id("duel", duel_id)
-        return self._writer.submit(lambda ledger: voting.tell(ledger, wanted, told, text))
+        return self._writer.submit(lambda ledger: voting.tell(ledger, wanted, answer))
 
     def record(
         self,
@@ -158,12 +180,23 @@ class Arena:
         *,
         vote_id: str | None = None,
         metadata: Metadata | None = None,
+        voter: str | int | None = None,
+        prompt: str | int | None = None,
+        labels: Labels | None = None,
+        features: Features | None = None,
+        time: date | str | None = None,
     ) -> Receipt:
-        """Add a vote that the arena did not ask for. With a `vote_id`, a repeat is harmless."""
+        """Add a vote that the arena did not ask for. With a `vote_id`, a repeat is harmless.
+
+        `labels` are texts by name. Each of the `features` is a number, or the left item's and the
+        right's. `time` is when the vote was cast, by default now; without a zone it is in UTC.
+        """
         sides = voting.check_sides(left, right)
         told, text = check_outcome(outcome), encode_metadata(metadata)
+        context = check_context(voter, prompt, labels, features, metadata)
+        answer = voting.Answer(told, text, context, None if time is None else check_time(time))
         key = new_id() if vote_id is None else check_short_text("vote_id", vote_id)
-        receipt = self._writer.submit(lambda ledger: voting.record(ledger, key, *sides, told, text))
+        receipt = self._writer.submit(lambda ledger: voting.record(ledger, key, *sides, answer))
         warn_of(receipt.warnings)
         return receipt
 
@@ -317,10 +350,10 @@ class Arena:
         self._writer.submit(lambda ledger: ledger.set_state(checked, state))
 
     def _current(self) -> Snapshot:
+        snapshot = self._snapshot  # taken first, so that only a restore can make it the newer
         with self._reading() as (connection, head):
-            snapshot, key = self._snapshot, (head.version, self._store.interruptions)
-            if snapshot is None or snapshot.key != key:
-                self._snapshot = snapshot = Snapshot(connection, head, key)
+            if snapshot is None or snapshot.key != (head.version, self._store.interruptions):
+                self._snapshot = snapshot = Snapshot(self._store, connection, head, snapshot)
             return snapshot
 
     def _history(self, last: int | None = None, progress: Progress | None = None) -> Iterator[Vote]:

@@ -2,12 +2,12 @@
 
 import secrets
 import threading
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection
 
+from wakeduel.arena.context import StoredContext
 from wakeduel.arena.records import Duel
 from wakeduel.arena.storage import queries
 from wakeduel.arena.storage.arena_row import Head, Roster, read_head
@@ -31,6 +31,7 @@ class Question(NamedTuple):
     metadata: str | None
     #: Replaces the arena's.
     policy: str | None
+    context: StoredContext
 
 
 class _UnpreparedError(WakeduelError):
@@ -94,6 +95,7 @@ class Asker:
         row = request_id and queries.find_requested(ledger.connection, ledger.head.id, request_id)
         if not row:
             names = _candidates(roster, question.available)
+            context_names = ledger.names_with(question.context)
             if not self._lock.acquire(blocking=must):
                 raise _UnpreparedError(text, names)
             try:
@@ -102,10 +104,12 @@ class Asker:
                 self._lock.release()
             warnings = ledger.join(names)
             sides = roster.numbers[left], roster.numbers[right]
-            row = DuelRow(new_id(), *sides, None, now(), request_id, question.metadata)
+            given = request_id, question.metadata, *question.context
+            row = DuelRow(new_id(), *sides, None, now(), *given)
+            ledger.set_context_names(context_names)
             ledger.add_duels([row])
         ledger.set_policy(text)
-        return replace(queries.as_duel(row, roster.names), warnings=warnings)
+        return queries.as_duel(row, roster.names, warnings)
 
     def _choose(self, ledger: Ledger, text: str, names: list[str], must: bool) -> tuple[str, str]:
         if (chooser := self._current(text)) is None:

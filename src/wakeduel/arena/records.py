@@ -42,6 +42,10 @@ class Duel(_Record):
     skip_metadata: Metadata | None = None
     #: Sentences on names that joined with this call, and look like another item's.
     warnings: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    voter: str | None = None
+    prompt: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    features: dict[str, float | tuple[float, float]] = field(default_factory=dict)
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -76,6 +80,12 @@ class Vote(_Record):
     duel_metadata: Metadata | None
     retracted_at: datetime | None
     retraction_reason: str | None
+    #: When it was cast. None where it was imported without a time.
+    time: datetime | None = None
+    voter: str | None = None
+    prompt: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    features: dict[str, float | tuple[float, float]] = field(default_factory=dict)
 
     def __hash__(self) -> int:
         return hash(self.id)

@@ -1,14 +1,19 @@
-"""An arena's counts at one version, and the standings worked out from them so far."""
+"""An arena's counts and votes at one version, and the standings worked out from them so far."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
+from wakeduel.arena.context import ContextNames
 from wakeduel.arena.storage.arena_row import Head, Roster
 from wakeduel.arena.storage.queries import read_counts
+from wakeduel.arena.storage.store import Store
+from wakeduel.arena.storage.vote_columns import VoteColumns
+from wakeduel.core.context import Wanted
 from wakeduel.core.counts import Counts
 from wakeduel.core.names import check_available
+from wakeduel.core.votes import VoteLog
 
 if TYPE_CHECKING:
     from wakeduel.standings.best import Best
@@ -18,13 +23,31 @@ if TYPE_CHECKING:
 class Snapshot:
     """Keeps the last answer of each kind, because a page that refreshes asks the same again."""
 
-    def __init__(self, connection: Connection, head: Head, key: object) -> None:
-        self.key = key
+    def __init__(
+        self, store: Store, connection: Connection, head: Head, earlier: "Snapshot | None"
+    ) -> None:
+        self.key: tuple[int, int] = head.version, store.interruptions
+        #: Whether any vote that counts has a voter or a prompt.
+        self.names_anyone = head.named_votes > 0
+        self._head: Head = head
+        # After an interruption or a step back, the database may be one that was restored.
+        if earlier and earlier.key[1] == store.interruptions and earlier.key[0] <= head.version:
+            self._columns: VoteColumns = earlier._columns
+        else:
+            self._columns = VoteColumns(store)
         roster = Roster().catch_up(connection, head)
         self.counts = read_counts(connection, head.id, roster.names)
         self._active = roster.active()
         self._board: tuple[str | None, Leaderboard] | None = None
         self._best: tuple[list[str], Best] | None = None
+
+    def context_names(self) -> ContextNames:
+        """The labels and features that `votes` can be asked for."""
+        return ContextNames.decode(self._head.context_names)
+
+    def votes(self, wanted: Wanted) -> VoteLog:
+        """The votes behind `counts`, in stored order. Reads only what no earlier snapshot has."""
+        return self._columns.log(self._head, self.counts.items, wanted)
 
     def leaderboard(self, anchor: str | None) -> "Leaderboard":
         from wakeduel.standings.leaderboard import from_counts

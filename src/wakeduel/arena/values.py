@@ -45,19 +45,19 @@ def check_names(names: Iterable[object]) -> list[str]:
     return checked
 
 
-def is_short_text(value: object) -> TypeGuard[str]:
+def is_short_text(value: object, limit: int = MAX_TEXT_LENGTH) -> TypeGuard[str]:
     return (
         isinstance(value, str)
-        and len(value) <= MAX_TEXT_LENGTH
+        and len(value) <= limit
         and bool(value.strip())
         and not _UNSTORABLE.search(value)
     )
 
 
-def check_short_text(what: str, value: object) -> str:
-    if not is_short_text(value):
+def check_short_text(what: str, value: object, limit: int = MAX_TEXT_LENGTH) -> str:
+    if not is_short_text(value, limit):
         raise WakeduelError(
-            f"{what} must be text of 1 to {MAX_TEXT_LENGTH} characters, not blank and without "
+            f"{what} must be text of 1 to {limit:,} characters, not blank and without "
             f"NUL or broken Unicode; {quoted(value)} is not."
         )
     return str(value)

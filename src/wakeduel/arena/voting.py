@@ -1,7 +1,9 @@
 """Telling, recording and retracting: each is harmless when repeated."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
+from wakeduel.arena.context import StoredContext
 from wakeduel.arena.records import Receipt, Vote
 from wakeduel.arena.storage import queries
 from wakeduel.arena.storage.ledger import DuelRow, Ledger, VoteRow
@@ -9,6 +11,20 @@ from wakeduel.arena.values import join_metadata, now
 from wakeduel.core.errors import ConflictError, NotFoundError, WakeduelError, quoted
 from wakeduel.core.names import check_name
 from wakeduel.core.votes import Outcome
+
+
+class Answer(NamedTuple):
+    outcome: Outcome
+    metadata: str | None
+    context: StoredContext
+    #: By default, now.
+    time: int | None = None
+
+    def as_row(self, vote_id: str, left: int, right: int, context: StoredContext) -> VoteRow:
+        moment = now()
+        time = moment if self.time is None else self.time
+        given = self.metadata, time, *context
+        return VoteRow(vote_id, left, right, self.outcome, 1, moment, None, None, *given)
 
 
 def check_sides(left: object, right: object) -> tuple[str, str]:
@@ -24,18 +40,23 @@ def describe(vote: VoteRow, names: Sequence[str]) -> str:
     return f"{quoted(left)} against {quoted(right)}: {vote.outcome}{times}"
 
 
-def tell(ledger: Ledger, duel_id: str, outcome: Outcome, metadata: str | None) -> Receipt:
+def tell(ledger: Ledger, duel_id: str, answer: Answer) -> Receipt:
+    outcome = answer.outcome
     connection, arena, names = ledger.connection, ledger.head.id, ledger.roster.names
     duel = queries.find_duel(connection, arena, duel_id)
     if duel is None:
         raise queries.unknown("duel", duel_id)
     left, right = names[duel.left_item], names[duel.right_item]
     if duel.outcome is None:
-        with_skip = outcome == "skip" and metadata and join_metadata(duel.metadata, metadata)
-        ledger.close_duel(duel_id, outcome, with_skip or duel.metadata)
-        if outcome != "skip":
-            sides = duel.left_item, duel.right_item
-            ledger.add_votes([VoteRow(duel_id, *sides, outcome, 1, now(), metadata=metadata)])
+        ledger.set_context_names(ledger.names_with(answer.context))
+        context = answer.context.over(duel.context())
+        if outcome == "skip":
+            joined = answer.metadata and join_metadata(duel.metadata, answer.metadata)
+            metadata = joined or duel.metadata
+            ledger.close_duel(duel_id, outcome, metadata=metadata, **context._asdict())
+        else:
+            ledger.close_duel(duel_id, outcome)
+            ledger.add_votes([answer.as_row(duel_id, duel.left_item, duel.right_item, context)])
         return Receipt(duel_id, left, right, outcome)
     if duel.outcome != outcome:
         fix = "" if duel.outcome == "skip" else " If that was a mistake, retract it."
@@ -48,14 +69,13 @@ def tell(ledger: Ledger, duel_id: str, outcome: Outcome, metadata: str | None) -
     return Receipt(duel_id, left, right, outcome, repeated=True, retracted=retracted)
 
 
-def record(
-    ledger: Ledger, vote_id: str, left: str, right: str, outcome: Outcome, metadata: str | None
-) -> Receipt:
+def record(ledger: Ledger, vote_id: str, left: str, right: str, answer: Answer) -> Receipt:
+    outcome, metadata, context, _ = answer
     connection, arena, roster = ledger.connection, ledger.head.id, ledger.roster
 
     def as_row() -> VoteRow:
         sides = roster.numbers.get(left, -1), roster.numbers.get(right, -1)
-        return VoteRow(vote_id, *sides, outcome, 1, now(), metadata=metadata)
+        return answer.as_row(vote_id, *sides, context)
 
     if stored := queries.find_vote(connection, arena, vote_id):
         if outcome == "skip" or stored.effect() != as_row().effect():
@@ -68,20 +88,22 @@ def record(
     duel = queries.find_duel(connection, arena, vote_id)
     if duel and duel.request_id != _recorded_skip(vote_id):
         raise ConflictError(f"The id {quoted(vote_id)} belongs to a duel. Answer it with tell.")
+    context_names = ledger.names_with(context)
     warnings, vote = ledger.join((left, right)), as_row()
+    ledger.set_context_names(context_names)
     if outcome != "skip":
         if duel:  # a skip does not use up its id
-            ledger.close_duel(vote_id, outcome, duel.metadata)
+            ledger.close_duel(vote_id, outcome)
         ledger.add_votes([vote])
-    elif metadata and not duel:
-        kept = _recorded_skip(vote_id), join_metadata(None, metadata)
+    elif (metadata or any(context)) and not duel:
+        kept = _recorded_skip(vote_id), metadata and join_metadata(None, metadata), *context
         ledger.add_duels([DuelRow(*vote[:3], outcome, vote.voted_at, *kept)])
     repeated = outcome == "skip" and duel is not None
     return Receipt(vote_id, left, right, outcome, repeated, warnings=warnings)
 
 
 def _recorded_skip(vote_id: str) -> str:
-    """The request id of the duel that holds a recorded skip's metadata."""
+    """The request id of the duel that holds a recorded skip's metadata and context."""
     return f"wakeduel:skipped:{vote_id}"
 
 

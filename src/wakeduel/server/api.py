@@ -28,9 +28,7 @@ async def ask(
     """Choose two different items to compare. The body is optional."""
     body = body or schemas.NewDuel.model_validate({})
     found = await arenas_of(request).get(arena)
-    duel = await arenas_of(request).write(
-        found, found.ask, body.available, request_id=body.request_id, metadata=body.metadata
-    )
+    duel = await arenas_of(request).write(found, found.ask, **vars(body))
     return schemas.Duel.model_validate(duel, from_attributes=True)
 
 
@@ -40,9 +38,7 @@ async def vote(
 ) -> schemas.Receipt:
     """Answer a duel. The same outcome again gives 200, another 409, and an unknown id 404."""
     found = await arenas_of(request).get(arena)
-    receipt = await arenas_of(request).write(
-        found, found.tell, id, body.outcome, metadata=body.metadata
-    )
+    receipt = await arenas_of(request).write(found, found.tell, id, **vars(body))
     return schemas.Receipt.model_validate(receipt, from_attributes=True)
 
 
@@ -130,15 +126,7 @@ async def change_items(
 async def record_vote(request: Request, arena: ArenaName, body: schemas.NewVote) -> schemas.Receipt:
     """Add a vote that the arena did not ask for."""
     found = await arenas_of(request).get(arena)
-    receipt = await arenas_of(request).write(
-        found,
-        found.record,
-        body.left,
-        body.right,
-        body.outcome,
-        vote_id=body.vote_id,
-        metadata=body.metadata,
-    )
+    receipt = await arenas_of(request).write(found, found.record, **vars(body))
     return schemas.Receipt.model_validate(receipt, from_attributes=True)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.names import MAX_NAME_LENGTH
@@ -16,8 +16,9 @@ Names = Annotated[list[Name], Field(min_length=1, max_length=MAX_ITEMS, examples
 ARENA_NAME: dict[str, Any] = {"pattern": "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"}
 Metadata = Annotated[
     dict[str, Any] | None,
-    Field(description="Your own data, such as the prompt or the voter. The export holds it."),
+    Field(description="Your own data. The export holds it."),
 ]
+NumberForEachSide = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 
 class Given(BaseModel):
@@ -31,27 +32,46 @@ class NewArena(Given):
     policy: str | None = Field(None, description="Replaces the policy of an existing arena.")
 
 
-class NewDuel(Given):
+class WithContext(Given):
+    # Only described here: the arena checks these, with better messages.
+    voter: SkipValidation[str | int | None] = Field(None, description="Who votes.", examples=["v7"])
+    prompt: SkipValidation[str | int | None] = Field(
+        None, description="What the items answer, or its id."
+    )
+    labels: SkipValidation[dict[str, str | int] | None] = Field(
+        None, examples=[{"language": "English"}]
+    )
+    features: SkipValidation[dict[str, float | NumberForEachSide] | None] = Field(
+        None,
+        description="Each is a number, or the left item's and the right's.",
+        examples=[{"length": [310, 95]}],
+    )
+    metadata: Metadata = None
+
+
+class NewDuel(WithContext):
     available: Names | None = Field(
         None, description="Two or more items; by default the active ones. New names join."
     )
     request_id: Id | None = Field(None, description="The same id returns the same duel.")
-    metadata: Metadata = None
 
 
-class Answer(Given):
+class Answer(WithContext):
     outcome: Outcome
-    metadata: Metadata = None
 
 
-class NewVote(Given):
+class NewVote(WithContext):
     left: Name = Field(examples=["a"])
     right: Name = Field(examples=["b"])
     outcome: Outcome
     vote_id: Id | None = Field(
         None, description="The same id is counted once.", examples=["row-17"]
     )
-    metadata: Metadata = None
+    time: str | None = Field(
+        None,
+        description="When it was cast, in ISO 8601; by default now. Without a zone it is in UTC.",
+        examples=["2024-01-31T14:30:00+01:00"],
+    )
 
 
 class Retraction(Given):

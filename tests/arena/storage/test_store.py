@@ -26,7 +26,7 @@ from wakeduel.core.errors import NotFoundError, StoreUnavailableError
 
 @pytest.mark.parametrize("revision", migrate.known_revisions())
 def test_a_store_of_every_version_opens(tmp_path, revision):
-    stores.check(shutil.copy(stores.FOLDER / f"{revision}.db", tmp_path), tmp_path)
+    stores.check(shutil.copy(stores.FOLDER / f"{revision}.db", tmp_path), tmp_path, revision)
 
 
 def test_the_migrations_build_the_schema(store):
@@ -165,11 +165,17 @@ def test_without_create_nothing_is_made(store, tmp_path):
         ("DELETE FROM wakeduel_votes WHERE number = 2", "2 votes were stored, but there are 1"),
         ("DELETE FROM wakeduel_items WHERE number = 0", "items are missing.*2 votes name an item"),
         ("UPDATE wakeduel_duels SET outcome = NULL", "with their vote"),
+        ("UPDATE wakeduel_votes SET voter = NULL", "1 votes should have a voter.*but 0 do"),
+        ("UPDATE wakeduel_votes SET retracted_version = 1", "2 votes have a retraction"),
+        ("UPDATE wakeduel_votes SET labels = '[1]'", "2 votes have unreadable"),
+        ("UPDATE wakeduel_duels SET features = '{\"n\": [1, 2]}'", "1 duels have unreadable"),
+        ("UPDATE wakeduel_arenas SET context_names = NULL", "1 votes have unreadable or unknown"),
+        ("UPDATE wakeduel_arenas SET context_names = '{'", "names of the labels"),
     ],
 )
 def test_verify_finds_damage(arena, store, damage, findings):
     arena.tell(arena.ask(["a", "b"]).id, "left")
-    arena.record("a", "b", "tie")
+    arena.record("a", "b", "tie", voter="v7", features={"n": 1})
     arena.verify()
     run_sql(store, damage)
     with pytest.raises(wd.WakeduelError, match=f"(?s)The arena is damaged.*{findings}"):

@@ -5,6 +5,7 @@ import pytest
 
 import wakeduel as wd
 from tests.arena.helpers import simulated_votes, tally, write_csv
+from wakeduel.files.output import EXPORT_COLUMNS
 
 AWKWARD = [
     *("left", "right", "tie", "a", "A", " a", "a ", "007", "7", "NA", "null", "=1+1", "'=1+1"),
@@ -18,6 +19,12 @@ def fill(arena):
         arena.record(left, right, outcome, vote_id=left, metadata={right: [left, number]})
     for metadata in ({"prompt": "🙂" * 99_000}, {}, None):
         arena.tell(arena.ask(["a", "A"], metadata=metadata).id, "left", metadata=metadata)
+    for number, text in enumerate(AWKWARD):
+        context = {"voter": text, "prompt": AWKWARD[number - 1], "labels": {text: text}}
+        features = {"n": -number / 3, text: (number, 1e-300)}
+        arena.record(
+            "a", "A", "tie", features=features, time=f"{1 + 450 * number:04}-02-03", **context
+        )
     arena.retract("=1+1", reason="=spam, \n really ")
     arena.retract("007")
 
@@ -42,6 +49,18 @@ def test_import_and_rank_read_an_export_back_whole(store, tmp_path, name):
         assert tally(wd.rank(file).counts) == tally(new.counts()) == tally(old.counts())
         new.export(file)
         assert old.import_votes(file).repeated == old.counts().votes + 2
+
+
+def test_an_export_of_the_first_format_keeps_its_voters_and_prompts(tmp_path):
+    file = tmp_path / "votes.csv"
+    with wd.Arena(tmp_path / "a.db") as old, wd.Arena(tmp_path / "b.db") as new:
+        old.tell(old.ask(["a", "b"], metadata={"prompt": 17}).id, "left", metadata={"voter": "v"})
+        with file.open("w", newline="") as output:
+            rows = csv.reader("".join(old.export_text()).splitlines())
+            csv.writer(output).writerows(row[: len(EXPORT_COLUMNS)] for row in rows)
+        new.import_votes(file)
+        assert history(new) == history(old)
+        assert old.import_votes(file).added == 0
 
 
 def test_a_later_export_brings_a_copy_up_to_date(tmp_path):
@@ -90,7 +109,7 @@ def test_a_damaged_export_is_refused_with_the_vote_named(tmp_path):
     with wd.Arena(tmp_path / "a.db") as arena, wd.Arena(tmp_path / "b.db") as other:
         arena.record("a", "b", "left", vote_id="v1")
         arena.export(file)
-        file.write_text(file.read_text().replace("Z,", "Zulu,"))
+        file.write_text(file.read_text().replace("Z,", "Zulu,", 1))
         with pytest.raises(wd.WakeduelError, match=r"'v1'.*not a time"):
             other.import_votes(file)
 

@@ -19,6 +19,8 @@ class Head(NamedTuple):
     items_version: int
     last_duel: int
     last_vote: int
+    named_votes: int = 0
+    context_names: str | None = None
 
 
 _READ = select(

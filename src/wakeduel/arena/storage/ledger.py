@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, insert, update
 from sqlalchemy.dialects import postgresql, sqlite
 
+from wakeduel.arena.context import ContextNames, StoredContext
 from wakeduel.arena.records import State
 from wakeduel.arena.storage.arena_row import Head, Roster
 from wakeduel.arena.storage.schema import arenas, duels, items, of_arena, pairs, votes
@@ -24,6 +25,13 @@ class DuelRow(NamedTuple):
     asked_at: int
     request_id: str | None
     metadata: str | None
+    voter: str | None = None
+    prompt: str | None = None
+    labels: str | None = None
+    features: str | None = None
+
+    def context(self) -> StoredContext:
+        return StoredContext(self.voter, self.prompt, self.labels, self.features)
 
 
 class VoteRow(NamedTuple):
@@ -36,6 +44,14 @@ class VoteRow(NamedTuple):
     retracted_at: int | None = None
     retraction_reason: str | None = None
     metadata: str | None = None
+    time: int | None = None
+    voter: str | None = None
+    prompt: str | None = None
+    labels: str | None = None
+    features: str | None = None
+
+    def context(self) -> StoredContext:
+        return StoredContext(self.voter, self.prompt, self.labels, self.features)
 
     def effect(self) -> tuple[int, int, int, int]:
         """The pair in order, which of its three counts the vote raises, and by how much."""
@@ -80,6 +96,17 @@ class Ledger:
         if policy != self.head.policy:
             self.head = self.head._replace(policy=policy, version=self._version)
 
+    def names_with(self, context: StoredContext) -> str | None:
+        """For `set_context_names`, once nothing else can fail. Refuses what does not fit."""
+        names = self.head.context_names
+        if context.labels or context.features:
+            return ContextNames.decode(names).joined(ContextNames.of(context)).encode()
+        return names
+
+    def set_context_names(self, names: str | None) -> None:
+        if names != self.head.context_names:
+            self.head = self.head._replace(context_names=names)
+
     def join(self, names: Iterable[str]) -> tuple[str, ...]:
         """Add the names that are new; the others keep their state. Returns warnings of twins."""
         known = self.roster.numbers
@@ -112,27 +139,25 @@ class Ledger:
             self.connection.execute(_ADD_DUEL, self._numbered(rows, self.head.last_duel))
             self.head = self.head._replace(last_duel=self.head.last_duel + len(rows))
 
-    def close_duel(self, duel_id: str, outcome: Outcome, metadata: str | None) -> None:
-        values = {"outcome": outcome, "metadata": metadata}
-        self.connection.execute(_SET_DUEL, {"of": self.head.id, "at": duel_id, **values})
+    def close_duel(self, duel_id: str, outcome: Outcome, **changes: str | None) -> None:
+        values = {"of": self.head.id, "at": duel_id, "outcome": outcome, **changes}
+        self.connection.execute(_SET_DUEL, values)
 
     def add_votes(self, rows: Sequence[VoteRow]) -> None:
         if rows:
             self.connection.execute(_ADD_VOTE, self._numbered(rows, self.head.last_vote))
-            last = self.head.last_vote + len(rows)
-            self.head = self.head._replace(last_vote=last, version=self._version)
-            for row in rows:
-                if row.retracted_at is None:
-                    self._count(row, +1)
+            self._count([row for row in rows if row.retracted_at is None], +1)
+            self.head = self.head._replace(last_vote=self.head.last_vote + len(rows))
 
     def retract(self, vote: VoteRow, at: int, reason: str | None) -> None:
         """`vote` is a stored vote that still counts."""
-        self.connection.execute(
-            _SET_VOTE,
-            {"of": self.head.id, "at": vote.id, "retracted_at": at, "retraction_reason": reason},
-        )
-        self.head = self.head._replace(version=self._version)
-        self._count(vote, -1)
+        values = {
+            "retracted_at": at,
+            "retraction_reason": reason,
+            "retracted_version": self._version,
+        }
+        self.connection.execute(_SET_VOTE, {"of": self.head.id, "at": vote.id, **values})
+        self._count([vote], -1)
 
     def finish(self) -> None:
         if self._changes:
@@ -143,18 +168,25 @@ class Ledger:
             ]
             self.connection.execute(_ADD_TO_PAIR[self.connection.dialect.name], rows)
         if self.head != self.before:
-            values = self.head._asdict()
-            self.connection.execute(_SET_HEAD, {"of": values.pop("id"), **values})
+            fields = zip(Head._fields, self.head, self.before, strict=True)
+            changed = {name: value for name, value, before in fields if value != before}
+            self.connection.execute(_SET_HEAD, {"of": self.head.id, **changed})
 
     def _numbered(self, rows: Sequence[DuelRow | VoteRow], last: int) -> list[dict[str, object]]:
+        # Binding a value costs time, and most rows have no context.
+        used = {at for row in rows for at, cell in enumerate(row) if cell is not None}
         return [
-            {"arena": self.head.id, "number": number, **row._asdict()}
+            {"arena": self.head.id, "number": number} | {row._fields[at]: row[at] for at in used}
             for number, row in enumerate(rows, last + 1)
         ]
 
-    def _count(self, vote: VoteRow, sign: int) -> None:
-        first, second, column, times = vote.effect()
-        self._changes[first, second][column] += sign * times
+    def _count(self, rows: Iterable[VoteRow], sign: int) -> None:
+        named = self.head.named_votes
+        for vote in rows:
+            first, second, column, times = vote.effect()
+            self._changes[first, second][column] += sign * times
+            named += sign * bool(vote.voter or vote.prompt)
+        self.head = self.head._replace(version=self._version, named_votes=named)
 
     def _items_changed(self) -> None:
         self.head = self.head._replace(version=self._version, items_version=self._version)

@@ -111,10 +111,13 @@ def named_duel(connection: Connection, arena: int, duel_id: str) -> Duel:
     return as_duel(duel, {duel.left_item: row[-2], duel.right_item: row[-1]})
 
 
-def as_duel(row: DuelRow, names: Sequence[str] | Mapping[int, str]) -> Duel:
+def as_duel(
+    row: DuelRow, names: Sequence[str] | Mapping[int, str], warnings: tuple[str, ...] = ()
+) -> Duel:
     left, right = names[row.left_item], names[row.right_item]
     metadata, of_skip = split_metadata(row.metadata)
-    return Duel(row.id, left, right, decode_time(row.asked_at), metadata, row.outcome, of_skip)
+    asked_at, context = decode_time(row.asked_at), row.context().decoded()
+    return Duel(row.id, left, right, asked_at, metadata, row.outcome, of_skip, warnings, **context)
 
 
 def _as_vote(row: Row[*tuple[Any, ...]], names: Sequence[str]) -> Vote:
@@ -133,6 +136,8 @@ def _as_vote(row: Row[*tuple[Any, ...]], names: Sequence[str]) -> Vote:
         split_metadata(duel_metadata)[0],
         None if vote.retracted_at is None else decode_time(vote.retracted_at),
         vote.retraction_reason,
+        None if vote.time is None else decode_time(vote.time),
+        **vote.context().decoded(),
     )
 
 

@@ -1,7 +1,7 @@
 """The tables of a store, as of `REVISION`. A change here needs a migration.
 
 Every write locks its arena's row first. So `version` rises in commit order, and a process catches
-up by reading the pairs and items that carry a later version than the one it has seen.
+up by reading the pairs, items and retractions that carry a later version than the one it has seen.
 
 Items are never deleted, and other tables refer to them by number. `verify` checks those
 references; foreign keys would repeat that work for every row of an import.
@@ -24,7 +24,7 @@ from sqlalchemy import (
     table,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 #: Alembic's own table. The prefix lets a PostgreSQL database be shared with an application.
 revisions = table("wakeduel_schema", column("version_num", Text))
 
@@ -46,6 +46,11 @@ def _two_items_with_an_id() -> list[Column[Any]]:
     ]
 
 
+def _context() -> list[Column[Any]]:
+    """Labels and features are JSON objects: {"language": "en"} and {"length": [310.0, 95.0]}."""
+    return [Column(name, Text) for name in ("voter", "prompt", "labels", "features")]
+
+
 arenas = Table(
     "wakeduel_arenas",
     tables,
@@ -57,6 +62,12 @@ arenas = Table(
     Column("items_version", BigInteger, nullable=False),
     Column("last_duel", BigInteger, nullable=False),
     Column("last_vote", BigInteger, nullable=False),
+    # Reserved: a JSON object of what the arena remembers besides its policy.
+    Column("settings", Text),
+    # The names of its labels and features, as JSON.
+    Column("context_names", Text),
+    # How many rows of votes count, and have a voter or a prompt.
+    Column("named_votes", BigInteger, nullable=False, server_default="0"),
     Index("wakeduel_arenas_name", "name", unique=True),
 )
 
@@ -68,6 +79,8 @@ items = Table(
     Column("name", _Key, nullable=False),
     Column("state", Text, nullable=False),
     Column("version", BigInteger, nullable=False),
+    # Reserved: the number of the vote from which an item that has changed counts afresh.
+    Column("counts_from", BigInteger),
     CheckConstraint("state IN ('active', 'paused', 'retired')", "wakeduel_items_state"),
     Index("wakeduel_items_name", "arena", "name", unique=True),
     sqlite_with_rowid=False,
@@ -97,6 +110,9 @@ duels = Table(
     Column("asked_at", _Time, nullable=False),
     Column("request_id", _Key),
     Column("metadata", Text),
+    *_context(),
+    # Reserved: a JSON list of the items past the first two.
+    Column("more_items", Text),
     CheckConstraint("outcome IN ('left', 'right', 'tie', 'skip')", "wakeduel_duels_outcome"),
     Index("wakeduel_duels_id", "id", "arena", unique=True),
     Index(
@@ -121,9 +137,23 @@ votes = Table(
     Column("retracted_at", _Time),
     Column("retraction_reason", Text),
     Column("metadata", Text),
+    # When it was cast, if that is known. `voted_at` is when it was first stored.
+    Column("time", _Time),
+    # The arena's version that retracted it, unless it came to this format retracted.
+    Column("retracted_version", BigInteger),
+    *_context(),
+    # Reserved: for a vote on more than two items, those items and their places, as JSON.
+    Column("ranking", Text),
     CheckConstraint("outcome IN ('left', 'right', 'tie')", "wakeduel_votes_outcome"),
     CheckConstraint("left_item <> right_item AND times > 0", "wakeduel_votes_shape"),
     Index("wakeduel_votes_id", "id", "arena", unique=True),
+    Index(
+        "wakeduel_votes_retracted",
+        "arena",
+        "retracted_version",
+        sqlite_where=column("retracted_version").is_not(None),
+        postgresql_where=column("retracted_version").is_not(None),
+    ),
     sqlite_with_rowid=False,
 )
 

@@ -1,5 +1,6 @@
 """A database of arenas: opening it safely, its transactions, and its failures in plain words."""
 
+import logging
 import os
 import secrets
 import shutil
@@ -24,7 +25,9 @@ from wakeduel.core.errors import (
 )
 from wakeduel.core.forks import gate
 
-_REVISION = select(schema.revisions.c.version_num)
+_log = logging.getLogger("wakeduel")
+# As text, because every opening would compile it anew.
+_REVISION = f"SELECT version_num FROM {schema.revisions.name}"
 
 _SQLITE_ADVICE = {
     sqlite3.SQLITE_FULL: "Free some disk space, and try again.",
@@ -99,7 +102,7 @@ class Store:
     def ping(self) -> None:
         """Raise StoreUnavailableError unless the store answers."""
         with self.reading() as connection:
-            connection.execute(_REVISION).all()
+            connection.exec_driver_sql(_REVISION).all()
 
     def try_writing(self) -> None:
         """Bring `write_failure` up to date. It writes only if there is a reason to doubt."""
@@ -220,7 +223,7 @@ class Store:
         """None where a store could be created."""
         inspector = inspect(connection)
         if inspector.has_table(schema.revisions.name):
-            revision: str | None = connection.scalar(_REVISION)
+            revision: str | None = connection.exec_driver_sql(_REVISION).scalar()
             return revision
         if self.is_sqlite and (inspector.get_table_names() or inspector.get_view_names()):
             raise self._no_store("it is another application's database")
@@ -237,6 +240,16 @@ class Store:
 
         if revision is not None and revision not in migrate.known_revisions():
             raise WakeduelError(self.newer(revision))
-        with self.writing() as connection:
-            engines.lock_store(connection)
-            migrate.upgrade(connection)
+        upgrade = f"{self.location} from format {revision} to {schema.REVISION}"
+        try:
+            with self.writing() as connection:
+                engines.lock_store(connection)
+                if self._revision(connection) not in (None, schema.REVISION):
+                    _log.warning("Upgrading %s. Older versions cannot open it afterwards.", upgrade)
+                migrate.upgrade(connection)
+        except StoreUnavailableError as error:
+            if revision is None:
+                raise
+            raise StoreUnavailableError(
+                f"{error} This happened while upgrading {upgrade}, which opening has to do."
+            ) from None

@@ -4,6 +4,7 @@ from collections import Counter
 
 from sqlalchemy import ColumnElement, Connection, FromClause, and_, func, or_, select
 
+from wakeduel.arena.context import ContextNames, is_sound
 from wakeduel.arena.records import Verified
 from wakeduel.arena.storage.arena_row import Head
 from wakeduel.arena.storage.ledger import VoteRow
@@ -11,6 +12,7 @@ from wakeduel.arena.storage.schema import duels, items, pairs, votes
 from wakeduel.core.errors import WakeduelError, quoted
 
 _SHOWN = 10
+_PAGE = 10_000
 
 
 def _count(connection: Connection, source: FromClause, *conditions: ColumnElement[bool]) -> int:
@@ -35,6 +37,35 @@ def _broken_links(connection: Connection, head: Head, size: int) -> list[str]:
     return problems
 
 
+def _broken_context(connection: Connection, head: Head) -> list[str]:
+    problems = []
+    own, counts = votes.c.arena == head.id, votes.c.retracted_at.is_(None)
+    is_named = func.coalesce(votes.c.voter, votes.c.prompt).is_not(None)
+    if (named := _count(connection, votes, own, counts, is_named)) != head.named_votes:
+        problems.append(
+            f"{head.named_votes:,} votes should have a voter or a prompt, but {named:,} do."
+        )
+    version = votes.c.retracted_version
+    misdated = or_(version > head.version, and_(counts, version.is_not(None)))
+    if wrong := _count(connection, votes, own, misdated):
+        problems.append(f"{wrong:,} votes have a retraction that was never made.")
+    try:
+        names = ContextNames.decode(head.context_names)
+    except (ValueError, AttributeError, TypeError):
+        return [*problems, "The names of the labels and features are unreadable."]
+    for table, what, last in ((votes, "votes", head.last_vote), (duels, "duels", head.last_duel)):
+        columns, unsound = (table.c.labels, table.c.features), 0
+        query = select(*columns).where(
+            table.c.arena == head.id, func.coalesce(*columns).is_not(None)
+        )
+        for first in range(1, last + 1, _PAGE):
+            page = connection.execute(query.where(table.c.number.between(first, first + _PAGE - 1)))
+            unsound += sum(not is_sound(labels, features, names) for labels, features in page)
+        if unsound:
+            problems.append(f"{unsound:,} {what} have unreadable or unknown labels or features.")
+    return problems
+
+
 def verify(connection: Connection, head: Head) -> Verified:
     problems = []
     if connection.dialect.name == "sqlite":
@@ -45,6 +76,7 @@ def verify(connection: Connection, head: Head) -> Verified:
     if set(names) != set(range(len(names))):
         problems.append("Some items are missing.")
     problems += _broken_links(connection, head, len(names))
+    problems += _broken_context(connection, head)
 
     recounted: Counter[tuple[int, int, int]] = Counter()
     retracted = 0

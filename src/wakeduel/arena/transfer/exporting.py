@@ -9,12 +9,14 @@ from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
+from wakeduel.arena.context import encoded
 from wakeduel.arena.records import Vote
 from wakeduel.arena.values import encode_metadata, time_text
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.files.output import EXPORT_COLUMNS, replacing, spreadsheet_safe
 
 _FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_COLUMNS = (*EXPORT_COLUMNS, "time", "voter", "prompt", "labels", "features")
 _VOTES_PER_CHUNK = 500
 
 
@@ -27,6 +29,7 @@ def _cells(vote: Vote) -> list[str | int | None]:
         *(time(vote.voted_at), encode_metadata(vote.metadata)),
         *(time(vote.asked_at), encode_metadata(vote.duel_metadata)),
         *(time(vote.retracted_at), vote.retraction_reason),
+        *(time(vote.time), vote.voter, vote.prompt, encoded(vote.labels), encoded(vote.features)),
     ]
 
 
@@ -39,7 +42,7 @@ def _csv(rows: Iterable[Iterable[object]]) -> str:
 
 
 def _json_lines(rows: Iterable[Iterable[object]]) -> str:
-    return "".join(json.dumps(dict(zip(EXPORT_COLUMNS, row, strict=True))) + "\n" for row in rows)
+    return "".join(json.dumps(dict(zip(_COLUMNS, row, strict=True))) + "\n" for row in rows)
 
 
 def as_text(votes: Iterator[Vote], form: str) -> Iterator[str]:
@@ -48,7 +51,7 @@ def as_text(votes: Iterator[Vote], form: str) -> Iterator[str]:
 
     def chunks() -> Iterator[str]:
         if form == "csv":
-            yield _csv([EXPORT_COLUMNS])
+            yield _csv([_COLUMNS])
         while rows := [_cells(vote) for vote in islice(votes, _VOTES_PER_CHUNK)]:
             yield _csv(rows) if form == "csv" else _json_lines(rows)
 

@@ -7,14 +7,18 @@ from itertools import islice
 
 import numpy as np
 
+from wakeduel.arena.context import ContextNames
 from wakeduel.arena.records import Imported
 from wakeduel.arena.storage import queries
 from wakeduel.arena.storage.ledger import DuelRow, Ledger, VoteRow
+from wakeduel.arena.transfer.context_rows import ContextRows
 from wakeduel.arena.transfer.fingerprints import imports_named_by, remember
 from wakeduel.arena.transfer.overlap import Overlap
 from wakeduel.arena.transfer.sources import Details, Source
 from wakeduel.arena.values import now
 from wakeduel.arena.voting import describe
+from wakeduel.core.context import PROMPT, VOTER
+from wakeduel.core.counts import Ints
 from wakeduel.core.errors import ConflictError, quoted
 from wakeduel.core.names import look
 from wakeduel.core.votes import OUTCOMES
@@ -24,6 +28,10 @@ _CHUNK = 2_000
 _FIX = (
     "Nothing was imported. To correct a vote, retract it and give its row a new id. "
     "If these ids are unique only within one file, use --vote-id none."
+)
+_STAY_ANONYMOUS = (
+    "The votes that were there already stay without voters and prompts. "
+    "To keep those, import the file into a new arena."
 )
 
 Entry = tuple[VoteRow, Details]
@@ -42,16 +50,19 @@ def import_source(
         for row, key in zip(nameless, records[-1].vote_ids(), strict=True):
             ids[row] = key
     remember(ledger, records)
-    notes += (*overlap.notes, *ledger.join(source.log.items))
+    contexts = ContextRows(source.log.context, ContextNames.decode(ledger.head.context_names))
+    notes += (*overlap.notes, *contexts.notes, *ledger.join(source.log.items))
 
     totals: Counter[str] = Counter()
-    entries, done = _entries(ledger, source, ids, times.tolist()), 0
+    entries, done = _entries(ledger, source, ids, times, contexts), 0
     due = int(np.count_nonzero(times))
     while chunk := list(islice(entries, _CHUNK)):
         _add(ledger, chunk, totals)
         done += len(chunk)
         if progress:
             progress(done / due)
+    if ledger.head.last_vote > ledger.before.last_vote:
+        ledger.set_context_names(contexts.names.encode())
     ledger.finish()
     if totals["added"] and queries.count_votes(ledger.connection, ledger.head.id) > MAX_VOTES:
         raise ConflictError(
@@ -59,6 +70,12 @@ def import_source(
             "imported. Check that the right columns are read as counts."
         )
     repeated = total - totals["added"] - totals["retracted"]
+    if (
+        repeated
+        and not ledger.before.named_votes
+        and {VOTER, PROMPT} & {*source.log.context.labels}
+    ):
+        notes += (_STAY_ANONYMOUS,)
     return Imported(totals["added"], repeated, totals["retracted"], notes)
 
 
@@ -79,16 +96,19 @@ def _in_the_arenas_spelling(ledger: Ledger, source: Source) -> tuple[Source, tup
 
 
 def _entries(
-    ledger: Ledger, source: Source, ids: Sequence[str | None], times: Sequence[int]
+    ledger: Ledger, source: Source, ids: Sequence[str | None], times: Ints, contexts: ContextRows
 ) -> Iterator[Entry]:
     log, moment, plain = source.log, now(), Details()
     numbers = np.array([ledger.roster.numbers[name] for name in log.items], np.int64)
-    columns = numbers[log.left].tolist(), numbers[log.right].tolist(), log.outcome.tolist()
-    for row, (key, count, left, right, code) in enumerate(zip(ids, times, *columns, strict=True)):
-        if key and count:
+    rows = np.flatnonzero(times)
+    columns = rows, times[rows], numbers[log.left[rows]], numbers[log.right[rows]]
+    cells = zip(*(column.tolist() for column in (*columns, log.outcome[rows])), strict=True)
+    for (row, count, left, right, code), known in zip(cells, contexts.of(rows), strict=True):
+        if key := ids[row]:
             more = source.details[row] if source.details else plain
             voted_at = moment if more.voted_at is None else more.voted_at
-            rest = more.retracted_at, more.retraction_reason, more.metadata
+            time, context = known
+            rest = more.retracted_at, more.retraction_reason, more.metadata, time, *context
             yield VoteRow(key, left, right, OUTCOMES[code], count, voted_at, *rest), more
 
 
@@ -115,10 +135,10 @@ def _add(ledger: Ledger, chunk: list[Entry], totals: Counter[str]) -> None:
         if duel := asked.get(vote.id):  # as in a backup, brought up to date from a later export
             if duel.outcome is not None or (duel.left_item, duel.right_item) != sides:
                 raise ConflictError(f"The id {quoted(vote.id)} belongs to another duel. {_FIX}")
-            ledger.close_duel(vote.id, vote.outcome, duel.metadata)
+            ledger.close_duel(vote.id, vote.outcome)
         elif more.asked_at is not None:
             duel = DuelRow(vote.id, *sides, vote.outcome, more.asked_at, None, more.duel_metadata)
-            new_duels.append(duel)
+            new_duels.append(duel._replace(**vote.context()._asdict()))
         new[vote.id] = vote
         totals["added" if vote.retracted_at is None else "retracted"] += vote.times
     ledger.add_duels(new_duels)

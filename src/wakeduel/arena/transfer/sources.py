@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wakeduel.arena.values import check_short_text, encode_metadata, parse_metadata, parse_time
+from wakeduel.core.context import Wanted
 from wakeduel.core.errors import WakeduelError, quoted, refuse_url
 from wakeduel.core.names import check_name
 from wakeduel.core.votes import VoteLog
@@ -87,7 +88,7 @@ def read_source(source: object, reading: Reading, overlap: str | None = None) ->
             source, "The store comes first, then the file. To copy a store's votes, export them."
         )
     try:
-        log = read_votes(source, reading, extras=Details._fields)
+        log = read_votes(source, reading, extras=Details._fields, wanted=Wanted(everything=True))
     except EmptyJsonLines:  # the export of an arena without votes
         log = replace(read_votes([]), notes=("The file is empty.",))
     for name in log.items:

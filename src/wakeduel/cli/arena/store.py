@@ -66,7 +66,7 @@ def export(
     ] = None,
     arena: ArenaFlag = "default",
 ) -> None:
-    """Write every vote, with its id, times and metadata, for import and rank to read back.
+    """Write every vote, with its id, context and metadata, for import and rank to read back.
 
     Example: wakeduel arena export models.db votes.jsonl.gz
     """

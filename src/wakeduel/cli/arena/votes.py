@@ -16,7 +16,7 @@ from wakeduel.cli.arena.flags import (
     open_arena,
 )
 from wakeduel.cli.terminal import JsonFlag, notify, show, show_json
-from wakeduel.core.errors import printable
+from wakeduel.core.errors import WakeduelError, printable, quoted
 from wakeduel.core.names import named
 
 OutcomeArgument = Annotated[
@@ -24,7 +24,23 @@ OutcomeArgument = Annotated[
 ]
 MetadataFlag = Annotated[
     str | None,
-    typer.Option("--metadata", metavar="JSON", help='Your own data, such as {"voter": "v7"}.'),
+    typer.Option("--metadata", metavar="JSON", help='Your own data, such as {"run": 3}.'),
+]
+VoterFlag = Annotated[str | None, typer.Option("--voter", metavar="NAME", help="Who votes.")]
+PromptFlag = Annotated[
+    str | None, typer.Option("--prompt", metavar="TEXT", help="What the items answer, or its id.")
+]
+LabelFlag = Annotated[
+    list[str] | None,
+    typer.Option("--label", metavar="NAME=TEXT", help="Such as language=English. Repeatable."),
+]
+FeatureFlag = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--feature",
+        metavar="NAME=N",
+        help="A number, or the left item's and the right's: length=310,95. Repeatable.",
+    ),
 ]
 
 
@@ -35,6 +51,10 @@ def ask(
     request_id: Annotated[
         str | None, typer.Option(metavar="ID", help="Asking again with it gives the same duel.")
     ] = None,
+    voter: VoterFlag = None,
+    prompt: PromptFlag = None,
+    label: LabelFlag = None,
+    feature: FeatureFlag = None,
     metadata: MetadataFlag = None,
     policy: PolicyFlag = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Make the choice repeatable.")] = None,
@@ -46,11 +66,11 @@ def ask(
     \b
     Examples:
       wakeduel arena ask models.db alder birch cedar
-      wakeduel arena ask models.db --json --metadata '{"prompt": 17}'
+      wakeduel arena ask models.db --json --voter v7 --prompt 17 --label language=English
     """
-    names, data = item_names(items, available), _parsed(metadata)
+    names, given = item_names(items, available), _keywords(voter, prompt, label, feature, metadata)
     with open_arena(store, arena, create=bool(names), seed=seed, joining=names) as opened:
-        duel = opened.ask(names or None, request_id=request_id, metadata=data, policy=policy)
+        duel = opened.ask(names or None, request_id=request_id, policy=policy, **given)
     if as_json:
         show_json(duel.to_dict())
     else:
@@ -63,16 +83,21 @@ def tell(
     store: StoreArgument,
     duel_id: Annotated[str, typer.Argument(metavar="ID", help="The id that ask gave.")],
     outcome: OutcomeArgument,
+    voter: VoterFlag = None,
+    prompt: PromptFlag = None,
+    label: LabelFlag = None,
+    feature: FeatureFlag = None,
     metadata: MetadataFlag = None,
     arena: ArenaFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
     """Answer a duel. Telling the same outcome again is harmless.
 
-    Example: wakeduel arena tell models.db DUEL_ID left
+    Example: wakeduel arena tell models.db DUEL_ID left --voter v7 --feature length=310,95
     """
+    given = _keywords(voter, prompt, label, feature, metadata)
     with open_arena(store, arena) as opened:
-        _show_receipt(opened.tell(duel_id, outcome, metadata=_parsed(metadata)), as_json)
+        _show_receipt(opened.tell(duel_id, outcome, **given), as_json)
 
 
 def record(
@@ -83,17 +108,30 @@ def record(
     vote_id: Annotated[
         str | None, typer.Option(metavar="ID", help="Your own id, which makes a repeat harmless.")
     ] = None,
+    voter: VoterFlag = None,
+    prompt: PromptFlag = None,
+    label: LabelFlag = None,
+    feature: FeatureFlag = None,
+    time: Annotated[
+        str | None,
+        typer.Option(
+            "--time",
+            metavar="TIME",
+            help="When it was cast: 2024-01-31, or 2024-01-31T14:30+01:00. Default: now.",
+        ),
+    ] = None,
     metadata: MetadataFlag = None,
     arena: ArenaFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
     """Add a vote that the arena did not ask for.
 
-    Example: wakeduel arena record models.db alder birch tie --vote-id row-17
+    Example: wakeduel arena record models.db alder birch tie --vote-id row-17 --time 2024-01-31
     """
-    sides, data = item_names([left, right]), _parsed(metadata)
+    sides, given = item_names([left, right]), _keywords(voter, prompt, label, feature, metadata)
     with open_arena(store, arena, create=True, joining=sides) as opened:
-        _show_receipt(opened.record(left, right, outcome, vote_id=vote_id, metadata=data), as_json)
+        receipt = opened.record(left, right, outcome, vote_id=vote_id, time=time, **given)
+        _show_receipt(receipt, as_json)
 
 
 def retract(
@@ -130,6 +168,43 @@ def history(
         show("\n".join(map(_history_line, votes)) or "There are no votes yet.")
 
 
+def _keywords(
+    voter: str | None,
+    prompt: str | None,
+    labels: list[str] | None,
+    features: list[str] | None,
+    metadata: str | None,
+) -> dict[str, Any]:
+    numbers = _by_name("--feature", features, "length=310,95")
+    return {
+        "voter": voter,
+        "prompt": prompt,
+        "labels": _by_name("--label", labels, "language=English"),
+        "features": {name: _numbers(name, text) for name, text in numbers.items()},
+        "metadata": _parsed(metadata),
+    }
+
+
+def _by_name(flag: str, given: list[str] | None, example: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for entry in given or ():
+        name, equals, value = entry.partition("=")
+        if not equals:
+            raise WakeduelError(f"Write {flag} as in {example}, not as {quoted(entry)}.")
+        if found.setdefault(name, value) != value:
+            raise WakeduelError(f"{flag} gives {quoted(name)} two values. Keep one.")
+    return found
+
+
+def _numbers(name: str, text: str) -> float | list[float]:
+    try:
+        return [float(part) for part in text.split(",")] if "," in text else float(text)
+    except ValueError:
+        raise WakeduelError(
+            f"The feature {quoted(name)} must be a number, or two as in 310,95; not {quoted(text)}."
+        ) from None
+
+
 def _parsed(metadata: str | None) -> Any:
     """The arena refuses what is no object, with an example."""
     try:
@@ -149,9 +224,12 @@ def _result(vote: "wd.Receipt | wd.Vote") -> str:
 
 
 def _history_line(vote: "wd.Vote") -> str:
-    line = f"{vote.voted_at:%Y-%m-%d %H:%M:%S}Z  {printable(vote.id)}  {_result(vote)}"
+    line = f"{vote.time or vote.voted_at:%Y-%m-%d %H:%M:%S}Z  {printable(vote.id)}  {_result(vote)}"
     if vote.count > 1:
         line += f", {vote.count:,} times"
+    for what, name in (("voter", vote.voter), ("prompt", vote.prompt)):
+        if name:
+            line += f", {what} {quoted(name)}"
     if vote.retracted_at:
         reason = f": {printable(vote.retraction_reason)}" if vote.retraction_reason else ""
         line += f"  (retracted{reason})"

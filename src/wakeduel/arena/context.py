@@ -1,0 +1,196 @@
+"""The context of one duel or vote: checked on the way in, and held as it is stored."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wakeduel.arena.values import MAX_METADATA_LENGTH, Metadata, check_short_text, decode_time
+from wakeduel.core.context import PROMPT, VOTER, microseconds
+from wakeduel.core.errors import ConflictError, WakeduelError, quoted
+from wakeduel.files.texts import storable
+
+Labels = Mapping[str, str | int]
+Features = Mapping[str, float | Sequence[float]]
+
+#: Of labels, and of features, in one arena. A view may need a column for each.
+MAX_NAMES = 200
+
+as_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+
+
+class StoredContext(NamedTuple):
+    voter: str | None = None
+    prompt: str | None = None
+    #: JSON objects.
+    labels: str | None = None
+    features: str | None = None
+
+    def over(self, older: "StoredContext") -> "StoredContext":
+        """With what only `older` knows."""
+        if not any(older):
+            return self
+        return StoredContext(
+            self.voter or older.voter,
+            self.prompt or older.prompt,
+            _merged(older.labels, self.labels),
+            _merged(older.features, self.features),
+        )
+
+    def decoded(self) -> dict[str, Any]:
+        """The fields of a `Duel` or a `Vote`."""
+        features = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in _parsed(self.features).items()
+        }
+        labels = _parsed(self.labels)
+        return {VOTER: self.voter, PROMPT: self.prompt, "labels": labels, "features": features}
+
+
+NO_CONTEXT = StoredContext()
+
+
+class ContextNames(NamedTuple):
+    """The labels and features that an arena has met."""
+
+    labels: tuple[str, ...]
+    #: Whether each has a number for either side, rather than one for the vote.
+    features: Mapping[str, bool]
+
+    @classmethod
+    def decode(cls, text: str | None) -> "ContextNames":
+        stored = _parsed(text)
+        return cls(tuple(stored.get("labels", ())), stored.get("features", {}))
+
+    @classmethod
+    def of(cls, context: StoredContext) -> "ContextNames":
+        features = _parsed(context.features).items()
+        return cls(tuple(_parsed(context.labels)), {k: isinstance(v, list) for k, v in features})
+
+    def encode(self) -> str | None:
+        return as_json(self._asdict()) if any(self) else None
+
+    def joined(self, new: "ContextNames") -> "ContextNames":
+        for name, is_pair in new.features.items():
+            if self.features.get(name, is_pair) != is_pair:
+                held = "one number" if is_pair else "two numbers, the left item's and the right's"
+                raise ConflictError(
+                    f"In this arena the feature {quoted(name)} is {held}. "
+                    "Give it in that form, or under another name."
+                )
+        labels = tuple(dict.fromkeys((*self.labels, *new.labels)))
+        features = {**self.features, **new.features}
+        for what, names in (("labels", labels), ("features", features)):
+            if len(names) > MAX_NAMES:
+                raise ConflictError(
+                    f"An arena's {what} have at most {MAX_NAMES} names, so there is no room for "
+                    f"{quoted(list(names)[MAX_NAMES])}. What differs by vote belongs in the value."
+                )
+        return ContextNames(labels, features)
+
+
+def check_context(
+    voter: object, prompt: object, labels: object, features: object, metadata: Metadata | None
+) -> StoredContext:
+    """A call's keywords, over what its `metadata` names. That has been checked already."""
+    if voter is prompt is labels is features is None:
+        return lifted(metadata)
+    given = StoredContext(
+        None if voter is None else _text("The voter", voter),
+        None if prompt is None else _text("The prompt", prompt, MAX_METADATA_LENGTH),
+        encoded({k: _label(k, v) for k, v in _entries("label", labels, '{"language": "en"}')}),
+        encoded({k: _feature(k, v) for k, v in _entries("feature", features, '{"turns": 3}')}),
+    )
+    return given.over(lifted(metadata))
+
+
+def lifted(metadata: Metadata | None) -> StoredContext:
+    """Metadata may hold anything, so what can name no voter or prompt is passed over."""
+    if not metadata:
+        return NO_CONTEXT
+    texts = (_as_text(metadata.get(name)) for name in (VOTER, PROMPT))
+    return StoredContext(*(storable(x) if isinstance(x, str) and x else None for x in texts))
+
+
+def encoded(values: Mapping[str, object]) -> str | None:
+    return as_json(values) if values else None
+
+
+def check_time(moment: object) -> int:
+    stored = microseconds("The time", moment)
+    try:
+        decode_time(stored)
+    except OverflowError:
+        raise WakeduelError(
+            f"The time {quoted(moment)} lies outside the years 1 to 9999, in UTC."
+        ) from None
+    return stored
+
+
+def is_sound(labels: str | None, features: str | None, names: ContextNames) -> bool:
+    """Whether stored labels and features can be read, and are among an arena's `names`."""
+    try:
+        return all(
+            name in names.labels and isinstance(text, str) for name, text in _parsed(labels).items()
+        ) and all(
+            names.features.get(name) == isinstance(_feature(name, value), list)
+            for name, value in _parsed(features).items()
+        )
+    except (ValueError, AttributeError, WakeduelError):
+        return False
+
+
+def _parsed(text: str | None) -> dict[str, Any]:
+    return json.loads(text) if text else {}
+
+
+def _merged(older: str | None, newer: str | None) -> str | None:
+    return as_json(_parsed(older) | _parsed(newer)) if older and newer else newer or older
+
+
+def _as_text(value: object) -> object:
+    """A whole number names the same voter or prompt as its digits."""
+    if not isinstance(value, str | bool) and isinstance(value, Integral):
+        with suppress(ValueError):  # more digits than Python writes
+            return str(value)
+    return value
+
+
+def _text(what: str, value: object, *limit: int) -> str:
+    if not isinstance(text := _as_text(value), str):
+        raise WakeduelError(f"{what} must be text or a whole number, not {quoted(value)}.")
+    return check_short_text(what, text, *limit)
+
+
+def _entries(what: str, given: object, example: str) -> Iterable[tuple[str, object]]:
+    if given is None:
+        return ()
+    if not isinstance(given, Mapping):
+        raise WakeduelError(f"Give the {what}s by name, as in {example}, not as {quoted(given)}.")
+    if len(given) > MAX_NAMES:
+        raise WakeduelError(f"There are {len(given):,} {what}s; the limit is {MAX_NAMES}.")
+    for name in (VOTER, PROMPT):
+        if name in given:
+            raise WakeduelError(f"The {name} is no {what}. Give it as {name}=, or --{name}.")
+    return ((check_short_text(f"A {what}'s name", name), value) for name, value in given.items())
+
+
+def _label(name: str, value: object) -> str:
+    return _text(f"The label {quoted(name)}", value)
+
+
+def _feature(name: str, value: object) -> float | list[float]:
+    plain: Any = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+    numbers = plain if isinstance(plain, list | tuple) and len(plain) == 2 else [plain]
+    with suppress(OverflowError, ValueError):
+        if all(isinstance(x, Real | Decimal) and math.isfinite(x) for x in numbers):
+            return [float(x) for x in numbers] if len(numbers) == 2 else float(numbers[0])
+    raise WakeduelError(
+        f"The feature {quoted(name)} must be a finite number, or two: the left item's and the "
+        f"right's. {quoted(value)} is neither."
+    )

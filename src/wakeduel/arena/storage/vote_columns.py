@@ -1,0 +1,189 @@
+"""An arena's votes as arrays, for views. Each is read when first wanted, and then kept level.
+
+A vote never changes, except to be retracted. So catching up reads the rows past the last one,
+and the retractions of later versions.
+"""
+
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select
+
+from wakeduel.arena.context import ContextNames
+from wakeduel.arena.storage.arena_row import Head
+from wakeduel.arena.storage.schema import votes
+from wakeduel.arena.storage.store import Store
+from wakeduel.core.context import NO_TIME, PROMPT, VOTER, Context, Label, Wanted
+from wakeduel.core.errors import StoreUnavailableError
+from wakeduel.core.votes import OUTCOMES, VoteLog
+
+_PAGE = 5_000
+_NEVER = np.iinfo(np.int64).max
+
+_OWN = votes.c.arena == bindparam("arena")
+_IN_PAGE = votes.c.number.between(bindparam("first"), bindparam("last"))
+_RETRACTED_SINCE = select(votes.c.number, votes.c.retracted_version).where(
+    _OWN, votes.c.retracted_version > bindparam("seen")
+)
+_OUTCOME = case({outcome: code for code, outcome in enumerate(OUTCOMES)}, value=votes.c.outcome)
+# A vote that arrived retracted has no such version, and never counted.
+_COUNTED_UNTIL = case(
+    (votes.c.retracted_at.is_(None), _NEVER), else_=func.coalesce(votes.c.retracted_version, 0)
+)
+
+Cells = Sequence[Any]
+
+
+class _Column:
+    """A value for every vote so far, retracted ones too: vote 1 is at position 0."""
+
+    def __init__(self, source: ColumnElement[Any], decode: Callable[[Cells], NDArray[Any]]) -> None:
+        self.source, self.decode = source, decode
+        self.values = decode([])
+
+
+class _LabelColumn(_Column):
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._codes: dict[str | None, int] = {None: -1}
+        super().__init__(votes.c[name if name in (VOTER, PROMPT) else "labels"], self._encode)
+
+    def label(self, rows: NDArray[np.intp]) -> Label:
+        return Label(tuple(filter(None, self._codes)), self.values[rows])
+
+    def _encode(self, cells: Cells) -> NDArray[np.int32]:
+        texts = cells if self._name in (VOTER, PROMPT) else [x.get(self._name) for x in cells]
+        codes = self._codes
+        return np.array([codes.setdefault(text, len(codes) - 1) for text in texts], np.int32)
+
+
+def _whole_numbers(source: ColumnElement[Any], kind: type[np.integer[Any]]) -> _Column:
+    return _Column(source, partial(np.array, dtype=kind))
+
+
+def _feature_column(name: str, is_pair: bool) -> _Column:
+    def decode(cells: Cells) -> NDArray[np.float64]:
+        unknown = (None, None) if is_pair else None
+        numbers = np.array([features.get(name, unknown) for features in cells], np.float64)
+        return numbers.reshape(-1, 2) if is_pair else numbers
+
+    return _Column(votes.c.features, decode)
+
+
+class VoteColumns:
+    """Serves every version of one arena, as long as its database is not restored."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = threading.Lock()
+        self._left = _whole_numbers(votes.c.left_item, np.int32)
+        self._right = _whole_numbers(votes.c.right_item, np.int32)
+        self._outcome = _whole_numbers(_OUTCOME, np.int8)
+        self._times = _whole_numbers(votes.c.times, np.int64)
+        self._until = _whole_numbers(_COUNTED_UNTIL, np.int64)
+        self._time = _whole_numbers(func.coalesce(votes.c.time, NO_TIME), np.int64)
+        self._labels: dict[str, _LabelColumn] = {}
+        self._features: dict[str, _Column] = {}
+        #: The retractions up to this version are in `_until`.
+        self._version = 0
+
+    def log(self, head: Head, items: tuple[str, ...], wanted: Wanted) -> VoteLog:
+        """The votes that counted at `head`. What none of them knows is left out of the context."""
+        # In this order, because a fork waits for transactions, and must not copy a held lock.
+        with self._store.reading() as connection, self._lock:
+            labels, features = self._named(ContextNames.decode(head.context_names), wanted)
+            columns = [self._left, self._right, self._outcome, self._times, self._until]
+            columns += [self._time] if (with_time := wanted.time or wanted.everything) else []
+            self._note_retractions(connection, head)
+            self._extend(connection, head, [*columns, *labels.values(), *features.values()])
+
+            rows = np.flatnonzero(self._until.values[: head.last_vote] > head.version)
+            left, right, outcome, times = (column.values[rows] for column in columns[:4])
+            context = _without_blanks(
+                self._time.values[rows] if with_time else None,
+                {name: column.label(rows) for name, column in labels.items()},
+                {name: column.values[rows] for name, column in features.items()},
+            )
+        several = times if (times > 1).any() else None
+        return VoteLog(items, left, right, outcome, several, exact_names=True, context=context)
+
+    def _named(
+        self, known: ContextNames, wanted: Wanted
+    ) -> tuple[dict[str, _LabelColumn], dict[str, _Column]]:
+        def among(names: Iterable[str]) -> list[str]:
+            return [x for x in names if wanted.everything or x in wanted.labels + wanted.features]
+
+        labels = {
+            name: self._labels.setdefault(name, _LabelColumn(name))
+            for name in (VOTER, PROMPT, *among(known.labels))
+        }
+        features = {
+            name: self._features.setdefault(name, _feature_column(name, known.features[name]))
+            for name in among(known.features)
+        }
+        return labels, features
+
+    def _note_retractions(self, connection: Connection, head: Head) -> None:
+        until = self._until.values
+        if len(until) and head.version > self._version:
+            since = connection.execute(_RETRACTED_SINCE, {"arena": head.id, "seen": self._version})
+            for number, version in since:
+                if number <= len(until):
+                    until[number - 1] = version
+        self._version = max(self._version, head.version)
+
+    def _extend(self, connection: Connection, head: Head, columns: list[_Column]) -> None:
+        by_length = defaultdict(list)
+        for column in columns:
+            if len(column.values) < head.last_vote:
+                by_length[len(column.values)].append(column)
+        for length, level in by_length.items():
+            sources = list(dict.fromkeys(column.source for column in level))
+            parts = {column: [column.values] for column in level}
+            for first in range(length + 1, head.last_vote + 1, _PAGE):
+                last = min(first + _PAGE - 1, head.last_vote)
+                page = self._page(connection, head.id, sources, first, last)
+                for column in level:
+                    parts[column].append(column.decode(page[column.source]))
+            for column in level:
+                column.values = np.concatenate(parts.pop(column))
+
+    def _page(
+        self,
+        connection: Connection,
+        arena: int,
+        sources: list[ColumnElement[Any]],
+        first: int,
+        last: int,
+    ) -> dict[ColumnElement[Any], Cells]:
+        query = select(*sources).where(_OWN, _IN_PAGE).order_by(votes.c.number)
+        rows = connection.execute(query, {"arena": arena, "first": first, "last": last}).all()
+        if len(rows) != last - first + 1:
+            raise StoreUnavailableError(
+                f"Votes are missing from {self._store.location}. Unless it was restored just now, "
+                "it is damaged: run verify."
+            )
+        page: dict[ColumnElement[Any], Cells] = dict(
+            zip(sources, zip(*rows, strict=True), strict=True)
+        )
+        for source in {votes.c.labels, votes.c.features} & page.keys():
+            page[source] = json.loads(f"[{','.join(text or '{}' for text in page[source])}]")
+        return page
+
+
+def _without_blanks(
+    time: NDArray[np.int64] | None,
+    labels: dict[str, Label],
+    features: dict[str, NDArray[np.float64]],
+) -> Context:
+    return Context(
+        time if time is not None and (time != NO_TIME).any() else None,
+        {name: label for name, label in labels.items() if (label.codes >= 0).any()},
+        {name: numbers for name, numbers in features.items() if not np.isnan(numbers).all()},
+    )
