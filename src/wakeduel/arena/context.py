@@ -43,7 +43,9 @@ class StoredContext(NamedTuple):
         )
 
     def decoded(self) -> dict[str, Any]:
-        """The fields of a `Duel` or a `Vote`."""
+        """The fields of a `Duel` or a `Vote`, where they differ from its defaults."""
+        if not any(self):
+            return {}
         features = {
             name: tuple(value) if isinstance(value, list) else value
             for name, value in _parsed(self.features).items()
