@@ -12,8 +12,8 @@ from tests.postgres import postgres  # noqa: F401
 from tests.server.process import wait_until
 from tests.server.samples import write_files
 from wakeduel.arena.storage.store import Store
+from wakeduel.files.catalog import read_catalog
 from wakeduel.server.app import create_app
-from wakeduel.server.catalog import read_catalog
 from wakeduel.server.protocol import server_config
 from wakeduel.server.run import prepare
 from wakeduel.server.settings import Settings

@@ -74,7 +74,7 @@ def serve(
     """
     # Before NumPy loads: between small fits its idle threads spin, on the cores that requests need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from wakeduel.server.catalog import Catalog, read_catalog
+    from wakeduel.files.catalog import Catalog, read_catalog
     from wakeduel.server.settings import Settings, token_from_environment
 
     settings = Settings(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,6 +32,8 @@ class Request:
     reading: Reading
     extras: Sequence[str] = ()
     wanted: Wanted = NO_MORE
+    #: For a table of something other than votes: whether a header is its own. All of it is loaded.
+    recognises: "Callable[[Header], bool] | None" = None
 
 
 def distinct_names(cells: Sequence[str]) -> list[str]:
@@ -178,6 +180,8 @@ class Header:
     @cached_property
     def recognised(self) -> bool:
         """Whether these names are those of items and of some outcome."""
+        if self.request.recognises:
+            return self.request.recognises(self)
         named = self.reading.columns()
         if not all(map(self.parts, named.values())):
             return False
@@ -208,6 +212,8 @@ class Header:
     def wanted(self) -> dict[str, int]:
         """The columns to load, with their places. This spares long ones such as conversations."""
         places = {name: index for index, name in enumerate(self.names)}
+        if self.request.recognises:
+            return places
         # A cross table of items such as A, B and C looks like two sides and an outcome.
         may_be_cross = all(len(name) < 3 for name in self.names[1:])
         if may_be_cross or not self.recognised or not (self.names_outcome or self.games):

@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field
 from wakeduel import Arena, Duel
 from wakeduel.core.errors import ConflictError, StoreUnavailableError, WakeduelError
 from wakeduel.core.votes import Outcome
+from wakeduel.files.catalog import NO_PROMPT
+from wakeduel.files.content import Content, UnusableFileError
 from wakeduel.server.api import arenas_of
-from wakeduel.server.catalog import NO_PROMPT
-from wakeduel.server.content import Content, UnusableFileError
 from wakeduel.server.refusals import RefusalError, log, unavailable
 from wakeduel.server.schemas import ERRORS, Given
 from wakeduel.server.settings import Settings

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from wakeduel import Arena
 from wakeduel.core.errors import import_extra
-from wakeduel.server.catalog import Catalog, read_catalog
+from wakeduel.files.catalog import Catalog, read_catalog
 from wakeduel.server.settings import Settings
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from wakeduel.core.errors import WakeduelError, counted, printable, quoted
 from wakeduel.core.names import listed
-from wakeduel.server.catalog import NO_PROMPT, Catalog
+from wakeduel.files.catalog import NO_PROMPT, Catalog
 
 if TYPE_CHECKING:
     from wakeduel import Item

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import wakeduel as wd
-from wakeduel.server.catalog import read_catalog
+from wakeduel.files.catalog import read_catalog
 
 # The last to close a store folds its log in and deletes it. Only locks tell who is last.
 VISIT = """

@@ -11,8 +11,7 @@ from pathlib import Path
 from wakeduel.core.counts import check_item_count
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.names import check_name
-from wakeduel.files.databases import refuse_database
-from wakeduel.server.content import (
+from wakeduel.files.content import (
     Content,
     UnusableFileError,
     check_file,
@@ -20,6 +19,7 @@ from wakeduel.server.content import (
     is_image,
     read_content,
 )
+from wakeduel.files.databases import refuse_database
 
 PROMPTS_FOLDER = "_prompts"
 NO_PROMPT = ""
@@ -82,7 +82,7 @@ class Catalog:
 def read_catalog(path: Path) -> Catalog:
     try:
         if path.is_dir():
-            catalog = _FolderReader(path).read()
+            catalog = FolderReader(path).read()
         elif path.exists():
             catalog = _read_names(path)
         else:
@@ -106,7 +106,7 @@ def _read_names(path: Path) -> Catalog:
     return Catalog(frozenset(check_name(line.strip()) for line in lines if line.strip()))
 
 
-class _FolderReader:
+class FolderReader:
     def __init__(self, folder: Path) -> None:
         self._root = Path(os.path.realpath(folder))
         self._left_out: dict[str, list[Path]] = defaultdict(list)

@@ -5,8 +5,8 @@ import pytest
 
 from tests.server.samples import png, write_files
 from wakeduel.core.errors import WakeduelError
-from wakeduel.server.catalog import NO_PROMPT, read_catalog
-from wakeduel.server.content import MAX_TEXT_BYTES
+from wakeduel.files.catalog import NO_PROMPT, read_catalog
+from wakeduel.files.content import MAX_TEXT_BYTES
 
 
 def test_one_file_per_item(tmp_path):
