@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 import httpx
 import pytest
 import uvicorn
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 from tests.postgres import postgres  # noqa: F401
@@ -117,3 +118,18 @@ def visit(browser, serve):
     yield open_page
     context.close()
     assert not problems
+
+
+@pytest.fixture(scope="session")
+def axe():
+    """`axe(page)` lists what axe-core finds serious or critical there, with the elements."""
+
+    def serious_faults(page):
+        return [
+            (fault["id"], node["html"], node["failureSummary"])
+            for fault in Axe().run(page).response["violations"]
+            for node in fault["nodes"]
+            if node["impact"] in ("serious", "critical")
+        ]
+
+    return serious_faults

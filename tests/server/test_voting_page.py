@@ -145,3 +145,11 @@ def test_the_page_says_why_there_is_no_duel_and_goes_on_by_itself(serve, visit):
     expect(page.locator("#blank")).to_contain_text("needs two active items")
     service.arena.add(SCRIPT, "b")
     assert sorted(on_show(page)) == [SCRIPT, "b"]
+
+
+def test_axe_finds_nothing_serious_until_a_fault_is_planted(serve, visit, axe):
+    page = visit(serve(FILES))
+    on_show(page)
+    assert axe(page) == []
+    page.evaluate("document.querySelector('main').append(document.createElement('button'))")
+    assert [fault[0] for fault in axe(page)] == ["button-name"]
