@@ -61,7 +61,7 @@ def ever_said(rng, run, items, votes, ties, policy):
         learner.update(*pair, ("left", "right", "tie")[code])
         records[code, place[pair]] += 1
         # The state cannot be "proven" before some pair is, so the full answer can wait until then.
-        if len(proven_pairs(counts, items)[0]):
+        if len(proven_pairs(counts)[0]):
             seen.add("pair")
             if learner.best().state == "proven":
                 return seen | {"all"}

@@ -68,11 +68,11 @@ class Learner:
         warn_of(self._chooser.join((left, right)))
         self._chooser.add(left, right, wins, losses, ties)
 
-    def best(self, available: Iterable[str] | None = None) -> "Best":
-        """Who is best among `available` (by default, all items), and how sure that is."""
+    def best(self, available: Iterable[str] | None = None, within: float = 0.0) -> "Best":
+        """Who is best among `available` (by default, all items), and whether it is safe to stop."""
         from wakeduel.standings.best import find_best
 
-        return find_best(self._chooser.counts(), available)
+        return find_best(self._chooser.counts(), available, within)
 
     def leaderboard(self) -> "Leaderboard":
         """The ratings of the votes so far, as `rank` gives them."""

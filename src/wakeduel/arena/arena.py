@@ -236,9 +236,9 @@ class Arena:
         """As `wakeduel.rank` gives for the same votes."""
         return self._current().leaderboard(anchor)
 
-    def best(self, available: Iterable[str] | None = None) -> "Best":
+    def best(self, available: Iterable[str] | None = None, within: float = 0.0) -> "Best":
         """The best of the `available` items, or of the active ones, and how sure that is."""
-        return self._current().best(available)
+        return self._current().best(available, within)
 
     def history(self, *, last: int | None = None) -> Iterator[Vote]:
         """The votes so far, or the `last` few: oldest first, retracted ones too."""

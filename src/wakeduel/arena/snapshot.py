@@ -14,6 +14,7 @@ from wakeduel.core.context import Wanted
 from wakeduel.core.counts import Counts
 from wakeduel.core.names import check_available
 from wakeduel.core.votes import VoteLog
+from wakeduel.models.decision import check_within
 
 if TYPE_CHECKING:
     from wakeduel.standings.best import Best
@@ -56,11 +57,12 @@ class Snapshot:
             self._board = last = anchor, from_counts(self.counts, anchor=anchor)
         return last[1]
 
-    def best(self, available: Iterable[str] | None) -> "Best":
+    def best(self, available: Iterable[str] | None, within: float) -> "Best":
         from wakeduel.standings.best import find_best
 
         names = self._active if available is None else check_available(available)
-        if (last := self._best) is None or last[0] != names:
-            best = find_best(self.counts, names) if names else find_best(Counts.empty())
+        within = check_within(within)
+        if (last := self._best) is None or (last[0], last[1].within) != (names, within):
+            best = find_best(self.counts if names else Counts.empty(), names or None, within)
             self._best = last = names, best
         return last[1]

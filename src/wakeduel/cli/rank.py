@@ -14,6 +14,7 @@ from wakeduel.cli.standings import (
     HtmlFlag,
     PlotFlag,
     TopFlag,
+    WithinFlag,
     check_outputs,
     show_leaderboard,
 )
@@ -24,7 +25,7 @@ BestFlag = Annotated[
     bool | None,
     typer.Option(
         "--best/--no-best",
-        help="Say who is best, and how sure that is. On, except for --json without --available.",
+        help="Say who is best. On, except for --json without --available or --within.",
         show_default=False,
     ),
 ]
@@ -35,6 +36,7 @@ def rank(
     file: VotesFile,
     reading: Reading,
     available: AvailableFlag = None,
+    within: WithinFlag = 0.0,
     best: BestFlag = None,
     anchor: AnchorFlag = None,
     arena: Annotated[
@@ -60,12 +62,12 @@ def rank(
 
     check_outputs(file, csv=csv, plot=plot, html=html)
     if best is None:
-        best = bool(available) or not as_json
+        best = bool(available or within) or not as_json
     with progress_bar("Ranking") as advance:
         board = ranking.rank(file, anchor=anchor, arena=arena, **asdict(reading))
         leaderboard.check_known("available item", available or (), board.counts.items)
         advance(0.6)
-        verdict = board.best(available) if best else None
+        verdict = board.best(available, within) if best else None
     # A URL's last part may hold a password.
     title = "Leaderboard" if file == "-" or "://" in file else f"Leaderboard of {Path(file).name}"
     show_leaderboard(

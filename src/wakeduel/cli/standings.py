@@ -27,6 +27,14 @@ AvailableFlag = Annotated[
         "--available", metavar="ITEM", help="Find the best among these items. Repeat for each."
     ),
 ]
+WithinFlag = Annotated[
+    float,
+    typer.Option(
+        "--within",
+        metavar="MARGIN",
+        help="Accept a near tie: with 0.05, an item that takes 45% against the best will do.",
+    ),
+]
 TopFlag = Annotated[
     int | None,
     typer.Option(

@@ -9,7 +9,9 @@ moves no bet: with ties as halves, an item is better exactly when it wins more t
 import numpy as np
 from scipy.special import betainc, betaln
 
-from wakeduel.core.counts import Counts, Floats, Ints
+from wakeduel.core.counts import Counts, Floats, Ints, Tallies
+from wakeduel.models.decision import allowance
+from wakeduel.models.graph import item_votes
 
 ERROR_RATE = 0.05
 
@@ -19,29 +21,31 @@ _SHAPES = np.array([[1.0], [8.0], [80.0], [5000.0]])
 _LOG_STAKES = np.log([[0.4], [0.35], [0.2], [0.05]]) - betaln(_SHAPES, _SHAPES) + np.log(2)
 
 
-def log_evidence(wins: Ints, losses: Ints) -> Floats:
+def log_evidence(wins: Tallies, losses: Tallies) -> Floats:
     """The log of the e-value against "it wins no more often than it loses", for wins ≥ losses."""
     won, lost = wins + _SHAPES, losses + _SHAPES
     wealth = (wins + losses) * np.log(2) + betaln(won, lost) + np.log(betainc(lost, won, 0.5))
     return np.asarray(np.logaddexp.reduce(_LOG_STAKES + wealth, axis=0), np.float64)
 
 
-def proven_pairs(counts: Counts, items: int) -> tuple[Ints, Ints]:
-    """The winners and losers of the pairs that are proven, among so many `items` in all.
+def proof_bar(items: int) -> float:
+    """The wealth that a proof needs. The last item brought two claims for each earlier one."""
+    return 2 * (items - 1) / (ERROR_RATE * allowance(items))
 
-    The chance that any of them is wrong, at any look, is at most `ERROR_RATE`. This is Holm's
-    method for e-values: a claim stands if every set of claims that holds it has a mean evidence
-    of `1 / α`. The mean over the false claims is itself a fair bet, so it rarely gets there.
+
+def proven_pairs(counts: Counts) -> tuple[Ints, Ints]:
+    """The winners and losers of the pairs that are proven.
+
+    The chance that any of them is wrong, at any look, is at most `ERROR_RATE`, however many items
+    join later. An item joins with its first vote.
     """
-    enough = -np.log(ERROR_RATE)
+    enough = np.log(proof_bar(max(2, int(np.count_nonzero(item_votes(counts))))))
     most, least = np.maximum(counts.wins, counts.losses), np.minimum(counts.wins, counts.losses)
     # No bet earns more than this bound, which spares most pairs the special functions.
     hopeful = np.flatnonzero(np.log(2) * (most - least) ** 2.0 > enough * (most + least))
     if not len(hopeful):
         return hopeful, hopeful
-    evidence = log_evidence(most[hopeful], least[hopeful])
-    weak_claims = items * (items - 1) - np.count_nonzero(evidence >= enough)
-    proven = hopeful[evidence >= enough + np.log1p(weak_claims)]
+    proven = hopeful[log_evidence(most[hopeful], least[hopeful]) >= enough]
     first, second = counts.first[proven], counts.second[proven]
     first_won = counts.wins[proven] > counts.losses[proven]
     return np.where(first_won, first, second), np.where(first_won, second, first)

@@ -46,9 +46,9 @@ async def vote(
 async def best(
     request: Request, arena: ArenaName, query: Annotated[schemas.BestQuery, Query()]
 ) -> Any:
-    """The best of the available items, and how sure that is."""
+    """The best of the available items. Stop at `decided`: `likely` is no reason to."""
     found = await arenas_of(request).get(arena)
-    return (await in_standings_thread(found.best, query.available or None)).to_dict()
+    return (await in_standings_thread(found.best, query.available or None, query.within)).to_dict()
 
 
 @router.get("/{arena}/leaderboard", tags=["standings"], response_model=schemas.Leaderboard)

@@ -142,7 +142,11 @@ class Best(Shared):
     item: str | None
     probability: float
     contenders: list[str]
-    state: State
+    state: State = Field(description="`likely` holds for one look, and is no reason to stop.")
+    decided: bool = Field(description="Whether it is safe to stop, however often you look.")
+    rivals: list[str] = Field(description="Who stands in the way of that, the closest first.")
+    votes_needed: int | None = Field(description="Roughly how many more votes it may take.")
+    within: float
 
 
 class Row(Shared):

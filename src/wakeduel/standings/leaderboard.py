@@ -56,9 +56,9 @@ class Leaderboard:
     def votes(self) -> int:
         return self.counts.votes
 
-    def best(self, available: Iterable[str] | None = None) -> Best:
+    def best(self, available: Iterable[str] | None = None, within: float = 0.0) -> Best:
         """The best of the available items (by default, of all), and how sure that is."""
-        return find_best(self.counts, available)
+        return find_best(self.counts, available, within)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""

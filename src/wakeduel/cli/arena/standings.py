@@ -14,6 +14,7 @@ from wakeduel.cli.standings import (
     HtmlFlag,
     PlotFlag,
     TopFlag,
+    WithinFlag,
     check_outputs,
     show_best,
     show_leaderboard,
@@ -26,19 +27,21 @@ def best(
     store: StoreArgument,
     items: ItemsArgument = None,
     available: AvailableFlag = None,
+    within: WithinFlag = 0.0,
     arena: ArenaFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
-    """Say which available item is best, and how sure that is.
+    """Say which available item is best, and whether it is safe to stop.
 
     \b
     Examples:
       wakeduel arena best models.db
       wakeduel arena best models.db alder cedar --json
+      wakeduel arena best models.db --within 0.05
     """
     names = item_names(items, available) or None
     with open_arena(store, arena) as opened, progress_bar("Judging"):
-        verdict, known = opened.best(names), opened.counts().items
+        verdict, known = opened.best(names, within), opened.counts().items
     for name in sorted(set(names or ()) - set(known)):
         notify(f"Warning: the arena has no item {quoted(name)} yet.{suggestion(name, known)}")
     show_best(verdict, as_json=as_json)
@@ -47,6 +50,7 @@ def best(
 def leaderboard(
     store: StoreArgument,
     anchor: AnchorFlag = None,
+    within: WithinFlag = 0.0,
     top: TopFlag = None,
     csv: CsvFlag = None,
     plot: PlotFlag = None,
@@ -62,7 +66,7 @@ def leaderboard(
         check_outputs(opened.location, csv=csv, plot=plot, html=html)
         board = opened.leaderboard(anchor=anchor)
         advance(0.6)
-        verdict = opened.best() if html or not as_json else None
+        verdict = opened.best(within=within) if html or within or not as_json else None
     title = "Leaderboard" if arena == "default" else f"Leaderboard of {arena}"
     show_leaderboard(
         board, as_json=as_json, best=verdict, top=top, csv=csv, plot=plot, html=html, title=title

@@ -2,7 +2,7 @@ import { showHeatMap } from "./heatmap.js";
 import { byId, call, counted, element, memory, setText, sleep } from "./shared.js";
 
 const REFRESH_SECONDS = 2;
-const VERDICTS = { open: "race still open", likely: "likely", proven: "proven" };
+const VERDICTS = { open: "race still open", likely: "likely, not decided", proven: "proven" };
 
 const saved = memory("sessionStorage");
 const rows = new Map();
@@ -69,18 +69,17 @@ function showBest(best, votes, active) {
   byId("best").hidden = votes === 0;
   const named = best.state in VERDICTS;
   setText(byId("best-item"), named ? best.item : "None");
-  setText(byId("best-state"), VERDICTS[best.state] ?? "");
-  setText(byId("best-sentence"), active ? outlook(best) : "No item is active. Switch one on below.");
-  byId("sureness").hidden = !named;
+  setText(byId("best-state"), verdict(best));
+  setText(byId("best-sentence"), active ? best.sentence : "No item is active. Switch one on below.");
+  byId("sureness").hidden = !named || active < 2;
   if (!named) return;
   setText(byId("best-probability"), best.chance);
   byId("sureness").style.setProperty("--share", `${100 * best.probability}%`);
 }
 
-function outlook({ state, contenders, next_pair: pair, sentence }) {
-  if (!["open", "likely"].includes(state)) return sentence;
-  const rivals = contenders.length > 1 ? `${counted(contenders.length - 1, "rival")} not ruled out yet. ` : "";
-  return `${rivals}The duel that would tell the most: ${pair.join(" against ")}.`;
+function verdict({ state, decided, rivals }) {
+  if (decided) return state === "proven" ? state : "decided";
+  return rivals.length ? (VERDICTS[state] ?? "") : "";
 }
 
 const hasVotes = (row) => row.wins + row.losses + row.ties > 0;

@@ -1,0 +1,59 @@
+"""When it is safe to stop: the rule, given the wealth of fair bets, however that was computed.
+
+It assumes that some available item loses to no other. A wrong answer must then get past that one
+item, so only the bets against it count towards the error, and the other items need no correction.
+Of the 5%, a false proof takes under a third. Ruling out takes the rest, or shares it with clearing.
+
+Every function takes numbers or arrays, and is plain enough for a policy to compile.
+"""
+
+from numbers import Real
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wakeduel.core.counts import Floats
+from wakeduel.core.errors import WakeduelError, quoted
+
+Flags = NDArray[np.bool_]
+
+_BAR = 30.0
+
+
+def check_within(within: object) -> float:
+    if isinstance(within, Real) and not isinstance(within, bool) and 0 <= float(within) < 0.5:
+        return float(within)
+    raise WakeduelError(
+        f"within must be a number from 0 to under 0.5, not {quoted(within)}. "
+        "With 0.05, an item that takes 45% of the points against the best is good enough."
+    )
+
+
+def allowance(items: int) -> float:
+    """The part of an error rate that is spent on the last of so many items.
+
+    From two items on, the parts add up to 1, so there is always some left for a newcomer. They
+    shrink, so giving every item the last one's part is safe in whatever order they joined.
+    """
+    return 1.0 / (items * (items - 1.0))
+
+
+def is_ruled_out(overall: Floats, one_by_one: Floats, items: int, within: float) -> Flags:
+    """Whether an item surely loses to another of so many available `items`.
+
+    `overall` is the bet that it loses on its pooled record against them, and `one_by_one` the sum
+    of the bets that it loses to each.
+    """
+    return (overall + allowance(items) * one_by_one) / 2 >= (2 * _BAR if within else _BAR)
+
+
+def is_rival(ruled_out: Flags, threat: Floats, holding: Floats, items: int, within: float) -> Flags:
+    """Whether an item stands in the leader's way.
+
+    `threat` is the bet that the leader loses to it, and `holding` the bet that the leader takes
+    over `½ − within` of their points. An item that is ruled out stays a rival while it seems to
+    beat the leader, since that is how a cycle first shows.
+    """
+    in_doubt = np.logical_or(np.logical_not(ruled_out), threat > 1.0)
+    cleared = np.logical_and(within > 0, allowance(items) * holding >= 2 * _BAR)
+    return np.logical_and(in_doubt, np.logical_not(cleared))  # type: ignore[no-any-return]
