@@ -2,11 +2,12 @@
 
 It assumes that some available item loses to no other. A wrong answer must then get past that one
 item, so only the bets against it count towards the error, and the other items need no correction.
-Of the 5%, a false proof takes under a third. Ruling out takes the rest, or shares it with clearing.
+Of the 5%, a false proof takes 1.1 points. Ruling out takes the rest, or shares it with clearing.
 
 Every function takes numbers or arrays, and is plain enough for a policy to compile.
 """
 
+import math
 from numbers import Real
 
 import numpy as np
@@ -17,7 +18,7 @@ from wakeduel.core.errors import WakeduelError, quoted
 
 Flags = NDArray[np.bool_]
 
-_BAR = 30.0
+_BAR = 26.0
 
 
 def check_within(within: object) -> float:
@@ -35,7 +36,7 @@ def allowance(items: int) -> float:
     From two items on, the parts add up to 1, so there is always some left for a newcomer. They
     shrink, so giving every item the last one's part is safe in whatever order they joined.
     """
-    return 1.0 / (items * (items - 1.0))
+    return 1.0 / math.sqrt(items - 1) - 1.0 / math.sqrt(items)
 
 
 def is_ruled_out(overall: Floats, one_by_one: Floats, items: int, within: float) -> Flags:

@@ -14,7 +14,17 @@ if TYPE_CHECKING:
 
 DEFAULT_POLICY = "pooled-ts"
 #: Each is the `POLICY` of the module of that name, imported on first use.
-POLICY_NAMES = ("pooled-ts", "sldb-ucb", "sldb-ed", "rucb", "rmed", "dts", "active-rank", "uniform")
+POLICY_NAMES = (
+    "pooled-ts",
+    "sldb-ucb",
+    "sldb-ed",
+    "rucb",
+    "rmed",
+    "dts",
+    "active-rank",
+    "settle",
+    "uniform",
+)
 
 # What `name:paper` takes for the number of rounds where no end is set: that of the paper's runs.
 _OPEN_ENDED_ROUNDS = 10_000

@@ -1,0 +1,141 @@
+"""`settle`: the duel that brings `best(within=...)` nearest to `decided`.
+
+It draws one of the leader's remaining rivals, and sets it against whoever should beat it most,
+preferring the leader. With no rival left it goes on testing the leader, because votes that share a
+voter or a prompt are worth less to `best` than they are here. It does not try to keep regret low.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from wakeduel.core.compiled import kernel, rare_kernel, signed
+from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.streams import Stream, uniform
+from wakeduel.models import bets, decision
+from wakeduel.models.pooled.fitting import fit, learn
+from wakeduel.models.pooled.model import Model, fitted_logit
+from wakeduel.policies.contract import Items, Parameter, Policy
+from wakeduel.policies.kernels.picking import highest
+
+# The very bets and rule that `best` uses, and the functions that they call.
+bet_on_losing, bet_on_holding = rare_kernel(bets.bet_on_losing), rare_kernel(bets.bet_on_holding)
+is_ruled_out, is_rival = kernel(decision.is_ruled_out), kernel(decision.is_rival)
+kernel(bets.wealth)
+kernel(decision.allowance)
+
+# Another item takes the leader's place if its lead over the rival is this many times as large.
+_PREFERENCE = 1.25
+# A rival is drawn in proportion to 1 / (lead + this)², with the lead as a logit.
+_EVEN = 0.2
+_POWER = 2.0
+
+
+class State(NamedTuple):
+    within: float
+    model: Model
+    # Of row against column: its wins, and the wealth of the two bets.
+    wins: Floats
+    losing: Floats
+    holding: Floats
+    # Scratch, by item.
+    ruled_out: decision.Flags
+    scores: Floats
+    tied: Items
+
+
+def init(counts: Counts, within: float = 0.0) -> State:
+    size = len(counts.items)
+    wins, losing, holding = np.zeros((size, size)), np.ones((size, size)), np.ones((size, size))
+    for pairs, won, lost in (
+        ((counts.first, counts.second), counts.wins, counts.losses),
+        ((counts.second, counts.first), counts.losses, counts.wins),
+    ):
+        wins[pairs], losing[pairs] = won, bet_on_losing(won, lost)
+        holding[pairs] = bet_on_holding(won, lost, counts.ties, within)
+    scratch = np.zeros(size, np.bool_), np.zeros(size), np.zeros(size, np.uint32)
+    return State(within, fit(counts), wins, losing, holding, *scratch)
+
+
+@kernel
+def choose(
+    state: State, available: Items, round_number: int, distinct: bool, stream: Stream
+) -> tuple[int, int]:
+    _rule_out(state, available)
+    leader = _leader(state, available, stream)
+    rival = _draw_rival(state, leader, available, True, stream)
+    if rival == leader:
+        return leader, _draw_rival(state, leader, available, False, stream)
+    return _opponent(state, leader, rival, available, stream), rival
+
+
+@kernel
+def _rule_out(state: State, available: Items) -> None:
+    for item in available:
+        wins = losses = one_by_one = 0.0
+        for other in available:
+            wins += state.wins[item, other]
+            losses += state.wins[other, item]
+            if state.model.points[item, other] + state.model.points[other, item]:
+                one_by_one += state.losing[item, other]
+        overall = bet_on_losing(wins, losses)
+        state.ruled_out[item] = is_ruled_out(overall, one_by_one, len(available), state.within)
+
+
+@kernel
+def _leader(state: State, available: Items, stream: Stream) -> int:
+    """The item that fares best against its toughest rival, and if possible is not ruled out."""
+    for item in available:
+        worst = math.inf
+        for other in available:
+            if other != item:
+                worst = min(worst, fitted_logit(state.model, item, other))
+        state.scores[item] = math.tanh(worst) - 2.0 * state.ruled_out[item]
+    return highest(state.scores, available, -1, state.tied, stream)
+
+
+@rare_kernel
+def _draw_rival(
+    state: State, leader: int, available: Items, in_the_way: bool, stream: Stream
+) -> int:
+    """The closer an item is, the likelier. The leader itself, if there is none to draw."""
+    drawn, total = leader, 0.0
+    for item in available:
+        threat, holding = state.losing[leader, item], state.holding[leader, item]
+        if item != leader and (
+            not in_the_way
+            or is_rival(state.ruled_out[item], threat, holding, len(available), state.within)
+        ):
+            weight = (max(fitted_logit(state.model, leader, item), 0.0) + _EVEN) ** -_POWER
+            total += weight
+            if uniform(stream) * total <= weight:
+                drawn = signed(item)
+    return drawn
+
+
+@kernel
+def _opponent(state: State, leader: int, rival: int, available: Items, stream: Stream) -> int:
+    if state.ruled_out[rival]:
+        return leader
+    for item in available:
+        state.scores[item] = fitted_logit(state.model, item, rival)
+    # Only the leader's own votes can clear a rival. Near ½, a share of x is a logit of 4 x.
+    state.scores[leader] = _PREFERENCE * (max(state.scores[leader], 0.0) + 4.0 * state.within)
+    return highest(state.scores, available, rival, state.tied, stream)
+
+
+@kernel
+def update(state: State, left: int, right: int, won: float, lost: float) -> None:
+    learn(state.model, left, right, won, lost)
+    if won != lost:
+        state.wins[left, right] += won
+        state.wins[right, left] += lost
+    for i, j in ((left, right), (right, left)):
+        wins, losses = state.wins[i, j], state.wins[j, i]
+        ties = 2.0 * (state.model.points[i, j] - wins)
+        state.losing[i, j] = bet_on_losing(wins, losses)
+        state.holding[i, j] = bet_on_holding(wins, losses, ties, state.within)
+
+
+POLICY = Policy("settle", init, choose, update, parameters={"within": Parameter(-1.0, 0.49)})

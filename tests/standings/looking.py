@@ -1,0 +1,156 @@
+"""Simulated runs with a known truth, as a user sees them who looks after every vote."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from tests.standings.simulated import names
+from wakeduel.core.compiled import entry
+from wakeduel.core.counts import Counts
+from wakeduel.core.streams import new_stream, uniform
+from wakeduel.models import evidence
+from wakeduel.policies.registry import parse_policy
+from wakeduel.policies.settle import bet_on_holding, bet_on_losing, is_rival, is_ruled_out
+from wakeduel.standings.best import find_best, start_race
+
+LEFT, RIGHT, TIE = range(3)
+
+
+class Run(NamedTuple):
+    """The true chances; and by vote its items, its outcome, and how many items have joined."""
+
+    chances: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    outcome: np.ndarray
+    joined: np.ndarray
+    #: Given a number of votes, the `Support` of that many first votes.
+    support: Callable | None = None
+
+    def look(self, votes, within):
+        """The arguments of `find_best` after so many votes."""
+        items = names(len(self.chances))
+        tallies = (self.outcome[:votes] == code for code in (LEFT, RIGHT, TIE))
+        counts = Counts.from_pairs(items, self.left[:votes], self.right[:votes], *tallies)
+        support = self.support(votes) if self.support else None
+        return counts, items[: self.joined[votes - 1]], within, support
+
+
+def play(policy, chances, votes, seed, ties=0.0, join_every=0):
+    """With `join_every`, two items start, and the others join in turn after that many votes."""
+    spec, size = parse_policy(policy), len(chances)
+    joined = np.minimum(2 + np.arange(votes) // join_every, size) if join_every else [size] * votes
+    run = Run(chances, *np.zeros((3, votes), np.int64), np.array(joined))
+    tie = np.minimum(ties, 2 * np.minimum(chances, 1 - chances))
+    _player(spec.policy.choose, spec.policy.update)(
+        spec.init(Counts.empty(names(size))),
+        np.arange(size, dtype=np.uint32),
+        chances - tie / 2,
+        tie,
+        run[1:5],
+        new_stream(seed),
+    )
+    return run
+
+
+@cache
+def _player(choose, update):
+    @entry
+    def play_votes(state, items, win, tie, columns, stream):
+        left, right, outcome, joined = columns
+        for vote in range(len(left)):
+            i, j = choose(state, items[: joined[vote]], vote + 1, True, stream)
+            draw = uniform(stream)
+            code = LEFT if draw < win[i, j] else TIE if draw > 1 - tie[i, j] else RIGHT
+            score = 1.0 if code == LEFT else 0.5 if code == TIE else 0.0
+            update(state, i, j, score, 1.0 - score)
+            left[vote], right[vote], outcome[vote] = i, j, code
+
+    return play_votes
+
+
+def first_decision(run, within, only_wrong=False):
+    """The first number of votes after which `best` is decided, with its answer; or None.
+
+    The pooled model is slow to fit, so it waits until the bets leave some item without a rival.
+    """
+    items = names(len(run.chances))
+    for votes, unopposed in (_supported_looks if run.support else _plain_looks)(run, within):
+        if only_wrong:
+            unopposed = unopposed & wrong_answers(run.chances, run.joined[votes - 1], within)
+        if unopposed.any():
+            best = find_best(*run.look(votes, within))
+            if best.decided and unopposed[items.index(best.item)]:
+                return votes, best
+    return None
+
+
+def wrong_answers(chances, joined, within):
+    """The items that are `within` or more behind another that loses to none. A dead heat counts."""
+    winners = np.flatnonzero((chances[:joined, :joined] >= 0.5).all(axis=1))
+    behind = (chances <= 0.5 - within + 1e-9) & ~np.eye(len(chances), dtype=bool)
+    return behind[:, winners].any(axis=1)
+
+
+def _supported_looks(run, within):
+    for votes in range(1, len(run.left) + 1):
+        race, _ = start_race(*run.look(votes, within))
+        unopposed = np.zeros(len(run.chances), bool)
+        if within or np.count_nonzero(~race.ruled_out) == 1:
+            for item in np.flatnonzero(~race.ruled_out):
+                unopposed[item] = not race.rivals(item).any()
+        yield votes, unopposed
+
+
+def _plain_looks(run, within):
+    """The same rule, compiled. One vote changes the bets on one pair."""
+    size, votes = len(run.chances), len(run.left)
+    unopposed = np.zeros((votes, size), bool)
+    tables, proof = np.zeros((5, size, size)), np.zeros((votes, 2))
+    tables[2:4] = 1
+    # The evidence for a proof is beyond compiled code: it gets that of each vote's own pair.
+    low, high = np.minimum(run.left, run.right), np.maximum(run.left, run.right)
+    low_won = (run.outcome == LEFT) == (run.left == low)
+    record = np.column_stack([low_won, ~low_won]) * (run.outcome != TIE)[:, None].astype(int)
+    for pair in np.unique(low * size + high):
+        at = low * size + high == pair
+        record[at] = record[at].cumsum(axis=0)
+    most, least = record.max(axis=1), record.min(axis=1)
+    proof[np.arange(votes), record.argmin(axis=1)] = evidence.log_evidence(most, least)
+    firsts = np.unique(np.column_stack([low, high]), return_index=True)[1] // 2
+    voted_on = np.searchsorted(np.sort(firsts), np.arange(votes), "right")
+    bars = np.log([evidence.proof_bar(count) for count in range(2, size + 1)])[voted_on - 2]
+    _watch(run[1:5], proof, bars, float(within), tables, np.zeros(size, bool), unopposed)
+    for at in np.flatnonzero(unopposed.any(axis=1)):
+        yield at + 1, unopposed[at]
+
+
+@entry
+def _watch(columns, proof, bars, within, tables, out, unopposed):
+    left, right, outcome, joined = columns
+    wins, ties, losing, holding, beaten = tables[0], tables[1], tables[2], tables[3], tables[4]
+    for vote in range(len(left)):
+        a, b, count = left[vote], right[vote], joined[vote]
+        for i, j, win in ((a, b, LEFT), (b, a, RIGHT)):
+            wins[i, j] += outcome[vote] == win
+            ties[i, j] += outcome[vote] == TIE
+        for i, j in ((a, b), (b, a)):
+            losing[i, j] = bet_on_losing(wins[i, j], wins[j, i])
+            holding[i, j] = bet_on_holding(wins[i, j], wins[j, i], ties[i, j], within)
+            beaten[i, j] = proof[vote, int(i > j)]
+        for i in range(count):
+            won = lost = one_by_one = strongest = 0.0
+            for j in range(count):
+                won, lost = won + wins[i, j], lost + wins[j, i]
+                one_by_one += losing[i, j] * (wins[i, j] + wins[j, i] + ties[i, j] > 0)
+                strongest = max(strongest, beaten[i, j])
+            overall = bet_on_losing(won, lost)
+            out[i] = strongest >= bars[vote] or is_ruled_out(overall, one_by_one, count, within)
+        for i in range(count):
+            free = not out[i]
+            for j in range(count):
+                if free and j != i:
+                    free = not is_rival(out[j], losing[i, j], holding[i, j], count, within)
+            unopposed[vote, i] = free
