@@ -16,6 +16,7 @@ import wakeduel as wd
 # Known only to the judge.
 QUALITY = {"alder": 1.0, "birch": 6.0, "cedar": 2.0, "elm": 12.0, "fir": 1.5}
 MOST_DUELS = 2000
+WITHIN = 0.05  # an item that takes 45% against the best is good enough
 chance = random.Random(1)
 
 
@@ -28,19 +29,17 @@ def judge(left: str, right: str) -> str:
 
 def find_best(arena: wd.Arena, available: list[str]) -> None:
     duels = 0
-    # "proven" stays valid however often you look. Stopping at "likely" is sooner, but riskier.
-    while (best := arena.best(available)).state not in ("proven", "cycle") and duels < MOST_DUELS:
-        # The policy finds the favourite. A proof also needs its duels with the weaker items.
-        field = best.next_pair if best.state == "likely" else available
+    # `decided` stays valid however often you look. "likely" does not, and is no reason to stop.
+    while not (best := arena.best(available, WITHIN)).decided and duels < MOST_DUELS:
         for _ in range(10):
-            duel = arena.ask(field)
+            duel = arena.ask(available)
             arena.tell(duel.id, judge(duel.left, duel.right), metadata={"judge": "simulated"})
             duels += 1
     print(f"  After {duels} more simulated votes: {best}")
 
 
 def main(store: str | Path) -> None:
-    with wd.Arena(store, seed=1) as arena:
+    with wd.Arena(store, f"settle:within={WITHIN}", seed=1) as arena:
         print("While elm is down:")
         find_best(arena, [name for name in QUALITY if name != "elm"])
         print("With elm back:")

@@ -133,5 +133,5 @@ def test_the_judge_example(capsys, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["judge.py"])
     runpy.run_path(str(Path(__file__).parents[2] / "examples/judge.py"), run_name="__main__")
     while_down, after = capsys.readouterr().out.split("With elm back")
-    assert "birch is proven" in while_down
-    assert "elm is proven" in after
+    assert "safe to stop: birch" in while_down
+    assert "safe to stop: elm" in after

@@ -4,11 +4,11 @@ from scipy.integrate import quad
 from scipy.stats import beta
 
 from tests.standings.simulated import records
-from wakeduel.models.evidence import log_evidence, proven_pairs
+from wakeduel.models.evidence import log_evidence, proof_bar, proven_pairs
 
 
-def proven(counts, items=None):
-    winners, losers = proven_pairs(counts, items or len(counts.items))
+def proven(counts):
+    winners, losers = proven_pairs(counts)
     return {(counts.items[i], counts.items[j]) for i, j in zip(winners, losers, strict=True)}
 
 
@@ -23,7 +23,7 @@ def test_the_evidence_is_the_wealth_of_the_bets(wins, losses):
     assert np.exp(log_evidence(np.array([wins]), np.array([losses]))) == pytest.approx([plain])
 
 
-def test_the_exact_chance_of_a_false_proof_is_under_five_percent():
+def test_the_exact_chance_of_a_false_proof_is_within_its_bound():
     """Two equal items, and a look after each of 3,000 votes: follow every path that they take."""
     unproven, enough = np.ones(1), 1
     for votes in range(1, 3001):
@@ -31,7 +31,7 @@ def test_the_exact_chance_of_a_false_proof_is_under_five_percent():
         # With each vote, the wins that make a proof grow by one or stay as they were.
         enough += ("a", "b") not in proven(records(("a", "b", enough, votes - enough)))
         unproven[enough:] = unproven[: votes - enough + 1] = 0
-    assert 0.02 < 1 - unproven.sum() < 0.05
+    assert 0.005 < 1 - unproven.sum() < 2 / proof_bar(2)
 
 
 @pytest.mark.parametrize(
@@ -53,5 +53,12 @@ def test_records_of_one_pair(record, expected):
 
 
 def test_more_items_need_more_evidence():
-    assert not proven(records(("a", "b", 12, 0)), items=20)
-    assert proven(records(("a", "b", 20, 0)), items=20)
+    others = [(f"x{k}", f"y{k}", 1, 1) for k in range(9)]
+    assert not proven(records(("a", "b", 12, 0), *others))
+    assert proven(records(("a", "b", 25, 0), *others))
+    assert proven(records(("a", "b", 12, 0), idle="cdefgh"))
+
+
+def test_all_the_claims_that_joining_items_bring_share_five_percent():
+    """Each claim faces the lowest bar that it ever meets: that of the moment its item joined."""
+    assert 0.045 < sum(2 * (k - 1) / proof_bar(k) for k in range(2, 5001)) <= 0.05

@@ -23,6 +23,7 @@ def test_specs_set_parameters():
         ("sldb-ucb:delta=0", "delta must be"),
         ("sldb-ucb:delta=1.5", "at most 1"),
         ("sldb-ed:t0=1,t0=2", "twice"),
+        ("settle:within=-0.1", "within must be 0, or a number above 0 and at most 0.49"),
         ("dts:paper", "Only sldb-ucb and sldb-ed"),
     ],
 )

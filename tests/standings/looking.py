@@ -1,7 +1,8 @@
 """Simulated runs with a known truth, as a user sees them who looks after every vote."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,14 @@ from tests.standings.simulated import names
 from wakeduel.core.compiled import entry
 from wakeduel.core.counts import Counts
 from wakeduel.core.streams import new_stream, uniform
+from wakeduel.lab.scenarios.preferences import from_gap
 from wakeduel.models import evidence
 from wakeduel.policies.registry import parse_policy
 from wakeduel.policies.settle import bet_on_holding, bet_on_losing, is_rival, is_ruled_out
 from wakeduel.standings.best import find_best, start_race
 
 LEFT, RIGHT, TIE = range(3)
+TRAP = np.loadtxt(Path(__file__).parents[1] / "cases/trap.txt")
 
 
 class Run(NamedTuple):
@@ -69,6 +72,61 @@ def _player(choose, update):
             left[vote], right[vote], outcome[vote] = i, j, code
 
     return play_votes
+
+
+def _risk(policy, chances, within, **settings):
+    return partial(play, policy, chances, 3000, **settings), within
+
+
+def _one_ahead(items, gap):
+    """The first item beats each of the others by `gap`, and they are equal."""
+    chances = from_gap(gap, items)
+    chances[1:, 1:] = 0.5
+    return chances
+
+
+#: Where a wrong answer is most tempting: a function from a seed to a run, and `within`.
+RISKS = {
+    "2 equal items": _risk("uniform", from_gap(0, 2), 0.0),
+    "2 equal items, 30% ties": _risk("uniform", from_gap(0, 2), 0.0, ties=0.3),
+    "2 items at 52:48": _risk("uniform", from_gap(0.02, 2), 0.0),
+    "2 items at 55:45": _risk("uniform", from_gap(0.05, 2), 0.05),
+    "5 items, each at 51:49 over the next": _risk("settle", from_gap(0.01, 5), 0.0),
+    "5 items, one at 55:45 over the rest": _risk("settle:within=0.05", _one_ahead(5, 0.05), 0.05),
+    "The trap": _risk("settle", TRAP, 0.0),
+    "The trap, with a margin": _risk("settle:within=0.05", TRAP, 0.05),
+    "The trap, uniform pairs": _risk("uniform", TRAP, 0.0),
+    "10 equal items join": _risk("settle", from_gap(0, 10), 0.0, join_every=300),
+    "10 items join, each at 51:49 over the earlier": _risk(
+        "settle", from_gap(0.01, 10).T.copy(), 0.0, join_every=300
+    ),
+    "10 items join, the first at 55:45 over the rest": _risk(
+        "settle:within=0.05", _one_ahead(10, 0.05), 0.05, join_every=300
+    ),
+}
+
+
+def share_wrong(run_of, within, runs):
+    """A proof is also a decision, so this counts wrong proofs too."""
+    found = (first_decision(run_of(seed), within, only_wrong=True) for seed in range(runs))
+    return sum(map(bool, found)) / runs
+
+
+def votes_to_decide(policy, chances, within, seed):
+    for votes in 2500 * 3 ** np.arange(7):  # a seed's longer run starts as its shorter one did
+        if found := first_decision(play(policy, chances, votes, seed), within):
+            return found[0]
+    raise AssertionError(f"{policy} has not decided after {votes:,} votes")
+
+
+def forecast_ratios(chances, within, after, runs):
+    """The votes that `settle` still takes `after` so many, over the forecast, where there is one."""
+    policy, ratios = f"settle:within={within}", []
+    for seed in range(runs):
+        forecast = find_best(*play(policy, chances, after, seed).look(after, within)).votes_needed
+        if forecast and (votes := votes_to_decide(policy, chances, within, seed)) > after:
+            ratios.append((votes - after) / forecast)
+    return ratios
 
 
 def first_decision(run, within, only_wrong=False):

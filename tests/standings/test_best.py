@@ -31,7 +31,22 @@ CIRCLE = [
             ["b"],
             "b is proven the best of the 2 available: it beats every rival head to head.",
         ),
-        (LADDER, ["c"], "proven", ["c"], "c is the only available item."),
+        (
+            LADDER,
+            ["c"],
+            "open",
+            ["c"],
+            "c is the only available item, so there is nothing to decide.",
+        ),
+        (LADDER, ["x"], "no-data", ["x"], "There is no data yet on x, the only available item."),
+        (
+            [("a", "b", 5, 0)],
+            None,
+            "likely",
+            ["a", "b"],
+            "a is likely the best (96%), but that is no reason to stop. Still in the way: b. "
+            "It may take about 16 more votes. Compare a with b next.",
+        ),
         (
             [
                 ("a", "b", 70, 30),
@@ -40,22 +55,23 @@ CIRCLE = [
             None,
             "likely",
             ["a"],
-            "a is likely the best (over 99%), but that is not proven; compare a with c next.",
+            "It is safe to stop: a is the best.",
         ),
         (
             [("a", "b", 11, 9), ("a", "c", 90, 10), ("b", "c", 90, 10)],
             None,
             "open",
             ["a", "b"],
-            "The race is open: a leads, and its chance to be the best is 63%; "
-            "compare a with b next.",
+            "The race is open: a leads, and its chance to be the best is 63%. Still in the way: b. "
+            "It is too close to say how many more votes it may take. "
+            "To accept a near tie, set `within`, say to 0.05. Compare a with b next.",
         ),
         (
             LADDER,
             ["y", "x"],
             "no-data",
             ["x", "y"],
-            "There is no data yet on the available items; compare x with y next.",
+            "There is no data yet on the available items. Compare x with y next.",
         ),
     ],
 )
@@ -140,18 +156,26 @@ def test_the_sentence_owns_up_where_only_the_prior_compares():
     assert "no votes link it to some rivals" in str(best)
 
 
-@given(any_counts(most=10**12) | any_counts(), st.sets(st.sampled_from("abcdefg"), min_size=1))
-def test_every_answer_is_consistent(counts, available):
-    best = find_best(counts, available)
+@given(
+    any_counts(most=10**12) | any_counts(),
+    st.sets(st.sampled_from("abcdefg"), min_size=1),
+    st.sampled_from([0, 1e-9, 0.05, 0.499]),
+)
+def test_every_answer_is_consistent(counts, available, within):
+    best = find_best(counts, available, within)
+    assert str(best).endswith(".")
+    assert best.item not in best.rivals and set(best.rivals) <= available
+    assert best.decided == (not best.rivals and len(available) > 1) == (best.votes_needed == 0)
+    assert not (best.decided and best.state in ("cycle", "no-data"))
     json.dumps(best.to_dict(), allow_nan=False)
     assert 0 <= best.probability <= 1
     assert {*best.contenders, *best.cycle, *(best.next_pair or ())} <= available
     assert (best.state == "cycle") == (not best.contenders) == (len(best.cycle) >= 3)
-    if best.state in ("open", "likely"):
+    if best.state in ("open", "likely") and len(available) > 1:
         assert best.item == best.contenders[0] == best.next_pair[0] != best.next_pair[1]
         assert (best.state == "likely") == (best.probability >= 0.95)
     if best.state == "proven":
-        assert best.contenders == [best.item]
+        assert best.decided and best.contenders == [best.item]
 
 
 def test_a_wide_field_finds_its_one_strong_item():

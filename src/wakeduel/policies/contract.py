@@ -30,10 +30,11 @@ State = TypeVar("State")
 
 
 class Parameter(NamedTuple):
-    """A number that must lie in (above, at_most]."""
+    """A number that must lie in (above, at_most], or be 0 where `or_zero`."""
 
     above: float
     at_most: float = 1e12
+    or_zero: bool = False
 
 
 @dataclass(frozen=True)

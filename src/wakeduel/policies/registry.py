@@ -122,10 +122,10 @@ def _parse_setting(policy: "Policy", part: str) -> tuple[str, float]:
         value = float(text)
     except ValueError:
         value = math.nan
-    above, at_most = policy.parameters[key]
-    if not above < value <= at_most:
+    above, at_most, or_zero = policy.parameters[key]
+    if not (above < value <= at_most or (or_zero and value == 0)):
         raise WakeduelError(
-            f"In the policy {policy.name}, {key} must be a number above {above:g} "
-            f"and at most {at_most:g}, not {quoted(text)}."
+            f"In the policy {policy.name}, {key} must be {'0, or ' if or_zero else ''}a number "
+            f"above {above:g} and at most {at_most:g}, not {quoted(text)}."
         )
     return key, value

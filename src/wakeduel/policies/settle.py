@@ -138,4 +138,6 @@ def update(state: State, left: int, right: int, won: float, lost: float) -> None
         state.holding[i, j] = bet_on_holding(wins, losses, ties, state.within)
 
 
-POLICY = Policy("settle", init, choose, update, parameters={"within": Parameter(-1.0, 0.49)})
+POLICY = Policy(
+    "settle", init, choose, update, parameters={"within": Parameter(0.0, 0.49, or_zero=True)}
+)

@@ -87,6 +87,9 @@ class BestQuery(Given):
     available: list[Name] = Field(
         [], max_length=MAX_ITEMS, description="Repeat for each item; by default the active ones."
     )
+    within: float = Field(
+        0.0, ge=0, lt=0.5, description="With 0.05, an item that takes 45% against the best will do."
+    )
 
 
 class ArenaSummary(BaseModel):

@@ -1,0 +1,83 @@
+"""Is it safe to stop at `decided`, and how soon does `settle` get there? All votes are simulated.
+
+python -m benchmarks.stopping [errors] [votes] [forecasts]
+"""
+
+import sys
+
+import numpy as np
+
+import wakeduel as wd
+from benchmarks.tables import at_most, data_folder, print_table
+from tests.standings.looking import (
+    RISKS,
+    TRAP,
+    forecast_ratios,
+    share_wrong,
+    votes_to_decide,
+)
+from wakeduel.lab.scenarios.from_log import estimate_preferences
+from wakeduel.lab.scenarios.preferences import instance
+
+RUNS = 400
+SETTLE = "settle:within=0.05"
+
+
+def instances():
+    """A name, the true chances, and the most votes that `settle` may take on average."""
+    yield "hard, 10 items", instance("hard", 10), 2100
+    yield "trap", TRAP, None
+    if folder := data_folder():
+        counts = wd.rank(folder / "arena33k/human.jsonl").counts
+        yield "arena33k's chances", estimate_preferences(counts), 1700
+
+
+def error_rows():
+    for name, (run_of, within) in RISKS.items():
+        yield name, within, at_most(100 * share_wrong(run_of, within, RUNS), 5, ".1f")
+
+
+def mean_votes(policy, chances, within, runs, target=None):
+    votes = np.array([votes_to_decide(policy, chances, within, seed) for seed in range(runs)])
+    mean = at_most(votes.mean(), target, ",.0f") if target else f"{votes.mean():,.0f}"
+    return f"{mean} ± {votes.std(ddof=1) / np.sqrt(runs):,.0f}"
+
+
+def vote_rows():
+    for name, chances, target in instances():
+        yield (
+            name,
+            mean_votes("settle", chances, 0.0, RUNS // 10),
+            mean_votes(SETTLE, chances, 0.05, RUNS, target),
+            mean_votes("uniform", chances, 0.05, RUNS // 40),
+        )
+
+
+def forecast_rows():
+    for name, chances, _ in instances():
+        for within in (0.0, 0.05):
+            ratios = forecast_ratios(chances, within, after=300, runs=RUNS // 8)
+            spread = np.quantile(ratios, [0.1, 0.5, 0.9])
+            yield name, within, len(ratios), *(f"{ratio:.1f}" for ratio in spread)
+
+
+if __name__ == "__main__":
+    parts = sys.argv[1:] or ["errors", "votes", "forecasts"]
+    if "errors" in parts:
+        print_table(
+            f"A look after every vote: % of {RUNS} runs that are ever wrongly decided or proven",
+            ["", "within", "Wrong"],
+            error_rows(),
+        )
+    if "votes" in parts:
+        print_table(
+            "Mean votes until decided, with its standard error",
+            ["", "settle", SETTLE, "uniform, within 0.05"],
+            vote_rows(),
+        )
+    if "forecasts" in parts:
+        print_table(
+            f"Votes still taken, over votes_needed after 300 votes, in {RUNS // 8} runs of settle",
+            ["", "within", "Runs with a forecast", "Lowest tenth", "Median", "Highest tenth"],
+            forecast_rows(),
+        )
