@@ -80,7 +80,7 @@ def held(board, strengths):
     rows = [row for row in board.rows if not row.provisional]
     truth = strengths[[int(row.item.removeprefix("item-")) for row in rows]]
     ratings = CENTRE + SCALE * (truth - truth.mean())
-    ranks = 1 + (truth > truth[:, None]).sum(axis=1)
+    ranks = 1 + (strengths > truth[:, None]).sum(axis=1)
     return [
         (row.low <= rating <= row.high, row.best_rank <= rank <= row.worst_rank)
         for row, rating, rank in zip(rows, ratings, ranks, strict=True)

@@ -1,14 +1,16 @@
 """How a duel can end, and a log of votes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress
 from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeduel.core.context import Context
-from wakeduel.core.counts import Counts, Ints
+from wakeduel.core.context import Chosen, Context
+from wakeduel.core.counts import Counts, Floats, Ints, Tallies
 from wakeduel.core.errors import WakeduelError, quoted
 
 Outcome = Literal["left", "right", "tie", "skip"]
@@ -44,17 +46,52 @@ class VoteLog:
     exact_names: bool = False
     context: Context = field(default_factory=Context)
 
-    def counts(self) -> Counts:
-        size = len(self.items)
-        cell = (self.left.astype(np.int64) * size + self.right) * 3 + self.outcome.astype(np.int64)
+    @cached_property
+    def scores(self) -> Floats:
+        """The left item's points."""
+        return np.array([1.0, 0.0, 0.5]).take(self.outcome)
+
+    def count(self, among: Chosen = slice(None)) -> int:
+        return len(self.outcome[among]) if self.times is None else int(self.times[among].sum())
+
+    def take(self, chosen: Chosen) -> "VoteLog":
+        """Some of the votes, on just the items that they name."""
+        left, right = self.left[chosen], self.right[chosen]
+        used = np.zeros(len(self.items), np.bool_)
+        used[left] = used[right] = True
+        places = (used.cumsum() - 1).astype(np.int32)
+        return VoteLog(
+            tuple(compress(self.items, used)),
+            places[left],
+            places[right],
+            self.outcome[chosen],
+            None if self.times is None else self.times[chosen],
+            context=self.context.take(chosen),
+        )
+
+    def in_name_order(self) -> "VoteLog":
+        order = sorted(range(len(self.items)), key=self.items.__getitem__)
+        places, items = np.argsort(order).astype(np.int32), tuple(sorted(self.items))
+        if items == self.items:
+            return self
+        return replace(
+            self, items=items, left=places.take(self.left), right=places.take(self.right)
+        )
+
+    def tallied(self, weights: Tallies | None = None) -> "VoteLog":
+        """Like votes as one row, where that is quick. `weights` are what the rows count for."""
+        size, times = len(self.items), self.times if weights is None else weights
         # Counting into a table is linear in the votes, but only pays while the table is small.
-        if 3 * size * size <= 4 * len(cell):
-            totals = np.bincount(cell, self.times)
-            cell = np.flatnonzero(totals)
-            times = totals[cell].astype(np.int64)
-        else:
-            times = np.ones(len(cell), np.int64) if self.times is None else self.times
-        pair, outcome = np.divmod(cell, 3)
-        left, right = np.divmod(pair, max(size, 1))
-        wins, losses, ties = (times * (outcome == code) for code in (LEFT, RIGHT, TIE))
-        return Counts.from_pairs(self.items, left, right, wins, losses, ties)
+        if 3 * size * size > 4 * len(self.left):
+            return VoteLog(self.items, self.left, self.right, self.outcome, times)
+        cell = (self.left.astype(np.int64) * size + self.right) * 3 + self.outcome.astype(np.int64)
+        totals = np.bincount(cell, times).astype(np.int64 if times is None else times.dtype)
+        pair, outcome = np.divmod(cell := np.flatnonzero(totals), 3)
+        left, right = np.divmod(pair.astype(np.int32), np.int32(max(size, 1)))
+        return VoteLog(self.items, left, right, outcome.astype(np.int8), totals[cell])
+
+    def counts(self, weights: Tallies | None = None) -> Counts:
+        rows = self.tallied(weights)
+        times = np.ones(len(rows.left), np.int64) if rows.times is None else rows.times
+        wins, losses, ties = (times * (rows.outcome == code) for code in (LEFT, RIGHT, TIE))
+        return Counts.from_pairs(self.items, rows.left, rows.right, wins, losses, ties)

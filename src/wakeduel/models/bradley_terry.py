@@ -62,13 +62,13 @@ def strength_covariance(counts: Counts, strengths: Floats) -> Floats:
     bread += np.triu(bread, 1).T
     if not counts.ties.any():
         return bread
-    filling = _precision(counts, information * _variance_left_by_ties(counts, information))
+    filling = _precision(counts, information * variance_left_by_ties(counts, information))
     root = cholesky(filling, lower=True, overwrite_a=True)
     half = np.asarray(blas.dtrmm(1.0, root, bread, side=1, lower=1, overwrite_b=1), np.float64)
     return half @ half.T
 
 
-def _variance_left_by_ties(counts: Counts, information: Floats) -> Floats:
+def variance_left_by_ties(counts: Counts, information: Floats) -> Floats:
     """For each pair, the variance of its votes as a share of what it would be without ties.
 
     A vote scored 0, ½ or 1 has variance `p(1 − p) − P(tie) / 4`. With few votes, a pair borrows

@@ -1,20 +1,68 @@
 """Strengths on the Elo scale, with their intervals and the ranks that they allow."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtri
 
-from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import Counts, Floats, Ints
-from wakeduel.models.bradley_terry import PRIOR_VARIANCE, fit_strengths, strength_covariance
+from wakeduel.models.bradley_terry import PRIOR_VARIANCE
+from wakeduel.models.graph import group_labels, item_totals, item_votes
 
 CENTRE = 1000.0
 #: Rating points for one unit of log-strength: 400 for a factor of ten in the odds.
 SCALE = 400 / math.log(10)
 _TAIL = 0.025
+#: Rating points either way in an interval, for one standard deviation of log-strength.
+REACH = -float(ndtri(_TAIL)) * SCALE
+_ENOUGH_VOTES, _TELLING_LEAD = 10, 5
+
+
+class Field(NamedTuple):
+    """What the items' ratings are measured against: the mean of the ranked ones in their group."""
+
+    provisional: NDArray[np.bool_]
+    ranked: NDArray[np.bool_]
+    groups: Ints
+
+    @classmethod
+    def of(cls, counts: Counts) -> Self:
+        votes, lead = item_votes(counts), counts.wins - counts.losses
+        if votes.max() < _ENOUGH_VOTES:
+            # All are provisional, and those with any votes stand in for the ranked ones.
+            ranked = (votes > 0) | (not votes.any())
+            return cls(np.ones(len(votes), np.bool_), ranked, group_labels(counts))
+        enough = min(_ENOUGH_VOTES, votes[votes > 0].mean() / 2)
+        # A policy that ranks spends few votes on an item that wins them all.
+        ranked = (votes >= enough) | (item_totals(counts, lead, -lead) >= _TELLING_LEAD)
+        return cls(~ranked, ranked, group_labels(counts))
+
+    def members(self) -> Iterator[tuple[Ints, Ints]]:
+        """Each group of several items, and its ranked ones."""
+        for group in np.flatnonzero(np.bincount(self.groups) > 1):
+            members = np.flatnonzero(self.groups == group)
+            yield members, members[self.ranked[members]]
+
+    def variances(self, covariance: Floats) -> Floats:
+        """Of each item about its centre, and of any further terms as they are."""
+        variance = covariance.diagonal().copy()
+        for members, ranked in self.members():
+            # Measured against itself alone, an item would seem to be known exactly.
+            core = ranked if len(ranked) > 1 else members
+            with_mean = covariance[np.ix_(members, core)].mean(axis=1)
+            variance[members] += with_mean[np.searchsorted(members, core)].mean() - 2 * with_mean
+        return np.maximum(variance, 0)
+
+
+class Estimate(NamedTuple):
+    strengths: Floats
+    #: If votes were independent.
+    covariance: Floats
+    #: How many times larger each item's variance is for clusters.
+    inflation: Floats
 
 
 class Ratings(NamedTuple):
@@ -26,50 +74,43 @@ class Ratings(NamedTuple):
     worst_rank: Ints
 
 
-def rate(counts: Counts, ranked: NDArray[np.bool_], groups: Ints) -> Ratings:
-    """Rate every item. Only the `ranked` ones set the centre and count towards others' ranks."""
-    strengths = fit_strengths(counts)
-    with blas_threads_for(len(strengths)):
-        covariance = strength_covariance(counts, strengths)
-    centred = np.zeros(len(strengths))
-    variance = np.full(len(strengths), PRIOR_VARIANCE)
-    most_ranked = np.bincount(groups, ranked).max()
-    for group in np.flatnonzero(np.bincount(groups) > 1):
-        members = np.flatnonzero(groups == group)
-        core = members[ranked[members]]
-        centred[members] = strengths[members] - strengths[core if len(core) else members].mean()
-        # Measured against itself alone, an item would seem to be known exactly.
-        variance[members] = _variance_about(covariance, members, core if len(core) > 1 else members)
-        if len(core) < most_ranked:  # only the prior places this group beside the main one
+def rate(estimate: Estimate, field: Field) -> Ratings:
+    strengths, centred = estimate.strengths, np.zeros(len(estimate.strengths))
+    independent = field.variances(estimate.covariance)
+    variance = inflated(independent, estimate.inflation)
+    most_ranked = np.bincount(field.groups, field.ranked).max()
+    for members, ranked in field.members():
+        centred[members] = strengths[members] - strengths[ranked if len(ranked) else members].mean()
+        if len(ranked) < most_ranked:  # only the prior places this group beside the main one
             variance[members] += PRIOR_VARIANCE / len(members)
-    margin = -ndtri(_TAIL) * SCALE * np.sqrt(variance)
-    return Ratings(
-        CENTRE + SCALE * centred, margin, *_rank_ranges(strengths, covariance, ranked, groups)
-    )
+    ranges = _rank_ranges(estimate, independent, field.groups)
+    return Ratings(CENTRE + SCALE * centred, REACH * np.sqrt(variance), *ranges)
 
 
-def _variance_about(covariance: Floats, members: Ints, core: Ints) -> Floats:
-    """The variance of each member's strength less the mean strength of the core."""
-    with_mean = covariance[np.ix_(members, core)].mean(axis=1)
-    of_mean = with_mean[np.searchsorted(members, core)].mean()
-    variance: Floats = covariance.diagonal()[members] - 2 * with_mean + of_mean
-    return np.maximum(variance, 0)
+def inflated(variance: Floats, inflation: Floats) -> Floats:
+    """Votes never leave less known than the prior does."""
+    return np.maximum(variance, np.minimum(variance * inflation, PRIOR_VARIANCE))
 
 
-def _rank_ranges(
-    strengths: Floats, covariance: Floats, ranked: NDArray[np.bool_], groups: Ints
-) -> tuple[Ints, Ints]:
+def pair_inflation(inflation: Floats, variance: Floats, first: Ints, second: Ints) -> Floats:
+    """For the difference of two items: theirs, weighed by what each adds to it."""
+    weight = variance + 1e-300
+    excess = weight * (inflation - 1)
+    return np.asarray(1 + (excess[first] + excess[second]) / (weight[first] + weight[second]))
+
+
+def _rank_ranges(estimate: Estimate, centred: Floats, groups: Ints) -> tuple[Ints, Ints]:
     """Count the rivals surely above and below each item, at 95% over all its comparisons."""
-    size = len(strengths)
-    field = np.where(ranked, np.count_nonzero(ranked), size)
-    critical = ndtri(_TAIL / np.maximum(field - 1, 1)) ** 2
-    variance = covariance.diagonal()
+    strengths, covariance, inflation = estimate
+    size, variance = len(strengths), covariance.diagonal()
+    critical, items = ndtri(_TAIL / max(size - 1, 1)) ** 2, np.arange(size)
     above, below = np.zeros(size, np.int64), np.zeros(size, np.int64)
     for start in range(0, size, 256):  # in bands, to need no second table of all pairs
         band = slice(start, start + 256)
         lead = strengths[band, None] - strengths
         spread = variance[band, None] + variance - 2 * covariance[band]
-        sure = lead**2 > critical[band, None] * spread
-        sure &= (groups[band, None] == groups) & (ranked | ~ranked[band, None])
+        if (inflation > 1).any():
+            spread *= pair_inflation(inflation, centred, items[band, None], items)
+        sure = (lead**2 > critical * spread) & (groups[band, None] == groups)
         above[band], below[band] = (sure & (lead < 0)).sum(axis=1), (sure & (lead > 0)).sum(axis=1)
-    return 1 + above, field - below
+    return 1 + above, size - below

@@ -34,7 +34,7 @@ def _braced(items: list[str]) -> str:
     return "{" + (", ".join(map(named, items)) if len(items) <= 4 else listed(items, 4)) + "}"
 
 
-def contradictions(counts: Counts, ratings: Floats) -> list[str]:
+def contradictions(counts: Counts, ratings: Floats, worth: Floats | float) -> list[str]:
     """Warn where an item beats one rated no lower, by more than chance explains over all pairs."""
     side = np.sign(counts.wins - counts.losses)
     lead = side * (ratings[counts.first] - ratings[counts.second])  # of the head-to-head winner
@@ -43,7 +43,8 @@ def contradictions(counts: Counts, ratings: Floats) -> list[str]:
     least = np.minimum(counts.wins, counts.losses)[upsets]
     ties, expected = counts.ties[upsets], expit(lead[upsets] / SCALE)
     # The binomial tail of so many points or more. Ties vary less, which errs towards silence.
-    chance = betainc(most + ties / 2, least + ties / 2 + 1, expected)
+    share = np.broadcast_to(worth, side.shape)[upsets]
+    chance = betainc(share * (most + ties / 2), share * (least + ties / 2) + 1, expected)
     found = np.flatnonzero(chance * len(side) < _FALSE_ALARMS)
     warnings = []
     for upset in found[np.argsort(chance[found], kind="stable")][:_MOST_NAMED]:

@@ -1,21 +1,24 @@
 """The leaderboard: every item's rating, and how far to trust it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from wakeduel.core.counts import Counts
+from wakeduel.core.blas_threads import blas_threads_for
+from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
 from wakeduel.core.names import check_name, listed, named, twins
-from wakeduel.models.graph import group_labels, in_name_order, item_totals
-from wakeduel.models.ratings import CENTRE, rate
+from wakeduel.models.bradley_terry import fit_strengths, strength_covariance
+from wakeduel.models.graph import in_name_order, item_totals
+from wakeduel.models.ratings import CENTRE, Estimate, Field, rate
 from wakeduel.standings.best import Best, find_best
 from wakeduel.standings.caveats import contradictions, groups_apart
+from wakeduel.standings.support import Support
+from wakeduel.standings.voters import Voter
 
-#: An item with fewer votes is provisional.
-ENOUGH_VOTES = 10
 _ROWS_IN_REPR = 20
 
 
@@ -39,6 +42,18 @@ class Row:
         return dict(vars(self))
 
 
+@dataclass(frozen=True)
+class Effect:
+    """What one unit of a control is worth to the left item, in rating points; and its interval."""
+
+    points: float
+    low: float
+    high: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Leaderboard:
     """Ratings, best first and provisional items last."""
@@ -51,24 +66,45 @@ class Leaderboard:
     anchor: str | None = None
     #: Sentences on how the source was read, and on what was left out and why.
     notes: tuple[str, ...] = ()
+    #: Those of the notes that describe the view. They belong under every table and plot.
+    view: tuple[str, ...] = ()
+    effects: Mapping[str, Effect] = field(default_factory=dict)
+    #: For each label by which votes are clustered, its number of clusters.
+    clusters: Mapping[str, int] = field(default_factory=dict)
+    #: A board for each value of the label `by`, the one with most votes first.
+    segments: Mapping[str, "Leaderboard"] = field(default_factory=dict)
+    # Both take another pass over the votes, so they wait until they are wanted.
+    _support: Callable[[], Support] | None = None
+    _audit: Callable[[], tuple[Voter, ...]] = tuple
 
     @property
     def votes(self) -> int:
         return self.counts.votes
 
+    @cached_property
+    def voters(self) -> tuple[Voter, ...]:
+        """Everyone whom the votes name, the most active first."""
+        return self._audit()
+
     def best(self, available: Iterable[str] | None = None, within: float = 0.0) -> Best:
         """The best of the available items (by default, of all), and how sure that is."""
-        return find_best(self.counts, available, within)
+        return find_best(self.counts, available, within, self._support() if self._support else None)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
+        viewed = {
+            "view": list(self.view),
+            "clusters": dict(self.clusters),
+            "effects": {name: effect.to_dict() for name, effect in self.effects.items()},
+            "segments": {name: board.to_dict() for name, board in self.segments.items()},
+        }
         return {
             "votes": self.votes,
             "rows": [row.to_dict() for row in self.rows],
             "anchor": self.anchor,
             "warnings": list(self.warnings),
             "notes": list(self.notes),
-        }
+        } | {key: value for key, value in viewed.items() if value}
 
     def __repr__(self) -> str:
         shown = self.rows[:_ROWS_IN_REPR]
@@ -81,7 +117,9 @@ class Leaderboard:
         ]
         if len(self.rows) > len(shown):
             lines.append(f"     and {len(self.rows) - len(shown):,} more in .rows")
-        return "\n".join([*lines, *(f"Warning: {warning}" for warning in self.warnings)])
+        return "\n".join(
+            [*lines, *self.view, *(f"Warning: {warning}" for warning in self.warnings)]
+        )
 
 
 def from_counts(counts: Counts, *, anchor: str | None = None) -> Leaderboard:
@@ -90,15 +128,22 @@ def from_counts(counts: Counts, *, anchor: str | None = None) -> Leaderboard:
     if not counts.items:
         return Leaderboard((), (), counts)
     counts = in_name_order(counts)
+    strengths = fit_strengths(counts)
+    with blas_threads_for(len(strengths)):
+        covariance = strength_covariance(counts, strengths)
+    estimate = Estimate(strengths, covariance, np.ones(len(strengths)))
+    return tabulate(counts, estimate, Field.of(counts), anchor, worth=1.0)
+
+
+def tabulate(
+    counts: Counts, estimate: Estimate, items: Field, anchor: str | None, worth: Floats | float
+) -> Leaderboard:
+    """`worth` is what one vote of each pair counts for against the ratings."""
     wins = item_totals(counts, counts.wins, counts.losses)
     losses = item_totals(counts, counts.losses, counts.wins)
     ties = item_totals(counts, counts.ties, counts.ties)
-    votes = wins + losses + ties
-    provisional = votes < ENOUGH_VOTES
-    # Where all are provisional, those with any votes stand in for the ranked ones.
-    ranked = votes >= next(least for least in (ENOUGH_VOTES, 1, 0) if votes.max() >= least)
-    groups = group_labels(counts)
-    ratings, margins, best_ranks, worst_ranks = rate(counts, ranked, groups)
+    votes, provisional = wins + losses + ties, items.provisional
+    ratings, margins, best_ranks, worst_ranks = rate(estimate, items)
     # Rounding lets the name decide between items that differ only in their last bits.
     order = np.lexsort((-ratings.round(6), provisional, votes == 0))
     shift = 0.0 if anchor is None else ratings[counts.items.index(anchor)]
@@ -121,8 +166,8 @@ def from_counts(counts: Counts, *, anchor: str | None = None) -> Leaderboard:
     )
     warnings = (
         *twins(counts.items),
-        *groups_apart(counts, groups),
-        *contradictions(counts, ratings),
+        *groups_apart(counts, items.groups),
+        *contradictions(counts, ratings, worth),
     )
     return Leaderboard(rows, warnings, counts, anchor)
 

@@ -15,7 +15,7 @@ from wakeduel.core.names import named
 from wakeduel.reports.figure import label, new_figure, tidy
 from wakeduel.reports.standings.head_to_head import SHADES, band_records
 from wakeduel.reports.standings.table import rating_span
-from wakeduel.standings.leaderboard import ENOUGH_VOTES, Leaderboard, Row
+from wakeduel.standings.leaderboard import Leaderboard, Row
 
 _MOST_NAMED, _NAMED_OF_MANY = 60, 40
 _MOST_BANDS = 70
@@ -55,9 +55,9 @@ def plot_intervals(board: Leaderboard, title: str) -> Figure:
 
 def _notes(board: Leaderboard) -> list[str]:
     """The lines under the plot: a picture travels alone, so it carries its own caveats."""
-    notes = list(board.warnings[:_MOST_WARNINGS])
+    notes = [*board.view, *board.warnings[:_MOST_WARNINGS]]
     if any(row.provisional for row in board.rows):
-        notes.insert(0, f"Grey: provisional, with fewer than {ENOUGH_VOTES} votes.")
+        notes.insert(0, "Grey: provisional, with few votes.")
     return [label(line, _NOTE_WIDTH) for note in notes for line in textwrap.wrap(note, _NOTE_WIDTH)]
 
 

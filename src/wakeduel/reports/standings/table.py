@@ -13,7 +13,7 @@ from rich.text import Text
 
 from wakeduel.core.errors import counted
 from wakeduel.core.names import named
-from wakeduel.standings.leaderboard import ENOUGH_VOTES, Leaderboard, Row
+from wakeduel.standings.leaderboard import Leaderboard, Row
 
 HEADINGS = ("Rank", "Item", "Rating", "95% interval", "Could rank", "Wins", "Losses", "Ties")
 _LONGEST_NAME, _LEAST_FOR_NAMES = 100, 16
@@ -44,10 +44,8 @@ def footnotes(board: Leaderboard) -> list[str]:
         f"Bradley-Terry ratings on the Elo scale, with {centre} at 1000.",
     ]
     if provisional := sum(row.provisional for row in board.rows):
-        lines.append(
-            f"* Provisional, with fewer than {ENOUGH_VOTES} votes: {counted(provisional, 'item')}."
-        )
-    return lines
+        lines.append(f"* Provisional, with few votes: {counted(provisional, 'item')}.")
+    return [*lines, *board.view]
 
 
 def rating_span(rows: Sequence[Row]) -> tuple[float, float]:

@@ -1,0 +1,170 @@
+"""Taking votes as a view asks: finding its labels and features, filtering, fading and splitting."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wakeduel.core.context import LENGTH, NO_TIME, Context, Label
+from wakeduel.core.counts import Floats, Ints
+from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
+from wakeduel.core.names import listed, look, named
+from wakeduel.core.views import SIDE, HalfLife, View
+from wakeduel.core.votes import VoteLog
+
+#: The segment of the votes that lack the label.
+NO_VALUE = "(none)"
+_MOST_SEGMENTS = 500
+_TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+
+
+def own_name(context: Context, name: str) -> str:
+    """What the context calls a label or a feature, in any case, or by its source's name for it."""
+    names = {**context.aliases, **{x: x for x in (*context.labels, *context.features)}}
+    found = names.get(name) or {look(x): own for x, own in names.items()}.get(look(name))
+    if found is not None:
+        return found
+    if name == LENGTH:
+        raise WakeduelError(
+            "--control length needs both sides' lengths, or their texts, in columns such as "
+            "length_a and length_b, or answer_a and answer_b. The votes have none."
+        )
+    others = suggestion(name, names) or (f" They have {listed(sorted(names), 12)}." * bool(names))
+    raise WakeduelError(f"The votes have no label or feature {quoted(name)}.{others}")
+
+
+def label(context: Context, name: str) -> Label:
+    """A feature serves too, as a year does."""
+    if (name := own_name(context, name)) in context.labels:
+        return context.labels[name]
+    if (numbers := context.features[name]).ndim > 1:
+        raise WakeduelError(
+            f"{quoted(name)} is a number for each side, so only --control takes it."
+        )
+    values, codes = np.unique(numbers, return_inverse=True)
+    texts = tuple(repr(x).removesuffix(".0") for x in values[~np.isnan(values)].tolist())
+    return Label(texts, np.where(np.isnan(numbers), -1, codes).astype(np.int32))
+
+
+def advantage(log: VoteLog, name: str) -> Floats:
+    """What a control gives the left item in each vote, in its own unit; NaN where unknown."""
+    if name == SIDE:
+        return np.ones(len(log.left))
+    if (numbers := log.context.features.get(name)) is None:
+        texts, codes = log.context.labels[name]
+        numbers = np.array([*(_number(name, text) for text in texts), np.nan])[codes]
+    if numbers.ndim == 1:
+        return numbers
+    left, right = numbers.T
+    if name != LENGTH:
+        return np.asarray(left - right)
+    if (numbers < 0).any():
+        raise WakeduelError("Some lengths are negative. Correct them, or leave them blank.")
+    return np.asarray((left - right) / np.maximum(left + right, 1e-300))
+
+
+def _number(name: str, text: str) -> float:
+    try:
+        return _TRUTHS[text.lower()] if text.lower() in _TRUTHS else float(text)
+    except ValueError:
+        raise WakeduelError(
+            f"--control takes numbers, but {quoted(name)} holds {quoted(text)}. "
+            f"To rank each of its values apart, use --by {named(name)}."
+        ) from None
+
+
+def select(log: VoteLog, view: View) -> tuple[VoteLog, list[str]]:
+    """The votes that pass the view's filters, and sentences that say which those are."""
+    tests: list[tuple[NDArray[np.bool_], str]] = []
+    for name, values in view.where:
+        tests.append((_holds(log, name, values), f"where {named(name)} is {_either(values)}"))
+    for name, values in view.without:
+        tests.append((~_holds(log, name, values), f"without {named(name)} {listed(values)}"))
+    sentences = []
+    if view.wanted.time:
+        time = _times(log)
+        if untimed := log.count(time == NO_TIME):
+            sentences.append(f"Left out {counted(untimed, 'vote')} with no time.")
+            tests.append((time != NO_TIME, "with a time"))
+        if view.since is not None:
+            tests.append((time >= view.since, f"since {_moment(view.since)}"))
+        if view.until is not None:
+            tests.append((time <= view.until, f"until {_moment(view.until)}"))
+    if not tests:
+        return log, sentences
+    kept, which = np.logical_and.reduce([x for x, _ in tests]), ", ".join(x for _, x in tests)
+    if not kept.any():
+        known = time[time != NO_TIME] if view.wanted.time else ()
+        span = (
+            f" They run from {_moment(min(known))} to {_moment(max(known))}." if len(known) else ""
+        )
+        raise WakeduelError(f"There are no votes {which}.{span}")
+    summary = f"Only the votes {which}: {log.count(kept):,} of {log.count():,}."
+    return log.take(kept), [summary, *sentences]
+
+
+def _holds(log: VoteLog, name: str, meant: Collection[str]) -> NDArray[np.bool_]:
+    values, codes = label(log.context, name)
+    wanted = np.zeros(len(values) + 1, np.bool_)
+    for value in meant:
+        if value in values:
+            wanted[values.index(value)] = True
+        elif alike := [i for i, x in enumerate(values) if look(x) == look(value)]:
+            wanted[alike] = True
+        elif value == NO_VALUE:
+            wanted[-1] = True
+        else:
+            hint = suggestion(value, values[:5000]) or f" They have {listed(sorted(values), 8)}."
+            raise WakeduelError(f"No vote has the {named(name)} {quoted(value)}.{hint}")
+    return wanted[codes]
+
+
+def _either(values: tuple[str, ...]) -> str:
+    return " or ".join(listed(values).rsplit(" and ", len(values) > 1))
+
+
+def _times(log: VoteLog) -> Ints:
+    if (time := log.context.time) is None or (time == NO_TIME).all():
+        raise WakeduelError(
+            "The votes have no times, which --since, --until and a --half-life in time need. "
+            "In a file, name their column with --time. A plain number as --half-life counts votes."
+        )
+    return time
+
+
+def _moment(time: Any) -> str:
+    try:
+        moment = datetime(1970, 1, 1) + timedelta(microseconds=int(time))
+    except OverflowError:  # a zone moved it past the calendar's end
+        moment = datetime.max if time > 0 else datetime.min
+    return moment.isoformat(" ", "seconds").removesuffix(" 00:00:00").removesuffix(" 23:59:59")
+
+
+def fading(log: VoteLog, half_life: HalfLife) -> Floats:
+    """What is left of each vote, measured from the newest so that the answer never ages."""
+    if half_life.timed:
+        time = _times(log)
+        return np.asarray(0.5 ** ((time.max() - time) / half_life.span))
+    if log.times is not None:
+        raise WakeduelError("Counts have no order, so --half-life needs a time there, such as 90d.")
+    known = log.context.time is not None and (log.context.time != NO_TIME).all()
+    order = np.argsort(_times(log), kind="stable") if known else slice(None)
+    left = np.empty(len(log.left))
+    left[order] = 0.5 ** (np.arange(len(left))[::-1] / half_life.span)
+    return left
+
+
+def segments(log: VoteLog, name: str) -> Iterator[tuple[str, Ints]]:
+    """Each value of the label with the positions of its votes, the commonest first."""
+    values, codes = label(log.context, name)
+    sizes = np.bincount(codes + 1, log.times)
+    if (count := np.count_nonzero(sizes)) > _MOST_SEGMENTS:
+        raise WakeduelError(
+            f"--by {named(name)} would make {count:,} segments, and the limit is {_MOST_SEGMENTS}. "
+            "Choose a coarser label, or narrow it with --where."
+        )
+    names = (NO_VALUE, *values)
+    for place in sorted(np.flatnonzero(sizes), key=lambda place: (-sizes[place], names[place])):
+        yield names[place], np.flatnonzero(codes == place - 1)

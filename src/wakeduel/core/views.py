@@ -1,0 +1,156 @@
+"""A view: which votes a question takes, how they fade, what to control for, what goes together."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any, NamedTuple, Self, TypedDict
+
+from wakeduel.core.context import Wanted, microseconds
+from wakeduel.core.errors import WakeduelError, quoted, suggestion
+
+#: The control that every vote has.
+SIDE = "side"
+
+_HOUR = 3_600 * 10**6
+_DAY = 24 * _HOUR
+_UNITS = {"h": _HOUR, "d": _DAY, "w": 7 * _DAY, "y": 365.25 * _DAY}
+_MOST_CLUSTERINGS, _MOST_CONTROLS = 3, 20
+
+#: Labels, each with the values that are meant.
+Filter = tuple[tuple[str, tuple[str, ...]], ...]
+
+
+class ViewKeywords(TypedDict, total=False):
+    control: str | Iterable[str] | None
+    cluster: str | Iterable[str] | None
+    by: str | None
+    where: Mapping[str, object] | Iterable[str] | None
+    without: Mapping[str, object] | Iterable[str] | None
+    since: str | date | None
+    until: str | date | None
+    half_life: str | float | None
+
+
+class HalfLife(NamedTuple):
+    #: In microseconds if `timed`, else in votes.
+    span: float
+    timed: bool
+    text: str
+
+
+@dataclass(frozen=True)
+class View:
+    control: tuple[str, ...] = ()
+    #: None: by voter and by prompt, where the votes name them.
+    cluster: tuple[str, ...] | None = None
+    by: str | None = None
+    where: Filter = ()
+    without: Filter = ()
+    #: Both ends are included.
+    since: int | None = None
+    until: int | None = None
+    half_life: HalfLife | None = None
+
+    @classmethod
+    def from_keywords(cls, **given: Any) -> Self:
+        valid = list(ViewKeywords.__annotations__)
+        for keyword in given.keys() - valid:
+            raise WakeduelError(
+                f"Unknown keyword {quoted(keyword)}.{suggestion(keyword, valid)} "
+                f"Those of a view are: {', '.join(valid)}."
+            )
+        read = {
+            "control": lambda names: _names("--control", names, _MOST_CONTROLS),
+            "cluster": _clusters,
+            "by": lambda name: next(iter(_names("--by", name, 1)), None),
+            "where": lambda choice: _filter("--where", choice),
+            "without": lambda choice: _filter("--without", choice),
+            "since": lambda moment: microseconds("--since", moment),
+            "until": _last_moment,
+            "half_life": read_half_life,
+        }
+        fields: dict[str, Any] = {x: read[x](given[x]) for x in given if given[x] is not None}
+        if fields.get("since", -math.inf) > fields.get("until", math.inf):
+            raise WakeduelError("--since is later than --until, which leaves no votes. Swap them.")
+        return cls(**fields)
+
+    @property
+    def wanted(self) -> Wanted:
+        timed = self.half_life is not None and self.half_life.timed
+        filtered = [name for name, _ in self.where + self.without]
+        return Wanted(
+            time=timed or self.since is not None or self.until is not None,
+            labels=(*(self.cluster or ()), *filter(None, [self.by]), *filtered),
+            features=tuple(name for name in self.control if name != SIDE),
+        )
+
+
+def _listed(given: object) -> list[object]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _names(flag: str, given: object, most: int) -> tuple[str, ...]:
+    names: dict[str, None] = {}
+    for name in _listed(given):
+        if not isinstance(name, str) or not name.strip():
+            raise WakeduelError(f"{flag} takes a name, not {quoted(name)}.")
+        names[SIDE if name.strip().lower() == SIDE else name.strip()] = None
+    if len(names) > most:
+        raise WakeduelError(f"{flag} takes at most {most}, and got {len(names)} names.")
+    return tuple(names)
+
+
+def _clusters(given: object) -> tuple[str, ...]:
+    names = _names("--cluster", () if given is False else given, _MOST_CLUSTERINGS)
+    if "none" not in map(str.lower, names):
+        return names
+    if len(names) > 1:
+        raise WakeduelError("Give --cluster none alone, or leave it out.")
+    return ()
+
+
+def _filter(flag: str, given: object) -> Filter:
+    """From a mapping, or from texts such as "language=English"."""
+    pairs: list[tuple[object, object]] = []
+    if isinstance(given, Mapping):
+        pairs = [(name, value) for name in given for value in _listed(given[name]) or [None]]
+    else:
+        pairs = [
+            (text.partition("=")[0], text.partition("=")[2]) for text in map(str, _listed(given))
+        ]
+    values: dict[str, list[str]] = {}
+    for name, value in pairs:
+        if not (isinstance(name, str) and name.strip()) or value is None or not str(value).strip():
+            raise WakeduelError(
+                f"{flag} takes a label and its value, as in {flag} language=English; "
+                f"not {quoted(given)}."
+            )
+        values.setdefault(name.strip(), []).append(str(value).strip())
+    return tuple((name, tuple(meant)) for name, meant in values.items())
+
+
+def _last_moment(moment: object) -> int:
+    """A bare date includes all of its day."""
+    timed = isinstance(moment, datetime) or len(str(moment).strip()) > len("2024-01-31")
+    return microseconds("--until", moment) + (0 if timed else _DAY - 1)
+
+
+def read_half_life(given: object) -> HalfLife:
+    text = str(given).strip().lower()
+    parts = re.fullmatch(
+        r"([\d.]+(?:e[+-]?\d+)?)\s*(?:(h|d|w|y)(?:ours?|ays?|eeks?|ears?)?)?", text
+    )
+    try:
+        amount = float(parts[1]) if parts else math.nan
+    except ValueError:
+        amount = math.nan
+    if not parts or not 0 < amount < 1e15:
+        raise WakeduelError(
+            f"--half-life is a number of votes, or a time such as 12h, 90d, 4w or 2y; "
+            f"not {quoted(given)}."
+        )
+    if unit := parts[2]:
+        return HalfLife(amount * _UNITS[unit], True, f"{amount:g}{unit}")
+    return HalfLife(amount, False, f"{amount:,.10g} votes")

@@ -1,0 +1,143 @@
+"""Bradley-Terry vote by vote, with controls.
+
+    logit P(left wins) = strength[left] − strength[right] + Σ effect[c] · advantage[c]
+
+The terms are the strengths, then the effects. Each has the plain fit's prior.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.special import expit
+
+from wakeduel.core.counts import Counts, Floats, Ints
+from wakeduel.core.votes import VoteLog
+from wakeduel.models.bradley_terry import (
+    PRIOR_VARIANCE,
+    fit_strengths,
+    strength_covariance,
+    variance_left_by_ties,
+)
+
+_MOST_STEPS = 100
+# Newton's error is about the square of its last step.
+_TOLERANCE = 2e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    log: VoteLog
+    #: How many votes each row counts for.
+    weights: Floats
+    #: A row for each control: what it gives the left item in each vote.
+    advantages: Floats
+
+    @property
+    def size(self) -> int:
+        return len(self.log.items)
+
+    @cached_property
+    def counts(self) -> Counts:
+        return self.log.counts(self.weights)
+
+    @cached_property
+    def cells(self) -> Ints:
+        """Each vote's place in a flat table of left item by right item."""
+        return self.log.left.astype(np.int64) * self.size + self.log.right
+
+    def logits(self, terms: Floats) -> Floats:
+        strengths, effects = terms[: self.size], terms[self.size :]
+        logits = (strengths[:, None] - strengths).take(self.cells)
+        return logits + effects @ self.advantages if len(effects) else logits
+
+    def table(self, values: Floats) -> Floats:
+        """The sums of the votes' values, for each left item by each right item."""
+        sums = np.asarray(np.bincount(self.cells, values, self.size**2), np.float64)
+        return sums.reshape(self.size, self.size)
+
+    def pulls(self, values: Floats) -> Floats:
+        """The votes' values, summed for each term with the sign and size that it has there."""
+        table = self.table(values)
+        return np.concatenate([table.sum(axis=1) - table.sum(axis=0), self.advantages @ values])
+
+    def precision(self, information: Floats) -> Floats:
+        size, met = self.size, self.table(information)
+        met += met.T
+        matrix = np.zeros((size + len(self.advantages),) * 2)
+        matrix[:size, :size] = np.diag(met.sum(axis=1)) - met
+        for term, advantage in enumerate(self.advantages, size):
+            matrix[term] = matrix[:, term] = self.pulls(information * advantage)
+        # The factor keeps it positive definite where vast counts would round the prior away.
+        np.fill_diagonal(matrix, matrix.diagonal() * (1 + 1e-12) + 1 / PRIOR_VARIANCE)
+        return matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    design: Design
+    terms: Floats
+
+    @cached_property
+    def chances(self) -> Floats:
+        return np.asarray(expit(self.design.logits(self.terms)))
+
+    @cached_property
+    def surprises(self) -> Floats:
+        """The left item's points beyond those expected, for all that a row counts for."""
+        return (self.design.log.scores - self.chances) * self.design.weights
+
+    @cached_property
+    def information(self) -> Floats:
+        return self.chances * (1 - self.chances) * self.design.weights
+
+    @cached_property
+    def precision(self) -> Floats:
+        return self.design.precision(self.information)
+
+    @cached_property
+    def bread(self) -> Floats:
+        return np.asarray(cho_solve(cho_factor(self.precision), np.eye(len(self.terms))))
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """Of the terms, if votes are independent. Ties narrow it, as in the plain fit."""
+        design, counts = self.design, self.design.counts
+        if not len(design.advantages):
+            return strength_covariance(counts, self.terms)
+        if not counts.ties.any():
+            return self.bread
+        pairs, left = (counts.first, counts.second), np.ones((design.size, design.size))
+        left[pairs] = left.T[pairs] = variance_left_by_ties(counts, -self.precision[pairs])
+        return (
+            self.bread @ design.precision(self.information * left.take(design.cells)) @ self.bread
+        )
+
+    def loss(self) -> float:
+        logits, design = self.design.logits(self.terms), self.design
+        misfit = np.logaddexp(0, logits) - design.log.scores * logits
+        return float(misfit @ design.weights + self.terms @ self.terms / (2 * PRIOR_VARIANCE))
+
+
+def fit_terms(design: Design) -> Fit:
+    """Newton's method, from the plain fit."""
+    fit = Fit(design, np.pad(fit_strengths(design.counts), (0, len(design.advantages))))
+    largest = np.abs(design.advantages).max(axis=1, initial=0)
+    for _ in range(_MOST_STEPS if len(design.advantages) else 0):
+        gradient = design.pulls(fit.surprises) - fit.terms / PRIOR_VARIANCE
+        step = cho_solve(cho_factor(fit.precision), gradient)
+        reach = np.ptp(step[: design.size]) + np.abs(step[design.size :]) @ largest
+        moved = Fit(design, fit.terms + step)
+        # A step descends if it moves no logit by more than 1, or if it ends still going down.
+        while reach > 1 and not (_descends_at_end(moved, step) or moved.loss() < fit.loss()):
+            step, reach = step / 2, reach / 2
+            moved = Fit(design, fit.terms + step)
+        fit = moved
+        if reach < _TOLERANCE:
+            break
+    return fit
+
+
+def _descends_at_end(fit: Fit, step: Floats) -> bool:
+    return bool((fit.design.pulls(fit.surprises) - fit.terms / PRIOR_VARIANCE) @ step >= 0)

@@ -1,0 +1,58 @@
+"""Whether the side on which an item stands sways the votes."""
+
+import math
+
+import numpy as np
+
+from wakeduel.core.blas_threads import blas_threads_for
+from wakeduel.core.errors import WakeduelError
+from wakeduel.core.votes import LEFT, RIGHT, VoteLog
+from wakeduel.models.clusters import Ways, inflation
+from wakeduel.models.controlled import Design, fit_terms
+from wakeduel.models.ratings import SCALE
+
+# In standard deviations: for a closer look, and for a warning that one fair log in 1,000 gets.
+_SUSPECT, _CLEAR = 2.5, 3.3
+_LEAST_POINTS = 10
+
+
+def side_wins(log: VoteLog) -> tuple[int, int]:
+    return log.count(log.outcome == LEFT), log.count(log.outcome == RIGHT)
+
+
+def is_suspect(left_wins: int, right_wins: int) -> bool:
+    """From totals alone. Where one side never won, the side only records who did."""
+    uneven = abs(left_wins - right_wins) > _SUSPECT * math.sqrt(left_wins + right_wins)
+    return uneven and min(left_wins, right_wins) > 0
+
+
+def check_recorded(log: VoteLog) -> None:
+    if not min(side_wins(log)):
+        raise WakeduelError(
+            "One side never wins, so the side only records who won, and not where an item stood. "
+            "Leave out --control side."
+        )
+
+
+def bias(log: VoteLog, ways: Ways) -> list[str]:
+    """Warn of a side that wins more than the strengths of its items explain."""
+    left_wins, right_wins = side_wins(log)
+    if not is_suspect(left_wins, right_wins):
+        return []
+    rows = log if ways else log.tallied()
+    weights = np.ones(len(rows.left)) if rows.times is None else rows.times.astype(np.float64)
+    design = Design(rows, weights, np.ones((1, len(weights))))
+    if log.times is not None and not ((met := design.table(weights)) * met.T).any():
+        return []  # counts that list each pair once, perhaps with its winner first
+    with blas_threads_for(design.size):
+        fit = fit_terms(design)
+        wider = inflation(fit, ways, np.diagonal)[-1] if ways else 1.0
+        effect, spread = fit.terms[-1], math.sqrt(fit.covariance[-1, -1] * wider)
+    if abs(effect) < max(_CLEAR * spread, _LEAST_POINTS / SCALE):
+        return []
+    side = "left or first" if effect > 0 else "right or second"
+    share = 0.5 + math.copysign(0.5, effect) * (left_wins - right_wins) / log.count()
+    return [
+        f"There is a side bias: the {side} item takes {share:.0%} of the points, and its place is "
+        f"worth {abs(effect) * SCALE:.0f} rating points. --control side allows for that."
+    ]

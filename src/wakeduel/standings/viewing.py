@@ -1,0 +1,156 @@
+"""From votes to a leaderboard, under a view."""
+
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wakeduel.core import selection
+from wakeduel.core.blas_threads import blas_threads_for
+from wakeduel.core.context import LENGTH, PROMPT, VOTER
+from wakeduel.core.counts import Floats
+from wakeduel.core.errors import WakeduelError, counted, quoted
+from wakeduel.core.names import check_name, listed, named
+from wakeduel.core.views import SIDE, View
+from wakeduel.core.votes import VoteLog
+from wakeduel.models.clusters import inflation
+from wakeduel.models.controlled import Design, fit_terms
+from wakeduel.models.ratings import REACH, SCALE, Estimate, Field, inflated, pair_inflation
+from wakeduel.standings import sides, voters
+from wakeduel.standings.leaderboard import Effect, Leaderboard, check_known, from_counts, tabulate
+from wakeduel.standings.weighing import weigh
+
+_FEW_CLUSTERS = 10
+
+
+def from_votes(log: VoteLog, view: View, anchor: str | None = None) -> Leaderboard:
+    notes = log.notes
+    if not len(log.left):
+        return replace(from_counts(log.counts(), anchor=anchor), notes=notes)
+    log, sentences = selection.select(log, view)
+    if anchor is not None:
+        check_known("item to anchor on", [check_name(anchor)], log.items)
+    controls = _controls(log, view, sentences)
+    fading = None
+    if view.half_life is not None:
+        fading = selection.fading(log, view.half_life)
+        sentences.append(f"A vote counts half after {view.half_life.text}, up to the newest.")
+    board = _rank(log, view, anchor, controls, fading)
+    warnings = [*board.warnings, *voters.dominance(log, board.rows[0].item)]
+    if SIDE not in view.control:
+        warnings += sides.bias(log, list(_ways(log, view).values()))
+    segments = {
+        name: _rank(
+            log.take(rows), view, anchor, controls, None if fading is None else fading[rows]
+        )
+        for name, rows in (selection.segments(log, view.by) if view.by else ())
+    }
+    if anchor is not None and (apart := [x for x in segments if segments[x].anchor is None]):
+        warnings.append(f"{named(anchor)} has no votes in {listed(apart)}: there the mean is 1000.")
+    described = (*sentences, *board.view)
+    return replace(
+        board, warnings=tuple(warnings), notes=notes + described, view=described, segments=segments
+    )
+
+
+def _controls(log: VoteLog, view: View, sentences: list[str]) -> dict[str, float]:
+    """The features to control for, each with the size of its values. The prior is on that scale."""
+    scales = {}
+    if SIDE in view.control:
+        sides.check_recorded(log)
+    for name in (x if x == SIDE else selection.own_name(log.context, x) for x in view.control):
+        values = selection.advantage(log, name)
+        if (unknown := ~np.isfinite(values)).any():
+            missing = counted(log.count(unknown), "vote")
+            sentences.append(f"No {named(name)} is known for {missing}: it favours no side there.")
+            values = values[~unknown]
+        if not values.any():
+            raise WakeduelError(
+                f"{quoted(name)} favours no side in any vote, so there is nothing to control for."
+            )
+        scales[name] = 1.0 if name in (SIDE, LENGTH) else float(np.abs(values).mean())
+    return scales
+
+
+def _ways(log: VoteLog, view: View) -> dict[str, NDArray[Any]]:
+    """The labels to cluster by, with each vote's cluster."""
+    context = log.context
+    if view.cluster is not None:
+        names = [selection.own_name(context, name) for name in view.cluster]
+        return {name: selection.label(context, name).codes for name in names}
+    found = {x: context.labels[x].codes for x in (VOTER, PROMPT) if x in context.labels}
+    found = {name: codes for name, codes in found.items() if codes.max() >= 0}
+    varied = {name: codes for name, codes in found.items() if codes.min() < codes.max()}
+    # With one prompt, or one judge of many prompts, the claim is about that one. So it is where
+    # the view asks for a voter. But a lone voter's repeats are still one opinion.
+    asked = [view.by, *(name for name, _ in view.where)]
+    if varied or VOTER in [selection.own_name(context, name) for name in asked if name]:
+        return varied
+    return {name: codes for name, codes in found.items() if name == VOTER}
+
+
+def _rank(
+    log: VoteLog, view: View, anchor: str | None, controls: dict[str, float], fading: Floats | None
+) -> Leaderboard:
+    anchor, ways = anchor if anchor in log.items else None, _ways(log, view)
+    # A board without voters keeps no hold on the votes.
+    audit = partial(voters.audit, log) if VOTER in log.context.labels else tuple
+    if not (ways or controls) and fading is None:
+        return replace(from_counts(log.counts(), anchor=anchor), _audit=audit)
+
+    log, size = log.in_name_order(), len(log.items)
+    weights = np.ones(len(log.left)) if fading is None else fading
+    advantages = np.empty((len(controls), len(log.left)))
+    for row, (name, scale) in zip(advantages, controls.items(), strict=True):
+        np.divide(selection.advantage(log, name), scale, out=row)
+        row[~np.isfinite(row)] = 0
+    design = Design(log, weights if log.times is None else weights * log.times, advantages)
+    items, clusters = Field.of(design.counts), list(ways.values())
+    with blas_threads_for(size):
+        fit = fit_terms(design)
+        variances = items.variances(fit.covariance)
+        wider = inflation(fit, clusters, items.variances) if ways else np.ones(len(fit.terms))
+
+    counts = log.counts()
+    estimate = Estimate(fit.terms[:size], fit.covariance[:size, :size], wider[:size])
+    # Plain records may well differ from ratings that are controlled or faded.
+    worth = 1 / pair_inflation(wider, variances, counts.first, counts.second)
+    board = tabulate(counts, estimate, items, anchor, worth * (not controls and fading is None))
+    margins = REACH * np.sqrt(inflated(variances, wider))
+    effects = {
+        name: Effect(*(float(SCALE * term + x) / scale for x in (0, -margin, margin)))
+        for (name, scale), term, margin in zip(
+            controls.items(), fit.terms[size:], margins[size:], strict=True
+        )
+    }
+    numbers = {x: int(np.count_nonzero(np.bincount(codes + 1)[1:])) for x, codes in ways.items()}
+    return replace(
+        board,
+        view=(*_clustered(numbers, view), *(_controlled(*x) for x in effects.items())),
+        effects=effects,
+        clusters=numbers,
+        # The fit's arrays are dropped, and worked out again if they are wanted.
+        _support=cache(partial(weigh, design, fit.terms, clusters, wider, variances)),
+        _audit=audit,
+    )
+
+
+def _clustered(numbers: dict[str, int], view: View) -> list[str]:
+    if not numbers:
+        return []
+    ways = " and ".join(f"{named(x)} ({counted(n, 'cluster')})" for x, n in numbers.items())
+    few = " So few can prove little." * (min(numbers.values()) < _FEW_CLUSTERS)
+    undo = " --cluster none takes votes as independent." * (view.cluster is None)
+    return [f"Clustered by {ways}.{few}{undo}"]
+
+
+def _controlled(name: str, effect: Effect) -> str:
+    digits = int(np.clip(2 - np.floor(np.log10(max(-effect.low, effect.high, 1e-12))), 0, 12))
+    points, low, high = (f"{x:z,.{digits}f}" for x in (effect.points, effect.low, effect.high))
+    if name == LENGTH:
+        third = f", so twice the other's length is worth {effect.points / 3:z,.0f}"
+        return f"Controlled for length: {points} points ({low} to {high}){third}."
+    unit = "for standing on the left" if name == SIDE else "a unit"
+    return f"Controlled for {named(name)}: {points} points ({low} to {high}) {unit}."
