@@ -24,7 +24,7 @@ def inflation(fit: Fit, ways: Ways, variances: Callable[[Floats], Floats]) -> Fl
 
     `variances` takes a covariance of the terms to the variances that are reported. The sandwich
     sums surprises within clusters; with two ways, what both count is taken off once. For few
-    clusters, each sum is scaled as if its cluster had been left out of the fit, and Student's t
+    clusters, each sum is scaled up for the share of it that the fit absorbs, and Student's t
     has as many degrees of freedom as the term has effective clusters, less one. The result lies
     between independence and clusters in which every vote repeats the first.
     """
@@ -43,7 +43,7 @@ def inflation(fit: Fit, ways: Ways, variances: Callable[[Floats], Floats]) -> Fl
             sums = by_term @ _votes_by_clusters(clusters, np.where(named, fit.surprises, alone))
             held = squares @ _votes_by_clusters(clusters, fit.information * named)
             shares = csr_array(held.multiply(1 / fit.precision.diagonal()[:, None]))
-            shares.data = shares.data / np.maximum(1 - shares.data, 1e-9)
+            shares.data = np.maximum(1 - shares.data, 1e-9) ** -0.5 - 1
             filling += (-1) ** (count + 1) * _gram(sums + sums.multiply(shares))
             if count == 1:
                 together = held.power(2).sum(axis=1) + squares.power(2) @ (each_alone * ~named)

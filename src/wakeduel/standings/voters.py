@@ -19,7 +19,7 @@ from wakeduel.models.clusters import group_sums, repeats
 
 _FEW_VOTERS, _ENOUGH_VOTES = 5, 10
 # How closely honest voters may follow the crowd, and how often a habit has its way.
-_HONEST_SLOPES, _HABIT = (0.5, 1.0, 1.6), 0.95
+_HONEST_SLOPES, _HABIT = (0.7, 1.0, 1.5), 0.95
 # How many times better than honesty a fault must explain a voter's votes.
 _EVIDENCE = 20
 # Of a pair's logit on one prompt, about that of the pair.
@@ -34,7 +34,7 @@ class Voter:
     left_share: float | None
     agreement: float | None
     flagged: bool
-    #: "always left", "always right", "random" or "contrary", if flagged.
+    #: "presses left", "presses right", "random" or "contrary", if flagged.
     reason: str | None
 
     def to_dict(self) -> dict[str, Any]:
@@ -126,7 +126,7 @@ def _faults(log: VoteLog, lean: Floats, times: Floats) -> list[str | None]:
     faults = {"random": likelihood(0.0), "contrary": likelihood(-lean)}
     if (sign > 0).any() and (sign < 0).any():  # or else the side only records who won
         habit = float(np.log(_HABIT / (1 - _HABIT)))
-        faults |= {"always left": likelihood(habit), "always right": likelihood(-habit)}
+        faults |= {"presses left": likelihood(habit), "presses right": likelihood(-habit)}
     table, kinds = np.array(list(faults.values())), list(faults)
     flagged = table.max(axis=0) - honest >= np.log(_EVIDENCE)
     return [kinds[x] if flag else None for x, flag in zip(table.argmax(0), flagged, strict=True)]
