@@ -20,12 +20,13 @@ if TYPE_CHECKING:
     from wakeduel.ranking import rank
     from wakeduel.reports.lab.regret_plot import plot_regret
     from wakeduel.standings.best import Best
-    from wakeduel.standings.leaderboard import Leaderboard, Row
+    from wakeduel.standings.leaderboard import Effect, Leaderboard, Row
+    from wakeduel.standings.voters import Voter
 
 __version__ = "0.1.0"
 __all__ = [  # noqa: RUF022 (grouped: calls, what they return, what they raise)
     "rank", "Learner", "Arena", "Store", "simulate", "bounds", "plot_regret",
-    "Leaderboard", "Row", "Best", "Counts", "Result", "Bound",
+    "Leaderboard", "Row", "Effect", "Voter", "Best", "Counts", "Result", "Bound",
     "Duel", "Receipt", "Vote", "Item", "Imported", "Verified",
     "WakeduelError", "NotFoundError", "ConflictError", "StoreUnavailableError",
 ]  # fmt: skip
@@ -43,7 +44,8 @@ _NAMES = {
     "ranking": "rank",
     "reports.lab.regret_plot": "plot_regret",
     "standings.best": "Best",
-    "standings.leaderboard": "Leaderboard Row",
+    "standings.leaderboard": "Effect Leaderboard Row",
+    "standings.voters": "Voter",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}
 

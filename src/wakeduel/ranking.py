@@ -6,33 +6,36 @@ from dataclasses import replace
 from typing import Any
 
 from wakeduel.core.errors import WakeduelError
+from wakeduel.core.views import VIEW_KEYWORDS, View
 from wakeduel.files.databases import is_database
 from wakeduel.files.reading import Reading, flag
 from wakeduel.files.votes import read_votes
-from wakeduel.standings.leaderboard import Leaderboard, from_counts
+from wakeduel.standings.leaderboard import Leaderboard
+from wakeduel.standings.viewing import from_votes
 
 
 def rank(
-    source: Any, *, anchor: str | None = None, arena: str | None = None, **reading: Any
+    source: Any, *, anchor: str | None = None, arena: str | None = None, **keywords: Any
 ) -> Leaderboard:
     """Rate the items in a file of votes, a Polars or pandas frame, or (left, right, outcome)s.
 
     Ratings are Bradley-Terry on the Elo scale, with a mean of 1000, or with `anchor` at 1000.
     A store's path or URL ranks its only arena, or else the one that `arena` names.
+    `control`, `cluster`, `by`, `where`, `without`, `since`, `until` and `half_life` are a view.
     Other keywords say how to read the source where it cannot tell, such as its columns' names.
 
     >>> rank([("a", "b", "left"), ("b", "a", "tie")]).rows[0].item
     'a'
     """
-    choices = Reading.from_keywords(**reading)
+    viewing = {name: keywords.pop(name) for name in VIEW_KEYWORDS if name in keywords}
+    view, choices = View.from_keywords(**viewing), Reading.from_keywords(VIEW_KEYWORDS, **keywords)
     if _is_store(source):
-        if given := [name for name, value in reading.items() if value is not None]:
+        if given := [name for name, value in keywords.items() if value is not None]:
             raise WakeduelError(f"{flag(given[0])} is for a file of votes. A store needs none.")
-        return _rank_store(source, arena, anchor)
+        return _rank_store(source, arena, anchor=anchor, **viewing)
     if arena is not None:
         raise WakeduelError("--arena is for a store, and this source is none. Leave it out.")
-    log = read_votes(source, choices)
-    return replace(from_counts(log.counts(), anchor=anchor), notes=log.notes)
+    return from_votes(read_votes(source, choices, wanted=view.wanted), view, anchor)
 
 
 def _is_store(source: object) -> bool:
@@ -41,7 +44,7 @@ def _is_store(source: object) -> bool:
     return isinstance(source, str | os.PathLike) and is_database(source)
 
 
-def _rank_store(location: Any, name: str | None, anchor: str | None) -> Leaderboard:
+def _rank_store(location: Any, name: str | None, **keywords: Any) -> Leaderboard:
     from wakeduel.arena.arena import Arena
     from wakeduel.arena.storage.store import Store
 
@@ -54,5 +57,5 @@ def _rank_store(location: Any, name: str | None, anchor: str | None) -> Leaderbo
                     + ", ".join(f"--arena {other}" for other in names[:10])
                 )
             name = names[0] if len(names) == 1 else "default"
-        board = Arena(store, name=name, create=False).leaderboard(anchor=anchor)
-        return replace(board, notes=(f"Read the arena '{name}' in {store.location}.",))
+        board = Arena(store, name=name, create=False).leaderboard(**keywords)
+        return replace(board, notes=(f"Read the arena '{name}' in {store.location}.", *board.notes))

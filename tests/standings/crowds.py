@@ -51,4 +51,6 @@ def with_spammers(rng, log, votes):
     context, (known, codes) = log.context.take(rows), log.context.labels["voter"]
     codes = np.append(codes, np.repeat(len(known) + np.arange(len(kinds)), votes)).astype(np.int32)
     labels = {**context.labels, "voter": Label(known + kinds, codes)}
-    return VoteLog(log.items, log.left[rows], log.right[rows], outcome, context=Context(None, labels))
+    return VoteLog(
+        log.items, log.left[rows], log.right[rows], outcome, context=Context(None, labels)
+    )

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -19,6 +19,7 @@ from wakeduel.cli.standings import (
     show_leaderboard,
 )
 from wakeduel.cli.terminal import JsonFlag, progress_bar
+from wakeduel.cli.viewing import VotersFlag, view_flags
 from wakeduel.files.reading import Reading
 
 BestFlag = Annotated[
@@ -32,12 +33,15 @@ BestFlag = Annotated[
 
 
 @reading_flags
+@view_flags()
 def rank(
     file: VotesFile,
     reading: Reading,
+    view: dict[str, Any],
     available: AvailableFlag = None,
     within: WithinFlag = 0.0,
     best: BestFlag = None,
+    voters: VotersFlag = False,
     anchor: AnchorFlag = None,
     arena: Annotated[
         str | None, typer.Option(metavar="NAME", help="Where FILE is a store: which arena.")
@@ -55,7 +59,9 @@ def rank(
       wakeduel rank votes.csv
       wakeduel rank votes.csv --available alder --available birch
       wakeduel rank votes.csv --html board.html --plot board.png
-      wakeduel rank models.db
+      wakeduel rank votes.csv --control side --control length --by category
+      wakeduel rank votes.csv --voters
+      wakeduel rank models.db --since 2025-01-01
     """
     from wakeduel import ranking
     from wakeduel.standings import leaderboard
@@ -64,12 +70,20 @@ def rank(
     if best is None:
         best = bool(available or within) or not as_json
     with progress_bar("Ranking") as advance:
-        board = ranking.rank(file, anchor=anchor, arena=arena, **asdict(reading))
+        board = ranking.rank(file, anchor=anchor, arena=arena, **view, **asdict(reading))
         leaderboard.check_known("available item", available or (), board.counts.items)
         advance(0.6)
         verdict = board.best(available, within) if best else None
     # A URL's last part may hold a password.
     title = "Leaderboard" if file == "-" or "://" in file else f"Leaderboard of {Path(file).name}"
     show_leaderboard(
-        board, as_json=as_json, best=verdict, top=top, csv=csv, plot=plot, html=html, title=title
+        board,
+        voters=voters,
+        as_json=as_json,
+        best=verdict,
+        top=top,
+        csv=csv,
+        plot=plot,
+        html=html,
+        title=title,
     )

@@ -77,6 +77,7 @@ def check_outputs(
 def show_leaderboard(
     board: "Leaderboard",
     *,
+    voters: bool = False,
     as_json: bool = False,
     best: "Best | None" = None,
     top: int | None = None,
@@ -86,10 +87,12 @@ def show_leaderboard(
     title: str = "Leaderboard",
 ) -> None:
     """Save the files asked for, then print the board. `title` heads the plot and the page."""
-    from wakeduel.reports.standings.table import TerminalTable, as_csv, footnotes
+    from wakeduel.reports.standings.table import as_csv
 
+    audit = board.to_dict(voters=True) if voters else None
     for note in board.notes:
-        notify(note)
+        if as_json or note not in board.view:
+            notify(note)
     if csv:
         write_text(csv, as_csv(board))
     if plot:
@@ -100,25 +103,47 @@ def show_leaderboard(
     if html:
         from wakeduel.reports.standings.page import as_page
 
-        write_text(html, as_page(board, best, title))
+        write_text(html, as_page(board, best, title, voters))
 
     if as_json:
-        show_json(board.to_dict() | ({"best": best.to_dict()} if best else {}))
+        show_json((audit or board.to_dict()) | ({"best": best.to_dict()} if best else {}))
     else:
         if top is None:
             top = _ROWS_ON_A_TERMINAL if sys.stdout.isatty() else 0
-        rows = board.rows[: top or None]
-        if rows:
-            show(TerminalTable(rows))
-        if len(rows) < len(board.rows):
-            show(f"And {len(board.rows) - len(rows):,} more: --top 0 shows all.")
-        show("\n".join(footnotes(board)))
+        _show_ratings(board, top or None)
         if best:
             show(f"\n{best}")
+        if voters and board.voters:
+            _show_voters(board, top or None)
     for warning in board.warnings:
         notify(f"Warning: {warning}")
     for path in filter(None, (csv, plot, html)):
         notify(f"Saved {path}")
+
+
+def _show_ratings(board: "Leaderboard", top: int | None) -> None:
+    from wakeduel.reports.standings import segments, table
+
+    if rows := board.rows[:top]:
+        show(segments.SegmentTable(board, rows) if board.segments else table.TerminalTable(rows))
+    _show_more(len(board.rows) - len(rows))
+    keys = [segments.KEY, *segments.left_out(board, segments.MOST_SEGMENTS)]
+    show("\n".join(keys * bool(board.segments) + table.footnotes(board)))
+
+
+def _show_voters(board: "Leaderboard", top: int | None) -> None:
+    from wakeduel.reports.standings import voters
+
+    show()
+    show(voters.terminal_table(shown := voters.shown(board.voters, top)))
+    _show_more(len(board.voters) - len(shown))
+    for line in voters.footnotes(board.voters):
+        show(line, wrap=not line.startswith("--"))
+
+
+def _show_more(number: int) -> None:
+    if number:
+        show(f"And {number:,} more: --top 0 shows all.")
 
 
 def show_best(best: "Best", *, as_json: bool = False) -> None:

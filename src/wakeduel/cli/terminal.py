@@ -1,11 +1,13 @@
 """What every command shares: results on standard output, everything else on standard error."""
 
+import functools
+import inspect
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console, RenderableType
@@ -13,6 +15,29 @@ from rich.console import Console, RenderableType
 from wakeduel.core.errors import printable
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def with_flags(
+    parameter: str, flags: Mapping[str, Any], gather: Callable[..., object]
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Replace a command's `parameter` by flags with these annotations. `gather` joins them again."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def flagged(**arguments: Any) -> None:
+            gathered = gather(**{name: arguments.pop(name) for name in flags})
+            command(**{parameter: gathered}, **arguments)
+
+        own = inspect.signature(command, eval_str=True).parameters.values()
+        parameters = [x for x in own if x.name != parameter] + [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for name, kind in flags.items()
+        ]
+        flagged.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        flagged.__annotations__ = {x.name: x.annotation for x in parameters}
+        return flagged
+
+    return decorate
 
 
 def _console(*, stderr: bool) -> Console:
@@ -26,10 +51,10 @@ def _inert(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
 
 
-def show(content: RenderableType = "") -> None:
+def show(content: RenderableType = "", *, wrap: bool = True) -> None:
     """Print a result. A string is plain text, never markup."""
     if isinstance(content, str):
-        _console(stderr=False).print(_inert(content), soft_wrap=not sys.stdout.isatty())
+        _console(stderr=False).print(_inert(content), soft_wrap=not (wrap and sys.stdout.isatty()))
     else:
         _console(stderr=False).print(content)
 

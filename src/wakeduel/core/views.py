@@ -33,6 +33,9 @@ class ViewKeywords(TypedDict, total=False):
     half_life: str | float | None
 
 
+VIEW_KEYWORDS = tuple(ViewKeywords.__annotations__)
+
+
 class HalfLife(NamedTuple):
     #: In microseconds if `timed`, else in votes.
     span: float
@@ -55,7 +58,7 @@ class View:
 
     @classmethod
     def from_keywords(cls, **given: Any) -> Self:
-        valid = list(ViewKeywords.__annotations__)
+        valid = VIEW_KEYWORDS
         for keyword in given.keys() - valid:
             raise WakeduelError(
                 f"Unknown keyword {quoted(keyword)}.{suggestion(keyword, valid)} "

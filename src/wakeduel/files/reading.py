@@ -1,7 +1,7 @@
 """The user's choices on how to read votes. Each is needed only where the source is unclear."""
 
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
@@ -115,13 +115,13 @@ class Reading:
         return optional and (getattr(self, choice) or "").lower() == "none"
 
     @classmethod
-    def from_keywords(cls, **keywords: Any) -> Self:
-        """As the constructor, but a misspelt keyword is the user's error."""
+    def from_keywords(cls, others: Sequence[str] = (), /, **keywords: Any) -> Self:
+        """As the constructor, but a misspelt keyword is the user's error. It may mean `others`."""
         valid = [choice.name for choice in fields(cls)]
         for keyword in keywords:
             if keyword not in valid:
                 raise WakeduelError(
-                    f"Unknown keyword {quoted(keyword)}.{suggestion(keyword, valid)} "
+                    f"Unknown keyword {quoted(keyword)}.{suggestion(keyword, [*valid, *others])} "
                     f"Those for reading votes are: {', '.join(valid)}."
                 )
         return cls(**keywords)

@@ -90,13 +90,18 @@ class Leaderboard:
         """The best of the available items (by default, of all), and how sure that is."""
         return find_best(self.counts, available, within, self._support() if self._support else None)
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, *, voters: bool = False) -> dict[str, Any]:
         """Plain values, ready for JSON."""
+        if voters and self.votes and not self.voters:
+            raise WakeduelError(
+                "The votes name no voters. In a file, name their column with --voter."
+            )
         viewed = {
             "view": list(self.view),
             "clusters": dict(self.clusters),
             "effects": {name: effect.to_dict() for name, effect in self.effects.items()},
             "segments": {name: board.to_dict() for name, board in self.segments.items()},
+            "voters": [voter.to_dict() for voter in self.voters] if voters else [],
         }
         return {
             "votes": self.votes,

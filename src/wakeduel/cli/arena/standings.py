@@ -1,5 +1,7 @@
 """`wakeduel arena best` and `leaderboard`."""
 
+from typing import Any
+
 from wakeduel.cli.arena.flags import (
     ArenaFlag,
     AvailableFlag,
@@ -20,11 +22,14 @@ from wakeduel.cli.standings import (
     show_leaderboard,
 )
 from wakeduel.cli.terminal import JsonFlag, notify, progress_bar
+from wakeduel.cli.viewing import VotersFlag, view_flags
 from wakeduel.core.errors import quoted, suggestion
 
 
+@view_flags("by")
 def best(
     store: StoreArgument,
+    view: dict[str, Any],
     items: ItemsArgument = None,
     available: AvailableFlag = None,
     within: WithinFlag = 0.0,
@@ -41,14 +46,17 @@ def best(
     """
     names = item_names(items, available) or None
     with open_arena(store, arena) as opened, progress_bar("Judging"):
-        verdict, known = opened.best(names, within), opened.counts().items
+        verdict, known = opened.best(names, within, **view), opened.counts().items
     for name in sorted(set(names or ()) - set(known)):
         notify(f"Warning: the arena has no item {quoted(name)} yet.{suggestion(name, known)}")
     show_best(verdict, as_json=as_json)
 
 
+@view_flags()
 def leaderboard(
     store: StoreArgument,
+    view: dict[str, Any],
+    voters: VotersFlag = False,
     anchor: AnchorFlag = None,
     within: WithinFlag = 0.0,
     top: TopFlag = None,
@@ -64,10 +72,18 @@ def leaderboard(
     """
     with open_arena(store, arena) as opened, progress_bar("Ranking") as advance:
         check_outputs(opened.location, csv=csv, plot=plot, html=html)
-        board = opened.leaderboard(anchor=anchor)
+        board = opened.leaderboard(anchor=anchor, **view)
         advance(0.6)
-        verdict = opened.best(within=within) if html or within or not as_json else None
+        verdict = opened.best(within=within, **view) if html or within or not as_json else None
     title = "Leaderboard" if arena == "default" else f"Leaderboard of {arena}"
     show_leaderboard(
-        board, as_json=as_json, best=verdict, top=top, csv=csv, plot=plot, html=html, title=title
+        board,
+        voters=voters,
+        as_json=as_json,
+        best=verdict,
+        top=top,
+        csv=csv,
+        plot=plot,
+        html=html,
+        title=title,
     )

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,12 +14,15 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from wakeduel.core.errors import counted
 from wakeduel.core.names import named
 from wakeduel.reports.figure import label, new_figure, tidy
+from wakeduel.reports.standings import segments
 from wakeduel.reports.standings.head_to_head import SHADES, band_records
 from wakeduel.reports.standings.table import rating_span
 from wakeduel.standings.leaderboard import Leaderboard, Row
 
 _MOST_NAMED, _NAMED_OF_MANY = 60, 40
 _MOST_BANDS = 70
+_MOST_PANELS, _PANELS_ACROSS, _NAMED_IN_PANELS = 12, 6, 25
+_LEADER = "#D55E00"
 _COLOURS = {False: "#0072B2", True: "#8a8f98"}  # by whether the item is provisional
 _MOST_WARNINGS, _NOTE_WIDTH = 2, 105
 
@@ -34,6 +38,8 @@ _FURTHER_FONTS = (
 
 def plot_intervals(board: Leaderboard, title: str) -> Figure:
     """Every item by name; of a long board, the top by name above the whole of it by rank."""
+    if board.segments:
+        return plot_segments(board, title)
     long = len(board.rows) > _MOST_NAMED
     rows = board.rows[:_NAMED_OF_MANY] if long else board.rows
     height = 1.5 + 0.21 * len(rows)
@@ -45,18 +51,55 @@ def plot_intervals(board: Leaderboard, title: str) -> Figure:
         _draw_by_rank(whole, board.rows)
     else:
         top = figure.subplots()
-    _draw_by_name(top, rows)
+    _draw_by_name(top, rows, rows)
     top.set_xlabel("Rating and 95% interval")
+    return _titled(figure, board, title, notes)
+
+
+def plot_segments(board: Leaderboard, title: str) -> Figure:
+    """A panel for each segment on one scale, with the items in the order of the whole board."""
+    rows = board.rows[:_NAMED_IN_PANELS]
+    parts = segments.side_by_side(board, rows, _MOST_PANELS - 1)
+    down = -(-len(parts) // _PANELS_ACROSS)
+    across = -(-len(parts) // down)
+    notes = _notes(
+        board,
+        "Ratings and 95% intervals. A diamond leads its segment, and a tick is the rating over all.",
+        *[f"The top {len(rows)} of {len(board.rows):,} items."] * (len(rows) < len(board.rows)),
+        *segments.left_out(board, _MOST_PANELS - 1),
+    )
+    height = 0.5 + down * (0.9 + 0.21 * len(rows)) + 0.16 * len(notes)
+    figure = new_figure(max(8, 1.8 + 1.7 * across), height)
+    panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
+    span = rating_span([row for part in parts for row in part.rows if row])
+    for axes, part in zip(panels, parts, strict=False):
+        placed = [(own, row.rank) for own, row in zip(part.rows, rows, strict=True) if own]
+        axes.plot([row.rating for row in rows], [row.rank for row in rows], "|", color="#555555")
+        _draw_by_name(axes, [replace(own, rank=place) for own, place in placed], rows)
+        for own, place in placed:
+            if own.rank == 1:
+                axes.plot(own.rating, place, "D", color=_LEADER, markersize=5.5, zorder=5)
+        heading = f"{label(part.name, 22)}\n{counted(part.votes, 'vote')}"
+        axes.set_title(heading, size=9, family=_fonts())
+        axes.set_xlim(span)
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+        axes.tick_params(axis="x", labelsize=8)
+    for axes in panels[len(parts) :]:
+        axes.remove()
+    return _titled(figure, board, title, notes)
+
+
+def _titled(figure: Figure, board: Leaderboard, title: str, notes: list[str]) -> Figure:
     figure.suptitle(f"{label(title, 50)} ({counted(board.votes, 'vote')})", family=_fonts())
     if notes:
         figure.supxlabel("\n".join(notes), x=0.01, ha="left", size=8.5, family=_fonts())
     return figure
 
 
-def _notes(board: Leaderboard) -> list[str]:
+def _notes(board: Leaderboard, *keys: str) -> list[str]:
     """The lines under the plot: a picture travels alone, so it carries its own caveats."""
-    notes = [*board.view, *board.warnings[:_MOST_WARNINGS]]
-    if any(row.provisional for row in board.rows):
+    notes = [*keys, *board.view, *board.warnings[:_MOST_WARNINGS]]
+    if any(row.provisional for part in (board, *board.segments.values()) for row in part.rows):
         notes.insert(0, "Grey: provisional, with few votes.")
     return [label(line, _NOTE_WIDTH) for note in notes for line in textwrap.wrap(note, _NOTE_WIDTH)]
 
@@ -66,7 +109,7 @@ def _fonts() -> list[str]:
     return ["sans-serif", *(font for font in _FURTHER_FONTS if font in installed)]
 
 
-def _draw_by_name(axes: Axes, rows: Sequence[Row]) -> None:
+def _draw_by_name(axes: Axes, rows: Sequence[Row], lines: Sequence[Row]) -> None:
     for provisional, colour in _COLOURS.items():
         if chosen := [row for row in rows if row.provisional == provisional]:
             axes.errorbar(
@@ -78,11 +121,11 @@ def _draw_by_name(axes: Axes, rows: Sequence[Row]) -> None:
                 color=colour,
                 markerfacecolor="white" if provisional else colour,
             )
-    names = [label(named(row.item, 36)) for row in rows]
-    axes.set_yticks([row.rank for row in rows], names, size=9, family=_fonts())
+    names = [label(named(row.item, 36)) for row in lines]
+    axes.set_yticks([row.rank for row in lines], names, size=9, family=_fonts())
     if rows:
         axes.set_xlim(rating_span(rows))
-    axes.set_ylim(len(rows) + 0.7, 0.3)
+    axes.set_ylim(len(lines) + 0.7, 0.3)
     axes.ticklabel_format(axis="x", useOffset=False)
     tidy(axes)
 

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 
 from rich import box
@@ -16,6 +16,8 @@ from wakeduel.core.names import named
 from wakeduel.standings.leaderboard import Leaderboard, Row
 
 HEADINGS = ("Rank", "Item", "Rating", "95% interval", "Could rank", "Wins", "Losses", "Ties")
+#: The whole board, beside its segments.
+ALL = "(all)"
 _LONGEST_NAME, _LEAST_FOR_NAMES = 100, 16
 
 
@@ -57,6 +59,16 @@ def rating_span(rows: Sequence[Row]) -> tuple[float, float]:
     return min(ends) - margin, max(ends) + margin
 
 
+def plain_table(headings: Sequence[str], text_columns: Collection[int]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for place, heading in enumerate(headings):
+        if place in text_columns:
+            table.add_column(Text(heading), overflow="fold")
+        else:
+            table.add_column(Text(heading), justify="right", no_wrap=True)
+    return table
+
+
 @dataclass(frozen=True)
 class TerminalTable:
     """On a narrow terminal the wins, losses and ties give way first, and only then the names."""
@@ -71,12 +83,7 @@ class TerminalTable:
         widths[1] = min(widths[1], _LEAST_FOR_NAMES)
         while len(headings) > 3 and sum(widths[: len(headings)]) > room:
             headings = headings[:-1]
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
-        for heading in headings:
-            if heading == "Item":
-                table.add_column(heading, overflow="fold")
-            else:
-                table.add_column(heading, justify="right", no_wrap=True)
+        table = plain_table(headings, text_columns={1})
         for row, line in zip(self.rows, lines, strict=True):
             table.add_row(*map(Text, line[: len(headings)]), style="dim" * row.provisional)
         yield table
@@ -86,12 +93,15 @@ def as_csv(board: Leaderboard) -> str:
     from wakeduel.files.output import spreadsheet_safe
 
     text = io.StringIO()
-    writer = csv.DictWriter(text, [column.name for column in fields(Row)])
+    columns = ["segment"] * bool(board.segments) + [column.name for column in fields(Row)]
+    writer = csv.DictWriter(text, columns, extrasaction="ignore")
     writer.writeheader()
-    for row in board.rows:
-        writer.writerow(
+    for segment, part in [(ALL, board), *board.segments.items()]:
+        writer.writerows(
             row.to_dict()
             | {name: f"{getattr(row, name):z.2f}" for name in ("rating", "low", "high")}
             | {"item": spreadsheet_safe(row.item), "provisional": str(row.provisional).lower()}
+            | {"segment": spreadsheet_safe(segment)}
+            for row in part.rows
         )
     return text.getvalue()

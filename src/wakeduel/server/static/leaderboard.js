@@ -48,7 +48,7 @@ function show({ leaderboard, items, best, ...overview }) {
   showLinks(overview);
   showBest(best, leaderboard.votes, active);
   showRatings(leaderboard.rows, states);
-  const warnings = leaderboard.votes ? leaderboard.warnings : [];
+  const warnings = leaderboard.votes ? [...leaderboard.warnings, ...(leaderboard.view ?? [])] : [];
   byId("notes").replaceChildren(...warnings.map((warning) => element("li", warning)));
   showHeatMap(overview.head_to_head, leaderboard.rows.filter(hasVotes).length);
 }

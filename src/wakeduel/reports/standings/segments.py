@@ -1,0 +1,74 @@
+"""A board's segments side by side, as rows of text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.text import Text
+
+from wakeduel.core.names import named
+from wakeduel.reports.standings.table import ALL, plain_table
+from wakeduel.standings.leaderboard import Leaderboard, Row
+
+MOST_SEGMENTS = 20
+KEY = "A cell has the rank, the rating and its 95% margin. Each segment is rated by itself."
+
+
+class Segment(NamedTuple):
+    name: str
+    votes: int
+    #: In the order asked for; None where an item has no votes here.
+    rows: list[Row | None]
+
+
+def side_by_side(board: Leaderboard, rows: Sequence[Row], most: int) -> list[Segment]:
+    """The whole board, then its largest segments."""
+    segments = []
+    for name, part in [(ALL, board), *board.segments.items()][: most + 1]:
+        found = {row.item: row for row in part.rows}
+        segments.append(Segment(name, part.votes, [found.get(row.item) for row in rows]))
+    return segments
+
+
+def cell(row: Row | None) -> str:
+    if row is None:
+        return "-"
+    rank = f"{row.rank}{'*' if row.provisional else '.'}"
+    return f"{rank} {row.rating:z4.0f} {f'±{row.high - row.rating:.0f}':>4}"
+
+
+def left_out(board: Leaderboard, most: int) -> list[str]:
+    more = len(board.segments) - most
+    return [f"The {more:,} smallest segments are only in --json and --csv."] * (more > 0)
+
+
+@dataclass(frozen=True)
+class SegmentTable:
+    """Segments that do not fit across the terminal go on underneath."""
+
+    board: Leaderboard
+    rows: Sequence[Row]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        names = [named(row.item, 28) for row in self.rows]
+        room = options.max_width - max(map(cell_len, ["Item", *names]))
+        blocks: list[list[Segment]] = []
+        used = room
+        for segment in side_by_side(self.board, self.rows, MOST_SEGMENTS):
+            texts = [*_heading(segment).split("\n"), *map(cell, segment.rows)]
+            if (used := used + (width := max(map(cell_len, texts)) + 2)) > room:
+                blocks.append([])
+                used = width
+            blocks[-1].append(segment)
+        for block in blocks:
+            table = plain_table(["Item", *map(_heading, block)], text_columns={0})
+            for name, *rows in zip(names, *(segment.rows for segment in block), strict=True):
+                cells = (Text(cell(row), "bold" * bool(row and row.rank == 1)) for row in rows)
+                table.add_row(Text(name), *cells)
+            yield from [table] if block is blocks[0] else ["", table]
+
+
+def _heading(segment: Segment) -> str:
+    return f"{named(segment.name, 18)}\n{segment.votes:,} vote{'s' * (segment.votes != 1)}"
