@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self, Unpack
 
 from sqlalchemy import Connection
 
@@ -33,6 +33,7 @@ from wakeduel.arena.values import (
 from wakeduel.core.counts import Counts
 from wakeduel.core.errors import NotFoundError, WakeduelError, quoted, refuse_url, whole_number
 from wakeduel.core.names import check_available, warn_of
+from wakeduel.core.views import View, ViewKeywords
 from wakeduel.core.votes import check_outcome
 from wakeduel.policies.registry import (
     DEFAULT_POLICY,
@@ -232,13 +233,20 @@ class Arena:
         """Who beat whom, over all items."""
         return self._current().counts
 
-    def leaderboard(self, *, anchor: str | None = None) -> "Leaderboard":
-        """As `wakeduel.rank` gives for the same votes."""
-        return self._current().leaderboard(anchor)
+    def leaderboard(
+        self, *, anchor: str | None = None, **view: Unpack[ViewKeywords]
+    ) -> "Leaderboard":
+        """As `wakeduel.rank` gives for the same votes and view."""
+        return self._current().leaderboard(anchor, View.from_keywords(**view))
 
-    def best(self, available: Iterable[str] | None = None, within: float = 0.0) -> "Best":
+    def best(
+        self,
+        available: Iterable[str] | None = None,
+        within: float = 0.0,
+        **view: Unpack[ViewKeywords],
+    ) -> "Best":
         """The best of the `available` items, or of the active ones, and how sure that is."""
-        return self._current().best(available, within)
+        return self._current().best(available, within, View.from_keywords(**view))
 
     def history(self, *, last: int | None = None) -> Iterator[Vote]:
         """The votes so far, or the `last` few: oldest first, retracted ones too."""

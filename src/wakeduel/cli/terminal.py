@@ -20,7 +20,7 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object an
 def with_flags(
     parameter: str, flags: Mapping[str, Any], gather: Callable[..., object]
 ) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Replace a command's `parameter` by flags with these annotations. `gather` joins them again."""
+    """Replace a command's `parameter` by flags with these annotations. `gather` joins them."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)

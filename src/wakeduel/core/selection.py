@@ -1,6 +1,6 @@
 """Taking votes as a view asks: finding its labels and features, filtering, fading and splitting."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -22,7 +22,12 @@ _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 def own_name(context: Context, name: str) -> str:
     """What the context calls a label or a feature, in any case, or by its source's name for it."""
-    names = {**context.aliases, **{x: x for x in (*context.labels, *context.features)}}
+    return find_name(
+        name, {**context.aliases, **{x: x for x in (*context.labels, *context.features)}}
+    )
+
+
+def find_name(name: str, names: Mapping[str, str]) -> str:
     found = names.get(name) or {look(x): own for x, own in names.items()}.get(look(name))
     if found is not None:
         return found

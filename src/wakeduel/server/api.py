@@ -48,18 +48,20 @@ async def best(
 ) -> Any:
     """The best of the available items. Stop at `decided`: `likely` is no reason to."""
     found = await arenas_of(request).get(arena)
-    return (await in_standings_thread(found.best, query.available or None, query.within)).to_dict()
+    available = query.available or None
+    return (
+        await in_standings_thread(found.best, available, query.within, **query.view())
+    ).to_dict()
 
 
 @router.get("/{arena}/leaderboard", tags=["standings"], response_model=schemas.Leaderboard)
 async def leaderboard(
-    request: Request,
-    arena: ArenaName,
-    anchor: Annotated[str | None, Query(description="An item to rate 1000.")] = None,
+    request: Request, arena: ArenaName, query: Annotated[schemas.LeaderboardQuery, Query()]
 ) -> Any:
     """Every item's rating with its 95% interval, best first."""
     found = await arenas_of(request).get(arena)
-    return (await in_standings_thread(found.leaderboard, anchor=anchor)).to_dict()
+    board = await in_standings_thread(found.leaderboard, anchor=query.anchor, **query.view())
+    return await in_standings_thread(board.to_dict, voters=query.voters)
 
 
 @router.get("", tags=["arenas"])

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.names import MAX_NAME_LENGTH
+from wakeduel.core.views import VIEW_KEYWORDS
 from wakeduel.core.votes import Outcome
 from wakeduel.standings.best import State
 
@@ -83,7 +84,28 @@ class ItemNames(Given):
     names: Names
 
 
-class BestQuery(Given):
+class ViewQuery(BaseModel):
+    control: list[Name] = Field([], description="`side`, `length` or a feature. Repeat for each.")
+    cluster: list[Name] = Field([], description="A label, or `none`. Default: voter and prompt.")
+    where: list[str] = Field([], description="Take only these votes: `language=English`.")
+    without: list[str] = Field([], description="Leave out these votes: `voter=17`.")
+    since: str | None = Field(None, description="A date or a time, in ISO 8601.")
+    until: str | None = Field(None, description="The same. A date includes all of its day.")
+    half_life: str | None = Field(None, description="`90d`, `12h`, or a number of votes.")
+
+    def view(self) -> dict[str, Any]:
+        return {name: getattr(self, name, None) or None for name in VIEW_KEYWORDS}
+
+
+class LeaderboardQuery(ViewQuery):
+    anchor: str | None = Field(None, description="An item to rate 1000.")
+    by: Name | None = Field(None, description="Rank each value of this label too, in `segments`.")
+    voters: bool = Field(
+        False, description="List the voters, and flag those who seem not to judge."
+    )
+
+
+class BestQuery(Given, ViewQuery):
     available: list[Name] = Field(
         [], max_length=MAX_ITEMS, description="Repeat for each item; by default the active ones."
     )

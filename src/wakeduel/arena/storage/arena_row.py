@@ -21,6 +21,8 @@ class Head(NamedTuple):
     last_vote: int
     named_votes: int = 0
     context_names: str | None = None
+    left_wins: int = 0
+    right_wins: int = 0
 
 
 _READ = select(

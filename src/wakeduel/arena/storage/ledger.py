@@ -182,11 +182,18 @@ class Ledger:
 
     def _count(self, rows: Iterable[VoteRow], sign: int) -> None:
         named = self.head.named_votes
+        wins = {"left": self.head.left_wins, "right": self.head.right_wins, "tie": 0}
         for vote in rows:
             first, second, column, times = vote.effect()
             self._changes[first, second][column] += sign * times
             named += sign * bool(vote.voter or vote.prompt)
-        self.head = self.head._replace(version=self._version, named_votes=named)
+            wins[vote.outcome] += sign * times
+        self.head = self.head._replace(
+            version=self._version,
+            named_votes=named,
+            left_wins=wins["left"],
+            right_wins=wins["right"],
+        )
 
     def _items_changed(self) -> None:
         self.head = self.head._replace(version=self._version, items_version=self._version)

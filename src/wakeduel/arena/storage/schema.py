@@ -68,6 +68,9 @@ arenas = Table(
     Column("context_names", Text),
     # How many rows of votes count, and have a voter or a prompt.
     Column("named_votes", BigInteger, nullable=False, server_default="0"),
+    # They show whether a side bias is worth reading the votes for.
+    Column("left_wins", BigInteger, nullable=False, server_default="0"),
+    Column("right_wins", BigInteger, nullable=False, server_default="0"),
     Index("wakeduel_arenas_name", "name", unique=True),
 )
 

@@ -45,6 +45,10 @@ def _broken_context(connection: Connection, head: Head) -> list[str]:
         problems.append(
             f"{head.named_votes:,} votes should have a voter or a prompt, but {named:,} do."
         )
+    for side, kept in (("left", head.left_wins), ("right", head.right_wins)):
+        total = select(func.sum(votes.c.times)).where(own, counts, votes.c.outcome == side)
+        if (won := connection.scalar(total) or 0) != kept:
+            problems.append(f"The {side} side should have won {kept:,} votes, but won {won:,}.")
     version = votes.c.retracted_version
     misdated = or_(version > head.version, and_(counts, version.is_not(None)))
     if wrong := _count(connection, votes, own, misdated):

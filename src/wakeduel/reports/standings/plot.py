@@ -64,7 +64,7 @@ def plot_segments(board: Leaderboard, title: str) -> Figure:
     across = -(-len(parts) // down)
     notes = _notes(
         board,
-        "Ratings and 95% intervals. A diamond leads its segment, and a tick is the rating over all.",
+        "Ratings and 95% intervals. A diamond leads its segment; a tick is the overall rating.",
         *[f"The top {len(rows)} of {len(board.rows):,} items."] * (len(rows) < len(board.rows)),
         *segments.left_out(board, _MOST_PANELS - 1),
     )

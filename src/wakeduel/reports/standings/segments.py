@@ -67,7 +67,9 @@ class SegmentTable:
             for name, *rows in zip(names, *(segment.rows for segment in block), strict=True):
                 cells = (Text(cell(row), "bold" * bool(row and row.rank == 1)) for row in rows)
                 table.add_row(Text(name), *cells)
-            yield from [table] if block is blocks[0] else ["", table]
+            if block is not blocks[0]:
+                yield ""
+            yield table
 
 
 def _heading(segment: Segment) -> str:

@@ -35,11 +35,13 @@ _INHERIT = """
 UPDATE wakeduel_votes SET voter = coalesce(voter, :voter), prompt = coalesce(prompt, :prompt)
 WHERE id = :id AND arena + 0 = :arena
 """
-_COUNT_NAMED = """
-UPDATE wakeduel_arenas SET named_votes = (
-    SELECT count(*) FROM wakeduel_votes AS vote
-    WHERE vote.arena = wakeduel_arenas.id
-    AND vote.retracted_at IS NULL AND coalesce(vote.voter, vote.prompt) IS NOT NULL
+_TOTAL = """
+UPDATE wakeduel_arenas SET (named_votes, left_wins, right_wins) = (
+    SELECT count(coalesce(vote.voter, vote.prompt)),
+        coalesce(sum(CASE WHEN vote.outcome = 'left' THEN vote.times END), 0),
+        coalesce(sum(CASE WHEN vote.outcome = 'right' THEN vote.times END), 0)
+    FROM wakeduel_votes AS vote
+    WHERE vote.arena = wakeduel_arenas.id AND vote.retracted_at IS NULL
 )
 """
 
@@ -47,8 +49,9 @@ UPDATE wakeduel_arenas SET named_votes = (
 def upgrade() -> None:
     # Every transaction starts with an arena's row, so taking that table first cannot deadlock.
     _add("wakeduel_arenas", sa.Text, "settings", "context_names")
-    named_votes = sa.Column("named_votes", sa.BigInteger, nullable=False, server_default="0")
-    op.add_column("wakeduel_arenas", named_votes)
+    for name in ("named_votes", "left_wins", "right_wins"):
+        total = sa.Column(name, sa.BigInteger, nullable=False, server_default="0")
+        op.add_column("wakeduel_arenas", total)
     _add("wakeduel_items", sa.BigInteger, "counts_from")
     _add("wakeduel_duels", sa.Text, *_CONTEXT, "more_items")
     _add("wakeduel_votes", sa.BigInteger, "time", "retracted_version")
@@ -67,7 +70,7 @@ def upgrade() -> None:
     for arena, last_duel, last_vote in arenas.all():
         _lift(connection, "wakeduel_votes", arena, last_vote)
         _lift(connection, "wakeduel_duels", arena, last_duel)
-    connection.execute(sa.text(_COUNT_NAMED))
+    connection.execute(sa.text(_TOTAL))
 
 
 def _add(table: str, kind: type[sa.types.TypeEngine[Any]], *names: str) -> None:
