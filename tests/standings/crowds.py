@@ -1,13 +1,18 @@
 """Simulated voters and prompts with tastes of their own, for the tests and benchmarks of views."""
 
+from dataclasses import replace
+
 import numpy as np
+import polars as pl
 from scipy.special import expit
 
-from tests.standings.simulated import names
+from tests.standings.simulated import held, names
 from wakeduel.core.context import Context, Label
 from wakeduel.core.counts import Counts
+from wakeduel.core.views import View
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.bradley_terry import fit_strengths
+from wakeduel.standings.viewing import from_votes
 
 TASTE = 0.7
 
@@ -54,3 +59,37 @@ def with_spammers(rng, log, votes):
     return VoteLog(
         log.items, log.left[rows], log.right[rows], outcome, context=Context(None, labels)
     )
+
+
+def crowd_coverage(rng, boards, items, votes, cluster=None, **crowd):
+    """The shares of intervals and of rank ranges that hold the truth."""
+    ways, hits = bool(crowd.get("voters")) + bool(crowd.get("prompts")), []
+    for _ in range(boards):
+        strengths = rng.normal(0, 0.7, items)
+        board = from_votes(crowd_votes(rng, strengths, votes, **crowd), View(cluster=cluster))
+        hits += held(board, crowd_strengths(strengths, ways, crowd.get("taste", TASTE)))
+    return np.mean(hits, axis=0)
+
+
+def wordy_votes(rng, votes, *, items=5, side=0.4, length=4.0, **crowd):
+    """The third best item writes most, before a judge who likes length and the left."""
+    strengths, words = np.linspace(0.6, -0.6, items), np.log(300 + 500 * (np.arange(items) == 2))
+    log = crowd_votes(rng, strengths, votes, **crowd)
+    lengths = rng.lognormal(words[np.column_stack([log.left, log.right])], 0.4).round()
+    logits = strengths[log.left] - strengths[log.right] + side
+    logits += length * (lengths[:, 0] - lengths[:, 1]) / lengths.sum(axis=1)
+    outcome = (rng.random(votes) > expit(logits)).astype(np.int8)
+    context = replace(log.context, features={"length": lengths})
+    return replace(log, outcome=outcome, context=context)
+
+
+def as_frame(log):
+    columns = {
+        "left": pl.Series(log.items)[log.left],
+        "right": pl.Series(log.items)[log.right],
+        "winner": pl.Series(["left", "right", "tie"])[log.outcome],
+    }
+    columns |= {name: pl.Series(x.values)[x.codes] for name, x in log.context.labels.items()}
+    for name, pairs in log.context.features.items():
+        columns |= {f"{name}_a": pairs[:, 0].astype(int), f"{name}_b": pairs[:, 1].astype(int)}
+    return pl.DataFrame(columns)

@@ -61,7 +61,33 @@ def test_every_board_is_finite_ordered_and_centred(counts):
     for row in board.rows:
         assert row.low < row.rating < row.high
         assert 1 <= row.best_rank <= row.rank <= row.worst_rank <= len(board.rows)
-        assert row.provisional == (row.wins + row.losses + row.ties < 10)
+        assert not (row.provisional and row.wins + row.losses + row.ties >= 10)
+
+
+def test_few_votes_are_enough_where_the_others_have_as_few(cases):
+    board = wd.rank(cases / "nine-nil.csv")
+    assert (board.rows[0].item, board.rows[0].provisional) == ("alder", False)
+    close = from_counts(records(("a", "b", 6, 3), ("b", "c", 5, 5)))
+    assert (close.rows[0].item, close.rows[0].provisional) == ("a", False)
+
+
+def test_an_item_that_a_ranking_policy_has_seen_enough_of_is_listed_first():
+    truth = np.linspace(2, -2, 20) + 2 * (np.arange(20) == 0)
+    for seed in range(5):
+        rng, learner = np.random.default_rng(seed), wd.Learner("active-rank", seed, distinct=True)
+        for draw in rng.logistic(size=250):
+            left, right = learner.choose(map(str, range(20)))
+            learner.update(
+                left, right, "left" if draw < truth[int(left)] - truth[int(right)] else "right"
+            )
+        rows = learner.leaderboard().rows
+        assert rows[0].rating == max(row.rating for row in rows)
+
+
+def test_rank_ranges_allow_for_provisional_items():
+    board = from_counts(records(("a", "b", 400, 100), ("b", "c", 400, 100), ("new", "a", 1, 0)))
+    assert (board.rows[0].best_rank, board.rows[0].worst_rank) == (1, 2)
+    assert (board.rows[-1].best_rank, board.rows[-1].worst_rank) == (1, 4)
 
 
 @pytest.mark.parametrize("ties", [pytest.param(0.0, marks=pytest.mark.long), 0.3])
