@@ -44,6 +44,8 @@ def test_two_way_clusters_match_the_sandwich_written_out():
         sums = (
             members @ (matrix * fit.surprises[:, None]) / np.sqrt(1 - held / precision.diagonal())
         )
+        alone = members.sum(axis=1) == 1  # a single vote gets no correction
+        sums[alone] = members[alone] @ (matrix * fit.surprises[:, None])
         filling += sign * sums.T @ sums
         freedom = np.minimum(freedom, held.sum(axis=0) ** 2 / (held**2).sum(axis=0) - 1)
     bread, centring = np.linalg.inv(precision), np.eye(5)

@@ -14,7 +14,7 @@ from scipy.special import ndtri, stdtrit
 
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.models.bradley_terry import PRIOR_VARIANCE
-from wakeduel.models.controlled import Fit
+from wakeduel.models.controlled import Design, Fit
 
 Ways = Sequence[NDArray[Any]]
 
@@ -28,27 +28,28 @@ def inflation(fit: Fit, ways: Ways, variances: Callable[[Floats], Floats]) -> Fl
     has as many degrees of freedom as the term has effective clusters, less one. The result lies
     between independence and clusters in which every vote repeats the first.
     """
-    by_term, terms = _terms_by_votes(fit), len(fit.terms)
-    times = fit.design.log.times
-    alone = fit.surprises if times is None else fit.surprises / np.sqrt(times)
-    information = np.maximum(fit.precision.diagonal() - 1 / PRIOR_VARIANCE, 1e-300)
-    squares = by_term.multiply(by_term).tocsr()
-    each_alone = fit.information**2 / (1 if times is None else times)
-    independent = np.maximum(squares.multiply(squares) @ each_alone, 1e-300)
+    design, terms = fit.design, len(fit.terms)
+    times = np.ones(len(design.weights)) if design.log.times is None else design.log.times
+    precision = fit.precision.diagonal()
+    information = np.maximum(precision - 1 / PRIOR_VARIANCE, 1e-300)
+    # Sums of squared information measure how few and how uneven the clusters are.
+    squares = fit.information**2 / times
+    apart = np.maximum(_by_term(design, squares), 1e-300)
 
     filling, freedom, most = np.eye(terms) / PRIOR_VARIANCE, np.full(terms, np.inf), np.ones(terms)
+    alone = np.zeros(len(times))
     for count in range(1, len(ways) + 1):
         for crossed in combinations(ways, count):
-            clusters, named = _crossing(crossed)
-            sums = by_term @ _votes_by_clusters(clusters, np.where(named, fit.surprises, alone))
-            held = squares @ _votes_by_clusters(clusters, fit.information * named)
-            shares = csr_array(held.multiply(1 / fit.precision.diagonal()[:, None]))
-            shares.data = np.maximum(1 - shares.data, 1e-9) ** -0.5 - 1
-            filling += (-1) ** (count + 1) * _gram(sums + sums.multiply(shares))
+            sign, (shared, clusters) = (-1) ** (count + 1), _crossing(crossed, times)
+            alone += sign * ~shared
+            cluster, term, sums, held = _cluster_sums(fit, shared, clusters)
+            sums /= np.sqrt(np.maximum(1 - held / precision[term], 1e-9))
+            filling += sign * _gram(cluster, term, sums, terms)
             if count == 1:
-                together = held.power(2).sum(axis=1) + squares.power(2) @ (each_alone * ~named)
+                together = np.bincount(term, held**2, terms) + _by_term(design, squares * ~shared)
                 freedom = np.minimum(freedom, information**2 / np.maximum(together, 1e-300) - 1)
-                most += np.maximum(together / independent - 1, 0)
+                most += np.maximum(together / apart - 1, 0)
+    filling += design.products(alone * fit.surprises**2 / times)
 
     few = (stdtrit(np.maximum(freedom, 0.1), 0.975) / ndtri(0.975)) ** 2
     ratio = variances(fit.bread @ filling @ fit.bread) / np.maximum(
@@ -77,36 +78,54 @@ def _groups(keys: Ways) -> Ints:
     groups = np.zeros(len(keys[0]), np.int64)
     for key in keys:
         groups = groups * (int(key.max(initial=0)) + 2) + key + 1
-        if groups.max(initial=0) > 4 * len(groups):
+        if groups.max(initial=0) > 8 * len(groups):
             groups = np.unique(groups, return_inverse=True)[1]
     return groups
 
 
-def _crossing(ways: Ways) -> tuple[Ints, NDArray[np.bool_]]:
-    """Clusters of the votes that are together in all the ways, and which votes are in one."""
-    clusters, named = _groups(ways), np.logical_and.reduce([way >= 0 for way in ways])
-    if not named.all():
-        clusters[~named] = clusters.max() + 1 + np.arange(np.count_nonzero(~named))
-    return clusters, named
+def _crossing(ways: Ways, times: NDArray[Any]) -> tuple[NDArray[np.bool_], Ints]:
+    """Which votes are together with another in all the ways; and their clusters, from 0 up."""
+    groups, named = _groups(ways), np.logical_and.reduce([way >= 0 for way in ways])
+    is_cluster = np.bincount(groups, times * named) > 1
+    shared = is_cluster.take(groups)
+    return shared, (is_cluster.cumsum() - 1).take(groups[shared])
 
 
-def _terms_by_votes(fit: Fit) -> csr_array:
-    log, advantages = fit.design.log, fit.design.advantages
-    votes, width = len(log.left), 2 + len(advantages)
-    places, values = np.empty((votes, width), np.int32), np.empty((votes, width))
-    places[:, 0], places[:, 1] = log.left, log.right
-    places[:, 2:] = np.arange(fit.design.size, len(fit.terms))
-    values[:, :2], values[:, 2:] = (1, -1), advantages.T
-    starts = np.arange(0, values.size + 1, width)
-    return csr_array((values.ravel(), places.ravel(), starts), (votes, len(fit.terms))).T.tocsr()
+def _by_term(design: Design, squares: Floats) -> Floats:
+    table = design.table(squares)
+    of_effects = [(squares * (x := row**2)) @ x for row in design.advantages]
+    return np.concatenate([table.sum(axis=0) + table.sum(axis=1), of_effects])
 
 
-def _votes_by_clusters(clusters: Ints, values: Floats) -> csr_array:
-    return csr_array((values, clusters, np.arange(len(values) + 1)))
+def _cluster_sums(
+    fit: Fit, shared: NDArray[np.bool_], clusters: Ints
+) -> tuple[Ints, Ints, Floats, Floats]:
+    """For each cluster and each term in it: the two, its surprises and its information."""
+    log, size = fit.design.log, fit.design.size
+    rows = slice(None) if shared.all() else np.flatnonzero(shared)
+    surprises, information = fit.surprises[rows], fit.information[rows]
+    keys = np.append(clusters * size + log.left[rows], clusters * size + log.right[rows])
+    cells = np.arange(span) if (span := keys.max(initial=-1) + 1) <= 2 * len(keys) else None
+    if cells is None:
+        cells, keys = np.unique(keys, return_inverse=True)
+    of_items = np.append(surprises, -surprises), np.tile(information, 2)
+    parts = [(*np.divmod(cells, size), *(np.bincount(keys, x) for x in of_items))]
+    every = np.arange(clusters.max(initial=-1) + 1)
+    for term, advantage in enumerate(fit.design.advantages[:, rows], size):
+        sums = (
+            np.bincount(clusters, x) for x in (surprises * advantage, information * advantage**2)
+        )
+        parts.append((every, np.full(len(every), term), *sums))
+    cluster, terms, pulls, held = map(np.concatenate, zip(*parts, strict=True))
+    return cluster, terms, pulls.astype(np.float64), held
 
 
-def _gram(sums: csr_array) -> Floats:
-    if sums.nnz * 20 < sums.shape[0] * sums.shape[1]:
-        return np.asarray((sums @ sums.T).toarray())
-    dense = sums.toarray()
-    return np.asarray(dense @ dense.T)
+def _gram(cluster: Ints, term: Ints, sums: Floats, terms: int) -> Floats:
+    """The sum over clusters of the product of each two terms' sums."""
+    shape = int(cluster.max(initial=-1)) + 1, terms
+    if shape[0] * terms > 8 * len(sums):
+        sparse = csr_array((sums, (cluster, term)), shape)
+        return np.asarray((sparse.T.tocsr() @ sparse).toarray())
+    dense = np.zeros(shape)
+    dense[cluster, term] = sums
+    return dense.T @ dense

@@ -62,13 +62,18 @@ class Design:
         table = self.table(values)
         return np.concatenate([table.sum(axis=1) - table.sum(axis=0), self.advantages @ values])
 
-    def precision(self, information: Floats) -> Floats:
-        size, met = self.size, self.table(information)
+    def products(self, values: Floats) -> Floats:
+        """The same for each two terms."""
+        size, met = self.size, self.table(values)
         met += met.T
         matrix = np.zeros((size + len(self.advantages),) * 2)
         matrix[:size, :size] = np.diag(met.sum(axis=1)) - met
         for term, advantage in enumerate(self.advantages, size):
-            matrix[term] = matrix[:, term] = self.pulls(information * advantage)
+            matrix[term] = matrix[:, term] = self.pulls(values * advantage)
+        return matrix
+
+    def precision(self, information: Floats) -> Floats:
+        matrix = self.products(information)
         # The factor keeps it positive definite where vast counts would round the prior away.
         np.fill_diagonal(matrix, matrix.diagonal() * (1 + 1e-12) + 1 / PRIOR_VARIANCE)
         return matrix
