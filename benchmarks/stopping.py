@@ -16,8 +16,8 @@ from tests.standings.looking import (
     share_wrong,
     votes_to_decide,
 )
-from wakeduel.lab.scenarios.from_log import estimate_preferences
 from wakeduel.lab.scenarios.preferences import instance
+from wakeduel.lab.simulation.replay import estimate_preferences
 
 RUNS = 400
 SETTLE = "settle:within=0.05"

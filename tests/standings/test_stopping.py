@@ -5,8 +5,8 @@ import wakeduel as wd
 from tests.standings import looking
 from tests.standings.simulated import records
 from wakeduel.core.counts import Counts
-from wakeduel.lab.scenarios.from_log import estimate_preferences
 from wakeduel.lab.scenarios.preferences import from_gap, instance
+from wakeduel.lab.simulation.replay import estimate_preferences
 from wakeduel.models import decision
 from wakeduel.models.bets import bet_on_holding as holding
 from wakeduel.standings import race

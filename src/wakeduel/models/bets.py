@@ -40,4 +40,5 @@ def bet_on_holding(wins: Tallies, losses: Tallies, ties: Tallies, within: float)
     """
     low, high = min(5.0 * within, _STAKES[-1]), min(9.0 * within, _STAKES[-1])
     share = 0.5 - within
-    return (wealth(wins, losses, ties, share, low) + wealth(wins, losses, ties, share, high)) / 2
+    both: Tallies = wealth(wins, losses, ties, share, low) + wealth(wins, losses, ties, share, high)
+    return both / 2

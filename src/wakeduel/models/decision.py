@@ -57,4 +57,4 @@ def is_rival(ruled_out: Flags, threat: Floats, holding: Floats, items: int, with
     """
     in_doubt = np.logical_or(np.logical_not(ruled_out), threat > 1.0)
     cleared = np.logical_and(within > 0, allowance(items) * holding >= 2 * _BAR)
-    return np.logical_and(in_doubt, np.logical_not(cleared))  # type: ignore[no-any-return]
+    return np.logical_and(in_doubt, np.logical_not(cleared))

@@ -6,7 +6,8 @@ voter or a prompt are worth less to `best` than they are here. It does not try t
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,13 +16,15 @@ from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.streams import Stream, uniform
 from wakeduel.models import bets, decision
 from wakeduel.models.pooled.fitting import fit, learn
-from wakeduel.models.pooled.model import Model, fitted_logit
+from wakeduel.models.pooled.model import Model, logit_at
 from wakeduel.policies.contract import Items, Parameter, Policy
 from wakeduel.policies.kernels.picking import highest
 
 # The very bets and rule that `best` uses, and the functions that they call.
-bet_on_losing, bet_on_holding = rare_kernel(bets.bet_on_losing), rare_kernel(bets.bet_on_holding)
-is_ruled_out, is_rival = kernel(decision.is_ruled_out), kernel(decision.is_rival)
+bet_on_losing: Callable[..., Any] = rare_kernel(bets.bet_on_losing)
+bet_on_holding: Callable[..., Any] = rare_kernel(bets.bet_on_holding)
+is_ruled_out: Callable[..., Any] = kernel(decision.is_ruled_out)
+is_rival = kernel(decision.is_rival)
 kernel(bets.wealth)
 kernel(decision.allowance)
 
@@ -71,6 +74,11 @@ def choose(
 
 
 @kernel
+def _logit(state: State, i: int, j: int) -> float:
+    return logit_at(state.model, state.model.strength, i, j)
+
+
+@kernel
 def _rule_out(state: State, available: Items) -> None:
     for item in available:
         wins = losses = one_by_one = 0.0
@@ -90,7 +98,7 @@ def _leader(state: State, available: Items, stream: Stream) -> int:
         worst = math.inf
         for other in available:
             if other != item:
-                worst = min(worst, fitted_logit(state.model, item, other))
+                worst = min(worst, _logit(state, item, other))
         state.scores[item] = math.tanh(worst) - 2.0 * state.ruled_out[item]
     return highest(state.scores, available, -1, state.tied, stream)
 
@@ -107,7 +115,7 @@ def _draw_rival(
             not in_the_way
             or is_rival(state.ruled_out[item], threat, holding, len(available), state.within)
         ):
-            weight = (max(fitted_logit(state.model, leader, item), 0.0) + _EVEN) ** -_POWER
+            weight = (max(_logit(state, leader, item), 0.0) + _EVEN) ** -_POWER
             total += weight
             if uniform(stream) * total <= weight:
                 drawn = signed(item)
@@ -119,7 +127,7 @@ def _opponent(state: State, leader: int, rival: int, available: Items, stream: S
     if state.ruled_out[rival]:
         return leader
     for item in available:
-        state.scores[item] = fitted_logit(state.model, item, rival)
+        state.scores[item] = _logit(state, item, rival)
     # Only the leader's own votes can clear a rival. Near ½, a share of x is a logit of 4 x.
     state.scores[leader] = _PREFERENCE * (max(state.scores[leader], 0.0) + 4.0 * state.within)
     return highest(state.scores, available, rival, state.tied, stream)

@@ -197,7 +197,7 @@ def _judge(counts: Counts, names: list[str], within: float, support: Support | N
     strangers = doubted[groups[doubted] != groups[leader]]
     # Only the prior speaks against strangers, so the doubt lies there.
     rival = strangers[0] if state == "likely" and len(strangers) else doubted[0]
-    foreseeable = within > 0 or (favourite.leads[rivals] >= _CLEAR_LEAD).all()
+    foreseeable = within > 0 or bool((favourite.leads[rivals] >= _CLEAR_LEAD).all())
     foreseeable &= not race.ruled_out[leader]
     return Best(
         names[leader],

@@ -49,9 +49,8 @@ class Race:
         def further(logit: Floats) -> Floats:
             share = expit(logit)
             tied = np.minimum(tie_rate, 2 * np.minimum(share, 1 - share))
-            return (
-                np.array([share - tied / 2, 1 - share - tied / 2, tied])[:, None] * _FURTHER_VOTES
-            )
+            chances = np.array([share - tied / 2, 1 - share - tied / 2, tied])
+            return np.asarray(chances[:, None] * _FURTHER_VOTES)
 
         def ruled_out(lost: Floats, won: Floats, pair: Floats) -> Flags:
             overall = bet_on_losing(self._wins[rivals] + won, self._losses[rivals] + lost)
