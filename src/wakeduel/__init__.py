@@ -10,7 +10,7 @@ from wakeduel.core.errors import ConflictError, NotFoundError, StoreUnavailableE
 
 if TYPE_CHECKING:
     from wakeduel.arena.arena import Arena
-    from wakeduel.arena.records import Duel, Imported, Item, Receipt, Verified, Vote
+    from wakeduel.arena.records import Duel, Imported, Item, KnownContext, Receipt, Verified, Vote
     from wakeduel.arena.storage.store import Store
     from wakeduel.core.counts import Counts
     from wakeduel.lab.paper.bounds import Bound, bounds
@@ -20,21 +20,21 @@ if TYPE_CHECKING:
     from wakeduel.ranking import rank
     from wakeduel.reports.lab.regret_plot import plot_regret
     from wakeduel.standings.best import Best
-    from wakeduel.standings.leaderboard import Effect, Leaderboard, Row
+    from wakeduel.standings.leaderboard import Effect, Leaderboard, Record, Row
     from wakeduel.standings.voters import Voter
 
 __version__ = "0.1.0"
 __all__ = [  # noqa: RUF022 (grouped: calls, what they return, what they raise)
     "rank", "Learner", "Arena", "Store", "simulate", "bounds", "plot_regret",
-    "Leaderboard", "Row", "Effect", "Voter", "Best", "Counts", "Result", "Bound",
-    "Duel", "Receipt", "Vote", "Item", "Imported", "Verified",
+    "Leaderboard", "Row", "Record", "Effect", "Voter", "Best", "Counts", "Result", "Bound",
+    "Duel", "Receipt", "Vote", "Item", "Imported", "Verified", "KnownContext",
     "WakeduelError", "NotFoundError", "ConflictError", "StoreUnavailableError",
 ]  # fmt: skip
 
 # Imported on first use, so that `wakeduel --help` loads neither Numba nor Polars.
 _NAMES = {
     "arena.arena": "Arena",
-    "arena.records": "Duel Imported Item Receipt Verified Vote",
+    "arena.records": "Duel Imported Item KnownContext Receipt Verified Vote",
     "arena.storage.store": "Store",
     "core.counts": "Counts",
     "lab.paper.bounds": "Bound bounds",
@@ -44,7 +44,7 @@ _NAMES = {
     "ranking": "rank",
     "reports.lab.regret_plot": "plot_regret",
     "standings.best": "Best",
-    "standings.leaderboard": "Effect Leaderboard Row",
+    "standings.leaderboard": "Effect Leaderboard Record Row",
     "standings.voters": "Voter",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}

@@ -12,8 +12,17 @@ from sqlalchemy import Connection
 
 from wakeduel.arena import voting
 from wakeduel.arena.asking import Asker, Question
-from wakeduel.arena.context import Features, Labels, check_context, check_time
-from wakeduel.arena.records import Duel, Imported, Item, Receipt, State, Verified, Vote
+from wakeduel.arena.context import Features, Labels, check_context, check_time, check_voter
+from wakeduel.arena.records import (
+    Duel,
+    Imported,
+    Item,
+    KnownContext,
+    Receipt,
+    State,
+    Verified,
+    Vote,
+)
 from wakeduel.arena.snapshot import Snapshot
 from wakeduel.arena.storage import queries, verifying
 from wakeduel.arena.storage.arena_row import Head, Roster, create_head, read_head
@@ -81,6 +90,7 @@ class Arena:
         self._own_asker: Asker | None = None
         self._first_call = threading.Lock()
         self._snapshot: Snapshot | None = None
+        self._taking_snapshot = threading.Lock()
         if not lazy:
             self._own_asker = self._open()
 
@@ -204,8 +214,13 @@ class Arena:
     def retract(self, vote_id: str, *, reason: str | None = None) -> Vote:
         """Stop counting a vote, for good. It stays in the history. A duel's vote has its id."""
         wanted = queries.possible_id("vote", vote_id)
-        why = None if reason in (None, "") else check_short_text("The reason", reason)
+        why = voting.check_reason(reason)
         return self._writer.submit(lambda ledger: voting.retract(ledger, wanted, why))
+
+    def retract_voter(self, voter: str | int, *, reason: str | None = None) -> int:
+        """Retract all of one voter's votes, in one transaction. Returns how many still counted."""
+        wanted, why = check_voter(voter), voting.check_reason(reason)
+        return self._writer.submit(lambda ledger: voting.retract_voter(ledger, wanted, why))
 
     def items(self) -> list[Item]:
         """Every item with its state, in the order in which they joined."""
@@ -232,6 +247,10 @@ class Arena:
     def counts(self) -> Counts:
         """Who beat whom, over all items."""
         return self._current().counts
+
+    def context(self) -> KnownContext:
+        """The names of the votes' labels and features, and whether they have times."""
+        return self._current().known_context()
 
     def leaderboard(
         self, *, anchor: str | None = None, **view: Unpack[ViewKeywords]
@@ -358,11 +377,14 @@ class Arena:
         self._writer.submit(lambda ledger: ledger.set_state(checked, state))
 
     def _current(self) -> Snapshot:
-        snapshot = self._snapshot  # taken first, so that only a restore can make it the newer
-        with self._reading() as (connection, head):
-            if snapshot is None or snapshot.key != (head.version, self._store.interruptions):
-                self._snapshot = snapshot = Snapshot(self._store, connection, head, snapshot)
-            return snapshot
+        earlier = self._snapshot  # taken first, so that only a restore can make it the newer
+        # In this order, because a fork waits for transactions, and must not copy a held lock.
+        with self._reading() as (connection, head), self._taking_snapshot:
+            for snapshot in (self._snapshot, earlier):
+                if snapshot and snapshot.key == (head.version, self._store.interruptions):
+                    return snapshot
+            self._snapshot = Snapshot(self._store, connection, head, earlier)
+            return self._snapshot
 
     def _history(self, last: int | None = None, progress: Progress | None = None) -> Iterator[Vote]:
         with self._reading() as (connection, head):

@@ -103,12 +103,16 @@ def check_context(
     if voter is prompt is labels is features is None:
         return lifted(metadata)
     given = StoredContext(
-        None if voter is None else _text("The voter", voter),
+        None if voter is None else check_voter(voter),
         None if prompt is None else _text("The prompt", prompt, MAX_METADATA_LENGTH),
         encoded({k: _label(k, v) for k, v in _entries("label", labels, '{"language": "en"}')}),
         encoded({k: _feature(k, v) for k, v in _entries("feature", features, '{"turns": 3}')}),
     )
     return given.over(lifted(metadata))
+
+
+def check_voter(voter: object) -> str:
+    return _text("The voter", voter)
 
 
 def lifted(metadata: Metadata | None) -> StoredContext:

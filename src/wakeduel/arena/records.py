@@ -109,3 +109,14 @@ class Verified(_Record):
     retracted: int
     items: int
     open_duels: int
+
+
+@dataclass(frozen=True)
+class KnownContext(_Record):
+    """What a view of an arena can ask for."""
+
+    #: With "voter" and "prompt", where a vote that counts has one.
+    labels: tuple[str, ...]
+    features: tuple[str, ...]
+    #: Whether any vote has a time.
+    timed: bool

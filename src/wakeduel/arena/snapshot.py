@@ -1,18 +1,21 @@
 """An arena's counts and votes at one version, and the standings worked out from them so far."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
+from wakeduel.arena.answers import Answers
 from wakeduel.arena.context import ContextNames
+from wakeduel.arena.records import KnownContext
 from wakeduel.arena.storage.arena_row import Head, Roster
-from wakeduel.arena.storage.queries import read_counts
+from wakeduel.arena.storage.queries import has_times, read_counts
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.storage.vote_columns import VoteColumns
 from wakeduel.core.context import PROMPT, VOTER, Wanted
 from wakeduel.core.counts import Counts
-from wakeduel.core.names import check_available
+from wakeduel.core.names import check_available, check_name
 from wakeduel.core.selection import find_name
 from wakeduel.core.views import View
 from wakeduel.core.votes import VoteLog
@@ -22,9 +25,12 @@ if TYPE_CHECKING:
     from wakeduel.standings.best import Best
     from wakeduel.standings.leaderboard import Leaderboard
 
+# A board under a view holds a copy of its votes.
+_MOST_BOARDS, _MOST_BESTS = 12, 100
+
 
 class Snapshot:
-    """Keeps the last answer of each kind, because a page that refreshes asks the same again."""
+    """Keeps its latest answers, because callers who watch an arena ask the same again."""
 
     def __init__(
         self, store: Store, connection: Connection, head: Head, earlier: "Snapshot | None"
@@ -41,8 +47,11 @@ class Snapshot:
         roster = Roster().catch_up(connection, head)
         self.counts = read_counts(connection, head.id, roster.names)
         self._active = roster.active()
-        self._board: tuple[tuple[str | None, View], Leaderboard] | None = None
-        self._best: tuple[object, Best] | None = None
+        self._store = store
+        self._known: Answers[KnownContext] = Answers(1)
+        self._boards: Answers[Leaderboard] = Answers(_MOST_BOARDS)
+        self._bests: Answers[Best] = Answers(_MOST_BESTS)
+        self._last_anchored: tuple[View, str | None] = View(), None
 
     def context_names(self) -> ContextNames:
         """The labels and features that `votes` can be asked for."""
@@ -52,33 +61,44 @@ class Snapshot:
         """The votes behind `counts`, in stored order. Reads only what no earlier snapshot has."""
         return self._columns.log(self._head, self.counts.items, wanted)
 
-    def leaderboard(self, anchor: str | None, view: View) -> "Leaderboard":
-        from wakeduel.standings import leaderboard, sides, viewing
+    def known_context(self) -> KnownContext:
+        return self._known.get(None, self._read_known_context)
 
-        if (last := self._board) is None or last[0] != (anchor, view):
-            suspect = sides.is_suspect(self._head.left_wins, self._head.right_wins)
-            if self.counts.votes and (suspect or self._needs_votes(view)):
-                board = viewing.from_votes(self.votes(self._wanted(view)), view, anchor)
-            else:
-                board = leaderboard.from_counts(self.counts, anchor=anchor)
-            self._board = last = (anchor, view), board
-        return last[1]
+    def leaderboard(self, anchor: str | None, view: View) -> "Leaderboard":
+        anchor = None if anchor is None else check_name(anchor)
+        board = self._boards.get((anchor, view), partial(self._rank, anchor, view))
+        self._last_anchored = view, anchor
+        return board
 
     def best(self, available: Iterable[str] | None, within: float, view: View) -> "Best":
+        names = self._active if available is None else check_available(available)
+        question = tuple(names), check_within(within), view
+        return self._bests.get(question, partial(self._find_best, *question))
+
+    def _read_known_context(self) -> KnownContext:
+        named = self.votes(Wanted()).context.labels if self.names_anyone else ()
+        with self._store.reading() as connection:
+            timed = has_times(connection, self._head.id)
+        names = self.context_names()
+        return KnownContext((*names.labels, *named), tuple(names.features), timed)
+
+    def _rank(self, anchor: str | None, view: View) -> "Leaderboard":
+        from wakeduel.standings import leaderboard, sides, viewing
+
+        suspect = sides.is_suspect(self._head.left_wins, self._head.right_wins)
+        if self.counts.votes and (suspect or self._needs_votes(view)):
+            return viewing.from_votes(self.votes(self._wanted(view)), view, anchor)
+        return leaderboard.from_counts(self.counts, anchor=anchor)
+
+    def _find_best(self, names: Sequence[str], within: float, view: View) -> "Best":
         from wakeduel.standings.best import find_best
 
-        names = self._active if available is None else check_available(available)
-        question = names, check_within(within), view
-        if (last := self._best) is None or last[0] != question:
-            if not names:
-                best = find_best(Counts.empty(), None, within)
-            elif self._needs_votes(view):
-                anchor = board[0][0] if (board := self._board) and board[0][1] == view else None
-                best = self.leaderboard(anchor, view).best(names, within)
-            else:
-                best = find_best(self.counts, names, within)
-            self._best = last = question, best
-        return last[1]
+        if not names:
+            return find_best(Counts.empty(), None, within)
+        if not self._needs_votes(view):
+            return find_best(self.counts, names, within)
+        last_view, anchor = self._last_anchored  # any anchor will do, and saves a fit
+        return self.leaderboard(anchor if last_view == view else None, view).best(names, within)
 
     def _needs_votes(self, view: View) -> bool:
         return self.names_anyone or view not in (View(), View(cluster=()))

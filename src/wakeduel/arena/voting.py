@@ -7,7 +7,7 @@ from wakeduel.arena.context import StoredContext
 from wakeduel.arena.records import Receipt, Vote
 from wakeduel.arena.storage import queries
 from wakeduel.arena.storage.ledger import DuelRow, Ledger, VoteRow
-from wakeduel.arena.values import join_metadata, now
+from wakeduel.arena.values import check_short_text, join_metadata, now
 from wakeduel.core.errors import ConflictError, NotFoundError, WakeduelError, quoted
 from wakeduel.core.names import check_name
 from wakeduel.core.votes import Outcome
@@ -32,6 +32,10 @@ def check_sides(left: object, right: object) -> tuple[str, str]:
     if sides[0] == sides[1]:
         raise WakeduelError(f"A vote needs two different items, not {quoted(left)} twice.")
     return sides
+
+
+def check_reason(reason: str | None) -> str | None:
+    return None if reason in (None, "") else check_short_text("The reason", reason)
 
 
 def describe(vote: VoteRow, names: Sequence[str]) -> str:
@@ -116,5 +120,17 @@ def retract(ledger: Ledger, vote_id: str, reason: str | None) -> Vote:
             raise NotFoundError(f"The duel {quoted(vote_id)} {why}, so it has no vote to retract.")
         raise queries.unknown("vote", vote_id)
     if vote.retracted_at is None:
-        ledger.retract(vote, now(), reason)
+        ledger.retract([vote], now(), reason)
     return queries.history_entry(connection, arena, ledger.roster.names, vote_id)
+
+
+def retract_voter(ledger: Ledger, voter: str, reason: str | None) -> int:
+    cast = queries.votes_by(ledger.connection, ledger.head.id, voter)
+    if not cast:
+        raise NotFoundError(
+            f"No vote has the voter {quoted(voter)}. `wakeduel arena leaderboard --voters` "
+            "lists the voters, and so does the leaderboard page."
+        )
+    if counting := [vote for vote in cast if vote.retracted_at is None]:
+        ledger.retract(counting, now(), reason)
+    return sum(vote.times for vote in counting)

@@ -10,6 +10,7 @@ from wakeduel.core.errors import NotFoundError
 from wakeduel.core.names import twins
 from wakeduel.server import schemas
 from wakeduel.server.arenas import Arenas, in_standings_thread, in_thread
+from wakeduel.standings.leaderboard import check_known
 
 router = APIRouter(prefix="/v1/arenas", responses=schemas.ERRORS)
 ArenaName = Annotated[str, Path(examples=["default"], json_schema_extra=schemas.ARENA_NAME)]
@@ -62,6 +63,26 @@ async def leaderboard(
     found = await arenas_of(request).get(arena)
     board = await in_standings_thread(found.leaderboard, anchor=query.anchor, **query.view())
     return await in_standings_thread(board.to_dict, voters=query.voters)
+
+
+@router.get("/{arena}/head-to-head", tags=["standings"])
+async def head_to_head(
+    request: Request, arena: ArenaName, query: Annotated[schemas.HeadToHeadQuery, Query()]
+) -> schemas.HeadToHead:
+    """An item's record against one rival, or against every other item, the best first."""
+    found = await arenas_of(request).get(arena)
+    board = await in_standings_thread(found.leaderboard, **query.view())
+    records = board.head_to_head(query.item)
+    if query.rival is not None:
+        check_known("rival", [query.rival], list(records))
+        records = {query.rival: records[query.rival]}
+    return schemas.HeadToHead(
+        item=query.item,
+        records=[
+            schemas.Record(rival=rival, share=record.share, **record._asdict())
+            for rival, record in records.items()
+        ],
+    )
 
 
 @router.get("", tags=["arenas"])
@@ -140,6 +161,16 @@ async def retract_vote(
     found = await arenas_of(request).get(arena)
     gone = await arenas_of(request).write(found, found.retract, body.vote_id, reason=body.reason)
     return schemas.Retracted(id=gone.id, left=gone.left, right=gone.right, outcome=gone.outcome)
+
+
+@router.post("/{arena}/voters/retract", tags=["votes"])
+async def retract_voter(
+    request: Request, arena: ArenaName, body: schemas.VoterRetraction
+) -> schemas.RetractedVotes:
+    """Take all of one voter's votes out of the counts. A voter who never voted gives 404."""
+    found = await arenas_of(request).get(arena)
+    votes = await arenas_of(request).write(found, found.retract_voter, **vars(body))
+    return schemas.RetractedVotes(voter=str(body.voter), retracted=votes)
 
 
 @router.get(

@@ -80,6 +80,11 @@ class Retraction(Given):
     reason: str | None = Field(None, max_length=500)
 
 
+class VoterRetraction(Given):
+    voter: SkipValidation[str | int] = Field(examples=["v7"])
+    reason: str | None = Field(None, max_length=500)
+
+
 class ItemNames(Given):
     names: Names
 
@@ -114,6 +119,11 @@ class BestQuery(Given, ViewQuery):
     )
 
 
+class HeadToHeadQuery(Given, ViewQuery):
+    item: Name = Field(examples=["a"])
+    rival: Name | None = Field(None, description="By default, every other item.")
+
+
 class ArenaSummary(BaseModel):
     name: str
     policy: str
@@ -146,6 +156,24 @@ class Receipt(Duel):
 class Retracted(Duel):
     outcome: Outcome
     retracted: Literal[True] = True
+
+
+class RetractedVotes(BaseModel):
+    voter: str
+    retracted: int = Field(description="How many votes still counted: 0 on a repeat.")
+
+
+class Record(BaseModel):
+    rival: str
+    wins: int
+    losses: int
+    ties: int
+    share: float | None = Field(description="The item's share of the points; a tie is half.")
+
+
+class HeadToHead(BaseModel):
+    item: str
+    records: list[Record]
 
 
 class Item(BaseModel):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,6 +54,19 @@ class Effect:
         return dict(vars(self))
 
 
+class Record(NamedTuple):
+    """One item's votes against another."""
+
+    wins: int = 0
+    losses: int = 0
+    ties: int = 0
+
+    @property
+    def share(self) -> float | None:
+        """Of the points, with a tie as half a win. None without votes."""
+        return (self.wins + self.ties / 2) / sum(self) if any(self) else None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Leaderboard:
     """Ratings, best first and provisional items last."""
@@ -89,6 +102,21 @@ class Leaderboard:
     def best(self, available: Iterable[str] | None = None, within: float = 0.0) -> Best:
         """The best of the available items (by default, of all), and how sure that is."""
         return find_best(self.counts, available, within, self._support() if self._support else None)
+
+    def head_to_head(self, item: str) -> dict[str, Record]:
+        """The item's record against every other, in the order of the rows."""
+        counts = self.counts
+        check_known("item", [check_name(item)], counts.items)
+        records = {row.item: Record() for row in self.rows if row.item != item}
+        for side, other, wins, losses in (
+            (counts.first, counts.second, counts.wins, counts.losses),
+            (counts.second, counts.first, counts.losses, counts.wins),
+        ):
+            met = side == counts.items.index(item)
+            columns = (column[met].tolist() for column in (other, wins, losses, counts.ties))
+            for rival, *record in zip(*columns, strict=True):
+                records[counts.items[rival]] = Record(*record)
+        return records
 
     def to_dict(self, *, voters: bool = False) -> dict[str, Any]:
         """Plain values, ready for JSON."""

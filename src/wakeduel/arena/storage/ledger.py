@@ -149,15 +149,16 @@ class Ledger:
             self._count([row for row in rows if row.retracted_at is None], +1)
             self.head = self.head._replace(last_vote=self.head.last_vote + len(rows))
 
-    def retract(self, vote: VoteRow, at: int, reason: str | None) -> None:
-        """`vote` is a stored vote that still counts."""
+    def retract(self, rows: Sequence[VoteRow], at: int, reason: str | None) -> None:
+        """`rows` are one or more stored votes that still count."""
         values = {
+            "of": self.head.id,
             "retracted_at": at,
             "retraction_reason": reason,
             "retracted_version": self._version,
         }
-        self.connection.execute(_SET_VOTE, {"of": self.head.id, "at": vote.id, **values})
-        self._count([vote], -1)
+        self.connection.execute(_SET_VOTE, [{"at": vote.id, **values} for vote in rows])
+        self._count(rows, -1)
 
     def finish(self) -> None:
         if self._changes:

@@ -46,6 +46,10 @@ _VOTES = select(*(votes.c[name] for name in VoteRow._fields))
 _OWN_VOTE = of_arena(votes, bindparam("arena"))
 _VOTE = _VOTES.where(_OWN_VOTE, votes.c.id == bindparam("id"))
 _SOME_VOTES = _VOTES.where(_OWN_VOTE, votes.c.id.in_(bindparam("ids", expanding=True)))
+_ALL_VOTES = _VOTES.where(votes.c.arena == bindparam("arena"))
+_VOTES_BY = _ALL_VOTES.where(votes.c.voter == bindparam("voter"))
+# From the newest, because only imported votes can lack a time.
+_TIMED_VOTE = _ALL_VOTES.where(votes.c.time.is_not(None)).order_by(votes.c.number.desc()).limit(1)
 
 _HISTORY = _VOTES.add_columns(votes.c.number, duels.c.asked_at, duels.c.metadata).outerjoin_from(
     votes, duels, and_(duels.c.id == votes.c.id, of_arena(duels, votes.c.arena))
@@ -85,6 +89,15 @@ def find_duels(connection: Connection, arena: int, ids: Sequence[str]) -> dict[s
 def find_votes(connection: Connection, arena: int, ids: Sequence[str]) -> dict[str, VoteRow]:
     rows = connection.execute(_SOME_VOTES, {"arena": arena, "ids": ids}).all()
     return {row[0]: VoteRow(*row) for row in rows}
+
+
+def votes_by(connection: Connection, arena: int, voter: str) -> list[VoteRow]:
+    rows = connection.execute(_VOTES_BY, {"arena": arena, "voter": voter}).all()
+    return [VoteRow(*row) for row in rows]
+
+
+def has_times(connection: Connection, arena: int) -> bool:
+    return connection.execute(_TIMED_VOTE, {"arena": arena}).first() is not None
 
 
 def unknown(what: str, wanted: object) -> NotFoundError:

@@ -127,7 +127,7 @@ def _add(ledger: Ledger, chunk: list[Entry], totals: Counter[str]) -> None:
                     f"but belongs to another ({describe(old, names)}). {_FIX}"
                 )
             if vote.id in stored and old.retracted_at is None and vote.retracted_at is not None:
-                ledger.retract(old, vote.retracted_at, vote.retraction_reason)
+                ledger.retract([old], vote.retracted_at, vote.retraction_reason)
                 stored[vote.id] = vote
                 totals["retracted"] += vote.times
             continue

@@ -16,7 +16,7 @@ from wakeduel.cli.arena.flags import (
     open_arena,
 )
 from wakeduel.cli.terminal import JsonFlag, notify, show, show_json
-from wakeduel.core.errors import WakeduelError, printable, quoted
+from wakeduel.core.errors import WakeduelError, counted, printable, quoted
 from wakeduel.core.names import named
 
 OutcomeArgument = Annotated[
@@ -136,21 +136,36 @@ def record(
 
 def retract(
     store: StoreArgument,
-    vote_id: Annotated[str, typer.Argument(metavar="ID", help="A vote's id, or its duel's.")],
+    vote_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="A vote's id, or its duel's.")
+    ] = None,
+    voter: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Retract all the votes of this voter.")
+    ] = None,
     reason: Annotated[str | None, typer.Option(help="Kept in the history.")] = None,
     arena: ArenaFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
-    """Stop counting a mistaken or spam vote, for good. The history keeps it.
+    """Stop counting a mistaken or spam vote, or all of a voter's, for good. The history keeps them.
 
     Example: wakeduel arena retract models.db row-17 --reason spam
+
+    Example: wakeduel arena retract models.db --voter v7 --reason spam
     """
+    if (vote_id is None) == (voter is None):
+        raise WakeduelError("Say what to retract: either a vote's ID, or --voter NAME.")
     with open_arena(store, arena) as opened:
-        vote = opened.retract(vote_id, reason=reason)
+        if vote_id is not None:
+            vote = opened.retract(vote_id, reason=reason)
+            fields, sentence = vote.to_dict(), f"Retracted: {_result(vote)}."
+        else:
+            votes = opened.retract_voter(str(voter), reason=reason)
+            fields = {"voter": voter, "retracted": votes}
+            sentence = f"Retracted {counted(votes, 'vote')} of {quoted(voter)}."
     if as_json:
-        show_json(vote.to_dict())
+        show_json(fields)
     else:
-        show(f"Retracted: {_result(vote)}.")
+        show(sentence)
 
 
 def history(
