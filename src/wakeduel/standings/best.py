@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,12 +71,7 @@ class Best:
         }
 
     def __str__(self) -> str:
-        sentences = [self._verdict()]
-        if self.next_pair and not self.decided:
-            if self.item is not None:
-                sentences += [f"Still in the way: {listed(self.rivals)}", *self._outlook()]
-            sentences.append(f"Compare {' with '.join(map(named, self.next_pair))} next")
-        return " ".join(f"{sentence}." for sentence in sentences)
+        return " ".join(filter(None, in_words(self)))
 
     def _verdict(self) -> str:
         if self.item is None:
@@ -114,6 +109,23 @@ class Best:
         if self._clustered:
             outlook.insert(1, "They must come from new voters or prompts")
         return outlook
+
+
+class Words(NamedTuple):
+    """The parts of `str(best)`. The last two are empty where there is nothing to settle."""
+
+    verdict: str
+    outlook: str = ""
+    step: str = ""
+
+
+def in_words(best: Best) -> Words:
+    verdict = f"{best._verdict()}."
+    if not best.next_pair or best.decided:
+        return Words(verdict)
+    outlook = [f"Still in the way: {listed(best.rivals)}", *best._outlook()] if best.item else []
+    step = f"Compare {' with '.join(map(named, best.next_pair))} next."
+    return Words(verdict, " ".join(f"{sentence}." for sentence in outlook), step)
 
 
 def find_best(
