@@ -124,7 +124,7 @@ def test_the_page_shows_names_as_text_and_fits_a_phone(tab, hostile):
     tab.set_content(as_page(hostile, hostile.best(), "<i>votes</i>"))
     assert tab.locator("script, img, i, link, [onerror]").count() == 0
     assert tab.inner_text("h1") == "<i>votes</i>"
-    assert set(HOSTILE[:4]) <= set(tab.locator(".board td.text").all_inner_texts())
+    assert set(HOSTILE[:4]) <= set(tab.locator(".board tbody .item bdi").all_inner_texts())
     assert "never met" in tab.inner_text(".warning")
     assert tab.evaluate("document.documentElement.scrollWidth") == 390
 
@@ -133,13 +133,13 @@ def test_the_heat_map_reads_row_against_column(tab):
     board = from_counts(records(("b", "a", 2, 14, 4), ("b", "c", 9, 1)))
     tab.set_content(as_page(board, None, "Title"))
     cells = tab.locator(".heat tbody td")
-    assert cells.all_inner_texts() == ["", "80", "", "20", "", "90", "", "10", ""]
-    assert cells.nth(1).get_attribute("title") == "a against b: won 14, lost 2, tied 4"
+    shares = [text.partition("\n")[0] for text in cells.all_inner_texts()]
+    assert shares == ["", "80%", "–", "20%", "", "90%", "–", "10%", ""]
 
 
 def test_the_page_of_a_long_board_holds_every_item(tab, long):
     tab.set_content(as_page(long, None, "Title"))
-    assert tab.locator(".board tbody tr:visible").count() == 40
+    assert tab.locator(".board tbody tr:visible").count() == 30
     tab.click("summary")
     assert tab.locator(".board tbody tr:visible").count() == 101
     assert tab.evaluate("document.images[0].naturalWidth") > 500

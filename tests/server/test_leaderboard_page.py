@@ -35,7 +35,7 @@ def test_it_starts_empty_and_moves_with_the_votes(serve, visit):
     expect(page.locator("#best-item")).to_have_text(loser)
     expect(page.locator("#best-probability")).to_have_text("over 99%")
     top = service.arena.leaderboard().rows[0]
-    expect(page.locator(".range").first).to_have_text(f"{top.low:.0f} to {top.high:.0f}")
+    expect(page.locator("td.range").first).to_have_text(f"{top.low:.0f} to {top.high:.0f}")
     expect(page.locator("#heat .met")).to_have_text(["95%of 20", "5%of 20"])
 
 
@@ -68,7 +68,7 @@ def test_an_item_named_as_a_script_tag_stays_text_and_long_names_fit_a_phone(ser
     page = visit(service, "/leaderboard", width=360)
     expect(ranking(page)).to_have_text(names)
     expect(page.locator("#best-item")).to_have_text(SCRIPT)
-    expect(page.locator("#heat tbody th")).to_have_text(names)
+    expect(page.locator("#heat tbody bdi").first).to_have_text(SCRIPT)
     expect(page.locator("main script, main img")).to_have_count(0)
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     page.get_by_role("switch", name=SCRIPT).click()

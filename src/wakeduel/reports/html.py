@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from wakeduel.core.errors import printable
-from wakeduel.core.names import named
+from wakeduel.core.errors import counted, printable
+from wakeduel.core.names import named, percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,13 +23,12 @@ _TEMPLATES = Environment(
     # A macro's result is markup, and keeps its line ends.
     finalize=lambda value: printable(value) if type(value) is str else value,
 )
-_TEMPLATES.filters["named"] = named
+_TEMPLATES.filters.update(named=named, counted=counted, percent=percent, commas="{:,}".format)
+_TEMPLATES.globals["version"] = version("wakeduel")
 
 
 def render(template: str, **values: object) -> str:
-    return _TEMPLATES.get_template(template).render(
-        version=version("wakeduel"), image=image, **values
-    )
+    return _TEMPLATES.get_template(template).render(image=image, **values)
 
 
 def image(figure: "Figure") -> str:

@@ -6,11 +6,12 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI
 
 from wakeduel import Store, __version__
-from wakeduel.server import api, blind, monitoring, pages
+from wakeduel.server import api, blind, monitoring, overview, pages
 from wakeduel.server.arenas import Arenas
 from wakeduel.server.guards import Guards
 from wakeduel.server.refusals import answer_errors
 from wakeduel.server.settings import Settings
+from wakeduel.server.sharing import SharedResults
 from wakeduel.server.throttle import Throttle
 
 
@@ -34,8 +35,9 @@ def create_app(settings: Settings, store: Store) -> FastAPI:
     )
     app.state.settings = settings
     app.state.arenas = Arenas(store)
+    app.state.results = SharedResults()
     app.state.throttle = Throttle()
-    for module in (monitoring, api, blind, pages):
+    for module in (monitoring, api, blind, overview, pages):
         app.include_router(module.router)
     answer_errors(app)
     app.add_middleware(Guards, settings=settings)

@@ -20,7 +20,7 @@ MAX_BODY_BYTES = 1 << 20
 _LINGER_SECONDS = 5
 _READING = ("GET", "HEAD")
 # Whatever is not listed here needs the token. These hold no names and no votes.
-_OPEN_PATHS = ("/", "/leaderboard", "/healthz", "/openapi.json")
+_OPEN_PATHS = ("/", "/leaderboard", "/leaderboard/", "/healthz", "/openapi.json")
 _OPEN_PREFIX = "/static/"
 _VOTER_PREFIX = "/blind/"
 _HEADERS = [

@@ -1,16 +1,16 @@
 """Head-to-head records in the order of a leaderboard, and the cells of their heat map."""
 
-from typing import NamedTuple
+import math
 
 import numpy as np
 
 from wakeduel.core.counts import Ints
-from wakeduel.standings.leaderboard import Leaderboard
+from wakeduel.standings.leaderboard import Leaderboard, Record, Row
 
-#: Red, green and blue for a share of none, half and all. Dark text is legible on each.
+#: Red, green and blue for a share of none, half and all.
 SHADES = ((230, 126, 48), (240, 240, 236), (62, 150, 210))
 
-FEW_VOTES = 5
+_DEPTHS = 6
 
 
 def band_records(board: Leaderboard, width: int, top: int) -> tuple[Ints, Ints]:
@@ -28,29 +28,20 @@ def band_records(board: Leaderboard, width: int, top: int) -> tuple[Ints, Ints]:
     return wins, ties + ties.T
 
 
-class Cell(NamedTuple):
-    """One item's record against another, and its shade."""
-
-    wins: int
-    losses: int
-    ties: int
-
-    @property
-    def share(self) -> float:
-        return (self.wins + self.ties / 2) / sum(self)
-
-    @property
-    def is_few(self) -> bool:
-        return sum(self) < FEW_VOTES
-
-    @property
-    def colour(self) -> str:
-        # One lucky vote should not glare like a hundred.
-        depth = 0.5 + (self.share - 0.5) * (0.4 if self.is_few else 1)
-        channels = (np.interp(depth, (0, 0.5, 1), x) for x in zip(*SHADES, strict=True))
-        return "#" + "".join(f"{round(channel):02x}" for channel in channels)
+def top_records(board: Leaderboard, top: int) -> list[list[Record]]:
+    """Row against column, among the leading items with votes."""
+    size = sum(map(has_votes, board.rows[:top]))  # items without votes come last
+    if not size:
+        return []
+    wins, ties = band_records(board, 1, size)
+    return [[Record(*cell) for cell in row] for row in np.dstack([wins, wins.T, ties]).tolist()]
 
 
-def heat_cells(board: Leaderboard, top: int) -> list[list[Cell]]:
-    wins, ties = band_records(board, 1, min(top, len(board.rows)))
-    return [[Cell(*cell) for cell in row] for row in np.dstack([wins, wins.T, ties]).tolist()]
+def has_votes(row: Row) -> bool:
+    return row.wins + row.losses + row.ties > 0
+
+
+def shade(record: Record) -> str:
+    """A cell's classes. A pair with few votes stays pale, however one-sided they are."""
+    lead = (record.wins - record.losses) / (sum(record) + 2)
+    return f"{'won' if lead > 0 else 'lost'} depth-{math.ceil(_DEPTHS * abs(lead) - 0.25)}"

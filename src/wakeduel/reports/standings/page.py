@@ -1,13 +1,31 @@
-"""The leaderboard as one HTML file."""
+"""The leaderboard as HTML: one file for a report, and the same parts for the live page."""
+
+from collections.abc import Iterator
 
 from wakeduel.reports import html
-from wakeduel.reports.standings import head_to_head, segments, voters
-from wakeduel.reports.standings import table as table
-from wakeduel.standings.best import Best
-from wakeduel.standings.leaderboard import Leaderboard
+from wakeduel.reports.standings import head_to_head, segments, table, voters
+from wakeduel.reports.standings.axis import Axis
+from wakeduel.standings.best import Best, in_words
+from wakeduel.standings.leaderboard import Leaderboard, Record
 
-_OPEN_ROWS, _MOST_OPEN_ROWS = 40, 60
-_MOST_IN_HEAT_TABLE = 30
+#: The items of the heat map.
+HEAT_MAP_ITEMS = 20
+_MOST_RECORDS = 20_000
+
+
+def render(template: str, **values: object) -> str:
+    """Fill a template that imports `standings.html`."""
+    return html.render(
+        template,
+        Axis=Axis,
+        HEAT_MAP_ITEMS=HEAT_MAP_ITEMS,
+        in_words=in_words,
+        head_to_head=head_to_head,
+        segments=segments,
+        table=table,
+        voters=voters,
+        **values,
+    )
 
 
 def as_page(board: Leaderboard, best: Best | None, title: str, audit: bool = False) -> str:
@@ -16,21 +34,30 @@ def as_page(board: Leaderboard, best: Best | None, title: str, audit: bool = Fal
         from wakeduel.reports.standings.plot import plot_segments
 
         panels = plot_segments(board, title)
-    if len(board.rows) > _MOST_IN_HEAT_TABLE:
+    if len(board.rows) > HEAT_MAP_ITEMS:
         from wakeduel.reports.standings.plot import plot_whole_field
 
         whole_field = plot_whole_field(board)
-    return html.render(
+    records = dict(_records(board))
+    anchors = {item: f"#item-{place}" for place, item in enumerate(records, 1)}
+    return render(
         "leaderboard.html",
         title=title,
         board=board,
-        best=best and str(best),
-        table=table,
-        shown=_OPEN_ROWS if len(board.rows) > _MOST_OPEN_ROWS else _MOST_OPEN_ROWS,
-        heat=head_to_head.heat_cells(board, _MOST_IN_HEAT_TABLE) if board.rows else [],
-        few=head_to_head.FEW_VOTES,
+        best=best,
+        audit=audit,
         whole_field=whole_field,
         panels=panels,
-        segments=segments,
-        voters=voters if audit else None,
+        records=records,
+        link=lambda item=None, **_: anchors.get(item),
     )
+
+
+def _records(board: Leaderboard) -> Iterator[tuple[str, dict[str, Record]]]:
+    """Each item's rivals, from the top, for as long as the file stays small."""
+    room = _MOST_RECORDS
+    for row in filter(head_to_head.has_votes, board.rows):
+        met = {x: record for x, record in board.head_to_head(row.item).items() if any(record)}
+        if (room := room - len(met)) < 0:
+            return
+        yield row.item, met

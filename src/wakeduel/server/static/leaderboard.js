@@ -1,150 +1,215 @@
-import { showHeatMap } from "./heatmap.js";
-import { byId, call, counted, element, memory, setText, sleep } from "./shared.js";
+import { patch } from "./patch.js";
+import { byId, call, counted, memory, setText, sleep } from "./shared.js";
 
 const REFRESH_SECONDS = 2;
-const VERDICTS = { open: "race still open", likely: "likely, not decided", proven: "proven" };
+const PATIENCE_SECONDS = 35;
 
 const saved = memory("sessionStorage");
-const rows = new Map();
-let arena = new URLSearchParams(location.search).get("arena");
-let shown = "";
+const board = byId("board");
+let arena;
+let seen = null;
 let latest = 0;
+let waiting = 0;
 
-const ask = (path, body) => call(path, { secret: saved.get("token"), body });
+const address = () => new URLSearchParams(location.search);
+const route = (path) => `v1/arenas/${encodeURIComponent(arena)}/${path}`;
+const ask = (path, body) => call(path, { secret: saved.get("token"), body, patience: PATIENCE_SECONDS });
+const nameOf = (node) => decodeURIComponent(node.closest("[data-key]").dataset.key);
 
-async function refresh() {
+async function refresh({ anew = false } = {}) {
   const turn = ++latest;
-  const { data, error, status } = await ask(`overview?${new URLSearchParams(arena ? { arena } : {})}`);
+  if (anew) seen = null;
+  const query = address();
+  query.set("html", true);
+  query.set(...(seen === null ? ["fresh", true] : ["seen", seen]));
+  board.setAttribute("aria-busy", seen === null);
+  waiting++;
+  const { data, error, status } = await ask(`overview?${query}`);
+  waiting--;
   if (turn !== latest) return;
-  if (status === 401 || status === 403) return askForToken();
-  setText(byId("trouble"), error ? `${error.message} Trying again…` : "");
-  if (error || JSON.stringify(data) === shown) return;
-  shown = JSON.stringify(data);
-  show(data);
+  board.setAttribute("aria-busy", false);
+  if (status === 401 || status === 403) return signOut(saved.get("token") ? "That is not the service's token." : "");
+  const passing = status === 0 || status >= 500;
+  setText(byId("trouble"), error ? error.message + (passing ? " Trying again…" : "") : "");
+  if (data) show(data);
+  else if (!passing) showArenas((await ask("v1/arenas")).data?.arenas.map(({ name }) => name) ?? []);
 }
 
-function askForToken() {
-  setText(byId("trouble"), saved.get("token") ? "That is not the service's token." : "");
+function signOut(reason) {
+  latest++;
   saved.set("token", null);
-  shown = "";
-  byId("board").hidden = true;
+  seen = null;
+  board.replaceChildren();
+  for (const id of ["totals", "outcome"]) setText(byId(id), "");
+  for (const id of ["tools", "arena", "to-voting", "sign-out"]) byId(id).hidden = true;
+  byId("voting-link").value = byId("token").value = "";
+  byId("to-voting").href = byId("start-voting").href = "./";
+  setText(byId("trouble"), reason);
   byId("sign-in").hidden = false;
-  byId("token").select();
+  byId("token").focus();
 }
 
-function show({ leaderboard, items, best, ...overview }) {
-  arena = overview.arena;
-  const states = new Map(items.map(({ name, state }) => [name, state]));
-  const active = items.filter(({ state }) => state === "active").length;
-  byId("board").hidden = false;
-  byId("no-items").hidden = items.length > 0;
-  byId("no-votes").hidden = items.length === 0 || leaderboard.votes > 0;
-  byId("ratings").hidden = items.length === 0;
-  const totals = `${counted(leaderboard.votes, "vote")} · ${active} of ${counted(items.length, "item")} active`;
-  setText(byId("totals"), [items.length && totals, overview.note].filter(Boolean).join(" · "));
-  // The link is the main thing until the first vote, and a footnote after it.
-  const place = byId(leaderboard.votes ? "board" : "no-votes");
-  if (byId("invitation").parentNode !== place) place.append(byId("invitation"));
-  showLinks(overview);
-  showBest(best, leaderboard.votes, active);
-  showRatings(leaderboard.rows, states);
-  const warnings = leaderboard.votes ? [...leaderboard.warnings, ...(leaderboard.view ?? [])] : [];
-  byId("notes").replaceChildren(...warnings.map((warning) => element("li", warning)));
-  showHeatMap(overview.head_to_head, leaderboard.rows.filter(hasVotes).length);
-}
-
-function showLinks({ arenas, voting_link: link }) {
-  byId("arena").hidden = arenas.length < 2;
-  if (byId("arena").length !== arenas.length) {
-    byId("arena").replaceChildren(...arenas.map((name) => new Option(name, name, false, name === arena)));
-  }
+function show({ html, version, totals, note, voting_link: link, ...service }) {
+  arena = service.arena;
+  showArenas(service.arenas, arena);
+  byId("tools").hidden = false;
   byId("to-voting").hidden = byId("invitation").hidden = !link;
-  byId("to-voting").href = byId("start-voting").href = byId("voting-link").value = new URL(link ?? ".", location);
-  const bearer = saved.get("token") ? ` -H "Authorization: Bearer $WAKEDUEL_TOKEN"` : "";
-  const duels = new URL(`v1/arenas/${encodeURIComponent(arena)}/duels`, location);
-  setText(byId("first-request"), `curl ${duels}${bearer} -d '{"available": ["a", "b"]}'`);
+  const voting = new URL(link ?? ".", location);
+  if (byId("voting-link").value !== voting.href) byId("voting-link").value = voting;
+  byId("to-voting").href = byId("start-voting").href = `./${voting.hash}`;
+  if (html === undefined) return;
+  patch(board, html);
+  if (seen === null) fillForm();
+  seen = version;
+  setText(byId("totals"), [totals, note].filter(Boolean).join(" · "));
+  byId("start-voting").hidden = !byId("no-votes");
+  search();
+  if (byId("first-request")) {
+    const bearer = saved.get("token") ? ` -H "Authorization: Bearer $WAKEDUEL_TOKEN"` : "";
+    setText(byId("first-request"), `curl ${new URL(route("duels"), location)}${bearer} -d '{"available": ["a", "b"]}'`);
+  }
 }
 
-function showBest(best, votes, active) {
-  byId("best").hidden = votes === 0;
-  const named = best.state in VERDICTS;
-  setText(byId("best-item"), named ? best.item : "None");
-  setText(byId("best-state"), verdict(best));
-  setText(byId("best-sentence"), active ? best.sentence : "No item is active. Switch one on below.");
-  byId("sureness").hidden = !named || active < 2;
-  if (!named) return;
-  setText(byId("best-probability"), best.chance);
-  byId("sureness").style.setProperty("--share", `${100 * best.probability}%`);
+function showArenas(names, current = "") {
+  const picker = byId("arena");
+  const options = names.map((name) => new Option(name, name));
+  if (!current) options.unshift(new Option("Pick an arena", ""));
+  if (picker.length !== options.length) {
+    picker.replaceChildren(...options);
+    picker.value = current;
+  }
+  picker.hidden = false;
+  byId("sign-out").hidden = !saved.get("token");
 }
 
-function verdict({ state, decided, rivals }) {
-  if (decided) return state === "proven" ? state : "decided";
-  return rivals.length ? (VERDICTS[state] ?? "") : "";
+function fillForm() {
+  for (const field of byId("view")?.querySelectorAll("[name]") ?? []) {
+    const values = address().getAll(field.name);
+    if (field.type === "checkbox") field.checked = values.includes(field.value);
+    else if (field !== document.activeElement || field.type !== "date") field.value = values[0] ?? "";
+  }
 }
 
-const hasVotes = (row) => row.wins + row.losses + row.ties > 0;
-
-// Rows are kept and updated, so that a refresh takes neither the focus nor a click in progress.
-function showRatings(ranking, states) {
-  // A newcomer's wide interval must not squeeze the others: it is cut off at their edges.
-  const settled = ranking.filter((row) => !row.provisional);
-  const rated = settled.length > 1 ? settled : ranking.filter(hasVotes);
-  const least = Math.min(...rated.map((row) => row.low));
-  const span = Math.max(...rated.map((row) => row.high)) - least || 1;
-  const body = byId("ratings").querySelector("tbody");
-  const focused = document.activeElement;
-  ranking.forEach((row, index) => {
-    const node = rows.get(row.item) ?? newRow(row.item);
-    const state = states.get(row.item);
-    const put = (selector, text) => setText(node.querySelector(selector), text);
-    const known = hasVotes(row);
-    node.classList.toggle("away", state !== "active");
-    put(".place", known && !row.provisional ? String(row.rank) : "");
-    put(".tag", state !== "active" ? state : known && row.provisional ? "provisional" : "");
-    put(".rating", known ? row.rating.toFixed(0) : "–");
-    put(".range", known ? `${row.low.toFixed(0)} to ${row.high.toFixed(0)}` : "no votes");
-    put(".record", `${row.wins}–${row.losses}–${row.ties}`);
-    node.querySelector(".track").hidden = !known;
-    for (const key of ["low", "rating", "high"]) {
-      const share = Math.min(Math.max((row[key] - least) / span, 0), 1);
-      node.style.setProperty(`--${key}`, `${100 * share}%`);
-    }
-    node.querySelector("button").hidden = state === "retired";
-    node.querySelector("button").setAttribute("aria-checked", state === "active");
-    if (body.children[index] !== node) body.insertBefore(node, body.children[index] ?? null);
-  });
-  while (body.children.length > ranking.length) body.lastElementChild.remove();
-  if (focused !== document.activeElement) focused.focus({ preventScroll: true });
+function changeView({ name }) {
+  const query = address();
+  query.delete(name);
+  for (const value of new FormData(byId("view")).getAll(name)) if (value) query.append(name, value);
+  history.replaceState(null, "", `leaderboard?${query}`);
+  refresh({ anew: true });
 }
 
-function newRow(name) {
-  const node = byId("row").content.firstElementChild.cloneNode(true);
-  node.querySelector("bdi").textContent = name;
-  const toggle = node.querySelector("button");
-  toggle.setAttribute("aria-label", `${name} is active`);
-  toggle.addEventListener("click", async () => {
-    const action = toggle.getAttribute("aria-checked") === "true" ? "pause" : "resume";
-    const { error } = await ask(`v1/arenas/${encodeURIComponent(arena)}/items/${action}`, { names: [name] });
-    await refresh();
-    if (error) setText(byId("trouble"), `Could not ${action} ${name}. ${error.message}`);
-  });
-  rows.set(name, node);
-  return node;
+function search() {
+  if (!byId("search")) return;
+  const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+  const words = fold(byId("search").value).split(/\s+/).filter(Boolean);
+  const section = byId("search").closest("section");
+  const rows = [...section.querySelectorAll("[data-key]")];
+  for (const row of rows) row.hidden = !words.every((word) => fold(nameOf(row)).includes(word));
+  section.querySelector(".folding")?.classList.toggle("searching", words.length > 0);
+  setText(byId("no-match"), words.length && rows.every((row) => row.hidden) ? "No name matches." : "");
 }
 
+// It stays until the next action or a click, whatever the refreshes in between bring.
+function report(text, failed = false) {
+  byId("outcome").classList.toggle("failed", failed);
+  setText(byId("outcome"), text);
+}
+
+async function change(button, path, body, what) {
+  if (button.matches(".sending")) return null;
+  report("");
+  button.classList.add("sending");
+  const { data, error, status } = await ask(route(path), body);
+  // Without an answer, the change may have been stored all the same.
+  const verdict = status === 0 || status >= 500 ? `Could not ${what}, or could not confirm it.` : `Could not ${what}.`;
+  if (error) report(`${verdict} ${error.message}`, true);
+  await refresh({ anew: true });
+  button.classList.remove("sending");
+  return data;
+}
+
+function toggle(button) {
+  const action = button.getAttribute("aria-checked") === "true" ? "pause" : "resume";
+  change(button, `items/${action}`, { names: [nameOf(button)] }, `${action} ${nameOf(button)}`);
+}
+
+function retract(button) {
+  const voter = nameOf(button);
+  const votes = Number(button.dataset.votes);
+  const dialog = byId("confirm");
+  setText(byId("confirm-votes"), votes ? `the ${counted(votes, "vote")}` : "all the votes, also outside this view,");
+  setText(byId("confirm-voter"), voter);
+  dialog.showModal();
+  byId("confirmed").onclick = async () => {
+    dialog.close();
+    const body = { voter, reason: byId("reason").value.trim() || null };
+    const done = await change(button, "voters/retract", body, `retract the votes of ${voter}`);
+    if (done) report(`Retracted ${counted(done.retracted, "vote")} of ${voter}.`);
+  };
+}
+
+// A plain link could not carry the token.
+async function download() {
+  report("Fetching the votes…");
+  try {
+    const token = saved.get("token");
+    const response = await fetch(route("votes"), { headers: token ? { Authorization: `Bearer ${token}` } : {} });
+    if (!response.ok) throw new Error((await response.json()).error.message);
+    const href = URL.createObjectURL(await response.blob());
+    Object.assign(document.createElement("a"), { href, download: `${arena}-votes.csv` }).click();
+    report("");
+    await sleep(60);
+    URL.revokeObjectURL(href);
+  } catch (error) {
+    report(`Could not download the votes. ${error.message}`, true);
+  }
+}
+
+async function copyLink() {
+  byId("voting-link").select();
+  try {
+    await navigator.clipboard.writeText(byId("voting-link").value);
+  } catch {
+    // Over plain HTTP, browsers offer only the older way.
+    if (!document.execCommand("copy")) return report("Could not copy. The link is selected: copy it by hand.", true);
+  }
+  report("Copied the voters' link.");
+}
+
+board.addEventListener("click", async (event) => {
+  const target = event.target.closest("a, button");
+  if (target?.matches("[role=switch]")) toggle(target);
+  else if (target?.matches(".retract")) retract(target);
+  else if (target?.href && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
+    event.preventDefault();
+    history.pushState(null, "", target.href);
+    await refresh({ anew: true });
+    scrollTo(0, 0);
+    if (!target.isConnected) board.focus({ preventScroll: true });
+  }
+});
+board.addEventListener("change", ({ target }) => target.form && changeView(target));
+board.addEventListener("input", search);
+board.addEventListener("submit", (event) => event.preventDefault());
+addEventListener("popstate", () => refresh({ anew: true }));
 byId("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
   saved.set("token", byId("token").value.trim());
   byId("sign-in").hidden = true;
   refresh();
 });
-byId("arena").addEventListener("change", () => {
-  location.search = new URLSearchParams({ arena: byId("arena").value });
+byId("sign-out").addEventListener("click", () => signOut(""));
+byId("arena").addEventListener("change", ({ target }) => {
+  location.search = new URLSearchParams({ arena: target.value });
 });
-byId("voting-link").addEventListener("focus", (event) => event.target.select());
+byId("voting-link").addEventListener("focus", ({ target }) => target.select());
+byId("copy").addEventListener("click", copyLink);
+byId("download").addEventListener("click", download);
+byId("cancel").addEventListener("click", () => byId("confirm").close());
+byId("outcome").addEventListener("click", () => report(""));
 
 await refresh();
 for (;;) {
   await sleep(REFRESH_SECONDS);
-  if (!document.hidden && byId("sign-in").hidden) await refresh();
+  if (!document.hidden && byId("sign-in").hidden && !waiting) await refresh();
 }

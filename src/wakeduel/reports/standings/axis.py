@@ -1,0 +1,24 @@
+"""The one scale on which a page draws every interval."""
+
+import math
+from collections.abc import Sequence
+
+from wakeduel.reports.standings.head_to_head import has_votes
+from wakeduel.reports.standings.table import rating_span
+from wakeduel.standings.leaderboard import Row
+
+_MOST_STEPS = 6
+
+
+class Axis:
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self._low, self._high = rating_span(list(filter(has_votes, rows)) or rows)
+        least = (self._high - self._low) / _MOST_STEPS
+        unit = 10 ** max(math.floor(math.log10(least)), 0)
+        step = next(unit * x for x in (1, 2, 5, 10) if unit * x >= least)
+        #: Round ratings, for the labels and the grid.
+        self.ticks = range(math.ceil(self._low / step) * step, math.floor(self._high) + 1, step)
+
+    def place(self, rating: float) -> str:
+        """As SVG takes it. A provisional interval is cut off at the edge."""
+        return f"{min(max((rating - self._low) / (self._high - self._low), 0), 1):.2%}"

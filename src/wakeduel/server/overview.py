@@ -1,0 +1,140 @@
+"""The one request that the leaderboard page lives on."""
+
+import socket
+from functools import partial
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import JSONResponse
+from pydantic import Field
+
+from wakeduel import Arena
+from wakeduel.core.context import VOTER
+from wakeduel.core.errors import StoreUnavailableError, WakeduelError, counted
+from wakeduel.core.names import percent
+from wakeduel.reports.standings import page
+from wakeduel.reports.standings.head_to_head import top_records
+from wakeduel.server.arenas import in_thread
+from wakeduel.server.schemas import LeaderboardQuery
+from wakeduel.server.settings import Settings, host_name, ip_address, is_loopback
+
+router = APIRouter(include_in_schema=False)
+_OF_THE_REQUEST, _OF_THE_TAB = {"html", "fresh", "seen"}, {"item", "rival", "voters"}
+
+
+class PageQuery(LeaderboardQuery):
+    """What the page has in its own address, and then how it asks."""
+
+    arena: str | None = None
+    item: str | None = None
+    rival: str | None = None
+    within: float = Field(0.0, ge=0, lt=0.5)
+    #: The page's markup, in place of the figures.
+    html: bool = False
+    #: Hold every change so far, even while votes pour in.
+    fresh: bool = False
+    #: The version that the page shows. Only a newer one is sent.
+    seen: int | None = None
+
+    def address(self, **changes: object) -> str:
+        """Of the ratings under the same view, but for the changes."""
+        kept = self.model_dump(exclude=_OF_THE_REQUEST | _OF_THE_TAB, exclude_defaults=True)
+        return f"leaderboard?{urlencode({k: v for k, v in (kept | changes).items() if v}, True)}"
+
+
+@router.get("/overview")
+async def overview(request: Request, query: Annotated[PageQuery, Query()]) -> JSONResponse:
+    state = request.app.state
+    settings: Settings = state.settings
+    arena = await state.arenas.get(query.arena or settings.arena)
+    version, names = await in_thread(lambda: (arena.version(), state.arenas.store.arenas()))
+    question = query.model_dump_json(exclude={"fresh", "seen"})
+    work = partial(_markup if query.html else _figures, arena, query)
+    result = await state.results.get(arena, version, question, work, fresh=query.fresh)
+    # Another worker may have given the page a newer result than this one has.
+    has_it = query.seen is not None and result.version <= query.seen <= version
+    service = {
+        "arena": arena.name,
+        "arenas": names,
+        "note": settings.note,
+        "voting_link": _voting_link(settings, request) if arena.name == settings.arena else None,
+    }
+    return JSONResponse(service | ({} if has_it else {"version": result.version, **result.content}))
+
+
+def _voting_link(settings: Settings, request: Request) -> str:
+    """Beside the leaderboard, unless that was opened at an address that only this machine has."""
+    base = "./"
+    if is_loopback(host_name(request.headers["host"]) or ""):
+        if settings.allowed_hosts:
+            base = f"https://{settings.allowed_hosts[0]}/"
+        elif (address := ip_address(settings.host)) and address.is_unspecified:
+            base = f"http://{socket.gethostname()}:{request.url.port or 80}/"
+    return base + settings.voter_fragment
+
+
+def _figures(arena: Arena, query: PageQuery) -> dict[str, Any]:
+    board = arena.leaderboard(anchor=query.anchor, **query.view())
+    best = arena.best(within=query.within, **query.view() | {"by": None})
+    records = top_records(board, page.HEAT_MAP_ITEMS)
+    return {
+        "leaderboard": board.to_dict(),
+        "best": best.to_dict() | {"sentence": str(best), "chance": percent(best.probability)},
+        "items": [item.to_dict() for item in arena.items()],
+        "head_to_head": {"items": [x.item for x in board.rows[: len(records)]], "records": records},
+    }
+
+
+def _markup(arena: Arena, query: PageQuery) -> dict[str, Any]:
+    known, votes = arena.context(), arena.counts().votes
+    states = {item.name: item.state for item in arena.items()}
+    active = [name for name in states if states[name] == "active"]
+    board = best = records = problem = None
+    try:
+        board = arena.leaderboard(anchor=query.anchor, **query.view())
+        if query.item:
+            records = board.head_to_head(query.item)
+        elif votes and active and not query.voters:
+            best = board.best(active, query.within)
+    except StoreUnavailableError:
+        raise
+    except WakeduelError as error:  # it stands under the form, where the view can be corrected
+        problem = str(error)
+    html = page.render(
+        "live.html",
+        query=query,
+        known=known,
+        votes=votes,
+        states=states,
+        board=board,
+        best=best,
+        records=records,
+        problem=problem,
+        narrowed=board is not None and board.votes < votes,
+        link=partial(_link, query),
+        home=PageQuery.model_validate({"arena": query.arena}).address(),
+        filters=_filters(query),
+    )
+    totals = f"{counted(votes, 'vote')} · {len(active):,} of {counted(len(states), 'item')} active"
+    return {"html": html, "totals": totals if states else ""}
+
+
+def _link(query: PageQuery, segment: str = "", without: str = "", **tab: str) -> str:
+    if segment:
+        return query.address(by=None, where=[*query.where, f"{query.by}={segment}"])
+    if without:
+        return query.address(without=[*query.without, f"{VOTER}={without}"])
+    return query.address(**tab)
+
+
+def _filters(query: PageQuery) -> list[tuple[str, str]]:
+    """Each filter in words, with the address that lacks it."""
+    return [
+        (f"{words} {text}", query.address(**{name: [x for x in texts if x != text]}))
+        for name, words, texts in (
+            ("where", "Only", query.where),
+            ("without", "Without", query.without),
+        )
+        for text in texts
+    ]
