@@ -26,6 +26,7 @@ bet_on_holding: Callable[..., Any] = rare_kernel(bets.bet_on_holding)
 is_ruled_out: Callable[..., Any] = kernel(decision.is_ruled_out)
 is_rival = kernel(decision.is_rival)
 kernel(bets.wealth)
+kernel(bets.holding_stakes)
 kernel(decision.allowance)
 
 # Another item takes the leader's place if its lead over the rival is this many times as large.
