@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from wakeduel.arena.records import Duel, Imported, Item, KnownContext, Receipt, Verified, Vote
     from wakeduel.arena.storage.store import Store
     from wakeduel.core.counts import Counts
+    from wakeduel.judging.loop import judge
+    from wakeduel.judging.result import Judgement
     from wakeduel.lab.paper.bounds import Bound, bounds
     from wakeduel.lab.simulation.job import Result
     from wakeduel.lab.simulation.simulate import simulate
@@ -25,9 +27,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [  # noqa: RUF022 (grouped: calls, what they return, what they raise)
-    "rank", "Learner", "Arena", "Store", "simulate", "bounds", "plot_regret",
+    "rank", "judge", "Learner", "Arena", "Store", "simulate", "bounds", "plot_regret",
     "Leaderboard", "Row", "Record", "Effect", "Voter", "Best", "Counts", "Result", "Bound",
-    "Duel", "Receipt", "Vote", "Item", "Imported", "Verified", "KnownContext",
+    "Duel", "Receipt", "Vote", "Item", "Imported", "Verified", "KnownContext", "Judgement",
     "WakeduelError", "NotFoundError", "ConflictError", "StoreUnavailableError",
 ]  # fmt: skip
 
@@ -37,6 +39,8 @@ _NAMES = {
     "arena.records": "Duel Imported Item KnownContext Receipt Verified Vote",
     "arena.storage.store": "Store",
     "core.counts": "Counts",
+    "judging.loop": "judge",
+    "judging.result": "Judgement",
     "lab.paper.bounds": "Bound bounds",
     "lab.simulation.job": "Result",
     "lab.simulation.simulate": "simulate",

@@ -124,6 +124,11 @@ def named_duel(connection: Connection, arena: int, duel_id: str) -> Duel:
     return as_duel(duel, {duel.left_item: row[-2], duel.right_item: row[-1]})
 
 
+def skipped_duels(connection: Connection, arena: int, names: Sequence[str]) -> list[Duel]:
+    rows = connection.execute(_DUELS.where(duels.c.outcome == "skip"), {"arena": arena})
+    return [as_duel(DuelRow(*row), names) for row in rows]
+
+
 def as_duel(
     row: DuelRow, names: Sequence[str] | Mapping[int, str], warnings: tuple[str, ...] = ()
 ) -> Duel:

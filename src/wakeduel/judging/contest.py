@@ -1,0 +1,115 @@
+"""Which calls to make next, and what the verdicts so far decide."""
+
+import random
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
+
+import numpy as np
+
+from wakeduel.core.counts import Counts
+from wakeduel.core.streams import new_stream
+from wakeduel.files.answers import Prompt
+from wakeduel.judging.calls import Verdict
+from wakeduel.judging.urns import Couple, Evidence, couples
+from wakeduel.models.bradley_terry import fit_strengths
+from wakeduel.policies.chooser import Chooser, Pair
+from wakeduel.policies.registry import parse_policy
+
+_LEFT_POINTS = {"left": 1.0, "right": 0.0, "tie": 0.5, "skip": None}
+_RIGHT_POINTS = {"left": 0.0, "right": 1.0, "tie": 0.5, "skip": None}
+
+
+class Contest:
+    """Couples are drawn, and later entered in the order in which they were drawn."""
+
+    def __init__(
+        self,
+        prompts: Sequence[Prompt],
+        models: Sequence[str],
+        within: float,
+        whole_order: bool,
+        shuffle: str,
+        seed: int,
+    ) -> None:
+        self._prompts, self._models, self._shuffle = prompts, sorted(models), shuffle
+        self._index = {model: i for i, model in enumerate(self._models)}
+        self._whole_order = whole_order
+        answered = np.array([[x in prompt.answers for prompt in prompts] for x in self._models])
+        # For each pair, the couples that are still to be drawn.
+        self._undrawn = answered.astype(np.float64) @ answered.T
+        np.fill_diagonal(self._undrawn, 0)
+        #: Of all pairs on all prompts, in both orders.
+        self.possible_calls = int(self._undrawn.sum())
+        self._evidence = Evidence(2 * self._undrawn, within)
+        self._urns: dict[Pair, list[Couple]] = {}
+        policy = "active-rank" if whole_order else f"settle:within={min(within, 0.49)}"
+        self._chooser = Chooser(parse_policy(policy), Counts.empty(self._models), seed)
+        self._stream, self._chance = new_stream(seed), random.Random(seed)
+
+    @property
+    def decided(self) -> bool:
+        return bool(self._evidence.winners.any())
+
+    def standing(self) -> tuple[str, list[str]]:
+        """The leader, and the rivals in its way, the strongest first."""
+        evidence, strengths = self._evidence, fit_strengths(self._chooser.counts())
+        leader, *others = np.lexsort((-strengths.round(9), evidence.ruled_out, ~evidence.winners))
+        if not evidence.ruled_out[leader]:
+            others = [x for x in others if evidence.rivals[leader, x] and not self.decided]
+        return self._models[leader], [self._models[x] for x in others]
+
+    def replay(self, known: Mapping[str, Verdict]) -> None:
+        """Enter earlier runs' verdicts: each urn up to its first gap, in the order of asking."""
+        found: list[tuple[int, int, Pair]] = []
+        for pair in {_ordered(x.call.left, x.call.right) for x in known.values()}:
+            whole = takewhile(lambda couple: all(x.id in known for x in couple), self._urn(pair))
+            turn = 0
+            for place, couple in enumerate(whole):
+                turn = max(turn, *(known[call.id].turn for call in couple))
+                found.append((turn, place, pair))
+        for *_, pair in sorted(found):
+            self.enter([known[call.id] for call in self._take(pair)])
+
+    def draw(self) -> Couple | None:
+        """None where no call is of use: for good, or until the waiting ones are entered."""
+        leader, rivals = self.standing()
+        contenders = self._models if self._whole_order else [leader, *rivals]
+        names = list(contenders)
+        while len(names) > 1:
+            pair = _ordered(*self._chooser.choose(names, self._stream, distinct=True))
+            if self._undrawn[self._index[pair[0]], self._index[pair[1]]]:
+                return self._take(pair)
+            names.remove(self._chance.choice(pair))
+        # They are level with each other, but may yet lose to an item that is ruled out.
+        rows, columns = np.nonzero(self._undrawn[[self._index[x] for x in contenders]])
+        if not len(rows) or (self._chooser.waiting and not self._whole_order):
+            return None
+        at = self._chance.randrange(len(rows))
+        return self._take(_ordered(contenders[rows[at]], self._models[columns[at]]))
+
+    def enter(self, verdicts: Sequence[Verdict]) -> None:
+        there, back = verdicts
+        pair = there.call.left, there.call.right
+        points = _LEFT_POINTS[there.reply.outcome], _RIGHT_POINTS[back.reply.outcome]
+        self._evidence.take(self._index[pair[0]], self._index[pair[1]], points)
+        record = Counter(points)
+        self._chooser.add(*pair, record[1.0], record[0.0], record[0.5])
+        if pair in self._chooser.waiting:  # which holds only the latest
+            self._chooser.waiting.remove(pair)
+
+    def _urn(self, pair: Pair) -> list[Couple]:
+        if pair not in self._urns:
+            self._urns[pair] = couples(self._prompts, *pair, self._shuffle)
+        return self._urns[pair]
+
+    def _take(self, pair: Pair) -> Couple:
+        i, j = self._index[pair[0]], self._index[pair[1]]
+        couple = self._urn(pair)[-int(self._undrawn[i, j])]
+        self._undrawn[[i, j], [j, i]] -= 1
+        self._chooser.waiting.append(pair)
+        return couple
+
+
+def _ordered(one: str, other: str) -> Pair:
+    return (one, other) if one < other else (other, one)

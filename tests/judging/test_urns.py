@@ -1,0 +1,55 @@
+import itertools
+
+import numpy as np
+import pytest
+
+from wakeduel.files.answers import Prompt
+from wakeduel.judging.urns import Bet, couples
+from wakeduel.models.bets import STAKES
+
+
+def prompts(number):
+    return [Prompt(str(i), "?", answers={"a": "x", "b": "y"}) for i in range(number)]
+
+
+def test_an_urn_holds_each_call_once_in_couples_of_both_orders():
+    alone = Prompt("alone", "?", answers={"a": "x", "c": "z"})
+    urn = couples([*prompts(30), alone], "a", "b", "shuffle")
+    calls = [(call.prompt.id, call.left) for couple in urn for call in couple]
+    assert sorted(calls) == sorted((str(i), left) for i in range(30) for left in "ab")
+    assert {(there.left, back.left) for there, back in urn} == {("a", "b")}
+    assert urn[0][0].prompt == urn[0][1].prompt
+    assert urn == couples(prompts(30)[::-1], "a", "b", "shuffle")
+    assert urn != couples(prompts(30), "a", "b", "another")
+
+
+@pytest.mark.parametrize(
+    ("there", "back", "share"),
+    [
+        ((1, 1, 0, 0), (1, 1, 0, 0), 0.5),  # the orders agree, so a shared prompt counts once
+        ((1, 1, 1, 1), (0, 0, 0, 0), 0.5),
+        ((1, 1, 1, 0), (1, 0, 0, 0), 0.5),
+        ((1, None, 0.5, 0), (None, 1, 0, 0.5), 0.5),
+        ((1, None, 0, 0), (1, None, None, 0), 0.4),
+    ],
+)
+def test_a_bet_is_at_best_fair_over_every_order_of_an_even_urn(there, back, share):
+    wealths = []
+    for first in range(4):
+        rests = list(itertools.permutations(set(range(4)) - {first}))
+        for one, other in itertools.product(rests, rests):
+            bet, steps = Bet(8, share, STAKES), []
+            for i, j in zip((first, *one), (first, *other), strict=True):
+                bet.take((there[i], back[j]))
+                steps.append(bet.wealth)
+            wealths.append(steps)
+    assert np.mean(wealths, axis=0).max() <= 1 + 1e-9
+
+
+def test_a_bet_is_won_once_the_rest_cannot_undo_it():
+    bet = Bet(8, 0.5, STAKES)
+    for _ in range(2):
+        bet.take((1, 1))
+    assert 1 < bet.wealth < 20
+    bet.take((0.5, 0))
+    assert bet.wealth > 1e9
