@@ -11,6 +11,7 @@ import typer
 from wakeduel import __version__
 from wakeduel.cli.arena import group
 from wakeduel.cli.demo import demo
+from wakeduel.cli.judge import judge
 from wakeduel.cli.passwords import DiscreetGroup
 from wakeduel.cli.rank import rank
 from wakeduel.cli.replay import replay
@@ -27,7 +28,7 @@ app = typer.Typer(
     cls=DiscreetGroup, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
 )
 
-for _command in (demo, rank, simulate, replay, reproduce, sweep, serve):
+for _command in (demo, rank, judge, simulate, replay, reproduce, sweep, serve):
     app.command()(_command)
 app.add_typer(group.app, name="arena")
 

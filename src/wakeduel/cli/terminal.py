@@ -4,6 +4,7 @@ import functools
 import inspect
 import json
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,8 +12,11 @@ from typing import Annotated, Any
 
 import typer
 from rich.console import Console, RenderableType
+from rich.text import Text
 
 from wakeduel.core.errors import printable
+
+_SECONDS_BETWEEN_NEWS = 15
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
@@ -87,3 +91,21 @@ def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
     with Progress(console=console, transient=True, redirect_stdout=False) as progress:
         task = progress.add_task(description.replace("[", r"\["), total=1.0)
         yield lambda share: progress.update(task, completed=share)
+
+
+@contextmanager
+def status_line(start: str) -> Iterator[Callable[[str], None]]:
+    """For work of unknown length. Yield a function that takes the news. A log gets some of it."""
+    console, logged = _console(stderr=True), time.monotonic()
+
+    def log(news: str) -> None:
+        nonlocal logged
+        if time.monotonic() - logged >= _SECONDS_BETWEEN_NEWS:
+            logged = time.monotonic()
+            notify(news)
+
+    if not console.is_terminal:
+        yield log
+        return
+    with console.status(start) as status:
+        yield lambda news: status.update(Text(news))

@@ -28,7 +28,15 @@ def render(template: str, **values: object) -> str:
     )
 
 
-def as_page(board: Leaderboard, best: Best | None, title: str, audit: bool = False) -> str:
+def as_page(
+    board: Leaderboard,
+    best: Best | None,
+    title: str,
+    audit: bool = False,
+    template: str = "leaderboard.html",
+    **more: object,
+) -> str:
+    """Another `template` extends the leaderboard's, with `more` values."""
     whole_field = panels = None
     if board.segments:
         from wakeduel.reports.standings.plot import plot_segments
@@ -41,7 +49,8 @@ def as_page(board: Leaderboard, best: Best | None, title: str, audit: bool = Fal
     records = dict(_records(board))
     anchors = {item: f"#item-{place}" for place, item in enumerate(records, 1)}
     return render(
-        "leaderboard.html",
+        template,
+        **more,
         title=title,
         board=board,
         best=best,
