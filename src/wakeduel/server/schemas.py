@@ -19,7 +19,7 @@ Metadata = Annotated[
     dict[str, Any] | None,
     Field(description="Your own data. The export holds it."),
 ]
-NumberForEachSide = Annotated[list[float], Field(min_length=2, max_length=2)]
+NumberForEachSide = Annotated[list[float | bool], Field(min_length=2, max_length=2)]
 
 
 class Given(BaseModel):
@@ -42,9 +42,9 @@ class WithContext(Given):
     labels: SkipValidation[dict[str, str | int] | None] = Field(
         None, examples=[{"language": "English"}]
     )
-    features: SkipValidation[dict[str, float | NumberForEachSide] | None] = Field(
+    features: SkipValidation[dict[str, float | bool | NumberForEachSide] | None] = Field(
         None,
-        description="Each is a number, or the left item's and the right's.",
+        description="Each is a number, or the left item's and the right's. True is 1.",
         examples=[{"length": [310, 95]}],
     )
     metadata: Metadata = None
