@@ -1,8 +1,10 @@
 """One policy, run against a stream of votes on named items: for learners and arenas alike."""
 
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -66,7 +68,7 @@ class Chooser:
 
     def join(self, names: Iterable[str]) -> tuple[str, ...]:
         """Add the names that are new. Returns warnings of twins."""
-        if not (new := dict.fromkeys(name for name in names if name not in self._index)):
+        if not (new := dict.fromkeys(filterfalse(self._index.__contains__, names))):
             return ()
         check_item_count(len(self._index) + len(new))
         warnings = twins(new, self._index)
@@ -76,8 +78,7 @@ class Chooser:
 
     def add(self, left: str, right: str, wins: int = 0, losses: int = 0, ties: int = 0) -> None:
         """Change the record of `left` against `right`. A negative change takes votes back."""
-        self.join((left, right))
-        i, j = self._index[left], self._index[right]
+        i, j = self._places(left, right)
         if i == j:
             return
         pair, change = ((i, j), (wins, losses)) if i < j else ((j, i), (losses, wins))
@@ -93,7 +94,6 @@ class Chooser:
 
     def catch_up(self, left: str, right: str, record: Sequence[int]) -> None:
         """Take a pair's whole record as it stands elsewhere."""
-        self.join((left, right))
         known = self._record(left, right)
         self.add(left, right, *(new - old for new, old in zip(record, known, strict=True)))
 
@@ -141,14 +141,19 @@ class Chooser:
                 break
         return min(drawn.items(), key=lambda found: found[1])
 
+    def _places(self, left: str, right: str) -> tuple[int, int]:
+        if left not in self._index or right not in self._index:
+            self.join((left, right))
+        return self._index[left], self._index[right]
+
     def _record(self, left: str, right: str) -> Record:
-        old, (i, j) = self._settled, sorted((self._index[left], self._index[right]))
+        old, (i, j) = self._settled, sorted(places := self._places(left, right))
         wins, losses, ties = self._changes.get((i, j), (0, 0, 0))
-        start, end = old.first.searchsorted((i, i + 1))
-        if (at := start + old.second[start:end].searchsorted(j)) < end and old.second[at] == j:
+        start, end = bisect_left(old.first, i), bisect_left(old.first, i + 1)
+        if (at := bisect_left(old.second, j, start, end)) < end and old.second[at] == j:
             wins, losses = wins + int(old.wins[at]), losses + int(old.losses[at])
             ties += int(old.ties[at])
-        return (wins, losses, ties) if self._index[left] == i else (losses, wins, ties)
+        return (wins, losses, ties) if places[0] == i else (losses, wins, ties)
 
 
 @cache
