@@ -10,6 +10,7 @@ import numpy as np
 import wakeduel as wd
 from benchmarks.tables import at_most, data_folder, print_table
 from tests.standings.looking import (
+    CLUSTERED_RISKS,
     RISKS,
     TRAP,
     forecast_ratios,
@@ -33,7 +34,7 @@ def instances():
 
 
 def error_rows():
-    for name, (run_of, within) in RISKS.items():
+    for name, (run_of, within) in (RISKS | CLUSTERED_RISKS).items():
         yield name, within, at_most(100 * share_wrong(run_of, within, RUNS), 5, ".1f")
 
 

@@ -9,14 +9,14 @@ import wakeduel as wd
 EXAMPLE = Path(__file__).parents[2] / "examples" / "votes.csv"
 
 
-def test_the_table_ends_in_one_sentence_on_who_is_best(cli):
+def test_the_table_ends_in_a_verdict_on_who_is_best(cli):
     status, out, _ = cli("rank", EXAMPLE)
     lines = out.splitlines()
     assert status == 0
     assert lines[2].split()[:2] == ["1", "alder"]
     assert lines[9].split()[:2] == ["8*", "maple"]
     assert lines[-1] == str(wd.rank(EXAMPLE).best())
-    assert lines[-1].endswith("compare alder with maple next.")
+    assert lines[-1].endswith("Compare alder with maple next.")
 
 
 def test_json_is_the_librarys_board(cli):

@@ -12,11 +12,14 @@ from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.compiled import entry
 from wakeduel.core.counts import Counts
 from wakeduel.core.streams import new_stream, uniform
+from wakeduel.core.votes import VoteLog
 from wakeduel.lab.scenarios.preferences import from_gap
 from wakeduel.models import evidence
+from wakeduel.models.controlled import Design
 from wakeduel.policies.registry import parse_policy
 from wakeduel.policies.settle import bet_on_holding, bet_on_losing, is_rival, is_ruled_out
 from wakeduel.standings.best import find_best, start_race
+from wakeduel.standings.weighing import weigh
 
 LEFT, RIGHT, TIE = range(3)
 TRAP = np.loadtxt(Path(__file__).parents[1] / "cases/trap.txt")
@@ -76,6 +79,23 @@ def _player(choose, update):
     return play_votes
 
 
+def play_in_clusters(seed, clusters, votes=400, uneven=False):
+    """Two equal items. Each voter or prompt, in as many ways as `clusters` lists, has a taste."""
+    rng = np.random.default_rng(seed)
+    activity = [rng.lognormal(0, 1.5 * uneven, count) for count in clusters]
+    ways = [rng.choice(len(x), votes, p=x / x.sum()) for x in activity]
+    lead = sum(rng.normal(0, 1.5, count)[way] for count, way in zip(clusters, ways, strict=True))
+    outcome = np.where(rng.random(votes) < 1 / (1 + np.exp(-lead)), LEFT, RIGHT)
+    left, right, ones = np.zeros(votes, np.int64), np.ones(votes, np.int64), np.ones(2)
+
+    def support(n):
+        log = VoteLog(tuple(names(2)), left[:n], right[:n], outcome[:n])
+        design = Design(log, np.ones(n), np.empty((0, n)))
+        return weigh(design, 0 * ones, [way[:n] for way in ways], ones, ones)
+
+    return Run(from_gap(0, 2), left, right, outcome, 2 * right, support)
+
+
 def _risk(policy, chances, within, **settings):
     return partial(play, policy, chances, 3000, **settings), within
 
@@ -104,6 +124,14 @@ RISKS = {
     ),
     "10 items join, the first at 55:45 over the rest": _risk(
         "settle:within=0.05", _one_ahead(10, 0.05), 0.05, join_every=300
+    ),
+}
+CLUSTERED_RISKS = {
+    "2 equal items, 20 reused prompts": (partial(play_in_clusters, clusters=[20]), 0.0),
+    "2 equal items, 150 reused prompts": (partial(play_in_clusters, clusters=[150]), 0.0),
+    "2 equal items, 100 uneven voters on 60 prompts": (
+        partial(play_in_clusters, clusters=[100, 60], uneven=True),
+        0.0,
     ),
 }
 

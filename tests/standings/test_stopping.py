@@ -60,7 +60,7 @@ def test_an_item_is_ruled_out_by_its_pooled_record_or_by_one_opponent():
     assert find_best(records(*top, *[(x, "d", 7, 0) for x in "abc"])).decided
     assert find_best(records(*top, ("a", "d", 7, 0))).rivals == ["d"]
     # b wins most of its votes, and its loss to a is short of a proof.
-    best = find_best(records(("a", "b", 70, 33), ("b", "c", 700, 300)))
+    best = find_best(records(("a", "b", 70, 31), ("b", "c", 700, 300)))
     assert best.decided and best.contenders == ["a", "b"]
 
 
@@ -121,6 +121,15 @@ def test_the_quick_looks_find_what_a_look_after_every_vote_finds(within):
 @pytest.mark.parametrize("risk", looking.RISKS)
 def test_a_wrong_stop_is_rare(risk):
     assert looking.share_wrong(*looking.RISKS[risk], runs=100) <= 0.05
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("risk", looking.CLUSTERED_RISKS)
+def test_a_wrong_stop_is_rare_under_clusters_and_common_without(risk):
+    run_of, within = looking.CLUSTERED_RISKS[risk]
+    assert looking.share_wrong(run_of, within, runs=30) <= 0.05
+    if "150" not in risk:
+        assert looking.share_wrong(lambda x: run_of(x)._replace(support=None), within, 30) > 0.1
 
 
 @pytest.mark.long
