@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import date
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, Unpack
 from sqlalchemy import Connection
 
 from wakeduel.arena import voting
-from wakeduel.arena.asking import Asker, Question
+from wakeduel.arena.asking import Asker, Question, ask_again, check_pairs
 from wakeduel.arena.context import Features, Labels, check_context, check_time, check_voter
 from wakeduel.arena.records import (
     Duel,
@@ -130,6 +130,7 @@ class Arena:
         self,
         available: Iterable[str] | None = None,
         *,
+        avoid: Iterable[Collection[str]] = (),
         request_id: str | None = None,
         metadata: Metadata | None = None,
         policy: "str | OwnPolicyFactory | None" = None,
@@ -142,7 +143,8 @@ class Arena:
 
         New names join; paused and retired items are passed over. A repeated `request_id` returns
         the duel that it got the first time. A `policy` replaces the arena's, unless the ask fails.
-        Its vote inherits the `voter`, `prompt`, `labels` and `features`.
+        Its vote inherits the `voter`, `prompt`, `labels` and `features`. A pair that is in `avoid`
+        comes only if there is no other.
         """
         names = None if available is None else check_available(available)
         if names and len(names) < 2:
@@ -153,9 +155,23 @@ class Arena:
         given = None if policy is None else self._policy_text(policy)
         text = encode_metadata(metadata)
         context = check_context(voter, prompt, labels, features, metadata)
-        duel = self._asker.ask(Question(names, request, text, given, context))
+        duel = self._asker.ask(Question(names, request, text, given, context, check_pairs(avoid)))
         warn_of(duel.warnings)
         return duel
+
+    def ask_again(self, duel_id: str, *, request_id: str | None = None) -> Duel:
+        """A new duel with that one's sides, metadata and context, as after a retracted slip."""
+        wanted = queries.possible_id("duel", duel_id)
+        request = None if request_id is None else check_short_text("request_id", request_id)
+        return self._writer.submit(lambda ledger: ask_again(ledger, wanted, request))
+
+    def requested(self, prefix: str) -> dict[str, Duel]:
+        """The duels whose `request_id` starts with this, by that id, oldest first."""
+        start = check_short_text("The prefix", prefix)
+        with self._reading() as (connection, head):
+            rows = queries.all_requested(connection, head.id, start)
+            names = Roster().catch_up(connection, head).names
+        return {str(row.request_id): queries.as_duel(row, names) for row in rows}
 
     def duel(self, duel_id: str) -> Duel:
         """A duel that was asked, with its outcome if it has one."""

@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+from collections.abc import Collection, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,7 +14,8 @@ from wakeduel.arena.storage import queries
 from wakeduel.arena.storage.arena_row import Head, Roster, read_head
 from wakeduel.arena.storage.ledger import DuelRow, Ledger
 from wakeduel.arena.storage.writer import Writer
-from wakeduel.arena.values import new_id, now
+from wakeduel.arena.values import encode_metadata, new_id, now, split_metadata
+from wakeduel.arena.voting import check_sides
 from wakeduel.core.counts import check_item_count
 from wakeduel.core.errors import ConflictError, WakeduelError, quoted
 from wakeduel.policies.registry import AnySpec, PolicySpec, stored_policy
@@ -32,6 +34,7 @@ class Question(NamedTuple):
     #: Replaces the arena's.
     policy: str | None
     context: StoredContext
+    avoid: frozenset[frozenset[str]]
 
 
 class _UnpreparedError(WakeduelError):
@@ -99,7 +102,7 @@ class Asker:
             if not self._lock.acquire(blocking=must):
                 raise _UnpreparedError(text, names)
             try:
-                left, right = self._choose(ledger, text, names, must)
+                left, right = self._choose(ledger, text, names, question, must)
             finally:
                 self._lock.release()
             warnings = ledger.join(names)
@@ -111,7 +114,9 @@ class Asker:
         ledger.set_policy(text)
         return queries.as_duel(row, roster.names, warnings)
 
-    def _choose(self, ledger: Ledger, text: str, names: list[str], must: bool) -> tuple[str, str]:
+    def _choose(
+        self, ledger: Ledger, text: str, names: list[str], question: Question, must: bool
+    ) -> tuple[str, str]:
         if (chooser := self._current(text)) is None:
             if not must:
                 raise _UnpreparedError(text, names)
@@ -124,7 +129,8 @@ class Asker:
         from wakeduel.core.streams import new_stream  # only now, since it loads Numba
 
         # No two duels of an arena share a number, whichever process asks and whenever it started.
-        pair = chooser.choose(names, new_stream(self._next_seed(), ledger.head.last_duel), True)
+        stream = new_stream(self._next_seed(), ledger.head.last_duel)
+        pair = chooser.choose_avoiding(names, stream, question.avoid)
         chooser.waiting.append(pair)
         return pair
 
@@ -140,6 +146,30 @@ class Asker:
         chooser.waiting.clear()
         chooser.waiting.extend((names[left], names[right]) for left, right in waiting)
         self._level_with = head
+
+
+def check_pairs(pairs: object) -> frozenset[frozenset[str]]:
+    given = pairs if isinstance(pairs, Iterable) and not isinstance(pairs, str) else [pairs]
+    checked = set()
+    for pair in given:
+        if isinstance(pair, str) or not (isinstance(pair, Collection) and len(pair) == 2):
+            raise WakeduelError(f'avoid takes pairs, as in [("a", "b")], not {quoted(pair)}.')
+        checked.add(frozenset(check_sides(*pair)))
+    return frozenset(checked)
+
+
+def ask_again(ledger: Ledger, duel_id: str, request_id: str | None) -> Duel:
+    connection, arena = ledger.connection, ledger.head.id
+    row = request_id and queries.find_requested(connection, arena, request_id)
+    if not row:
+        if (first := queries.find_duel(connection, arena, duel_id)) is None:
+            raise queries.unknown("duel", duel_id)
+        metadata = encode_metadata(split_metadata(first.metadata)[0])
+        row = first._replace(
+            id=new_id(), outcome=None, asked_at=now(), request_id=request_id, metadata=metadata
+        )
+        ledger.add_duels([row])
+    return queries.as_duel(row, ledger.roster.names)
 
 
 def _candidates(roster: Roster, available: list[str] | None) -> list[str]:

@@ -1,8 +1,9 @@
 """One policy, run against a stream of votes on named items: for learners and arenas alike."""
 
+import math
 from bisect import bisect_left
-from collections import deque
-from collections.abc import Iterable, Sequence
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from itertools import filterfalse
 from typing import Any
@@ -124,6 +125,23 @@ class Chooser:
             weaker = pair[0] if wins < losses else pair[1]
             names = [name for name in names if name != weaker]
         return min(crowding, key=crowding.__getitem__)
+
+    def choose_avoiding(
+        self, names: Sequence[str], stream: Stream, avoid: Collection[frozenset[str]]
+    ) -> Pair:
+        """As `choose`, but none of these pairs, unless there is no other."""
+        field = set(names)
+        while True:
+            pair = self.choose(names, stream, True)
+            if frozenset(pair) not in avoid:
+                return pair
+            avoid = {other for other in avoid if other <= field}
+            if len(avoid) == math.comb(len(names), 2):
+                return pair
+            # Without whichever of the two has fewer partners left, some pair always remains.
+            spent = Counter(name for other in avoid for name in other)
+            field.remove(max(pair, key=spent.__getitem__))
+            names = [name for name in names if name in field]
 
     def _draw(
         self, available: Sequence[str], round_number: int, distinct: bool, stream: Stream

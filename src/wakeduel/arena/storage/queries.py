@@ -29,6 +29,9 @@ _NAMED_DUEL = _DUEL.add_columns(
     )
 )
 _REQUESTED = _DUELS.where(duels.c.request_id == bindparam("id"))
+_REQUESTED_BETWEEN = _DUELS.where(
+    duels.c.request_id >= bindparam("low"), duels.c.request_id < bindparam("high")
+).order_by(duels.c.number)
 _SOME_DUELS = _DUELS.where(duels.c.id.in_(bindparam("ids", expanding=True)))
 # A skip teaches nothing, so a deterministic policy would offer that pair again and again.
 _WAITING = (
@@ -74,6 +77,12 @@ def find_duel(connection: Connection, arena: int, duel_id: str) -> DuelRow | Non
 def find_requested(connection: Connection, arena: int, request_id: str) -> DuelRow | None:
     row = connection.execute(_REQUESTED, {"arena": arena, "id": request_id}).first()
     return None if row is None else DuelRow(*row)
+
+
+def all_requested(connection: Connection, arena: int, prefix: str) -> list[DuelRow]:
+    """As a range, which the index of request ids serves."""
+    between = {"arena": arena, "low": prefix, "high": prefix + chr(0x10FFFF)}
+    return [DuelRow(*row) for row in connection.execute(_REQUESTED_BETWEEN, between)]
 
 
 def find_vote(connection: Connection, arena: int, vote_id: str) -> VoteRow | None:
