@@ -1,9 +1,11 @@
 import base64
+import io
 import os
 
 import pytest
+from PIL import Image
 
-from tests.server.samples import png, write_files
+from tests.server.samples import pdf, png, wav, write_files
 from wakeduel.core.errors import WakeduelError
 from wakeduel.files.catalog import NO_PROMPT, read_catalog
 from wakeduel.files.content import MAX_TEXT_BYTES
@@ -20,8 +22,8 @@ def test_one_file_per_item(tmp_path):
 def test_answers_are_matched_by_file_name_whatever_their_kind(tmp_path):
     files = {"a/cat.png": png("red"), "b/cat.txt": "x", "c/cat.md": "", "c/dog.txt": "x"}
     catalog = read_catalog(write_files(tmp_path, files))
-    assert catalog.draw(["a", "c"]) == ("cat", ["a", "c"])
-    assert catalog.draw(["c"]) is None
+    assert (catalog.prompts, catalog.names) == (["cat"], {"a", "b", "c"})
+    assert [catalog.content(name, "cat").style for name in "bc"] == ["plain", "markdown"]
     assert catalog.notices == ("Left out 'c/dog.txt': no other item has that file name.",)
 
 
@@ -29,11 +31,11 @@ def test_a_list_of_names(tmp_path):
     (path := tmp_path / "names.txt").write_bytes(b"\xef\xbb\xbforg/model\r\n\r\n b \nb\n")
     catalog = read_catalog(path)
     assert catalog.names == {"org/model", "b"}
-    assert catalog.draw(["b", "unlisted", "org/model"]) == (NO_PROMPT, ["b", "org/model"])
+    assert [catalog.shows(name) for name in ("b", "unlisted", "org/model")] == [True, False, True]
 
 
 def test_what_is_left_out_is_named_with_its_reason(tmp_path):
-    files = {"a.txt": "x", "b.txt": "y", "README.md": "z", "scan.pdf": b"%PDF\xff\0"}
+    files = {"a.txt": "x", "b.txt": "y", "README.md": "z", "scan.doc": b"\xff\0"}
     folder = write_files(tmp_path / "items", files | {"big.txt": "x" * (MAX_TEXT_BYTES + 1)})
     outside = write_files(tmp_path / "outside", {"private.txt": "private"})
     (folder / "link.txt").symlink_to(outside / "private.txt")
@@ -44,7 +46,7 @@ def test_what_is_left_out_is_named_with_its_reason(tmp_path):
     assert catalog.names == {"a", "b"}
     for name, reason in {
         "README.md": "no item",
-        "scan.pdf": "neither UTF-8 text nor an image",
+        "scan.doc": "neither UTF-8 text nor an image",
         "big.txt": "larger than 1 MiB",
         "link.txt": "leads out of the items folder",
         "linked": "leads out of the items folder",
@@ -52,6 +54,39 @@ def test_what_is_left_out_is_named_with_its_reason(tmp_path):
         "pipe.txt": "not a regular file",
     }.items():
         assert any(f"'{name}'" in notice and reason in notice for notice in catalog.notices), name
+
+
+def test_stray_and_damaged_files_are_no_items(tmp_path):
+    photo = io.BytesIO()
+    Image.effect_noise((200, 200), 60).save(photo, "JPEG")
+    good = {"a.png": png("red"), "b.jpg": photo.getvalue(), "c.wav": wav(1), "d.pdf": pdf("red")}
+    stray = dict.fromkeys(["desktop.ini", "metadata.json", "prompt.txt", "a.json", "LICENSE"], "x")
+    damaged = {"cut.png": png("red")[:-40], "half.jpg": photo.getvalue()[:5000]}
+    damaged |= dict.fromkeys(["e.webp", "f.svg", "g.mp3", "h.mp4", "i.pdf"], "<html>Not found")
+    for number, (name, content) in enumerate((stray | damaged).items()):
+        catalog = read_catalog(write_files(tmp_path / str(number), good | {name: content}))
+        assert catalog.names == {"a", "b", "c", "d"}, name
+        [notice] = catalog.notices
+        assert notice.startswith(f"Left out '{name}'")
+        assert ("damaged" in notice) == (name in damaged)
+
+
+def test_stray_files_in_subfolders_are_no_prompts(tmp_path):
+    names = ("poem.txt", "desktop.ini", "metadata.json", "prompt.txt")
+    files = {f"{item}/{name}": "x" for item in "ab" for name in names}
+    assert read_catalog(write_files(tmp_path, files)).prompts == ["poem"]
+
+
+def test_a_name_in_a_files_metadata_is_pointed_out(tmp_path):
+    Image.new("RGB", (9, 9)).save(tmp_path / "quokka.pdf")  # which takes its name as the title
+    notices = read_catalog(write_files(tmp_path, {"narwhal.pdf": pdf("red")})).notices
+    assert notices == ("Voters can read the item's name in 'quokka.pdf'.",)
+
+
+def test_an_item_whose_file_is_gone_is_not_shown(tmp_path):
+    catalog = read_catalog(write_files(tmp_path, {"a.txt": "x", "b.txt": "y"}))
+    (tmp_path / "a.txt").unlink()
+    assert [catalog.shows(name) for name in "abc"] == [False, True, False]
 
 
 def test_a_text_that_gives_its_name_away_is_pointed_out(tmp_path):

@@ -13,7 +13,7 @@ from tests.postgres import postgres  # noqa: F401
 from tests.server.process import wait_until
 from tests.server.samples import write_files
 from wakeduel.arena.storage.store import Store
-from wakeduel.files.catalog import read_catalog
+from wakeduel.files.items import read_items
 from wakeduel.server.app import create_app
 from wakeduel.server.protocol import server_config
 from wakeduel.server.run import prepare
@@ -63,7 +63,7 @@ def serve(tmp_path):
 
         def start(files=None, *, store=tmp_path / "votes.db", **settings):
             if files is not None:
-                settings["catalog"] = read_catalog(write_files(tmp_path / "items", files))
+                settings["catalog"] = read_items(write_files(tmp_path / "items", files))
             return stack.enter_context(running(Settings(str(store), **settings)))
 
         yield start

@@ -1,6 +1,8 @@
 """Made-up items, and short ways to say what the service's tests often say."""
 
 import io
+import json
+import wave
 
 from PIL import Image
 
@@ -21,10 +23,28 @@ def write_files(folder, files):
     return folder
 
 
-def png(colour):
+def png(colour, size=(900, 600), mode="RGB"):
     file = io.BytesIO()
-    Image.new("RGB", (900, 600), colour).save(file, "PNG")
+    Image.new(mode, size, colour).save(file, "PNG")
     return file.getvalue()
+
+
+def wav(seconds):
+    file = io.BytesIO()
+    with wave.open(file, "wb") as sound:
+        sound.setparams((1, 1, 8000, 0, "NONE", ""))
+        sound.writeframes(bytes(range(100, 150)) * 160 * seconds)
+    return file.getvalue()
+
+
+def pdf(colour):
+    file = io.BytesIO()
+    Image.new("RGB", (200, 280), colour).save(file, "PDF")
+    return file.getvalue()
+
+
+def json_lines(rows):
+    return "".join(f"{json.dumps(row)}\n" for row in rows)
 
 
 def bearer(secret):
@@ -43,6 +63,10 @@ def refusal(response, status, code):
 
 def ask_blind(service, request_id="r", voter="v", **options):
     return service.post("/blind/duels", json={"voter": voter, "request_id": request_id}, **options)
+
+
+def undo_blind(service, duel, voter="v"):
+    return service.post(f"/blind/duels/{duel['id']}/undo", json={"voter": voter})
 
 
 def vote_blind(service, duel, outcome="left", voter="v", **options):

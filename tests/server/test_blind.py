@@ -1,13 +1,21 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
 from tests.server.samples import (
     API,
     AUTHOR,
     FILES,
     TEXTS,
     ask_blind,
+    json_lines,
     refusal,
+    undo_blind,
     vote_blind,
     votes_of,
+    write_files,
 )
+from wakeduel.files.items import read_items
 
 TWO = {"quokka.txt": TEXTS["quokka"], "narwhal.txt": TEXTS["narwhal"]}
 
@@ -101,3 +109,98 @@ def test_without_files_the_active_items_are_shown_by_name(shared):
     duel = ask_blind(shared).json()
     assert duel["blind"] is False
     assert {duel["left"]["value"], duel["right"]["value"]} < {"a", "b", "c"}
+
+
+@pytest.mark.parametrize(
+    ("reveal", "for_page", "for_program"), [(None, 0, 2), (True, 2, 2), (False, 0, 0)]
+)
+def test_who_gets_the_names(serve, reveal, for_page, for_program):
+    service = serve(FILES, reveal=reveal)
+    duel = ask_blind(service).json()
+    as_the_page = {"voter": "v", "outcome": "left", "reveal": duel["reveal"]}
+    answer = service.post(f"/blind/duels/{duel['id']}/vote", json=as_the_page)
+    assert len(names_in(answer.raise_for_status())) == for_page
+    assert len(names_in(vote_blind(service, duel).raise_for_status())) == for_program
+
+
+def test_a_vote_keeps_its_voter_prompt_category_and_lengths(serve, tmp_path):
+    shared = {"question_id": 7, "prompt": "Why?", "category": "short"}
+    rows = [shared | {"model": model, "answer": text} for model, text in TEXTS.items()]
+    write_files(tmp_path, {"answers.jsonl": json_lines(rows)})
+    service = serve(catalog=read_items(tmp_path / "answers.jsonl"))
+    duel = ask_blind(service).json()
+    assert duel["prompt"]["html"] == "<p>Why?</p>\n"
+    vote_blind(service, duel)
+    [vote] = service.arena.history()
+    assert (vote.voter, vote.prompt, vote.labels) == ("v", "7", {"category": "short"})
+    assert vote.features == {"length": (len(TEXTS[vote.left]), len(TEXTS[vote.right]))}
+
+
+@pytest.mark.parametrize("outcome", ["left", "skip"])
+def test_undo_retracts_and_brings_the_duel_back_with_its_sides(serve, outcome):
+    service = serve(FILES)
+    duel = ask_blind(service).json()
+    refusal(undo_blind(service, duel), 409, "conflict")
+    vote_blind(service, duel, outcome)
+    refusal(undo_blind(service, duel, "other"), 404, "not_found")
+    undone = undo_blind(service, duel)
+    assert undo_blind(service, duel).json() == undone.json()
+    assert not names_in(undone)
+    assert service.arena.verify().votes == 0
+    again = ask_blind(service, undone.json()["request_id"]).json()
+    assert again | {"id": duel["id"]} == duel
+    vote_blind(service, again, "right")
+    assert [v.outcome for v in service.arena.history() if not v.retracted_at] == ["right"]
+    assert ask_blind(service, "next").json()["progress"]["votes"] == 1
+
+
+@pytest.mark.parametrize(("given", "code"), [(None, "01234567"), ("C0DE", "C0DE")])
+def test_the_quota_ends_with_a_code_that_does_not_come_sooner(serve, given, code):
+    service, voter = serve(FILES, quota=2, completion_code=given), "0123456789"
+    duels = [ask_blind(service, str(number), voter).json() for number in range(4)]
+    for duel, outcome in zip(duels, ("left", "skip", "tie"), strict=False):
+        assert service.post("/blind/progress", json={"voter": voter}).json()["code"] is None
+        vote_blind(service, duel, outcome, voter).raise_for_status()
+    refusal(vote_blind(service, duels[3], voter=voter), 409, "finished")
+    refusal(ask_blind(service, "more", voter), 409, "finished")
+    assert vote_blind(service, duels[2], "tie", voter).status_code == 200
+    progress = service.post("/blind/progress", json={"voter": voter}).json()
+    assert progress == {"votes": 2, "quota": 2, "code": code}
+    assert ask_blind(service, voter="0123").json()["progress"]["votes"] == 0
+
+
+def test_a_voters_name_is_kept_with_the_start_of_their_id(serve):
+    service = serve(FILES, ask_name=True)
+    refusal(ask_blind(service), 409, "name_needed")
+    body = {"voter": "0123456789", "request_id": "r", "name": " Desk\n4 "}
+    vote_blind(service, service.post("/blind/duels", json=body).json(), voter=body["voter"])
+    assert next(service.arena.history()).voter == "Desk 4 (01234567)"
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_no_pair_comes_twice_from_two_workers_at_once_or_after_a_restart(
+    serve, request, tmp_path, database
+):
+    def ask(number, service):
+        duel = ask_blind(service, str(number)).json()
+        return frozenset(duel[side]["value"] for side in ("left", "right")), duel["repeat"]
+
+    store = tmp_path / "votes.db"
+    if database == "postgres":
+        store = request.getfixturevalue("postgres").new_schema()
+    files = {f"{item}/{prompt}.txt": item + prompt for item in "abcd" for prompt in "xy"}
+    workers = [serve(files, store=store) for _ in range(2)]
+    with ThreadPoolExecutor(8) as tabs:
+        first = list(tabs.map(ask, range(8), workers * 4))
+    restarted = serve(files, store=store)
+    assert [ask(number, restarted) for number in range(8)] == first
+    first += [ask(number, restarted) for number in range(8, 12)]
+    assert len(set(first)) == 12
+    assert not any(repeat for _, repeat in first)
+    assert ask(12, restarted)[1]
+
+
+def test_only_a_new_arena_of_given_items_gets_the_ranking_policy(serve, tmp_path):
+    assert serve(FILES, store=tmp_path / "new.db").arena.policy == "active-rank"
+    assert serve().arena.policy == "pooled-ts"
+    assert serve(FILES).arena.policy == "pooled-ts"

@@ -1,16 +1,23 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.process import wait_until
-from tests.server.samples import AUTHOR, FILES, SCRIPT, TEXTS, TOKEN, png, votes_of
+from tests.server.samples import AUTHOR, FILES, SCRIPT, TEXTS, TOKEN, png, votes_of, wav
 
-VOTES = "**/vote"
+VOTES, DUELS = "**/vote", "**/blind/duels"
+WIDTHS = pytest.mark.parametrize("width", [pytest.param(1200, marks=pytest.mark.long), 360])
 
 
 def on_show(page):
     """The two texts, once the page takes a vote."""
     expect(page.get_by_role("button", name="Tie")).to_be_enabled()
     return [page.locator(f"#{side} .content").inner_text() for side in ("left", "right")]
+
+
+def cast(page, button):
+    """Press the button, and wait until the page takes another choice."""
+    with page.expect_response(DUELS):
+        page.get_by_role("button", name=button).click()
+    expect(page.locator("[data-outcome=skip]")).to_be_enabled()
 
 
 def authors(page):
@@ -37,56 +44,123 @@ def test_votes_by_click_by_key_and_by_keyboard_alone(serve, visit):
         with page.expect_response(VOTES):
             act()
     assert votes_of(service) == [vote for vote in expected if vote[2] != "skip"]
-    left, right, _ = expected[-1]
-    expect(page.locator("#last")).to_have_text(f"Your last vote: {left} tied with {right}.")
+    expect(page.locator("#last")).to_have_text("Your last vote: A tied with B.")
     expect(page.locator("#tally")).to_have_text("You cast 4 votes")
 
 
-@pytest.mark.parametrize("kind", ["txt", "png"])
-def test_no_name_reaches_the_browser_before_the_vote(serve, visit, kind):
-    contents = TEXTS.values() if kind == "txt" else map(png, ("red", "green", "blue"))
-    files = {f"{name}/task.{kind}": content for name, content in zip(TEXTS, contents, strict=True)}
-    responses = []
-    service = serve(files, token=TOKEN)
-    page = visit(
-        service,
-        f"/{service.settings.voter_fragment}",
-        width=360,
-        before=lambda page: page.on("response", lambda response: responses.append(response)),
-    )
-    on_show(page)
-    seen = [page.url, page.content(), page.evaluate("JSON.stringify(localStorage)")]
-    for response in responses:
-        request = response.request
-        seen += [request.url, request.all_headers(), request.post_data]
-        seen += [response.all_headers(), response.body()]
-    assert any(response.url.endswith("/blind/duels") for response in responses)
-    assert not [name for name in TEXTS if name in str(seen)]
+@WIDTHS
+def test_no_key_that_scrolls_or_types_votes(serve, visit, width):
+    service = serve(FILES, ask_name=True)
+    page = visit(service, width=width)
+    page.get_by_label("What is your name?").press_sequentially("a b t s")
+    page.keyboard.press("ArrowLeft")
+    page.keyboard.press("Enter")
+    first = page.get_by_role("button", name="A is better")
+    for press in (first.click, lambda: first.press("Enter")):  # either leaves the focus there
+        on_show(page)
+        with page.expect_response(DUELS):
+            press()
+        on_show(page)
+        for key in ("Space", "ArrowDown", "ArrowUp", "PageDown", "End", "Control+a"):
+            page.keyboard.press(key)
+    cast(page, "Tie")
+    assert [vote[2] for vote in votes_of(service)] == ["left", "left", "tie"]
+    assert next(service.arena.history()).voter.startswith("a b t s (")
 
-    # It fits a phone.
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    expect(page.locator(".side img")).to_have_count(2 if kind == "png" else 0)
-    for button in page.get_by_role("button").all():
-        expect(button).to_be_in_viewport(ratio=1)
-    page.get_by_role("button", name="A is better").click()
-    [(left, right, _)] = wait_until(lambda: votes_of(service))
-    expect(page.locator("#last")).to_contain_text(f"{left} beat {right}")
+
+@WIDTHS
+def test_undo_retracts_the_last_vote_and_shows_its_duel_again(serve, visit, width):
+    service = serve(FILES)
+    page = visit(service, width=width)
+    first = authors(page)
+    cast(page, "A is better")
+    second = authors(page)
+    page.reload()
+    cast(page, "Undo")
+    assert authors(page) == first
+    expect(page.locator("#tally")).to_be_empty()
+    expect(page.get_by_role("button", name="Undo")).to_be_hidden()
+    cast(page, "B is better")
+    assert authors(page) == second
+    expect(page.locator("#tally")).to_have_text("You cast 1 vote")
+    history = [(vote.outcome, bool(vote.retracted_at)) for vote in service.arena.history()]
+    assert history == [("left", True), ("right", False)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "reveal"),
+    [
+        ("md", None),
+        ("md", True),
+        pytest.param("png", None, marks=pytest.mark.long),
+        pytest.param("wav", False, marks=pytest.mark.long),
+    ],
+)
+def test_no_name_reaches_the_browser_unless_it_is_revealed(serve, visit, kind, reveal):
+    def keep(route):
+        response = route.fetch()
+        seen.extend([route.request.url, response.headers, response.body()])
+        route.fulfill(response=response)
+
+    contents = {"md": TEXTS.values(), "png": map(png, ("red", "tan", "blue"))}
+    made = zip(TEXTS, contents.get(kind, map(wav, (1, 2, 3))), strict=True)
+    files = {f"{name}/task.{kind}": content for name, content in made}
+    service, seen = serve(files, token=TOKEN, reveal=reveal), []
+    link = f"/{service.settings.voter_fragment}"
+    page = visit(service, link, before=lambda page: page.route("**/*", keep))
+    for button in ("Skip", "Undo"):
+        cast(page, button)
+    assert not [name for name in TEXTS if name in str(seen)]
+    cast(page, "A is better")
+    [(left, right, _)] = votes_of(service)
+    seen += [page.content(), page.evaluate("JSON.stringify([localStorage, sessionStorage])")]
+    named = {name for name in TEXTS if name in str(seen)}
+    assert named == ({left, right} if reveal else set())
+    expect(page.locator("#last")).to_contain_text(f"{left} beat {right}" if reveal else "A beat B")
+    page.unroute_all(behavior="ignoreErrors")
 
 
 @pytest.mark.long
-def test_a_double_click_a_held_key_and_a_second_tab_each_count_once(serve, visit):
+@WIDTHS
+def test_a_study_asks_for_a_name_shows_progress_and_ends_with_a_code(serve, visit, axe, width):
+    service = serve(FILES, ask_name=True, quota=2, completion_code="C0DE")
+    page = visit(service, width=width)
+    page.get_by_label("What is your name?").fill(SCRIPT)
+    assert axe(page) == []
+    page.get_by_role("button", name="Start voting").click()
+    for button, tally in (("Tie", 1), ("Skip", 1), ("Tie", 2), ("Undo", 1), ("Tie", 2)):
+        cast(page, button)
+        expect(page.locator("#tally")).to_have_text(f"{tally} of 2 votes")
+        expect(page.locator("#code")).to_be_visible(visible=tally == 2)
+    page.reload()
+    expect(page.locator("#code")).to_have_text("C0DE")
+    assert axe(page) == []
+    page.get_by_role("button", name="Hand over to the next voter").click()
+    page.get_by_label("What is your name?").fill(SCRIPT)
+    page.keyboard.press("Enter")
+    cast(page, "Tie")
+    expect(page.locator("#tally")).to_have_text("1 of 2 votes")
+    assert len({vote.voter for vote in service.arena.history()}) == 2
+
+
+@pytest.mark.long
+@WIDTHS
+def test_a_double_click_and_a_held_key_count_once_and_each_tab_has_its_duel(serve, visit, width):
     service = serve(FILES)
-    page = visit(service)
+    page = visit(service, width=width)
     shown = authors(page)
     page.reload()
-    other_tab = visit(service)
-    assert authors(page) == authors(other_tab) == shown
+    assert authors(page) == shown
+    other_tab = visit(service, width=width)
+    other = authors(other_tab)
+    assert set(other) != set(shown)
     for tab in (page, other_tab):
         with tab.expect_response(VOTES):
             tab.get_by_role("button", name="A is better").dblclick(delay=60)
         on_show(tab)
-    assert votes_of(service) == [(*shown, "left")]
-    expect(other_tab.locator("#tally")).to_have_text("You cast 1 vote")
+    assert votes_of(service) == [(*shown, "left"), (*other, "left")]
+    for tab in (page, other_tab):
+        expect(tab.locator("#tally")).to_have_text("You cast 2 votes")
 
     with page.expect_response(VOTES):
         page.keyboard.down("t")
@@ -94,7 +168,23 @@ def test_a_double_click_a_held_key_and_a_second_tab_each_count_once(serve, visit
     page.keyboard.down("t")  # still held, so this is a repeat
     with page.expect_response(VOTES):
         page.keyboard.press("b")
-    assert [vote[2] for vote in votes_of(service)] == ["left", "tie", "right"]
+    assert [vote[2] for vote in votes_of(service)] == ["left", "left", "tie", "right"]
+
+
+@WIDTHS
+def test_a_slow_vote_shows_that_it_is_being_sent(serve, visit, width):
+    service, held = serve(FILES), []
+    page = visit(service, width=width)
+    page.route(VOTES, lambda route: held.append(route))
+    page.get_by_role("button", name="Tie").click()
+    expect(page.get_by_text("Sending…")).to_be_in_viewport()
+    page.keyboard.press("a")
+    expect(page.get_by_role("button", name="A is better")).to_be_disabled()
+    [route] = held
+    route.continue_()
+    on_show(page)
+    expect(page.get_by_text("Sending…")).to_be_hidden()
+    assert [vote[2] for vote in votes_of(service)] == ["tie"]
 
 
 @pytest.mark.parametrize("arrived", [False, True], ids=["request lost", "answer lost"])
@@ -127,7 +217,9 @@ def test_a_dropped_connection_neither_loses_a_vote_nor_doubles_it(serve, visit, 
 def test_markup_in_names_prompts_and_contents_stays_text(serve, visit):
     tag = "<img src=x onerror=alert(1)>"
     drawing = f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">{SCRIPT}</svg>'
-    service = serve({f"{tag}/{tag}.html": SCRIPT, f"<b>/{tag}.svg": drawing}, question=SCRIPT)
+    service = serve(
+        {f"{tag}/{tag}.html": SCRIPT, f"<b>/{tag}.svg": drawing}, question=SCRIPT, reveal=True
+    )
     page = visit(service)
     assert sorted(on_show(page)) == ["", SCRIPT]
     expect(page.get_by_role("heading", level=1)).to_have_text(SCRIPT)

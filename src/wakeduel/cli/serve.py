@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from wakeduel.cli.terminal import notify
-from wakeduel.core.errors import import_extra
+from wakeduel.core.errors import WakeduelError, import_extra
 
 
 def serve(
@@ -23,13 +23,43 @@ def serve(
         Path | None,
         typer.Option(
             metavar="PATH",
-            help="What voters compare: a folder with one text or image file per item, a folder "
-            "with one subfolder of answers per item, or a text file with one name per line.",
+            help="What voters compare: a table of answers (prompt, model, answer), a folder with "
+            "one text, image, audio, video or PDF file per item, a folder with one subfolder of "
+            "answers per item, or a text file with one name per line.",
         ),
     ] = None,
     question: Annotated[
         str, typer.Option(metavar="TEXT", help="What voters are asked.")
     ] = "Which is better?",
+    ask_name: Annotated[
+        bool, typer.Option("--ask-name", help="Ask each voter for a name, which their votes keep.")
+    ] = False,
+    quota: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Votes for each voter. Then come thanks and a code."),
+    ] = None,
+    completion_code: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT", help="One code for all who finish. By default each gets their own."
+        ),
+    ] = None,
+    reveal: Annotated[
+        bool | None,
+        typer.Option(
+            "--reveal/--no-reveal",
+            help="Show the names after each vote, or withhold them even from programs that vote. "
+            "By default only the page goes without.",
+            show_default=False,
+        ),
+    ] = None,
+    find_best: Annotated[
+        bool,
+        typer.Option(
+            "--find-best",
+            help="Spend the votes on the leaders. A new arena of --items ranks everything.",
+        ),
+    ] = False,
     arena: Annotated[
         str, typer.Option(metavar="NAME", help="The arena of the voting page.")
     ] = "default",
@@ -69,22 +99,33 @@ def serve(
     \b
     Examples:
       wakeduel serve votes.db --items candidates/
+      wakeduel serve votes.db --items answers.jsonl --ask-name --quota 30
       wakeduel serve votes.db --items names.txt --question "Which name is better?"
       wakeduel serve postgresql://localhost/wakeduel --workers 4
     """
     # Before NumPy loads: between small fits its idle threads spin, on the cores that requests need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from wakeduel.files.catalog import Catalog, read_catalog
+    from wakeduel.files.catalog import Catalog
+    from wakeduel.files.items import read_items
+    from wakeduel.policies.registry import DEFAULT_POLICY
     from wakeduel.server.settings import Settings, token_from_environment
 
+    if find_best:
+        if policy is not None:
+            raise WakeduelError("--find-best sets the policy. Give either it or --policy.")
+        policy = DEFAULT_POLICY
     settings = Settings(
         store,
         arena=arena,
-        catalog=Catalog() if items is None else read_catalog(items),
+        catalog=Catalog() if items is None else read_items(items),
         question=question,
         host=host,
         allowed_hosts=tuple(allow_host or ()),
         token=token_from_environment(),
+        reveal=reveal,
+        ask_name=ask_name,
+        quota=quota,
+        completion_code=completion_code,
     )
     service = import_extra("wakeduel.server.run", "server", "wakeduel serve")
 

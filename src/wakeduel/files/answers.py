@@ -31,7 +31,7 @@ _ANSWER = (
 )
 _LABELS = (CATEGORY, "dataset", "subset", "task", "topic", "domain", "subcategory", "language")
 _NESTED = ("messages", "choices", "turns", "prompt")
-_TABLE_FILE = re.compile(r"\.(jsonl?|ndjson|[ct]sv|parquet|xlsx)(\.(gz|bz2|xz|zst|zip))?\Z", re.I)
+TABLE_FILE = re.compile(r"\.(jsonl?|ndjson|[ct]sv|parquet|xlsx)(\.(gz|bz2|xz|zst|zip))?\Z", re.I)
 _QUESTIONS = ("question.jsonl", "questions.jsonl")
 _LAYOUTS = (
     "Give a table with the columns prompt, model and answer, a file for each model, "
@@ -97,6 +97,11 @@ def read_answers(source: object, reading: Reading = _NO_CHOICES) -> Answers:
     return Answers(shared, tuple(models), (summary, *dict.fromkeys(reader.notes), *twins(models)))
 
 
+def benchmark_files(folder: Path) -> list[Path]:
+    """The models' files, where the folder is laid out as AlpacaEval's or Arena-Hard's."""
+    return sorted(folder.glob("*/model_outputs.json")) or _tables(folder / "model_answer")
+
+
 def _by_prompt(rows: Sequence[_Row]) -> list[Prompt]:
     ids = {row.id for row in rows}
     by_id = "" not in ids and len(ids) < len(rows)  # ids that never repeat number the rows
@@ -131,9 +136,7 @@ class _Reader:
             return
         folder = Path(source)
         try:
-            # As AlpacaEval and Arena-Hard keep them.
-            files = sorted(folder.glob("*/model_outputs.json")) or _tables(folder / "model_answer")
-            if not files:
+            if not (files := benchmark_files(folder)):
                 catalog = FolderReader(folder).read()
                 files = _tables(folder) if NO_PROMPT in catalog.answers else []
         except OSError as error:
@@ -150,7 +153,7 @@ class _Reader:
             for model, path in paths.items():
                 answer = catalog.content(model, prompt)
                 if answer.kind != "text" or (wording and wording.kind != "text"):
-                    raise WakeduelError(f"{path} or its prompt is an image. Give texts only.")
+                    raise WakeduelError(f"{path} or its prompt is no text. Give texts only.")
                 text = wording.value if wording else ""
                 yield _Row(str(path), prompt, text, {}, model, answer.value)
 
@@ -177,7 +180,7 @@ class _Reader:
                 labels = {**question.labels, **row.labels}
                 row = row._replace(text=row.text or question.text, labels=labels)
             if path and not _find(header, _MODEL):
-                stem = _TABLE_FILE.sub("", path.name)
+                stem = TABLE_FILE.sub("", path.name)
                 row = row._replace(model=path.parent.name if stem == "model_outputs" else stem)
             if row.answer and not row.text:
                 raise WakeduelError(
@@ -283,7 +286,7 @@ def _holds_answers(header: Header) -> bool:
 
 
 def _tables(folder: Path) -> list[Path]:
-    files = (path for path in folder.glob("[!.]*") if _TABLE_FILE.search(path.name))
+    files = (path for path in folder.glob("[!.]*") if TABLE_FILE.search(path.name))
     return sorted(path for path in files if path.name not in _QUESTIONS)
 
 

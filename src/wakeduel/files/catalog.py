@@ -1,10 +1,10 @@
 """What `--items` holds: the items, their prompts, and which item answers which."""
 
 import os
-import random
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,7 +16,8 @@ from wakeduel.files.content import (
     UnusableFileError,
     check_file,
     decode,
-    is_image,
+    inspect_file,
+    kind_of,
     read_content,
 )
 from wakeduel.files.databases import refuse_database
@@ -25,58 +26,70 @@ PROMPTS_FOLDER = "_prompts"
 NO_PROMPT = ""
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]*")
 _LAYOUTS = (
-    "Give a folder with one text or image file per item, a folder with one subfolder per item "
-    "whose files have matching names, or a text file with one name per line."
+    "Give a folder with one file per item, a folder with one subfolder per item whose files have "
+    "matching names, a table of answers, or a text file with one name per line."
 )
+_LEFT_BY_PROGRAMS = re.compile(r"desktop\.ini|(eh)?thumbs\.db|~\$.*|.*(~|\.(bak|tmp|swp))", re.I)
+_ABOUT_ITEMS = re.compile(
+    r"(meta(data)?|manifest|prompts?)\.(txt|md|jsonl?|[ct]sv|ya?ml|toml|xml)", re.I
+)
+_ABOUT_FOLDER = ("README", "LICENSE", "LICENCE")
+_DATA = re.compile(r"\.(jsonl?|[ct]sv|ya?ml|toml|xml|xmp|ini|log)", re.I)
 
 
 @dataclass(frozen=True)
 class Catalog:
-    """Without a `root` there are no files, and an item is shown as its name.
+    """Without `answers`, an item is shown as its name.
 
     Without `names` too, every item of the arena is.
     """
 
     names: frozenset[str] = frozenset()
-    root: Path | None = None
-    #: For each prompt, the file of each item that answers it.
-    answers: Mapping[str, Mapping[str, Path]] = field(default_factory=dict)
-    wordings: Mapping[str, Path] = field(default_factory=dict)
+    #: The real path of the folder that holds the files, if there are any.
+    root: Path = Path()
+    #: For each prompt, the file or the Markdown of each item that answers it.
+    answers: Mapping[str, Mapping[str, Path | str]] = field(default_factory=dict)
+    wordings: Mapping[str, Path | str] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
+    #: For each prompt that has any, such as its category.
+    labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
-    def draw(self, active: Collection[str]) -> tuple[str, list[str]] | None:
-        """A random prompt that two or more active items answer, and those items."""
-        prompts = list(self.answers) or [NO_PROMPT]
-        random.shuffle(prompts)
-        for prompt in prompts:
-            available = [name for name in active if self.offers(name, prompt)]
-            if len(available) >= 2:
-                return prompt, available
-        return None
+    @property
+    def prompts(self) -> list[str]:
+        return list(self.answers) or [NO_PROMPT]
 
     def offers(self, name: str, prompt: str) -> bool:
         """Whether the item can be shown now: its file may have gone since the start."""
-        if self.root is None:
+        if not self.answers:
             return prompt == NO_PROMPT and (not self.names or name in self.names)
         try:
-            check_file(self.answers[prompt][name], self.root)
+            if isinstance(answer := self.answers[prompt][name], Path):
+                check_file(answer, self.root)
         except (KeyError, UnusableFileError):
             return False
         return True
 
+    def shows(self, name: str) -> bool:
+        """Whether voters can be shown the item now, on any prompt."""
+        return any(self.offers(name, prompt) for prompt in self.prompts)
+
+    def is_text(self, name: str, prompt: str) -> bool:
+        answer = self.answers[prompt][name]
+        return isinstance(answer, str) or kind_of(answer) == "text"
+
     def content(self, name: str, prompt: str) -> Content:
-        if self.root is None:
-            return Content("text", name)
-        return read_content(self.answers[prompt][name], self.root)
+        return self._read(self.answers[prompt][name]) if self.answers else Content("text", name)
 
     def wording(self, prompt: str) -> Content | None:
-        """The prompt as the voter reads it: its own file, or else its name."""
-        if self.root is not None and prompt in self.wordings:
-            try:
-                return read_content(self.wordings[prompt], self.root)
-            except UnusableFileError:
-                pass
+        """The prompt as the voter reads it: its own text or file, or else its name."""
+        with suppress(KeyError, UnusableFileError):
+            return self._read(self.wordings[prompt])
         return Content("text", prompt) if prompt else None
+
+    def _read(self, source: Path | str) -> Content:
+        if isinstance(source, str):
+            return Content("text", source, "markdown")
+        return read_content(source, self.root)
 
 
 def read_catalog(path: Path) -> Catalog:
@@ -130,9 +143,7 @@ class FolderReader:
                 wordings = self._usable(self._entries(self._root / PROMPTS_FOLDER)[1], "")
         else:
             self._leave_out(folders, "no two subfolders have a file of the same name")
-            readmes = [path for path in files if path.stem.upper() == "README"]
-            self._leave_out(readmes, "a README is no item")
-            answers[NO_PROMPT] = self._usable([p for p in files if p not in readmes], None)
+            answers[NO_PROMPT] = self._usable(self._without_companions(files), None)
         names = frozenset(name for paths in answers.values() for name in paths)
         return Catalog(names, self._root, dict(answers), wordings, self._notices())
 
@@ -142,7 +153,11 @@ class FolderReader:
         for path in sorted(folder.iterdir()):
             if path.name.startswith(".") or path.name == "__MACOSX":
                 continue
-            if not path.is_dir():
+            if _LEFT_BY_PROGRAMS.fullmatch(path.name):
+                self._leave_out([path], "a program left it there")
+            elif _ABOUT_ITEMS.fullmatch(path.name) and folder.name != PROMPTS_FOLDER:
+                self._leave_out([path], "by its name it describes the items (if not, rename it)")
+            elif not path.is_dir():
                 files.append(path)
             elif Path(os.path.realpath(path)).is_relative_to(self._root):
                 folders.append(path)
@@ -150,13 +165,21 @@ class FolderReader:
                 self._leave_out([path], "it is a link that leads out of the items folder")
         return folders, files
 
+    def _without_companions(self, files: list[Path]) -> list[Path]:
+        about = {path for path in files if path.stem.upper() in _ABOUT_FOLDER}
+        self._leave_out(sorted(about), "a README or a licence is no item")
+        if sum(kind_of(path) != "text" for path in files) > 1:
+            data = {path for path in files if _DATA.fullmatch(path.suffix)} - about
+            self._leave_out(sorted(data), "among images or recordings, a file of data is no item")
+            about |= data
+        return [path for path in files if path not in about]
+
     def _usable(self, paths: list[Path], item: str | None) -> dict[str, Path]:
         """The files that can be shown, by stem. Without an `item`, each file is its own."""
         usable: dict[str, Path] = {}
         for path in paths:
             try:
-                check_file(path, self._root)
-                text = "" if is_image(path) else read_content(path, self._root).value
+                text = inspect_file(path, self._root)
             except UnusableFileError as error:
                 self._leave_out([path], str(error))
                 continue
@@ -165,7 +188,7 @@ class FolderReader:
                     f"{self._list([other, path])} both stand for {quoted(stem)}. "
                     "Rename or remove one."
                 )
-            if _mentions(text, stem if item is None else item):
+            if mentions(text, stem if item is None else item):
                 self._telltales.append(path)
         return usable
 
@@ -189,5 +212,5 @@ def _stem(path: Path) -> str:
     return path.stem if _EXTENSION.fullmatch(path.suffix) else path.name
 
 
-def _mentions(text: str, name: str) -> bool:
+def mentions(text: str, name: str) -> bool:
     return len(name) > 2 and bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.I))

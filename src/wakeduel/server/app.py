@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI
 
 from wakeduel import Store, __version__
-from wakeduel.server import api, blind, monitoring, overview, pages
+from wakeduel.server import api, blind, monitoring, overview, pages, showing
 from wakeduel.server.arenas import Arenas
 from wakeduel.server.guards import Guards
 from wakeduel.server.refusals import answer_errors
@@ -37,7 +37,7 @@ def create_app(settings: Settings, store: Store) -> FastAPI:
     app.state.arenas = Arenas(store)
     app.state.results = SharedResults()
     app.state.throttle = Throttle()
-    for module in (monitoring, api, blind, overview, pages):
+    for module in (monitoring, api, blind, showing, overview, pages):
         app.include_router(module.router)
     answer_errors(app)
     app.add_middleware(Guards, settings=settings)

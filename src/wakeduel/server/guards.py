@@ -21,20 +21,24 @@ _LINGER_SECONDS = 5
 _READING = ("GET", "HEAD")
 # Whatever is not listed here needs the token. These hold no names and no votes.
 _OPEN_PATHS = ("/", "/leaderboard", "/leaderboard/", "/healthz", "/openapi.json")
-_OPEN_PREFIX = "/static/"
+# Its URLs hold a pass, which the route checks.
+_MEDIA_PREFIX = "/media/"
+_OPEN_PREFIXES = ("/static/", _MEDIA_PREFIX)
 _VOTER_PREFIX = "/blind/"
 _HEADERS = [
     (
         b"content-security-policy",
         b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
         b"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-        b"require-trusted-types-for 'script'",
+        b"media-src 'self'; frame-src 'self'; require-trusted-types-for 'script'",
     ),
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
     (b"cross-origin-resource-policy", b"same-origin"),
     (b"cache-control", b"no-store"),
 ]
+# The voting page frames a PDF, and the browser's viewer needs more than a page may have.
+_MEDIA_HEADERS = [(b"content-security-policy", b"frame-ancestors 'self'"), *_HEADERS[1:]]
 
 
 class Guards:
@@ -57,7 +61,8 @@ class Guards:
 
         async def send_protected(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message.get("headers", ()), *_HEADERS]
+                added = _MEDIA_HEADERS if scope["path"].startswith(_MEDIA_PREFIX) else _HEADERS
+                message["headers"] = [*message.get("headers", ()), *added]
             await send(message)
 
         headers = {key: value.decode("latin-1") for key, value in scope["headers"]}
@@ -96,7 +101,7 @@ class Guards:
             )
 
     def _check_token(self, path: str, authorization: str) -> None:
-        if self._token is None or path in _OPEN_PATHS or path.startswith(_OPEN_PREFIX):
+        if self._token is None or path in _OPEN_PATHS or path.startswith(_OPEN_PREFIXES):
             return
         if _bears(authorization, self._token):
             return

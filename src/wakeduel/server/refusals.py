@@ -1,7 +1,8 @@
 """The one JSON form of every error: {"error": {"code", "message"}}."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -36,6 +37,18 @@ class RefusalError(Exception):
 
 def unavailable(message: str) -> RefusalError:
     return RefusalError(503, "unavailable", message, {"Retry-After": "1"})
+
+
+@contextmanager
+def discretion() -> Iterator[None]:
+    """The arena's own messages name items and the store, so a voter gets none of them."""
+    try:
+        yield
+    except StoreUnavailableError:
+        raise unavailable("The service cannot reach its store.") from None
+    except WakeduelError as error:
+        log.warning("A voter could not be served: %s", error)
+        raise unavailable("The service could not handle this duel. Its log says why.") from None
 
 
 def answer_errors(app: FastAPI) -> None:

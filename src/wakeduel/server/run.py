@@ -24,6 +24,9 @@ from wakeduel.server.monitoring import FOLDER_VARIABLE
 from wakeduel.server.protocol import BACKLOG, server_config
 from wakeduel.server.settings import Settings, ip_address
 
+#: For a new arena of given items. The usual default would show little but the leaders.
+RANKING_POLICY = "active-rank"
+
 
 @dataclass(frozen=True)
 class Links:
@@ -85,9 +88,11 @@ def run(
 
 def prepare(settings: Settings, store: Store, policy: str | None = None) -> Arena:
     """Create what a service starts with. Items that the arena knows keep their state."""
-    arena = Arena(store, policy, name=settings.arena)
+    arena, names = Arena(store, policy, name=settings.arena), settings.catalog.names
     Arena(store, name="default")
-    if names := settings.catalog.names:
+    if names and arena.created and policy is None:
+        arena.set_policy(RANKING_POLICY)
+    if names:
         arena.add(*sorted(names))
     return arena
 

@@ -33,8 +33,19 @@ class Settings:
     host: str = "127.0.0.1"
     allowed_hosts: tuple[str, ...] = ()
     token: str | None = field(default=None, repr=False)
+    #: Who gets the names after a vote: everyone, nobody, or with None, programs but not the page.
+    reveal: bool | None = None
+    ask_name: bool = False
+    #: Votes for each voter.
+    quota: int | None = None
+    completion_code: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        if (code := self.completion_code) is not None:
+            if not code.strip() or printable(code) != code:
+                raise WakeduelError(f"--completion-code takes a line of text, not {quoted(code)}.")
+            if self.quota is None:
+                raise WakeduelError("Voters get the code when they are done. Add --quota N.")
         if not self.question.strip() or printable(self.question) != self.question:
             raise WakeduelError(f"--question takes one line of text, not {quoted(self.question)}.")
         for name in self.allowed_hosts:
@@ -72,13 +83,14 @@ class Settings:
         items, prompts = len(self.catalog.names), len(self.catalog.answers.keys() - {NO_PROMPT})
         if not items:
             shown = "its active items by name (--items hides names behind files)"
-        elif self.catalog.root is None:
+        elif not self.catalog.answers:
             shown = f"{items:,} names"
         else:
             shown = f"{items:,} items, blind" + (
                 f", on {counted(prompts, 'prompt')}" * (prompts > 0)
             )
-        return f"Serving the arena {quoted(self.arena)}. Voters compare {shown}."
+        each = f", with {counted(self.quota, 'vote')} each" if self.quota else ""
+        return f"Serving the arena {quoted(self.arena)}. Voters compare {shown}{each}."
 
     def notices(self, items: "Sequence[Item]") -> list[str]:
         """What the organiser should know at the start, given the arena's items."""

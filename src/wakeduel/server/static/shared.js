@@ -1,4 +1,4 @@
-// Names and content only ever reach a page as text: there is no innerHTML, and the CSP forbids it.
+// Names only ever reach a page as text. The CSP forbids innerHTML, but for sanitised Markdown.
 
 export const byId = (id) => document.getElementById(id);
 export const sleep = (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000));

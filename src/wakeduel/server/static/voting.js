@@ -1,155 +1,193 @@
 import { byId, call, counted, element, memory, setText, sleep } from "./shared.js";
+import { LETTERS, SIDES, awaitChoice, showSending } from "./voting-ballot.js";
+import { enlarge, render } from "./voting-content.js";
 
-const KEYS = { arrowleft: "left", a: "left", arrowright: "right", b: "right", t: "tie", s: "skip" };
-const SIDES = ["left", "right"];
-// Long enough to read the names, and to keep a double click off the next duel.
-const REVEAL_SECONDS = 0.7;
-// On a phone, images and longer texts go one above the other.
-const SHORT_TEXT = 40;
+// Long enough to see the choice, and to keep a double click off the next duel.
+const PAUSE_SECONDS = 0.6;
+// On a phone, all but texts as short as this go one above the other.
+const SHORT_TEXT = 24;
+const SHORT_PROMPT = 120;
 // After any other refusal, such as of an outdated link, the vote is kept for the next visit.
-const FINAL_REFUSALS = ["conflict", "not_found", "invalid"];
+const FINAL_REFUSALS = ["conflict", "not_found", "invalid", "finished"];
 
 // The key is in the fragment, which a browser sends to no server, so it is in no log.
 const secret = new URLSearchParams(location.hash.slice(1)).get("key")?.replace(/[^\w]/g, "");
 const saved = memory("localStorage");
+// This tab's `requests` (the duel on show, then any that an undo put off) and its `last` answer.
+const tab = memory("sessionStorage");
 const voter = saved.get("voter") ?? saved.set("voter", randomId());
-const buttons = [...document.querySelectorAll("[data-outcome]")];
-let choose = null;
+const requests = () => tab.get("requests") ?? [];
+const pathOf = (id, action) => `blind/duels/${encodeURIComponent(id)}/${action}`;
 
 function randomId() {
   const bytes = crypto.getRandomValues(new Uint8Array(12));
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
-// Both requests are safe to repeat, so a failure that may pass is simply tried again.
-async function insist(path, body, reassurance) {
+// Every request is safe to repeat, so a failure that may pass is simply tried again.
+async function insist(path, body, reassurance = "Trying again…") {
   for (let wait = 0.5; ; wait = Math.min(2 * wait, 5)) {
     const answer = await call(path, { secret, body: { voter, ...body }, patience: 10 * wait + 15 });
     if (answer.data || !(answer.status === 0 || answer.status === 429 || answer.status >= 500)) {
       setText(byId("trouble"), "");
       return answer;
     }
-    setText(byId(byId("duel").hidden ? "blank-text" : "trouble"), `${answer.error.message} ${reassurance}`);
+    const trouble = `${answer.error.message} ${reassurance}`;
+    if (byId("duel").hidden) showBlank("One moment", trouble);
+    else setText(byId("trouble"), trouble);
     await sleep(answer.retryAfter || wait);
   }
 }
 
-// The request id stays until its duel is answered, so a reload shows the same duel.
+// Null once the voter is done. A request id stays until its duel is closed, so a reload keeps it.
 async function fetchDuel() {
   for (;;) {
-    const request = saved.get("request") ?? saved.set("request", randomId());
-    const { data, error } = await insist("blind/duels", { request_id: request }, "Trying again…");
-    if (data) return data;
-    if (error.code === "stale") {
-      saved.set("request", null);
-      continue;
+    const [request] = requests().length ? requests() : tab.set("requests", [randomId()]);
+    const { data, error } = await insist("blind/duels", { request_id: request, name: saved.get("name") });
+    if (data) {
+      noteProgress(data.progress);
+      return data;
     }
-    showBlank(error.code === "too_few_items" ? "Nothing to vote on right now" : "Cannot vote", error.message);
-    await sleep(3);
+    if (error.code === "stale") {
+      tab.set("requests", requests().slice(1));
+    } else if (error.code === "name_needed") {
+      saved.set("name", await askName());
+    } else {
+      const { data: progress } = await insist("blind/progress");
+      if (progress) noteProgress(progress);
+      if (progress?.code) return null;
+      showBlank(error.code === "too_few_items" ? "Nothing to vote on right now" : "Cannot vote", error.message);
+      await sleep(3);
+    }
   }
 }
 
 // A vote is written down before it is sent, and crossed out only once the service has answered.
-async function sendVote(id, outcome) {
+async function sendVote(id, outcome, reveal = false) {
   saved.set("unsent", { ...saved.get("unsent"), [id]: outcome });
-  const path = `blind/duels/${encodeURIComponent(id)}/vote`;
-  const answer = await insist(path, { outcome }, "Your vote is kept, and will be sent.");
-  if (answer.error && !FINAL_REFUSALS.includes(answer.error.code)) return answer;
-  const { [id]: sent, ...unsent } = saved.get("unsent") ?? {};
-  saved.set("unsent", unsent);
-  saved.set("request", null);
-  // Another tab may have shown the same duel.
-  if (answer.data && sent && outcome !== "skip" && saved.get("counted") !== id) {
-    saved.set("counted", id);
-    saved.set("votes", saved.get("votes") + 1);
+  const { data, error } = await insist(pathOf(id, "vote"), { outcome, reveal }, "Your vote is kept, and will be sent.");
+  if (!error || FINAL_REFUSALS.includes(error.code)) {
+    const { [id]: _, ...unsent } = saved.get("unsent") ?? {};
+    saved.set("unsent", unsent);
   }
-  return answer;
+  tab.set("last", data ? { id, outcome } : null);
+  showLast(error?.message, data);
+  return data;
+}
+
+async function undo() {
+  const { data, error } = await insist(pathOf(tab.get("last").id, "undo"));
+  if (data) tab.set("requests", [data.request_id, ...requests()]);
+  tab.set("last", null);
+  showLast(error?.message ?? "Taken back. Choose again.");
+}
+
+function askName() {
+  showScreen("welcome");
+  byId("voter-name").focus();
+  return new Promise((resolve) => {
+    byId("welcome").onsubmit = (event) => {
+      event.preventDefault();
+      resolve(byId("voter-name").value.trim());
+    };
+  });
+}
+
+function showScreen(id) {
+  for (const screen of document.querySelectorAll(".screen")) screen.hidden = screen.id !== id;
+  if (id !== "duel") for (const player of document.querySelectorAll("audio, video")) player.pause();
 }
 
 function showBlank(title, text) {
   setText(byId("blank-title"), title);
   setText(byId("blank-text"), text);
-  byId("blank").hidden = false;
-  byId("duel").hidden = true;
+  showScreen("blank");
 }
 
-async function render(content, description) {
-  if (content.kind === "text") return content.value.trim() ? content.value : element("em", "(empty)");
-  const image = Object.assign(new Image(), { src: content.value, alt: description });
-  return image.decode().then(
-    () => image,
-    () => element("em", "This image cannot be shown. Please skip."),
-  );
-}
-
-async function showDuel(duel) {
-  const [prompt, ...sides] = await Promise.all([
-    duel.prompt ? render(duel.prompt, "The prompt") : "",
-    render(duel.left, "Image A"),
-    render(duel.right, "Image B"),
-  ]);
-  setText(byId("question"), duel.question);
-  byId("prompt").replaceChildren(prompt);
-  if (duel.blind && !byId("last").textContent) setText(byId("last"), "The names appear once you have voted.");
-  SIDES.forEach((side, index) => {
-    byId(side).classList.remove("chosen");
-    byId(side).querySelector(".name").textContent = "";
-    byId(side).querySelector(".name").hidden = !duel.blind;
-    byId(side).querySelector(".content").replaceChildren(sides[index]);
-  });
-  const long = sides.some((side) => side instanceof Image || side.length > SHORT_TEXT);
-  document.querySelector(".sides").classList.toggle("long", long);
-  byId("blank").hidden = true;
-  byId("duel").hidden = false;
+function showThanks() {
+  setText(byId("code"), saved.get("progress").code);
+  byId("next-voter").hidden = !saved.get("name");
+  showScreen("thanks");
+  byId("thanks").querySelector("h1").focus();
   scrollTo(0, 0);
 }
 
-function showTally() {
-  const votes = saved.get("votes");
-  setText(byId("tally"), votes ? `You cast ${counted(votes, "vote")}` : "");
+async function showDuel(duel) {
+  const [prompt, ...contents] = await Promise.all([
+    duel.prompt ? render(duel.prompt, "of the prompt") : "",
+    ...SIDES.map((side) => render(duel[side], LETTERS[side])),
+  ]);
+  const isShort = ({ kind, value }, most) => kind === "text" && value.length <= most;
+  setText(byId("question"), duel.question);
+  byId("repeat").hidden = !duel.repeat;
+  byId("prompt").replaceChildren(prompt);
+  byId("prompt").hidden = !duel.prompt;
+  byId("prompt").classList.toggle("short", Boolean(duel.prompt) && isShort(duel.prompt, SHORT_PROMPT));
+  SIDES.forEach((side, index) => {
+    byId(side).classList.remove("chosen");
+    byId(side).querySelector(".name").textContent = "";
+    byId(side).querySelector(".content").replaceChildren(contents[index]);
+    byId(side).querySelector(".enlarge").hidden = !byId(side).querySelector("img");
+  });
+  byId("duel").classList.toggle("long", !SIDES.every((side) => isShort(duel[side], SHORT_TEXT)));
+  showScreen("duel");
+  scrollTo(0, 0);
 }
 
-function showAnswer(outcome, { data, error }) {
-  showTally();
-  if (error) return setText(byId("last"), error.message);
-  if (outcome === "skip") return setText(byId("last"), "Skipped.");
-  for (const side of SIDES) byId(side).querySelector(".name").textContent = data[side];
-  const [a, b] = SIDES.map((side) => element("bdi", data[side]));
+// The service does the counting. Its figure is saved only to reach the voter's other tabs.
+function noteProgress(progress) {
+  showProgress(saved.set("progress", progress));
+}
+
+function showProgress({ votes, quota }) {
+  const tally = quota ? `${Math.min(votes, quota)} of ${counted(quota, "vote")}` : `You cast ${counted(votes, "vote")}`;
+  setText(byId("tally"), votes || quota ? tally : "");
+  Object.assign(byId("progress"), { hidden: !quota, max: quota ?? 1, value: votes });
+}
+
+function showLast(message, names) {
+  const last = tab.get("last");
+  byId("undo").hidden = !last;
+  if (message || !last) return setText(byId("last"), message ?? "");
+  if (last.outcome === "skip") return setText(byId("last"), "Skipped.");
+  const [a, b] = SIDES.map((side) => element("bdi", names?.[side] ?? LETTERS[side]));
   const words = { left: [a, " beat ", b], right: [b, " beat ", a], tie: [a, " tied with ", b] };
-  byId("last").replaceChildren("Your last vote: ", ...words[outcome], ".");
+  byId("last").replaceChildren("Your last vote: ", ...words[last.outcome], ".");
 }
 
-async function awaitChoice() {
-  for (const button of buttons) button.removeAttribute("aria-disabled");
-  const outcome = await new Promise((resolve) => (choose = resolve));
-  // Not `disabled`, which would take the keyboard's focus away.
-  for (const button of buttons) button.setAttribute("aria-disabled", "true");
+async function vote(duel, outcome) {
   for (const side of SIDES) byId(side).classList.toggle("chosen", [side, "tie"].includes(outcome));
-  return outcome;
+  showSending(outcome);
+  const names = await sendVote(duel.id, outcome, duel.reveal && duel.blind);
+  showSending(null);
+  if (names) tab.set("requests", requests().slice(1));
+  for (const side of SIDES) setText(byId(side).querySelector(".name"), names?.[side] ?? "");
 }
 
-for (const button of buttons) button.addEventListener("click", () => choose?.(button.dataset.outcome));
-
-addEventListener("keydown", (event) => {
-  const outcome = KEYS[event.key?.toLowerCase()];
-  // A held key is one vote.
-  if (event.repeat && (outcome || event.key === "Enter")) return event.preventDefault();
-  if (!outcome || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.shiftKey && event.key.startsWith("Arrow")) return;
-  event.preventDefault();
-  choose?.(outcome);
+for (const side of SIDES) {
+  byId(side).querySelector(".enlarge").addEventListener("click", () => enlarge(byId(side).querySelector("img")));
+}
+byId("next-voter").addEventListener("click", () => {
+  for (const key of ["voter", "name", "progress"]) saved.set(key, null);
+  for (const key of ["requests", "last"]) tab.set(key, null);
+  location.reload();
 });
-
+addEventListener("storage", () => {
+  if (saved.get("voter") !== voter) location.reload();
+  else if (saved.get("progress")) showProgress(saved.get("progress"));
+});
 addEventListener("hashchange", () => location.reload());
 byId("to-leaderboard").hidden = Boolean(secret);
-showTally();
 
-for (const [id, outcome] of Object.entries(saved.get("unsent") ?? {})) {
-  showAnswer(outcome, await sendVote(id, outcome));
+// A tab that is opened from another starts with a copy of its storage.
+if (performance.getEntriesByType("navigation")[0]?.type !== "reload") {
+  for (const key of ["requests", "last"]) tab.set(key, null);
 }
+showLast();
+for (const [id, outcome] of Object.entries(saved.get("unsent") ?? {})) await sendVote(id, outcome);
 for (let duel = await fetchDuel(); ; ) {
-  await showDuel(duel);
-  const outcome = await awaitChoice();
-  showAnswer(outcome, await sendVote(duel.id, outcome));
-  [duel] = await Promise.all([fetchDuel(), sleep(REVEAL_SECONDS)]);
+  await (duel ? showDuel(duel) : showThanks());
+  const outcome = await awaitChoice({ duel });
+  await (outcome === "undo" ? undo() : vote(duel, outcome));
+  [duel] = await Promise.all([fetchDuel(), sleep(outcome === "undo" ? 0 : PAUSE_SECONDS)]);
 }

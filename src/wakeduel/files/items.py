@@ -1,0 +1,76 @@
+"""What `--items` names: files or names, or the answers that a judge would read."""
+
+import re
+from pathlib import Path
+
+from wakeduel.core.errors import WakeduelError, counted, quoted
+from wakeduel.files.answers import TABLE_FILE, Answers, benchmark_files, read_answers
+from wakeduel.files.catalog import Catalog, mentions, read_catalog
+from wakeduel.files.databases import belongs_to_database
+from wakeduel.files.media import MEDIA
+
+_HEADER_OF_ANSWERS = re.compile(rb"(prompt|question|instruction|answer|response|output)", re.I)
+# An arena takes no longer one as a vote's prompt.
+_LONGEST_ID = 100_000
+
+
+def read_items(path: Path) -> Catalog:
+    try:
+        answers = _folder_of_tables(path) if path.is_dir() else _table(path)
+    except OSError as error:
+        raise WakeduelError(f"Cannot read {error.filename or path}: {error.strerror}.") from None
+    return read_catalog(path) if answers is None else _as_catalog(answers)
+
+
+def _table(path: Path) -> Answers | None:
+    if not (TABLE_FILE.search(path.name) and path.is_file()) or belongs_to_database(path):
+        return None
+    if path.suffix.lower() in (".csv", ".tsv"):  # a list of names may be called that, too
+        with path.open("rb") as file:
+            start = file.read(4096).replace(b"\0", b"")
+        columns = re.split(rb"[,;\t|]", start.lstrip().partition(b"\n")[0])
+        if len(columns) < 2 or not any(map(_HEADER_OF_ANSWERS.search, columns)):
+            return None
+    return read_answers(path)
+
+
+def _folder_of_tables(folder: Path) -> Answers | None:
+    if benchmark_files(folder):
+        return read_answers(folder)
+    entries = [path for path in folder.glob("[!.]*") if path.stem.upper() != "README"]
+    tables = [path for path in entries if TABLE_FILE.search(path.name)]
+    if 2 * len(tables) <= len(entries) or any(path.suffix.lower() in MEDIA for path in entries):
+        return None
+    try:
+        return read_answers(folder)
+    except WakeduelError:
+        # Voters may be meant to compare JSON or CSV files as they are, but hardly JSON lines.
+        if all(path.suffix.lower() in (".json", ".csv", ".tsv") for path in tables):
+            return None
+        raise
+
+
+def _as_catalog(answers: Answers) -> Catalog:
+    prompts = {prompt.id: prompt for prompt in answers.prompts}
+    if long := [name for name in prompts if len(name) > _LONGEST_ID]:
+        raise WakeduelError(
+            f"The prompt {quoted(long[0])} is too long to keep with each vote. "
+            "Give each prompt a short id, in a column prompt_id."
+        )
+    notices = list(answers.notes[1:])  # the first is a summary, and the service gives its own
+    telltales = [
+        f"{quoted(model)} on {quoted(prompt.id)}"
+        for prompt in answers.prompts
+        for model, answer in prompt.answers.items()
+        if mentions(answer, model)
+    ]
+    if telltales:
+        some = counted(len(telltales), "answer")
+        notices.append(f"Voters can read the item's name in {some} (first: {telltales[0]}).")
+    return Catalog(
+        frozenset(answers.models),
+        answers={name: prompt.answers for name, prompt in prompts.items()},
+        wordings={name: prompt.text for name, prompt in prompts.items() if prompt.text},
+        notices=tuple(notices),
+        labels={name: prompt.labels for name, prompt in prompts.items()},
+    )

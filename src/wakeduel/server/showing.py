@@ -1,0 +1,79 @@
+"""A duel's contents as the voting page gets them, and the route for the large ones."""
+
+import hmac
+from pathlib import Path
+from typing import Literal
+
+from fastapi import APIRouter, Request
+from fastapi.responses import FileResponse
+from pydantic import BaseModel, Field
+
+from wakeduel import Duel
+from wakeduel.core.errors import NotFoundError
+from wakeduel.files.catalog import NO_PROMPT, Catalog
+from wakeduel.files.content import Content, UnusableFileError, check_file, kind_of
+from wakeduel.files.media import MEDIA, Kind
+from wakeduel.server.api import arenas_of
+from wakeduel.server.arenas import in_thread
+from wakeduel.server.markup import as_html
+from wakeduel.server.refusals import RefusalError, discretion
+from wakeduel.server.settings import Settings
+
+router = APIRouter(include_in_schema=False)
+Part = Literal["prompt", "left", "right"]
+_STREAMED = ("audio", "video", "pdf")
+
+
+class Shown(BaseModel):
+    kind: Kind
+    value: str = Field(
+        description="The text; an image as a `data:` URL; else a URL, relative to the voting page."
+    )
+    html: str | None = Field(default=None, description="Markdown, rendered and sanitised.")
+    code: bool | None = Field(default=None, description="True where the text is source code.")
+
+
+def show(settings: Settings, duel: Duel, part: Part, content: Content) -> Shown:
+    if content.kind in _STREAMED:
+        return Shown(kind=content.kind, value=f"media/{duel.id}/{_pass(settings, duel.id)}/{part}")
+    if content.style == "markdown":
+        return Shown(kind="text", value=content.value, html=as_html(content.value))
+    if content.style == "code":
+        return Shown(kind="text", value=content.value, code=True)
+    return Shown(kind=content.kind, value=content.value)
+
+
+@router.api_route("/media/{id}/{given}/{part}", methods=["GET", "HEAD"])
+async def media(request: Request, id: str, given: str, part: Part) -> FileResponse:
+    """A player sends no token, so the URL holds a pass to this one duel."""
+    settings: Settings = request.app.state.settings
+    absent = RefusalError(404, "not_found", "The service does not know that file.")
+    if not hmac.compare_digest(given.encode(), _pass(settings, id).encode()):
+        raise absent
+    with discretion():
+        arena = await arenas_of(request).get(settings.arena)
+        try:
+            duel = await in_thread(arena.duel, id)
+            return await in_thread(_file, settings.catalog, duel, part)
+        except (NotFoundError, KeyError, UnusableFileError):
+            raise absent from None
+
+
+def _file(catalog: Catalog, duel: Duel, part: Part) -> FileResponse:
+    prompt = duel.prompt or NO_PROMPT
+    path = (
+        catalog.wordings[prompt]
+        if part == "prompt"
+        else catalog.answers[prompt][getattr(duel, part)]
+    )
+    if not (isinstance(path, Path) and kind_of(path) in _STREAMED):
+        raise KeyError(part)
+    real = check_file(path, catalog.root)
+    # When a file was made may tell whose it is.
+    undated = {"Last-Modified": "Thu, 01 Jan 1970 00:00:00 GMT"}
+    return FileResponse(real, headers=undated, media_type=MEDIA[path.suffix.lower()].type)
+
+
+def _pass(settings: Settings, duel_id: str) -> str:
+    """It follows from the token, so a new token revokes it."""
+    return hmac.new(f"media {settings.token}".encode(), duel_id.encode(), "sha256").hexdigest()[:32]
