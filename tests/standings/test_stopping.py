@@ -155,7 +155,8 @@ def test_the_bars_leave_room_for_every_item_that_may_join():
     cleared = (~decision.is_rival(False, 0.0, wealth, k, 0.05) for k in items)
     assert 0.015 < sum(1 / wealth[flags.argmax()] for flags in cleared) < 0.02
     out = (decision.is_ruled_out(0.0, wealth, k, 0.0) for k in items)
-    assert 0.015 < sum(1 / wealth[flags.argmax()] for flags in out) < 0.02
+    pooled = 1 / wealth[decision.is_ruled_out(wealth, 0.0, 2, 0.0).argmax()]
+    assert 0.035 < pooled + sum(1 / wealth[flags.argmax()] for flags in out) < 0.039
 
 
 @pytest.mark.long

@@ -19,6 +19,8 @@ from wakeduel.core.errors import WakeduelError, quoted
 Flags = NDArray[np.bool_]
 
 _BAR = 26.0
+# The pooled record rules out most items, so most of the stake goes there.
+_ON_POOLED = 0.8
 
 
 def check_within(within: object) -> float:
@@ -45,7 +47,8 @@ def is_ruled_out(overall: Floats, one_by_one: Floats, items: int, within: float)
     `overall` is the bet that it loses on its pooled record against them, and `one_by_one` the sum
     of the bets that it loses to each.
     """
-    return (overall + allowance(items) * one_by_one) / 2 >= (2 * _BAR if within else _BAR)
+    evidence = _ON_POOLED * overall + (1.0 - _ON_POOLED) * allowance(items) * one_by_one
+    return evidence >= (2 * _BAR if within else _BAR)
 
 
 def is_rival(ruled_out: Flags, threat: Floats, holding: Floats, items: int, within: float) -> Flags:

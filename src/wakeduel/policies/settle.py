@@ -29,11 +29,8 @@ kernel(bets.wealth)
 kernel(bets.holding_stakes)
 kernel(decision.allowance)
 
-# Another item takes the leader's place if its lead over the rival is this many times as large.
-_PREFERENCE = 1.25
-# A rival is drawn in proportion to 1 / (lead + this)², with the lead as a logit.
+# A rival is drawn in proportion to 1 / (lead + this), with the lead as a logit.
 _EVEN = 0.2
-_POWER = 2.0
 
 
 class State(NamedTuple):
@@ -116,7 +113,7 @@ def _draw_rival(
             not in_the_way
             or is_rival(state.ruled_out[item], threat, holding, len(available), state.within)
         ):
-            weight = (max(_logit(state, leader, item), 0.0) + _EVEN) ** -_POWER
+            weight = 1.0 / (max(_logit(state, leader, item), 0.0) + _EVEN)
             total += weight
             if uniform(stream) * total <= weight:
                 drawn = signed(item)
@@ -129,8 +126,9 @@ def _opponent(state: State, leader: int, rival: int, available: Items, stream: S
         return leader
     for item in available:
         state.scores[item] = _logit(state, item, rival)
-    # Only the leader's own votes can clear a rival. Near ½, a share of x is a logit of 4 x.
-    state.scores[leader] = _PREFERENCE * (max(state.scores[leader], 0.0) + 4.0 * state.within)
+    # Only the leader's own votes can clear a rival. Near ½ the margin is a logit of 4 × within,
+    # and counts for a little less, since clearing has the higher bar.
+    state.scores[leader] = max(state.scores[leader], 0.0) + 3.0 * state.within
     return highest(state.scores, available, rival, state.tied, stream)
 
 
