@@ -56,11 +56,11 @@ def test_a_proof_decides_a_lead_too_narrow_for_the_bets():
 
 
 def test_an_item_is_ruled_out_by_its_pooled_record_or_by_one_opponent():
-    top = [("a", "b", 70, 30), ("b", "c", 70, 30)]
+    top = [("a", "b", 74, 30), ("b", "c", 74, 30)]
     assert find_best(records(*top, *[(x, "d", 7, 0) for x in "abc"])).decided
     assert find_best(records(*top, ("a", "d", 7, 0))).rivals == ["d"]
     # b wins most of its votes, and its loss to a is short of a proof.
-    best = find_best(records(("a", "b", 70, 31), ("b", "c", 700, 300)))
+    best = find_best(records(("a", "b", 70, 28), ("b", "c", 700, 300)))
     assert best.decided and best.contenders == ["a", "b"]
 
 
@@ -155,7 +155,8 @@ def test_the_bars_leave_room_for_every_item_that_may_join():
     cleared = (~decision.is_rival(False, 0.0, wealth, k, 0.05) for k in items)
     assert 0.015 < sum(1 / wealth[flags.argmax()] for flags in cleared) < 0.02
     out = (decision.is_ruled_out(0.0, wealth, k, 0.0) for k in items)
-    pooled = 1 / wealth[decision.is_ruled_out(wealth, 0.0, 2, 0.0).argmax()]
+    pooled = 1 / wealth[decision.is_ruled_out(wealth, 0.0, 2000, 0.0).argmax()]
+    assert 2 / wealth[decision.is_ruled_out(wealth, wealth, 2, 0.0).argmax()] < 0.05  # a dead heat
     assert 0.035 < pooled + sum(1 / wealth[flags.argmax()] for flags in out) < 0.039
 
 

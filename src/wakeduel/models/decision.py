@@ -47,7 +47,9 @@ def is_ruled_out(overall: Floats, one_by_one: Floats, items: int, within: float)
     `overall` is the bet that it loses on its pooled record against them, and `one_by_one` the sum
     of the bets that it loses to each.
     """
-    evidence = _ON_POOLED * overall + (1.0 - _ON_POOLED) * allowance(items) * one_by_one
+    part = allowance(items)
+    # With few items the pooled bet gets less: of two equal ones, either may be ruled out by luck.
+    evidence = _ON_POOLED * (1.0 - part) * overall + (1.0 - _ON_POOLED) * part * one_by_one
     return evidence >= (2 * _BAR if within else _BAR)
 
 

@@ -101,7 +101,7 @@ class Best:
         if self._all_lose:
             return ["Every item seems to lose to another, so there may be no best"]
         if self.votes_needed is None:
-            remedy = "raise `within`" if self.within else "set `within`, say to 0.05"
+            remedy = "raise --within" if self.within else "give --within 0.05"
             outlook = ["It is too close to say how many more votes it may take"]
             outlook.append(f"To accept a near tie, {remedy}")
         else:
