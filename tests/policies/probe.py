@@ -37,7 +37,7 @@ def choices(spec, counts, *rota, then=(), t=1_000, distinct=False, draws=3_000, 
 
     `rota` is the available items, or several lists of them that take turns.
     """
-    spec = parse_policy(spec)
+    spec = parse_policy(spec) if isinstance(spec, str) else spec
     sizes = np.array([len(available) for available in rota])
     pairs = np.zeros((draws, 2), np.int64)
     _driver(spec.policy.choose, spec.policy.update)(

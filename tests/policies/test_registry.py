@@ -30,3 +30,12 @@ def test_specs_set_parameters():
 def test_a_bad_spec_names_its_fault(spec, message):
     with pytest.raises(WakeduelError, match=message):
         parse_policy(spec)
+
+
+def test_only_a_policy_that_can_pursue_a_goal_changes_for_it():
+    plain, other = parse_policy("pooled-ts:scale=1"), parse_policy("rucb")
+    borda = plain.for_goal("borda")
+    assert (borda.text, borda.parameters()) == (plain.text, {"scale": 1})
+    assert borda.policy is not plain.policy
+    assert borda.for_goal("condorcet") == plain
+    assert other.for_goal("borda") is other

@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 from wakeduel.core.compiled import entry
 from wakeduel.core.counts import Counts, Floats, Ints
+from wakeduel.core.goals import Goal
 from wakeduel.core.streams import Stream
 
 Items = NDArray[np.uint32]  # unsigned, which spares every look-up a test for a negative index
@@ -46,6 +47,11 @@ class Policy:
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     #: The parameters of `name:paper`, given the number of rounds.
     paper: Callable[[int], dict[str, float]] | None = None
+    #: The policies that stand in for this one under goals other than the default.
+    goals: Mapping[Goal, "Policy"] = field(default_factory=dict)
+    #: Whether the order of the votes matters, so that counts cannot rebuild the state. `update`
+    #: then hears each stored vote in turn, and takes part of a vote too: won + lost ≤ 1.
+    ordered: bool = False
 
 
 def fed(state: State, update: Update, counts: Counts) -> State:

@@ -27,6 +27,7 @@ from wakeduel.models.pooled.draws import Draws, draw_twice, empty_draws
 from wakeduel.models.pooled.fitting import fit, learn
 from wakeduel.models.pooled.model import Model, logit_at
 from wakeduel.policies.contract import Items, Parameter, Policy
+from wakeduel.policies.pooled_goals import pursuing
 
 # The benefit of the doubt is sqrt(_DOUBT · log votes) standard deviations of a pair's own term.
 _DOUBT = 0.4
@@ -130,4 +131,11 @@ def update(state: State, left: int, right: int, won: float, lost: float) -> None
     learn(state.model, left, right, won, lost)
 
 
-POLICY = Policy("pooled-ts", init, choose, update, parameters={"scale": Parameter(0.0, 100.0)})
+POLICY = Policy(
+    "pooled-ts",
+    init,
+    choose,
+    update,
+    parameters={"scale": Parameter(0.0, 100.0)},
+    goals={"copeland": pursuing("copeland"), "borda": pursuing("borda")},
+)

@@ -1,7 +1,7 @@
 """The built-in policies by name, and the specs that set their parameters."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +9,7 @@ from wakeduel.core.errors import ConflictError, WakeduelError, quoted, suggestio
 
 if TYPE_CHECKING:
     from wakeduel.core.counts import Counts
+    from wakeduel.core.goals import Goal
     from wakeduel.policies.contract import Policy
     from wakeduel.policies.own import OwnPolicyFactory
 
@@ -38,13 +39,20 @@ class PolicySpec:
     name: str
     paper: bool
     settings: tuple[tuple[str, float], ...]
+    #: The goal that it pursues, if not the default. Set by `for_goal`.
+    goal: "Goal | None" = None
 
     def __str__(self) -> str:
         return self.text
 
     @property
     def policy(self) -> "Policy":
-        return _load(self.name)
+        return _load(self.name).goals[self.goal] if self.goal else _load(self.name)
+
+    def for_goal(self, goal: "Goal") -> "PolicySpec":
+        """The same policy in pursuit of this goal, or as it is if it cannot pursue it."""
+        pursued = goal if goal in _load(self.name).goals else None
+        return self if pursued == self.goal else replace(self, goal=pursued)
 
     def parameters(self, rounds: int = _OPEN_ENDED_ROUNDS) -> dict[str, float]:
         """The parameters that this spec sets; the rest are at their defaults."""
@@ -64,6 +72,9 @@ class OwnSpec:
 
     def __str__(self) -> str:
         return self.text
+
+    def for_goal(self, goal: "Goal") -> "OwnSpec":
+        return self
 
 
 AnySpec = PolicySpec | OwnSpec
