@@ -60,7 +60,7 @@ def test_an_item_is_ruled_out_by_its_pooled_record_or_by_one_opponent():
     assert find_best(records(*top, *[(x, "d", 7, 0) for x in "abc"])).decided
     assert find_best(records(*top, ("a", "d", 7, 0))).rivals == ["d"]
     # b wins most of its votes, and its loss to a is short of a proof.
-    best = find_best(records(("a", "b", 70, 28), ("b", "c", 700, 300)))
+    best = find_best(records(("a", "b", 71, 25), *[("b", x, 700, 300) for x in "cdefghij"]))
     assert best.decided and best.contenders == ["a", "b"]
 
 
