@@ -36,6 +36,7 @@ def create_app(settings: Settings, store: Store) -> FastAPI:
     app.state.settings = settings
     app.state.arenas = Arenas(store)
     app.state.results = SharedResults()
+    app.state.offered = showing.Offered(settings.catalog)
     app.state.throttle = Throttle()
     for module in (monitoring, api, blind, showing, overview, pages):
         app.include_router(module.router)

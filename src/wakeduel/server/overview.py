@@ -49,8 +49,11 @@ async def overview(request: Request, query: Annotated[PageQuery, Query()]) -> JS
     settings: Settings = state.settings
     arena = await state.arenas.get(query.arena or settings.arena)
     version, names = await in_thread(lambda: (arena.version(), state.arenas.store.arenas()))
-    question = query.model_dump_json(exclude={"fresh", "seen"})
-    work = partial(_markup if query.html else _figures, arena, query)
+    offered = await state.offered() if arena.name == settings.arena else None
+    question = query.model_dump_json(exclude={"fresh", "seen"}), offered
+    work = (
+        partial(_markup, arena, query, offered) if query.html else partial(_figures, arena, query)
+    )
     result = await state.results.get(arena, version, question, work, fresh=query.fresh)
     # Another worker may have given the page a newer result than this one has.
     has_it = query.seen is not None and result.version <= query.seen <= version
@@ -58,6 +61,7 @@ async def overview(request: Request, query: Annotated[PageQuery, Query()]) -> JS
         "arena": arena.name,
         "arenas": names,
         "note": settings.note,
+        "offered": None if offered is None else len(offered),
         "voting_link": _voting_link(settings, request) if arena.name == settings.arena else None,
     }
     return JSONResponse(service | ({} if has_it else {"version": result.version, **result.content}))
@@ -86,9 +90,12 @@ def _figures(arena: Arena, query: PageQuery) -> dict[str, Any]:
     }
 
 
-def _markup(arena: Arena, query: PageQuery) -> dict[str, Any]:
+def _markup(arena: Arena, query: PageQuery, offered: frozenset[str] | None) -> dict[str, Any]:
     known, votes = arena.context(), arena.counts().votes
-    states = {item.name: item.state for item in arena.items()}
+    states: dict[str, str] = {item.name: item.state for item in arena.items()}
+    if offered is not None:
+        gone = (name for name in states.keys() - offered if states[name] == "active")
+        states |= dict.fromkeys(gone, "not in --items")
     active = [name for name in states if states[name] == "active"]
     board = best = records = problem = None
     try:

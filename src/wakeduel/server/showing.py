@@ -1,6 +1,8 @@
 """A duel's contents as the voting page gets them, and the route for the large ones."""
 
 import hmac
+import math
+import time
 from pathlib import Path
 from typing import Literal
 
@@ -22,6 +24,23 @@ from wakeduel.server.settings import Settings
 router = APIRouter(include_in_schema=False)
 Part = Literal["prompt", "left", "right"]
 _STREAMED = ("audio", "video", "pdf")
+_RECHECK_SECONDS = 2.0
+
+
+class Offered:
+    """The given items that can be shown now, or None if none were given. Many pages ask this."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog, self._names, self._due = catalog, catalog.names, -math.inf
+
+    async def __call__(self) -> frozenset[str] | None:
+        if not self._catalog.names:
+            return None
+        if time.monotonic() > self._due:
+            self._due = time.monotonic() + _RECHECK_SECONDS
+            shown = filter(self._catalog.shows, self._catalog.names)
+            self._names = await in_thread(lambda: frozenset(shown))
+        return self._names
 
 
 class Shown(BaseModel):

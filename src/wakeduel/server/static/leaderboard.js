@@ -6,7 +6,7 @@ const PATIENCE_SECONDS = 35;
 
 const saved = memory("sessionStorage");
 const board = byId("board");
-let arena;
+let arena, offered;
 let seen = null;
 let latest = 0;
 let waiting = 0;
@@ -57,7 +57,9 @@ function show({ html, version, totals, note, voting_link: link, ...service }) {
   const voting = new URL(link ?? ".", location);
   if (byId("voting-link").value !== voting.href) byId("voting-link").value = voting;
   byId("to-voting").href = byId("start-voting").href = `./${voting.hash}`;
-  if (html === undefined) return;
+  // A file may go, or come back, without a new version of the arena.
+  if (html === undefined) return offered === service.offered || refresh({ anew: true });
+  offered = service.offered;
   patch(board, html);
   if (seen === null) fillForm();
   seen = version;
