@@ -28,6 +28,7 @@ QUIET_BROWSER = [
     "--disable-sync",
     "--no-first-run",
 ]
+WITHIN_THE_BROWSER = ("data:", "chrome:", "chrome-extension:")  # the last two for its PDF viewer
 # Only the waits between refreshes are cut; those that guard against a double click are shorter.
 QUICK_POLLING = """{
   const wait = window.setTimeout;
@@ -97,7 +98,7 @@ def visit(browser, serve):
 
     def open_page(service, path="/", *, width=1200, before=None):
         def check_host(request):
-            if not request.url.startswith((f"{service.url}/", "data:")):
+            if not request.url.startswith((f"{service.url}/", *WITHIN_THE_BROWSER)):
                 problems.append(request.url)
 
         def check_policy(message):

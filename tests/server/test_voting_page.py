@@ -91,7 +91,7 @@ def test_undo_retracts_the_last_vote_and_shows_its_duel_again(serve, visit, widt
     ("kind", "reveal"),
     [
         ("md", None),
-        ("md", True),
+        pytest.param("md", True, marks=pytest.mark.long),
         pytest.param("png", None, marks=pytest.mark.long),
         pytest.param("wav", False, marks=pytest.mark.long),
     ],

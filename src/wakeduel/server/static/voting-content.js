@@ -42,8 +42,10 @@ async function image({ value }, label) {
   picture.classList.toggle("tall", height > TALL * width);
   picture.addEventListener("click", () => enlarge(picture));
   const frame = made("div", { className: "frame" }, picture);
-  if (height > TALL * width) Object.assign(frame, { tabIndex: 0, role: "group", ariaLabel: picture.alt });
-  return frame;
+  if (height <= TALL * width) return frame;
+  Object.assign(frame, { tabIndex: 0, role: "group", ariaLabel: picture.alt });
+  // Many browsers show no scroll bar until one scrolls.
+  return element("div", frame, made("p", { className: "goes-on muted" }, "Scroll in the image to see the rest"));
 }
 
 function recording({ kind, value }, label) {
