@@ -76,7 +76,9 @@ async def ask_blind(request: Request, body: BlindRequest) -> BlindDuel:
     """A duel's contents without its names. The same voter and request id give the same duel."""
     with discretion():
         arena = await _admit(request, body.voter)
-        return await arenas_of(request).write(arena, _ask, arena, request.app.state.settings, body)
+        return await arenas_of(request).write(
+            arena, deal_duel, arena, request.app.state.settings, body
+        )
 
 
 @router.post("/duels/{id}/vote")
@@ -84,7 +86,7 @@ async def vote_blind(request: Request, id: str, body: BlindAnswer) -> Reveal:
     """Answer one of this voter's blind duels."""
     with discretion():
         arena, settings = await _admit(request, body.voter), request.app.state.settings
-        return await arenas_of(request).write(arena, _vote, arena, settings, id, body)
+        return await arenas_of(request).write(arena, take_vote, arena, settings, id, body)
 
 
 @router.post("/duels/{id}/undo")
@@ -110,7 +112,7 @@ async def _admit(request: Request, voter: str) -> Arena:
     return arena
 
 
-def _ask(arena: Arena, settings: Settings, body: BlindRequest) -> BlindDuel:
+def deal_duel(arena: Arena, settings: Settings, body: BlindRequest) -> BlindDuel:
     catalog, past = settings.catalog, Past(arena, body.voter)
     _check_quota(settings, past)
     active = [item.name for item in arena.items() if item.state == "active"]
@@ -204,7 +206,7 @@ def _check_quota(settings: Settings, past: Past) -> None:
         raise RefusalError(409, "finished", "You have cast all the votes that this study asks for.")
 
 
-def _vote(arena: Arena, settings: Settings, duel_id: str, body: BlindAnswer) -> Reveal:
+def take_vote(arena: Arena, settings: Settings, duel_id: str, body: BlindAnswer) -> Reveal:
     duel = _own_duel(arena, duel_id, body.voter)
     if settings.quota and duel.outcome is None:
         _check_quota(settings, Past(arena, body.voter))
