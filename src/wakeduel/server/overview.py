@@ -21,6 +21,14 @@ from wakeduel.server.settings import Settings, host_name, ip_address, is_loopbac
 
 router = APIRouter(include_in_schema=False)
 _OF_THE_REQUEST, _OF_THE_TAB = {"html", "fresh", "seen"}, {"item", "rival", "voters"}
+# The library's sentences name its options. The page's form has these names for them.
+_IN_THE_FORM = {
+    "`within`": "“Near tie”",
+    "--cluster none": "“Clusters: none”",
+    "--control side": "“Control for: side”",
+    "--since": "“Since”",
+    "--until": "“Until”",
+}
 
 
 class PageQuery(LeaderboardQuery):
@@ -68,13 +76,13 @@ async def overview(request: Request, query: Annotated[PageQuery, Query()]) -> JS
 
 
 def _voting_link(settings: Settings, request: Request) -> str:
-    """Beside the leaderboard, unless that was opened at an address that only this machine has."""
-    base = "./"
-    if is_loopback(host_name(request.headers["host"]) or ""):
-        if settings.allowed_hosts:
+    """Beside the leaderboard, unless voters know the service by another name than the organiser."""
+    base, opened_at = "./", host_name(request.headers["host"]) or ""
+    if settings.allowed_hosts:
+        if opened_at not in map(host_name, settings.allowed_hosts):
             base = f"https://{settings.allowed_hosts[0]}/"
-        elif (address := ip_address(settings.host)) and address.is_unspecified:
-            base = f"http://{socket.gethostname()}:{request.url.port or 80}/"
+    elif is_loopback(opened_at) and (own := ip_address(settings.host)) and own.is_unspecified:
+        base = f"http://{socket.gethostname()}:{request.url.port or 80}/"
     return base + settings.voter_fragment
 
 
@@ -120,11 +128,18 @@ def _markup(arena: Arena, query: PageQuery, offered: frozenset[str] | None) -> d
         problem=problem,
         narrowed=board is not None and board.votes < votes,
         link=partial(_link, query),
+        reword=_reword,
         home=PageQuery.model_validate({"arena": query.arena}).address(),
         filters=_filters(query),
     )
     totals = f"{counted(votes, 'vote')} · {len(active):,} of {counted(len(states), 'item')} active"
     return {"html": html, "totals": totals if states else ""}
+
+
+def _reword(text: str) -> str:
+    for option, field in _IN_THE_FORM.items():
+        text = text.replace(option, field)
+    return text
 
 
 def _link(query: PageQuery, segment: str = "", without: str = "", **tab: str) -> str:

@@ -1,4 +1,4 @@
-"""The one scale on which a page draws every interval."""
+"""The scale on which a page draws intervals."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from wakeduel.reports.standings.head_to_head import has_votes
 from wakeduel.reports.standings.table import rating_span
 from wakeduel.standings.leaderboard import Row
 
-_MOST_STEPS = 6
+_MOST_STEPS = 5
 
 
 class Axis:
