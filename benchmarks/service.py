@@ -1,11 +1,12 @@
-"""The service under 32 clients on loopback, on both databases, and across SIGKILLs.
+"""The service under 32 clients on loopback, on both databases, across SIGKILLs, and watched.
 
-python -m benchmarks.service [--seconds N]
+python -m benchmarks.service [--seconds N] [--leaderboards]
 """
 
 import argparse
 import sys
 import tempfile
+import threading
 import time
 from functools import partial
 from pathlib import Path
@@ -16,14 +17,19 @@ import numpy as np
 import wakeduel as wd
 from benchmarks.tables import at_least, at_most, print_table
 from tests.postgres import Postgres
+from tests.server import load
 from tests.server.load import Tally, ask_and_vote, check_health, resend, run_clients
-from tests.server.process import ServerProcess
+from tests.server.process import ServerProcess, wait_until
+from tests.standings.crowds import as_frame, crowd_votes
 from wakeduel.core.errors import counted
 
 CLIENTS = 32
 TURNS = 4
 KILLS = 3
 TARGET = 1 / 8
+PAGES = 50
+WATCHED_TARGET = 0.8
+PARTS = [{}, {"voters": "true"}, {"control": "side"}, {"by": "prompt"}, {"item": "org/model-0"}]
 
 
 def drive(server, step, tally, seconds, then=None):
@@ -82,10 +88,75 @@ def measure_kills(start, store, votes):
     ]
 
 
+def drive_watched(server, queries, votes, seconds):
+    """Votes while the pages are open. Returns the number of their polls, and of those with news."""
+    pages, polls, closed = load.Leaderboards(queries), Tally(), threading.Event()
+    options = {"clients": PAGES, "until": closed.is_set}
+    browsers = threading.Thread(
+        target=run_clients, args=(server.port, pages, polls), kwargs=options
+    )
+    browsers.start()
+    try:
+        wait_until(lambda: pages.count_open() == PAGES)
+        pages.polls = pages.updates = 0
+        drive(server, ask_and_vote, votes, seconds)
+        return pages.polls, pages.updates
+    finally:
+        closed.set()
+        browsers.join()
+        votes.errors += polls.errors
+
+
+def measure_watching(name, store, queries, seconds):
+    """Voting alone and with the pages open take turns."""
+    alone, watched, polls = Tally(), Tally(), []
+    with ServerProcess("serve", store, "--port", 0) as server:
+        drive_watched(server, queries, Tally(), 3)  # loads the policy and reads the votes
+        for turn in range(2 * TURNS):
+            if turn % 4 in (0, 3):  # so that an arena that grows slows both alike
+                drive(server, ask_and_vote, alone, seconds)
+            else:
+                polls.append(drive_watched(server, queries, watched, seconds))
+    usual, rate = (len(tally.acknowledged) / tally.seconds for tally in (alone, watched))
+    asked, updates = np.sum(polls, axis=0)
+    return [
+        name,
+        f"{usual:,.0f}",
+        f"{rate:,.0f}",
+        at_least(rate / usual, WATCHED_TARGET),
+        f"{updates / asked:.0%}",
+        at_most(alone.errors.total() + watched.errors.total(), 0, "d"),
+    ]
+
+
+def print_watching(folder, seconds):
+    crowd = crowd_votes(
+        np.random.default_rng(0), np.linspace(2, -2, 129), 100_000, voters=500, prompts=20
+    )
+    with wd.Arena(folder / "large.db") as arena:
+        arena.import_votes(as_frame(crowd))
+    cases = [
+        ("20 items, anonymous votes", folder / "small.db", PARTS[:1]),
+        ("149 items, 100,000 votes with voters and prompts", folder / "large.db", PARTS[:1]),
+        (f"The same, on {len(PARTS)} different views", folder / "large.db", PARTS),
+    ]
+    print_table(
+        f"Votes a second from {CLIENTS} clients on SQLite, with {PAGES} leaderboards open",
+        ["Arena", "Alone", "Watched", "Share", "Polls with news", "Errors"],
+        (measure_watching(*case, seconds) for case in cases),
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=8, help="for each of the two loads")
-    seconds = parser.parse_args().seconds
+    parser.add_argument("--leaderboards", action="store_true", help="only the table on open pages")
+    arguments = parser.parse_args()
+    seconds = arguments.seconds
+    with tempfile.TemporaryDirectory() as folder:
+        print_watching(Path(folder), seconds)
+    if arguments.leaderboards:
+        return
     kills = []
 
     def measure(database, store, workers):

@@ -5,13 +5,16 @@ flatter every rate that is compared with that of /healthz.
 """
 
 import asyncio
+import itertools
 import json
 import random
 import time
 from collections import Counter
 from dataclasses import dataclass, field
+from urllib.parse import urlencode
 
 ITEMS = [f"org/model-{number}" for number in range(20)]
+REFRESH_SECONDS = 2
 _DUELS = "/v1/arenas/default/duels"
 
 
@@ -61,6 +64,30 @@ async def ask_and_vote(connection, chance):
     tally.unanswered[duel["id"]] = outcome
     await connection.request("POST", f"{_DUELS}/{duel['id']}/vote", {"outcome": outcome})
     tally.acknowledged[duel["id"]] = tally.unanswered.pop(duel["id"])
+
+
+class Leaderboards:
+    """A step that does what an open leaderboard page does. Each client takes one of the queries."""
+
+    def __init__(self, queries):
+        self._queries, self._pages = itertools.cycle(queries), {}
+        self.polls = self.updates = 0
+
+    async def __call__(self, connection, chance):
+        if chance not in self._pages:
+            self._pages[chance] = {"html": "true", **next(self._queries)}
+            await asyncio.sleep(chance.random() * REFRESH_SECONDS)
+        page = self._pages[chance]
+        query = urlencode(page if "seen" in page else page | {"fresh": "true"})
+        answer = json.loads(await connection.request("GET", f"/overview?{query}"))
+        self.polls += 1
+        if "html" in answer:
+            self.updates += 1
+            page["seen"] = answer["version"]
+        await asyncio.sleep(REFRESH_SECONDS)
+
+    def count_open(self):
+        return sum("seen" in page for page in list(self._pages.values()))
 
 
 def run_clients(port, step, tally, *, clients, until, then=None):
