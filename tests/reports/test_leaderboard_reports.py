@@ -1,6 +1,7 @@
 import csv
 import io
 import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -8,6 +9,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 from rich.console import Console
 
+import wakeduel as wd
+from tests.server.conftest import axe  # noqa: F401
 from tests.standings.simulated import records, uniform_votes
 from wakeduel.core.counts import Counts
 from wakeduel.files.output import unguarded
@@ -143,6 +146,43 @@ def test_the_page_of_a_long_board_holds_every_item(tab, long):
     tab.click("summary")
     assert tab.locator(".board tbody tr:visible").count() == 101
     assert tab.evaluate("document.images[0].naturalWidth") > 500
+
+
+def test_the_bars_stand_on_one_labelled_scale_whether_folded_or_not(tab, long):
+    def middle(shape):
+        box = shape.bounding_box()
+        return box["x"] + box["width"] / 2
+
+    tab.set_content(as_page(long, None, "Title"))
+    for shown in (30, 101):
+        ticks = tab.locator(".board text:visible").all()
+        scale = np.polyfit([float(x.text_content()) for x in ticks], [middle(x) for x in ticks], 1)
+        spans = tab.locator(".board svg:visible .span")
+        assert spans.count() == shown
+        for place in (0, shown - 1):
+            expected = np.polyval(scale, long.rows[place].rating)
+            assert middle(spans.nth(place)) == pytest.approx(expected, abs=1.5)
+        tab.click("summary")
+
+
+def test_a_record_on_the_page_needs_no_pointer(tab, long):
+    tab.set_content(as_page(long, None, "Title"))
+    tab.locator(".records > .fold summary").click()
+    tab.locator(".records summary", has_text="101. ").click()
+    met = {x: y for x, y in long.head_to_head(long.rows[-1].item).items() if any(y)}
+    lines = tab.locator(".rivals tbody tr:visible").all_inner_texts()
+    assert [(line.split()[0], line.split()[-1]) for line in lines] == [
+        (rival, "–".join(map(str, record))) for rival, record in met.items()
+    ]
+
+
+@pytest.mark.long
+def test_segments_and_voters_fit_a_phone_and_pass_axe(tab, axe):  # noqa: F811
+    board = wd.rank(Path(__file__).parents[2] / "examples/study.csv", by="category")
+    tab.set_content(as_page(board, board.best(), "Title", audit=True))
+    assert tab.locator(".voters tbody th").first.inner_text() == "v7 presses left"
+    assert tab.evaluate("document.documentElement.scrollWidth") == 390
+    assert axe(tab) == []
 
 
 def test_an_empty_board_has_every_report(tmp_path):

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
 from wakeduel import Arena
-from wakeduel.core.errors import NotFoundError
+from wakeduel.core.errors import NotFoundError, WakeduelError
 from wakeduel.core.names import twins
 from wakeduel.server import schemas
 from wakeduel.server.arenas import Arenas, in_standings_thread, in_thread
@@ -73,6 +73,8 @@ async def head_to_head(
     found = await arenas_of(request).get(arena)
     board = await in_standings_thread(found.leaderboard, **query.view())
     records = board.head_to_head(query.item)
+    if query.rival == query.item:
+        raise WakeduelError("An item has no record against itself. Name another as the rival.")
     if query.rival is not None:
         check_known("rival", [query.rival], list(records))
         records = {query.rival: records[query.rival]}

@@ -40,6 +40,8 @@ function signOut(reason) {
   saved.set("token", null);
   seen = null;
   board.replaceChildren();
+  byId("arena").replaceChildren();
+  byId("confirm").close();
   for (const id of ["totals", "outcome"]) setText(byId(id), "");
   for (const id of ["tools", "arena", "to-voting", "sign-out"]) byId(id).hidden = true;
   byId("voting-link").value = byId("token").value = "";

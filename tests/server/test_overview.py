@@ -1,0 +1,137 @@
+"""The organiser's routes, and the one result that all open leaderboards share."""
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.server.samples import API, FILES, TOKEN, bearer, refusal
+from wakeduel.server import overview, sharing
+
+
+@pytest.fixture
+def service(serve):
+    service = serve()
+    for outcome in ("left", "left", "left", "tie"):
+        service.arena.record("org/a", "b", outcome, voter="fan")
+    service.arena.record("b", "org/a", "left", voter="critic")
+    service.arena.add("new")
+    return service
+
+
+@pytest.fixture
+def rendered(monkeypatch):
+    """The queries for which the page has been worked out."""
+    queries, markup = [], overview._markup
+
+    def counting(arena, query):
+        queries.append(query)
+        return markup(arena, query)
+
+    monkeypatch.setattr(overview, "_markup", counting)
+    return queries
+
+
+def poll(service, **query):
+    return service.get("/overview", params={"html": True, **query}).raise_for_status().json()
+
+
+def test_any_pairs_record_is_in_the_api(service):
+    def records(**query):
+        return service.get(f"{API}/head-to-head", params=query)
+
+    assert records(item="org/a").json()["records"] == [
+        {"rival": "b", "wins": 3, "losses": 1, "ties": 1, "share": 0.7},
+        {"rival": "new", "wins": 0, "losses": 0, "ties": 0, "share": None},
+    ]
+    assert records(item="b", rival="org/a", without="voter=fan").json() == {
+        "item": "b",
+        "records": [{"rival": "org/a", "wins": 1, "losses": 0, "ties": 0, "share": 1.0}],
+    }
+    assert "org/a" in refusal(records(item="org/aa"), 422, "invalid")
+    refusal(records(item="b", rival="nobody"), 422, "invalid")
+    assert "itself" in refusal(records(item="b", rival="b"), 422, "invalid")
+
+
+def test_retracting_a_voter_says_how_many_votes_went(service):
+    def retract(voter):
+        return service.post(f"{API}/voters/retract", json={"voter": voter})
+
+    assert [retract("fan").json()["retracted"] for _ in range(2)] == [4, 0]
+    assert "'fna'" in refusal(retract("fna"), 404, "not_found")
+    for nobody in (None, "", ["critic"]):
+        refusal(retract(nobody), 422, "invalid")
+    assert service.arena.verify().votes == 1
+
+
+def test_the_voters_link_reaches_none_of_the_organisers_routes(serve):
+    service = serve(FILES, token=TOKEN)
+    service.arena.record("quokka", "narwhal", "left", voter="v")
+    for method, path, body in (
+        ("GET", "/overview?html=true&voters=true", None),
+        ("GET", f"{API}/head-to-head?item=quokka", None),
+        ("GET", f"{API}/leaderboard?voters=true", None),
+        ("GET", f"{API}/votes", None),
+        ("POST", f"{API}/voters/retract", {"voter": "v"}),
+    ):
+        answer = service.request(
+            method, path, json=body, headers=bearer(service.settings.voter_key)
+        )
+        refusal(answer, 403, "voters_only")
+        assert service.arena.counts().votes == 1
+        assert service.request(method, path, json=body, headers=bearer(TOKEN)).status_code == 200
+    assert service.arena.counts().votes == 0
+
+
+def test_fifty_pages_share_one_result_until_the_votes_change(service, rendered):
+    with ThreadPoolExecutor(10) as pages:
+        (version,) = set(pages.map(lambda _: poll(service)["version"], range(50)))
+    service.arena.ask()
+    assert "html" not in poll(service, seen=version)
+    assert len(rendered) == 1
+    service.arena.record("b", "new", "left")
+    assert "6 votes" in poll(service, seen=version)["totals"]
+    assert "html" in poll(service, seen=version + 1000)  # the store was restored from a backup
+    assert len(rendered) == 2
+
+
+def test_while_time_is_short_only_the_organisers_own_change_is_shown_at_once(service, monkeypatch):
+    monkeypatch.setattr(sharing, "_SHARE", 1e-9)
+    totals = []
+    for fresh in (False, False, False, True):
+        service.arena.record("b", "new", "left")
+        totals.append(poll(service, fresh=fresh)["totals"].split()[0])
+    assert totals == ["6", "7", "7", "9"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "opened_at", "base"),
+    [
+        ({}, "localhost", "./"),
+        ({"allowed_hosts": ("arena.example.org",)}, "localhost", "https://arena.example.org/"),
+        ({"allowed_hosts": ("a.example.org", "b.example.org")}, "b.example.org:8443", "./"),
+        ({"host": "0.0.0.0"}, "localhost:81", f"http://{socket.gethostname()}:81/"),
+    ],
+)
+def test_the_voters_link_has_a_name_that_voters_can_reach(serve, settings, opened_at, base):
+    service = serve(
+        token=TOKEN, **settings
+    )  # the fixture listens on loopback, whatever `host` says
+    answer = service.get("/overview", headers=bearer(TOKEN) | {"Host": opened_at})
+    assert answer.json()["voting_link"] == base + service.settings.voter_fragment
+
+
+@pytest.mark.parametrize(
+    ("query", "problem"),
+    [
+        ({"item": "nobody"}, "nobody"),
+        ({"by": "colour"}, "colour"),
+        ({"control": "length"}, "length"),
+        ({"since": "Tuesday"}, "“Since” must be a date"),
+        ({"since": "2999-01-01"}, "no votes"),
+        ({"without": ["voter=fan", "voter=critic"], "voters": True}, "no votes"),
+    ],
+)
+def test_a_view_that_cannot_be_had_is_explained_under_the_form(service, query, problem):
+    form, _, explanation = poll(service, **query)["html"].partition('id="problem"')
+    assert 'id="view"' in form and problem in explanation
