@@ -121,10 +121,10 @@ def test_a_spammer_is_flagged_previewed_and_retracted_after_a_confirmation(study
     for choice in ("Cancel", "Retract votes"):
         assert study.arena.counts().votes == 600
         page.get_by_role("button", name="Retract the votes of v7").click()
-        expect(page.get_by_role("dialog")).to_contain_text("Retract the 31 votes of v7?")
+        expect(page.get_by_role("dialog")).to_contain_text("Retract the 31 votes of “v7”?")
         page.get_by_label("Reason").fill("spam")
         page.get_by_role("button", name=choice, exact=True).click()
-    expect(page.get_by_role("alert")).to_have_text("Retracted 31 votes of v7.")
+    expect(page.get_by_role("alert")).to_have_text("Retracted 31 votes of “v7”.")
     expect(page.locator("#voters h2")).to_contain_text("19 voters")
 
     with page.expect_download() as download:
@@ -164,6 +164,8 @@ def test_signing_in_copying_the_link_picking_an_arena_and_signing_out(serve, ope
     link = f"https://arena.example.org/{service.settings.voter_fragment}"
     assert page.evaluate("navigator.clipboard.readText()") == link
 
+    page.goto(f"{service.url}/leaderboard/?arena=lgoos")
+    expect(page.get_by_role("alert")).to_contain_text("lgoos")
     page.get_by_label("Arena").select_option("logos")
     expect(names(page, "ratings")).to_have_text(["round", "square"])
     with page.expect_download() as download:
@@ -198,7 +200,7 @@ def test_markup_in_any_name_stays_text_in_every_part(serve, open_board):
     page.get_by_role("button", name=f"Retract the votes of {image}").click()
     expect_inert(page.get_by_role("dialog"), image)
     page.get_by_role("button", name="Retract votes").click()
-    expect_inert(page.get_by_role("alert"), f"Retracted 1 vote of {image}.")
+    expect_inert(page.get_by_role("alert"), f"Retracted 1 vote of “{image}”.")
     page.goto(f"{service.url}/leaderboard?item=<img src=x>")
     expect_inert(page.locator("#problem"), "<img src=x>")
 

@@ -135,3 +135,13 @@ def test_the_voters_link_has_a_name_that_voters_can_reach(serve, settings, opene
 def test_a_view_that_cannot_be_had_is_explained_under_the_form(service, query, problem):
     form, _, explanation = poll(service, **query)["html"].partition('id="problem"')
     assert 'id="view"' in form and problem in explanation
+
+
+def test_the_page_names_its_own_fields_and_no_flags(serve):
+    service = serve()
+    for number in range(400):  # a dead heat, in which the left side always has the edge
+        sides = ("a", "b") if number % 2 else ("b", "a")
+        service.arena.record(*sides, "left" if number % 10 < 8 else "right", voter=number // 2)
+    html = poll(service)["html"]
+    assert "--" not in html
+    assert all(field in html for field in ("“Near tie”", "“Clusters: none”", "“Control for: side”"))

@@ -23,7 +23,8 @@ router = APIRouter(include_in_schema=False)
 _OF_THE_REQUEST, _OF_THE_TAB = {"html", "fresh", "seen"}, {"item", "rival", "voters"}
 # The library's sentences name its options. The page's form has these names for them.
 _IN_THE_FORM = {
-    "`within`": "“Near tie”",
+    "give --within": "set “Near tie” to",
+    "--within": "“Near tie”",
     "--cluster none": "“Clusters: none”",
     "--control side": "“Control for: side”",
     "--since": "“Since”",

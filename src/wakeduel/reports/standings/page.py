@@ -59,7 +59,7 @@ def as_page(
         panels=panels,
         records=records,
         link=lambda item=None, **_: anchors.get(item),
-        reword=lambda text: text.replace("`within`", "--within"),
+        reword=str,
     )
 
 

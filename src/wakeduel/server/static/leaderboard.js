@@ -148,7 +148,7 @@ function retract(button) {
     dialog.close();
     const body = { voter, reason: byId("reason").value.trim() || null };
     const done = await change(button, "voters/retract", body, `retract the votes of ${voter}`);
-    if (done) report(`Retracted ${counted(done.retracted, "vote")} of ${voter}.`);
+    if (done) report(`Retracted ${counted(done.retracted, "vote")} of “${voter}”.`);
   };
 }
 
