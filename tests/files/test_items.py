@@ -17,6 +17,8 @@ PER_MODEL = {f"{row['model']}.jsonl": json_lines([row]) for row in ROWS}
     [
         ({"answers.jsonl": json_lines(ROWS)}, "answers.jsonl"),
         ({"answers.csv": CSV}, "answers.csv"),
+        ({"answers.csv": f"sep=,\n{CSV}"}, "answers.csv"),
+        ({"answers.csv": f"Our answers,,,,\n,,,,\n{CSV}"}, "answers.csv"),
         (PER_MODEL | {"README.md": "x"}, "."),
         ({f"model_answer/{name}": text for name, text in PER_MODEL.items()}, "."),
     ],
@@ -32,7 +34,7 @@ def test_the_answers_that_a_judge_reads(tmp_path, files, path):
 @pytest.mark.parametrize(
     ("files", "path", "names"),
     [
-        ({"names.csv": "Doe, J\nprompt-a\n"}, "names.csv", {"Doe, J", "prompt-a"}),
+        ({"names.csv": "a, b\nc, prompt d\n"}, "names.csv", {"a, b", "c, prompt d"}),
         ({"a.json": '{"x": 1}', "b.json": '{"x": 2}'}, ".", {"a", "b"}),
     ],
 )

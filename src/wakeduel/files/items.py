@@ -25,13 +25,22 @@ def read_items(path: Path) -> Catalog:
 def _table(path: Path) -> Answers | None:
     if not (TABLE_FILE.search(path.name) and path.is_file()) or belongs_to_database(path):
         return None
-    if path.suffix.lower() in (".csv", ".tsv"):  # a list of names may be called that, too
-        with path.open("rb") as file:
-            start = file.read(4096).replace(b"\0", b"")
-        columns = re.split(rb"[,;\t|]", start.lstrip().partition(b"\n")[0])
-        if len(columns) < 2 or not any(map(_HEADER_OF_ANSWERS.search, columns)):
-            return None
+    # A list of names may be called that, too.
+    if path.suffix.lower() in (".csv", ".tsv") and not _has_header(path):
+        return None
     return read_answers(path)
+
+
+def _has_header(path: Path) -> bool:
+    """In its first line, or less loosely, below a title."""
+    with path.open("rb") as file:
+        lines = file.read(4096).replace(b"\0", b"").lstrip().splitlines()
+    for number, line in enumerate(lines):
+        cells = [cell.strip(b' "') for cell in re.split(rb"[,;\t|]", line)]
+        match = _HEADER_OF_ANSWERS.fullmatch if number else _HEADER_OF_ANSWERS.search
+        if len(cells) > 1 and any(map(match, cells)):
+            return True
+    return False
 
 
 def _folder_of_tables(folder: Path) -> Answers | None:
