@@ -2,7 +2,7 @@
 
     python -m benchmarks.judge
 
-The first two tables replay GPT-4's recorded verdicts on vicuna80. The last has simulated judges.
+The first two tables replay GPT-4's recorded verdicts on vicuna80. The rest are simulated.
 """
 
 import itertools
@@ -14,7 +14,7 @@ import wakeduel as wd
 from benchmarks.tables import at_least, at_most, data_folder, print_table
 from tests.judging.judges import Recorded, close_race, wrong_share
 
-SEEDS, SEEDS_A_SUBSET, SIMULATED_RUNS = 20, 2, 200
+SEEDS, SIMULATED_RUNS = 20, 200
 
 
 def savings(recorded):
@@ -33,10 +33,10 @@ def subsets(recorded):
     seeds = random.Random(0)
     for name, has_gpt4 in (("With gpt-4", True), ("Without", False)):
         chosen = [x for x in every if ("gpt-4" in x) == has_gpt4 and recorded.winner(x)]
-        runs = [(x, recorded.run(x, seeds.getrandbits(32))) for x in chosen * SEEDS_A_SUBSET]
+        runs = [(x, recorded.run(x, seeds.getrandbits(32))) for x in chosen]
         right = np.mean([run.item == recorded.winner(x) for x, run in runs])
         spent = sum(run.calls for _, run in runs) / sum(run.possible_calls for _, run in runs)
-        yield name, len(chosen), len(runs), at_least(100 * right, 95, ".1f"), f"{spent:.0%}"
+        yield name, len(runs), at_least(100 * right, 95, ".1f"), f"{spent:.0%}"
 
 
 def simulated():
@@ -62,7 +62,7 @@ if __name__ == "__main__":
         vicuna = Recorded(folder / "vicuna80")
         headings = ("Models", "Named", "Mean calls", "Range", "All pairs")
         print_table("vicuna80", headings, savings(vicuna))
-        headings = ("Subsets", "Number", "Runs", "Right, %", "Calls spent")
+        headings = ("Subsets", "Number", "Right, %", "Calls spent")
         print_table("Subsets of its models", headings, subsets(vicuna))
     print_table("Simulated judges", ("Judge", "Runs", "Wrong, %"), simulated())
     print_table("Two equal models", ("Runs", "Decided", "Said to carry over"), carrying_over())

@@ -1,7 +1,9 @@
 """The command, with the real client, against a stand-in on loopback."""
 
+import functools
 import io
 import json
+import re
 import signal
 import subprocess
 import sys
@@ -42,6 +44,17 @@ def judge(cli, server):
     return run
 
 
+def test_the_stand_in_replies_as_the_api_specifies():
+    """The client's types are generated from OpenAI's specification."""
+    from openai.types import ErrorObject
+    from openai.types.chat import ChatCompletion
+
+    for reply in (completion("[[A]]", "length"), completion(None, "content_filter", "No.")):
+        assert not ChatCompletion.model_validate(reply.body, strict=True).model_extra
+    details = error(429, "Rate limit reached.", "rate_limit_exceeded").body["error"]
+    assert not ErrorObject.model_validate(details, strict=True).model_extra
+
+
 def test_a_whole_run(judge, server):
     result = judge("--yes", "--json", "--workers", 3, "--param", "temperature=0").json()
     assert (result["item"], result["stopped"], result["carries_over"]) == ("m0", "decided", True)
@@ -58,6 +71,9 @@ def test_a_whole_run(judge, server):
     page = Path("page.html").read_text()
     assert page.count("It is &lt;b&gt;clearer&lt;/b&gt;.<br>") == result["calls"]
     assert "<h2>Segments</h2>" in page
+    assert "--cluster" not in page  # which this command does not take
+    targets = set(re.findall(r'href="#(\w+-\d+)"', page))
+    assert {"pair-1", "pair-2"} < targets <= set(re.findall(r'id="([\w-]+)"', page))
 
 
 @pytest.mark.parametrize(("typed", "spends"), [("y\n", True), ("n\n", False), ("", False)])
@@ -68,6 +84,7 @@ def test_it_asks_before_spending(judge, server, monkeypatch, typed, spends):
     assert (bool(server.received), finished.status) == (spends, 0 if spends else 2)
 
 
+@pytest.mark.long  # it compiles another policy
 def test_ranking_goes_on_after_the_decision(judge):
     result = judge("--rank", "--budget", 200, "--json").json()
     assert (result["stopped"], result["calls"], result["decided"]) == ("budget", 200, True)
@@ -102,7 +119,7 @@ def test_the_client_waits_as_told_and_tries_again(judge, server):
 )
 def test_a_failure_ends_the_run_and_its_call_is_asked_again(judge, server, response, message):
     server.script = [None, response]
-    finished = judge("--yes", "--retries", 0, "--timeout", 1)
+    finished = judge("--yes", "--retries", 0, "--timeout", 1 if response is SILENCE else 60)
     assert (finished.status, len(server.received)) == (2, 2)
     assert message in finished.err
     assert "Kept 1 call" in finished.err
@@ -126,7 +143,9 @@ def test_replies_without_a_verdict_are_counted_kept_and_not_paid_for_again(judge
     causes = {"empty": 2, "unclear": 1, "cut off": 1, "refused": 2, "garbled": 3, "too long": 1}
     first = judge("--budget", 10, "--json", "--html", "page.html").json()
     assert (first["no_verdict"], first["item"], first["board"]["votes"]) == (causes, None, 0)
-    assert "I cannot help with that." in Path("page.html").read_text()
+    page = Path("page.html").read_text()
+    assert "I cannot help with that." in page
+    assert "Replies without a verdict: 2 empty, 1 unclear" in page
     again = judge("--yes", "--json", "--seed", 2).json()
     assert (again["no_verdict"], again["item"]) == (causes, "m0")
     assert len({x.texts for x in server.received}) == len(server.received)
@@ -139,12 +158,16 @@ def test_a_pile_of_them_stops_it_with_the_cause(judge, server):
     assert "15 cut off. The last one ends 'Let me think'" in finished.err
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize(
+    "how", [signal.SIGKILL, pytest.param(signal.SIGINT, marks=pytest.mark.long)]
+)
 def test_after_a_kill_only_the_calls_in_flight_are_repeated(judge, server, how):
     judge("--budget", 2)  # compiles here what the other process loads
     server.script = [None] * 9 + [SILENCE] * 2
     command = [sys.executable, "-m", "wakeduel", *server.command, "--yes", "--workers", "2"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    heed = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL, preexec_fn=heed) as process:
         while server.script and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(how)

@@ -81,6 +81,5 @@ def wrong_share(seeds, workers, **quirks):
     races = (close_race(seed, **quirks) for seed in itertools.count())
     races = (race for race in races if race.winner())
     runs = zip(races, seeds, strict=False)
-    return sum(x.run(seed=seed, workers=workers).item != x.winner() for x, seed in runs) / len(
-        seeds
-    )
+    wrong = [race.run(seed=seed, workers=workers).item != race.winner() for race, seed in runs]
+    return sum(wrong) / len(wrong)

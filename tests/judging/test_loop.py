@@ -58,6 +58,13 @@ def test_within_accepts_a_tie():
     assert result.calls < result.possible_calls / 2
 
 
+@pytest.mark.parametrize("prompts", [1, 2])
+def test_a_prompt_or_two_do_not_speak_for_others(prompts):
+    calls = close_race(0, (0,) * 12, prompts).verdicts
+    result = Tabled({x: "left" if int(x[1][1:]) < int(x[2][1:]) else "right" for x in calls}).run()
+    assert (result.item, result.decided, result.carries_over) == ("m0", True, False)
+
+
 def test_a_cycle_has_no_winner():
     beats = {("m0", "m1"), ("m1", "m2"), ("m2", "m0")}
     calls = always(None).verdicts

@@ -100,7 +100,7 @@ def judge(
             if not yes and budget is None:
                 _confirm()
         result = _finish(run)
-    _show(result, as_json)
+    _show(result, as_json, rank)
     if html:
         from wakeduel.files.output import write_text
         from wakeduel.reports.standings.verdicts import as_page
@@ -160,7 +160,7 @@ def _finish(run: "Run") -> "Judgement":
         raise
 
 
-def _show(result: "Judgement", as_json: bool) -> None:
+def _show(result: "Judgement", as_json: bool, whole_order: bool) -> None:
     from wakeduel.reports.standings.table import TerminalTable
 
     if as_json:
@@ -168,7 +168,10 @@ def _show(result: "Judgement", as_json: bool) -> None:
     else:
         if result.board.rows:
             show(TerminalTable(result.board.rows))
-            show("The votes are model-labelled, and the intervals are clustered by prompt.\n")
+            show("The votes are model-labelled, and the intervals are clustered by prompt.")
+            if len(result.board.rows) > 2 and not whole_order:
+                show("The order below the top is rough: --rank spends calls on it.")
+            show("")
         show(str(result))
     for warning in result.board.warnings:
         notify(f"Warning: {warning}")

@@ -18,6 +18,8 @@ from wakeduel.policies.registry import parse_policy
 
 _LEFT_POINTS = {"left": 1.0, "right": 0.0, "tie": 0.5, "skip": None}
 _RIGHT_POINTS = {"left": 0.0, "right": 1.0, "tie": 0.5, "skip": None}
+# Strengths only break ties in the evidence, so they may lag by a tenth of the votes.
+_REFIT_GROWTH = 1.1
 
 
 class Contest:
@@ -46,15 +48,19 @@ class Contest:
         policy = "active-rank" if whole_order else f"settle:within={min(within, 0.49)}"
         self._chooser = Chooser(parse_policy(policy), Counts.empty(self._models), seed)
         self._stream, self._chance = new_stream(seed), random.Random(seed)
+        self._strengths, self._fitted_votes = np.zeros(len(models)), 0
 
     @property
     def decided(self) -> bool:
         return bool(self._evidence.winners.any())
 
-    def standing(self) -> tuple[str, list[str]]:
+    def standing(self, roughly: bool = True) -> tuple[str, list[str]]:
         """The leader, and the rivals in its way, the strongest first."""
-        evidence, strengths = self._evidence, fit_strengths(self._chooser.counts())
-        leader, *others = np.lexsort((-strengths.round(9), evidence.ruled_out, ~evidence.winners))
+        evidence, votes = self._evidence, self._chooser.votes
+        if votes > self._fitted_votes * (_REFIT_GROWTH if roughly else 1):
+            self._strengths = fit_strengths(self._chooser.counts()).round(9)
+            self._fitted_votes = votes
+        leader, *others = np.lexsort((-self._strengths, evidence.ruled_out, ~evidence.winners))
         if not evidence.ruled_out[leader]:
             others = [x for x in others if evidence.rivals[leader, x] and not self.decided]
         return self._models[leader], [self._models[x] for x in others]

@@ -114,7 +114,7 @@ class Run:
             raise
         finally:
             pool.shutdown(wait, cancel_futures=True)
-        leader, rivals = self.contest.standing()
+        leader, rivals = self.contest.standing(roughly=False)
         verdicts = sorted(self.verdicts.values(), key=lambda verdict: verdict.turn)
         return conclude(
             verdicts,

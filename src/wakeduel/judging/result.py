@@ -81,7 +81,7 @@ class Judgement:
 
     def __str__(self) -> str:
         if self.item is None:
-            return f"There is no verdict yet.\n{self._cost()}"
+            return f"There is no verdict yet.\n{self._cost()}\n{self._habits()}".rstrip()
         item = named(self.item)
         return "\n".join([self._here(item), self._elsewhere(item), self._cost(), self._habits()])
 
@@ -101,7 +101,8 @@ class Judgement:
             sure = "is" if best.decided else f"is likely ({percent(best.probability)})"
             return f"{start}, {item} {sure} the best too{', or near it' * bool(self.within)}."
         others = [x for x in (best.item, *best.rivals) if x and x != self.item]
-        return f"{start}, that is not shown: {listed(others, 4)} could still be better."
+        doubt = f": {listed(others, 4)} could still be better" if others else ""
+        return f"{start}, that is not shown{doubt}."
 
     def _cost(self) -> str:
         spent = counted(self.calls, "call") + f" and {self.tokens:,} tokens" * bool(self.tokens)
@@ -110,7 +111,10 @@ class Judgement:
         return f"Spent {spent}: {share:.1%} of the {self.possible_calls:,} for all pairs."
 
     def _habits(self) -> str:
-        sentences = [f"The first answer took {self.left_share:.0%} of the points."]
+        sentences = []
+        if self.left_share is not None:
+            points = f"the points of {counted(self.board.votes, 'verdict')}"
+            sentences.append(f"The answer shown first took {self.left_share:.0%} of {points}.")
         if self.both_orders:
             agreed = f"{self.orders_agree:,} of {counted(self.both_orders, 'case')}"
             sentences.append(f"The two orders agreed in {agreed}.")
@@ -126,7 +130,9 @@ def conclude(
     """`run` holds the fields that the verdicts cannot tell."""
     votes = [verdict for verdict in verdicts if verdict.reply.outcome != "skip"]
     log = _as_log(votes, models, notes)
-    board = from_votes(log, View(by=CATEGORY if CATEGORY in log.context.labels else None))
+    # Even a lone prompt is a cluster, so that it never speaks for other prompts.
+    view = View(cluster=(PROMPT,), by=CATEGORY if CATEGORY in log.context.labels else None)
+    board = from_votes(log, view)
     # The sides are balanced, so a bias needs no remedy, and the result gives its size.
     warnings = [x for x in board.warnings if f"--control {SIDE}" not in x]
     board = replace(board, warnings=(*warnings, *_length_warning(log, board)))

@@ -48,9 +48,9 @@ def as_page(
         whole_field = plot_whole_field(board)
     records = dict(_records(board))
     anchors = {item: f"#item-{place}" for place, item in enumerate(records, 1)}
+    more.setdefault("link", lambda item=None, **_: anchors.get(item))
     return render(
         template,
-        **more,
         title=title,
         board=board,
         best=best,
@@ -58,8 +58,8 @@ def as_page(
         whole_field=whole_field,
         panels=panels,
         records=records,
-        link=lambda item=None, **_: anchors.get(item),
         reword=str,
+        **more,
     )
 
 

@@ -26,13 +26,19 @@ def as_page(
         winner = verdict[verdict["outcome"]] if verdict["outcome"] in ("left", "right") else None
         pairs[pair].append({**verdict, "number": number, "winner": winner})
         judged[number].update(pair)
+    ordered = sorted(pairs.items(), key=lambda entry: [ranks[model] for model in entry[0]])
+    anchors: dict[frozenset[str | None], str] = {}
+    for place, ((one, other), _) in enumerate(ordered, 1):
+        for key in ((one, other), (one, None), (other, None)):  # a name leads to its first pair
+            anchors.setdefault(frozenset(key), f"#pair-{place}")
     return page.as_page(
         board,
         None,
         title,
         template="verdicts.html",
         findings=findings.splitlines(),
-        pairs=sorted(pairs.items(), key=lambda entry: [ranks[model] for model in entry[0]]),
+        pairs=ordered,
+        link=lambda item=None, rival=None, **_: anchors.get(frozenset((item, rival))),
         prompts=prompts,
         judged=judged,
     )
