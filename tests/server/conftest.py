@@ -14,6 +14,7 @@ from tests.server.process import wait_until
 from tests.server.samples import write_files
 from wakeduel.arena.storage.store import Store
 from wakeduel.files.items import read_items
+from wakeduel.server import sharing
 from wakeduel.server.app import create_app
 from wakeduel.server.protocol import server_config
 from wakeduel.server.run import prepare
@@ -90,8 +91,9 @@ def browser(missing):
 
 
 @pytest.fixture
-def visit(browser, serve):
+def visit(browser, serve, monkeypatch):
     """Open a page in one person's browser. A script error or a foreign request fails the test."""
+    monkeypatch.setattr(sharing, "_SHARE", 1.0)  # or a busy machine would keep the pages waiting
     context = browser.new_context()
     context.add_init_script(QUICK_POLLING)
     problems = []

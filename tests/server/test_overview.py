@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.server.process import wait_until
 from tests.server.samples import API, FILES, TOKEN, bearer, refusal
 from wakeduel.server import overview, sharing
 
@@ -24,9 +25,9 @@ def rendered(monkeypatch):
     """The queries for which the page has been worked out."""
     queries, markup = [], overview._markup
 
-    def counting(arena, query):
-        queries.append(query)
-        return markup(arena, query)
+    def counting(*arguments):
+        queries.append(arguments)
+        return markup(*arguments)
 
     monkeypatch.setattr(overview, "_markup", counting)
     return queries
@@ -90,9 +91,18 @@ def test_fifty_pages_share_one_result_until_the_votes_change(service, rendered):
     assert "html" not in poll(service, seen=version)
     assert len(rendered) == 1
     service.arena.record("b", "new", "left")
-    assert "6 votes" in poll(service, seen=version)["totals"]
+    assert "6 votes" in wait_until(lambda: poll(service, seen=version).get("totals"))
     assert "html" in poll(service, seen=version + 1000)  # the store was restored from a backup
     assert len(rendered) == 2
+
+
+def test_pages_that_wait_for_news_share_one_look_at_the_store(service, monkeypatch):
+    monkeypatch.setattr(sharing, "_LOOK_SECONDS", 1e9)
+    version = poll(service)["version"]
+    service.arena.record("b", "new", "left")
+    assert "html" not in poll(service, seen=version)
+    assert "6 votes" in poll(service)["totals"]
+    assert "6 votes" in poll(service, seen=version)["totals"]
 
 
 def test_while_time_is_short_only_the_organisers_own_change_is_shown_at_once(service, monkeypatch):

@@ -35,7 +35,7 @@ def create_app(settings: Settings, store: Store) -> FastAPI:
     )
     app.state.settings = settings
     app.state.arenas = Arenas(store)
-    app.state.results = SharedResults()
+    app.state.results = SharedResults(store)
     app.state.offered = showing.Offered(settings.catalog)
     app.state.throttle = Throttle()
     for module in (monitoring, api, blind, showing, overview, pages):

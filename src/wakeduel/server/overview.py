@@ -15,7 +15,6 @@ from wakeduel.core.errors import StoreUnavailableError, WakeduelError, counted
 from wakeduel.core.names import percent
 from wakeduel.reports.standings import page
 from wakeduel.reports.standings.head_to_head import top_records
-from wakeduel.server.arenas import in_thread
 from wakeduel.server.schemas import LeaderboardQuery
 from wakeduel.server.settings import Settings, host_name, ip_address, is_loopback
 
@@ -57,18 +56,18 @@ async def overview(request: Request, query: Annotated[PageQuery, Query()]) -> JS
     state = request.app.state
     settings: Settings = state.settings
     arena = await state.arenas.get(query.arena or settings.arena)
-    version, names = await in_thread(lambda: (arena.version(), state.arenas.store.arenas()))
+    look = await state.results.look(arena, query.seen)
     offered = await state.offered() if arena.name == settings.arena else None
     question = query.model_dump_json(exclude={"fresh", "seen"}), offered
     work = (
         partial(_markup, arena, query, offered) if query.html else partial(_figures, arena, query)
     )
-    result = await state.results.get(arena, version, question, work, fresh=query.fresh)
+    result = await state.results.get(arena, look, question, work, fresh=query.fresh)
     # Another worker may have given the page a newer result than this one has.
-    has_it = query.seen is not None and result.version <= query.seen <= version
+    has_it = query.seen is not None and result.version <= query.seen <= look.version
     service = {
         "arena": arena.name,
-        "arenas": names,
+        "arenas": look.arenas,
         "note": settings.note,
         "offered": None if offered is None else len(offered),
         "voting_link": _voting_link(settings, request) if arena.name == settings.arena else None,
