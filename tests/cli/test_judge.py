@@ -91,6 +91,13 @@ def test_ranking_goes_on_after_the_decision(judge):
     assert [row["item"] for row in result["board"]["rows"]] == ["m0", "m1", "m2"]
 
 
+def test_a_spent_budget_claims_nothing(judge):
+    out = judge("--budget", 4).out
+    assert "Not decided, and the budget is spent" in out
+    assert "no model is shown to be the best" in out
+    assert "\n* " in out  # what the table's stars mean
+
+
 def test_another_rubric_model_or_setting_starts_afresh(judge, server):
     Path("rubric.txt").write_text("Prefer {rhymes}.\n")
     for flags in ([], ["--model", "elm"], ["--param", "top_p=0.5"], ["--rubric", "rubric.txt"]):
@@ -181,6 +188,10 @@ def test_after_a_kill_only_the_calls_in_flight_are_repeated(judge, server, how):
     ("flags", "message"),
     [
         (["--param", "stream=true"], "--param takes a setting"),
+        (["--param", "top_p=1e999"], "finite numbers"),
+        (["--model", "o\udcffk"], "plain text"),
+        (["--timeout", "nan"], "--timeout"),
+        (["--seed", "-1"], "seed must be"),
         (["--rubric", "absent.txt"], "absent.txt"),
         (["--html", "answers.jsonl"], "Give --html another name"),
         (["--available", "m0", "--available", "m9"], "Unknown available model"),

@@ -16,6 +16,7 @@ from wakeduel.judging.rubric import messages, read_verdict
         ("B", "right"),
         ("A good answer is short.", "skip"),
         ("End with [[A]], [[B]] or [[TIE]].", "skip"),
+        ("Judge: A\n\nEnd with: [[A]]", "left"),
         ("", "skip"),
     ],
 )

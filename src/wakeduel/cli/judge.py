@@ -72,14 +72,14 @@ def judge(
 ) -> None:
     """Find the best model from its answers, with a fraction of a judge's calls.
 
-    It stops once the winner on these prompts is decided. After Ctrl-C, or with a new model in the
-    file, the same command pays only for what is missing.
+    It stops once the winner on these prompts is decided. After Ctrl-C, or with
+    a new model in the file, the same command pays only for what is missing.
 
     \b
     Examples:
       wakeduel judge answers.jsonl --model gpt-4.1-mini
-      wakeduel judge answers.jsonl --model qwen3 --base-url http://localhost:8080/v1
-      wakeduel judge outputs/ --model gpt-4.1-mini --budget 500 --html verdicts.html
+      wakeduel judge outputs/ --model qwen3 --base-url http://localhost:8080/v1
+      wakeduel judge outputs/ --model gpt-4.1-mini --budget 500 --html out.html
     """
     from wakeduel.files.answers import read_answers
     from wakeduel.files.reading import Reading
@@ -161,7 +161,7 @@ def _finish(run: "Run") -> "Judgement":
 
 
 def _show(result: "Judgement", as_json: bool, whole_order: bool) -> None:
-    from wakeduel.reports.standings.table import TerminalTable
+    from wakeduel.reports.standings.table import TerminalTable, footnotes
 
     if as_json:
         show_json(result.to_dict())
@@ -169,6 +169,9 @@ def _show(result: "Judgement", as_json: bool, whole_order: bool) -> None:
         if result.board.rows:
             show(TerminalTable(result.board.rows))
             show("The votes are model-labelled, and the intervals are clustered by prompt.")
+            for note in footnotes(result.board):
+                if note.startswith("*"):
+                    show(note)
             if len(result.board.rows) > 2 and not whole_order:
                 show("The order below the top is rough: --rank spends calls on it.")
             show("")

@@ -44,6 +44,10 @@ class Endpoint:
     ) -> None:
         self._openai = import_extra("openai", "judge", "Calling a model as the judge")
         self._model, self._rubric, self._parameters = model, rubric, dict(parameters)
+        try:
+            json.dumps([model, self._parameters], allow_nan=False, ensure_ascii=False).encode()
+        except ValueError:
+            raise WakeduelError("--model and --param take plain text and finite numbers.") from None
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         base_url = os.environ.get(URL_VARIABLE) or None if base_url is None else base_url
         if not (self._key.isascii() and self._key.isprintable()):

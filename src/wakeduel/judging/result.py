@@ -100,9 +100,10 @@ class Judgement:
         if self.carries_over:
             sure = "is" if best.decided else f"is likely ({percent(best.probability)})"
             return f"{start}, {item} {sure} the best too{', or near it' * bool(self.within)}."
-        others = [x for x in (best.item, *best.rivals) if x and x != self.item]
-        doubt = f": {listed(others, 4)} could still be better" if others else ""
-        return f"{start}, that is not shown{doubt}."
+        if best.item is None or best.state == "cycle":
+            return f"{start}, no model is shown to be the best."
+        chance = f"{named(best.item)} leads, with a chance of {percent(best.probability)}"
+        return f"{start}, no model is shown to be the best: {chance}."
 
     def _cost(self) -> str:
         spent = counted(self.calls, "call") + f" and {self.tokens:,} tokens" * bool(self.tokens)
