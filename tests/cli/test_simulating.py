@@ -37,9 +37,27 @@ def test_the_table_says_what_it_shows(cli, tmp_path):
     assert "pooled-ts" in plot.read_text()
 
 
+def test_a_goal_and_changes_reach_the_runs_the_table_and_the_plot(cli, tmp_path):
+    flags = ["--policy=uniform", "--preferences=scores:3,2,1", "--rounds=1200", "--runs=2"]
+    flags += ["--goal=borda", "--change=1,000:scores:1,2,3", "--change=50:easy"]
+    flags += ["--drift=0.01", "--ties=0.2"]
+    settings = {"goal": "borda", "changes": {50: "easy", 1_000: [1, 2, 3]}, "drift": 0.01}
+    expected = wd.simulate("uniform", preferences=[3, 2, 1], rounds=1_200, runs=2, **settings)
+    plain = cli("simulate", *flags, "--json").json()
+    assert plain["results"][0]["regret"] == expected.regret
+    assert (plain["goal"], plain["changes"], plain["ties"]) == ("borda", [50, 1_000], 0.2)
+    done = cli("simulate", *flags, "--bounds", "--plot", plot := tmp_path / "regret.svg")
+    for words in ("Borda score", "not told of it: uniform", "50 and 1,000", "the goal is borda"):
+        assert words in " ".join(done.out.split())
+    assert "Borda regret" in plot.read_text() and "preferences change" in plot.read_text()
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
+        (["simulate", "--change", "easy"], "starts with its round"),
+        (["simulate", "--change", "50"], "lacks its preferences"),
+        (["simulate", "--change", "5:easy", "--change", "5:hard"], "two changes"),
         (["simulate", "--policy", "best"], "The policies are"),
         (["simulate", "--rounds", 0], "rounds must be"),
         (["simulate", "--items", 5_001], "limit of 5,000"),

@@ -32,6 +32,25 @@ def simulate(
         int | None,
         typer.Option(metavar="N", help="Rounds in a run. Default: 10,000, or the schedule's."),
     ] = None,
+    goal: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="What regret counts from: condorcet (beats every other item; the default), "
+            "copeland (beats the most) or borda (highest mean chance).",
+        ),
+    ] = None,
+    change: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ROUND:PREFERENCES", help="Other preferences from that round on. Repeat it."
+        ),
+    ] = None,
+    drift: Annotated[
+        float,
+        typer.Option(metavar="STEP", help="Each item's random step in log-odds, in every round."),
+    ] = 0.0,
+    ties: Annotated[float, typer.Option(metavar="SHARE", help="The chance of a tied duel.")] = 0.0,
     runs: shared.RunsFlag = 50,
     seed: shared.SeedFlag = 0,
     workers: shared.WorkersFlag = None,
@@ -51,11 +70,16 @@ def simulate(
       wakeduel simulate --policy sldb-ucb:paper --policy sldb-ed:paper --bounds
       wakeduel simulate --policy mine.py:Mine:epsilon=0.1 --policy pooled-ts
       wakeduel simulate --preferences matrix.txt --availability always --json
+      wakeduel simulate --preferences matrix.txt --goal copeland
+      wakeduel simulate --preferences scores:3,2,1 --change 5000:scores:1,2,3 --ties 0.2
     """
-    from wakeduel.lab.scenarios.scenario import make_scenario
+    from wakeduel.lab.scenarios.scenario import make_scenario, read_changes
 
     check_plot(plot)
-    scenario = make_scenario(preferences, availability, items, rounds)
+    changes = read_changes(text.partition(":")[::2] for text in change or ())
+    scenario = make_scenario(
+        preferences, availability, items, rounds, goal=goal, changes=changes, drift=drift, ties=ties
+    )
     results = shared.run_policies(
         policy, scenario, workers, runs=runs, seed=seed, distinct=distinct, delay=delay
     )

@@ -22,7 +22,7 @@ PolicyFlag = Annotated[
         metavar="SPEC",
         help="NAME, NAME:paper, NAME:key=value, or your own FILE.py:Class or MODULE:Class, with "
         f":key=value if it takes any. Repeat to compare. Names: {', '.join(POLICY_NAMES)}. "
-        f"Default: {', '.join(USUAL_POLICIES)}.",
+        f"Default: {', '.join(USUAL_POLICIES)}, and tracking-ts if preferences change.",
     ),
 ]
 RunsFlag = Annotated[int, typer.Option(metavar="N", help="How many runs to average.")]
@@ -49,7 +49,8 @@ def run_policies(
     from wakeduel.lab.simulation.dispatch import run_all
     from wakeduel.lab.simulation.job import new_job
 
-    jobs = [new_job(load_policy(x), scenario, **settings) for x in policies or USUAL_POLICIES]
+    usual = [*USUAL_POLICIES, *(["tracking-ts"] if scenario.changes or scenario.drift else [])]
+    jobs = [new_job(load_policy(x), scenario, **settings) for x in policies or usual]
     with progress_bar("Simulating (a policy compiles on first use)") as advance:
         return run_all(jobs, workers=workers, progress=advance)
 
@@ -64,6 +65,10 @@ def as_plain(scenario: "Scenario", results: list["Result"]) -> dict[str, object]
         "scenario": scenario.description,
         "items": scenario.items,
         "rounds": scenario.rounds,
+        "goal": scenario.goal,
+        "changes": [change.round for change in scenario.changes],
+        "drift": scenario.drift,
+        "ties": scenario.ties,
         "simulated": True,
         "results": [result.to_dict() for result in results],
     }

@@ -8,6 +8,7 @@ from numbers import Real
 import numpy as np
 
 from wakeduel.core.errors import WakeduelError, quoted, whole_number
+from wakeduel.core.goals import DEFAULT_GOAL
 from wakeduel.lab.paper import theorems
 from wakeduel.lab.paper.theorems import Gaps, gaps_of
 from wakeduel.lab.scenarios import availability as who
@@ -117,6 +118,12 @@ def bounds_for(
         ),
         "an item may duel itself": _unless(not distinct, "two different items are required"),
     }
+    if scenario.goal != DEFAULT_GOAL:
+        setting["the paper's regret"] = f"the goal is {scenario.goal}"
+    if scenario.changes or scenario.drift:
+        setting["fixed preferences"] = "the preferences change"
+    if scenario.ties:
+        setting["every duel has a winner"] = "some duels are tied"
     prompt = setting | {"outcomes come at once": _unless(not delay, "outcomes are delayed")}
     case = _Case(scenario, gaps)
     found = [case.lower(setting)]
@@ -195,8 +202,13 @@ class _Case:
             statement="no figure." if spec and not self.gaps.ordered else statement,
             assumptions=tuple(checks),
             broken=tuple(fault for fault in checks.values() if fault),
-            ceiling=self.scenario.rounds * float(self.gaps.table.max()),
+            ceiling=self.scenario.rounds * self._dearest_round(),
         )
+
+    def _dearest_round(self) -> float:
+        if self.scenario.goal != DEFAULT_GOAL:
+            return 1.0
+        return 0.5 if self.scenario.changes or self.scenario.drift else float(self.gaps.table.max())
 
     def _shows_pairs(self) -> bool:
         rule, items, rounds = self.scenario.availability, self.gaps.items, self.scenario.rounds

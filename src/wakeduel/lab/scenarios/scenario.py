@@ -1,9 +1,11 @@
 """A scenario, and how the words, arrays and files that users give become one."""
 
 import os
-from collections.abc import Sequence, Sized
+import re
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from wakeduel.core.counts import Floats, check_item_count
 from wakeduel.core.errors import WakeduelError, quoted, suggestion, whole_number
+from wakeduel.core.goals import DEFAULT_GOAL, Goal, check_goal
 from wakeduel.lab.scenarios import availability as who
 from wakeduel.lab.scenarios.availability import Availability
 from wakeduel.lab.scenarios.preferences import (
@@ -30,6 +33,12 @@ class Order(NamedTuple):
     total: bool
 
 
+class Change(NamedTuple):
+    #: The first round under these preferences.
+    round: int
+    preferences: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Scenario:
     preferences: Floats
@@ -37,6 +46,17 @@ class Scenario:
     rounds: int
     #: A few words for titles, such as "hard, 10 items, independent:0.5".
     description: str
+    goal: Goal = DEFAULT_GOAL
+    changes: tuple[Change, ...] = ()
+    #: The standard deviation of the step that each item's log-score takes between rounds.
+    drift: float = 0.0
+    #: The chance that a duel is tied, whoever meets.
+    ties: float = 0.0
+
+    @property
+    def plain(self) -> bool:
+        """Whether it is the paper's setting: its regret, fixed preferences and no ties."""
+        return self.goal == DEFAULT_GOAL and not (self.changes or self.drift or self.ties)
 
     @property
     def items(self) -> int:
@@ -57,6 +77,7 @@ Description = str | os.PathLike[str] | ArrayLike
 
 DEFAULT_ITEMS, DEFAULT_ROUNDS = 10, 10_000
 MAX_ROUNDS = 10**12
+_MOST_CHANGED_CHANCES = 10**8
 
 _PREFERENCES = (*INSTANCES, "gap:0.1", "scores:3,2,1")
 _AVAILABILITY = ("always", "independent:0.5", *who.CORRELATED, "pairs", "adaptive:0.5")
@@ -67,8 +88,18 @@ def make_scenario(
     availability: Description = "independent:0.5",
     items: int | None = None,
     rounds: int | None = None,
+    *,
+    goal: str | None = None,
+    changes: Mapping[int, Description] | None = None,
+    drift: float = 0.0,
+    ties: float = 0.0,
 ) -> Scenario:
     """`items` defaults to what the preferences fix, and `rounds` to what the schedule does."""
+    goal, drift, ties = (
+        check_goal(goal),
+        check_fraction("drift", drift),
+        check_fraction("ties", ties),
+    )
     if rounds is not None:
         rounds = whole_number("rounds", rounds, 1, MAX_ROUNDS)
     matrix = make_preferences(preferences, items)
@@ -80,11 +111,81 @@ def make_scenario(
                 "Lengthen it, or leave out the number of rounds."
             )
         rounds = rounds or length
-    title = (
-        f"{_label(preferences, 'own preferences')}, {len(matrix):,} items, "
-        f"{_label(availability, 'own schedule')}"
+    rounds = rounds or DEFAULT_ROUNDS
+    made = () if changes is None else _changes(changes, len(matrix), rounds)
+    words = (
+        _label(preferences, "own preferences"),
+        f"{len(matrix):,} items",
+        _label(availability, "own schedule"),
+        f"goal {goal}" if goal != DEFAULT_GOAL else "",
+        _changes_label([change.round for change in made]),
+        f"drift {drift:g}" if drift else "",
+        f"ties {ties:g}" if ties else "",
     )
-    return Scenario(matrix, rule, rounds or DEFAULT_ROUNDS, title)
+    return Scenario(matrix, rule, rounds, ", ".join(filter(None, words)), goal, made, drift, ties)
+
+
+def check_fraction(name: str, value: object) -> float:
+    if isinstance(value, Real) and not isinstance(value, bool) and not value < 0 and value <= 1:
+        return float(value) or 0.0  # never -0.0
+    example = 0.005 if name == "drift" else 0.2
+    raise WakeduelError(
+        f"{name} must be a number from 0 to 1, such as {example}, not {quoted(value)}."
+    )
+
+
+def read_changes(written: Iterable[tuple[str, str]]) -> dict[int, str]:
+    """Changes whose rounds are still text, as on the command line and in a sweep's spec."""
+    changes: dict[int, str] = {}
+    for text, preferences in written:
+        if not re.fullmatch(r"\d(_?\d){0,18}|\d{1,3}(,\d{3}){1,5}", text.strip()):
+            raise WakeduelError(
+                f"A change starts with its round, a whole number such as 5000, not {quoted(text)}."
+            )
+        if (first := int(text.replace(",", ""))) in changes:
+            raise WakeduelError(f"There are two changes at round {first:,}. Remove one.")
+        if not preferences.strip():
+            raise WakeduelError(f"The change at round {first:,} lacks its preferences, as in easy.")
+        changes[first] = preferences.strip()
+    return changes
+
+
+def _changes(changes: Mapping[int, Description], items: int, rounds: int) -> tuple[Change, ...]:
+    if not isinstance(changes, Mapping):
+        raise WakeduelError(
+            f"changes must map rounds to preferences, as in {{5_000: 'easy'}}, "
+            f"not {quoted(changes)}."
+        )
+    if len(changes) * items**2 > _MOST_CHANGED_CHANCES:
+        raise WakeduelError(
+            f"With {items:,} items the limit is {_MOST_CHANGED_CHANCES // items**2:,} changes, "
+            f"not {len(changes):,}, since each holds a matrix. Use fewer, or drift."
+        )
+    made = []
+    for start, description in changes.items():
+        first = whole_number("The round of a change", start, 1)
+        if first > rounds:
+            raise WakeduelError(
+                f"The change at round {first:,} would never come in {rounds:,} rounds. "
+                "Move it, or ask for more rounds."
+            )
+        try:
+            matrix = _matrix(description, items)
+        except WakeduelError as error:
+            raise WakeduelError(f"In the change at round {first:,}: {error}") from None
+        if len(matrix) != items:
+            raise WakeduelError(
+                f"The change at round {first:,} has {len(matrix):,} items, but the scenario has "
+                f"{items:,}. List the same items in both; availability says who comes and goes."
+            )
+        made.append(Change(first, matrix))
+    return tuple(sorted(made, key=lambda change: change.round))
+
+
+def _changes_label(rounds: Sequence[int]) -> str:
+    if len(rounds) == 1:
+        return f"a change at round {rounds[0]:,}"
+    return f"{len(rounds):,} changes" if rounds else ""
 
 
 def make_preferences(description: Description, items: int | None = None) -> Floats:

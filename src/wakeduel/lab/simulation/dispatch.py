@@ -118,15 +118,16 @@ class _Started:
     batches: dict[int, Batch] = field(default_factory=dict)
 
     @property
-    def kind(self) -> tuple[str, int]:
+    def kind(self) -> tuple[object, ...]:
         """Jobs of one kind take about the same time for a round."""
-        return str(self.job.policy), self.job.scenario.items
+        scenario = self.job.scenario
+        return str(self.job.policy), scenario.items, scenario.goal, scenario.drift > 0
 
     def result(self) -> Result | None:
         if sum(len(batch.curves) for batch in self.batches.values()) < self.job.runs:
             return None
         in_order = [self.batches[start] for start in sorted(self.batches)]
-        return summarise(str(self.job.policy), self.job.scenario.rounds, in_order)
+        return summarise(str(self.job.policy), self.job.scenario, in_order)
 
 
 class _Planner:
@@ -135,7 +136,7 @@ class _Planner:
     def __init__(self, jobs: Iterator[tuple[int, Job]], slots: int) -> None:
         self._jobs, self._slots = jobs, slots
         self._current, self._next = self._take(), self._take()
-        self._seconds_per_round: dict[tuple[str, int], float] = {}
+        self._seconds_per_round: dict[tuple[object, ...], float] = {}
 
     def _take(self) -> _Started | None:
         taken = next(self._jobs, None)

@@ -13,16 +13,12 @@ from numpy.typing import NDArray
 from wakeduel.core.blas_threads import one_blas_thread
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.errors import WakeduelError, whole_number
+from wakeduel.core.goals import DEFAULT_GOAL, Goal
 from wakeduel.lab.scenarios.scenario import Scenario
+from wakeduel.lab.simulation import loop as plain_loop
+from wakeduel.lab.simulation import varied_loop
 from wakeduel.lab.simulation.class_spec import ClassSpec
-from wakeduel.lab.simulation.loop import (
-    Loop,
-    Run,
-    compiled_loop,
-    interpreted_loop,
-    new_run,
-    new_world,
-)
+from wakeduel.lab.simulation.loop import TIE, Loop, Run, new_run, new_world
 from wakeduel.policies import own
 from wakeduel.policies.own import OwnPolicyFactory
 from wakeduel.policies.registry import AnySpec, PolicySpec, any_policy
@@ -118,13 +114,16 @@ def play(
         began = time.perf_counter()
         run = new_run(world, job.seed, number, min(job.delay, rounds), rounds * job.duels)
         state = start(run)
+        own_world: object = world
+        if not job.scenario.plain:
+            own_world = varied_loop.new_varied(job.scenario, world, run, job.seed, number)
         seconds += time.perf_counter() - began
         if row == 0:
-            loop(state, world, run, 0)  # compile off the clock
+            loop(state, own_world, run, 0)  # compile off the clock
         played = 0
         while played < rounds:
             began, ahead = time.perf_counter(), min(step, rounds - played)
-            loop(state, world, run, played := played + ahead)
+            loop(state, own_world, run, played := played + ahead)
             seconds += (took := time.perf_counter() - began)
             step = max(1, min(4 * step, int(ahead * _SLICE_SECONDS / (took + 1e-9))))
             if watch:
@@ -133,19 +132,21 @@ def play(
         leaderless += int(run.so_far.leaderless_rounds)
         if job.duels:
             duels.append(run.duels[run.duels["round"] > 0])
-        del state  # or two large states would be alive while the next is built
+        del state, own_world  # or two large states would be alive while the next is built
     return Batch(curves, leaderless, seconds, duels)
 
 
 def _engine(job: Job) -> tuple[Loop, Callable[[Run], Any]]:
     """The job's loop, and what makes a run's policy state."""
     spec, items = job.policy, job.scenario.items
+    loops = plain_loop if job.scenario.plain else varied_loop
     if isinstance(spec, PolicySpec):
+        spec = spec.for_goal(job.scenario.goal)
         policy, parameters = spec.policy, spec.parameters(job.scenario.rounds)
         no_votes = Counts.empty([str(item) for item in range(items)])
-        loop = compiled_loop(policy.choose, policy.update)
+        loop = loops.compiled_loop(policy.choose, policy.update)
         return loop, lambda run: policy.init(no_votes, **parameters)
-    loop = interpreted_loop(own.choose, own.update)
+    loop = loops.interpreted_loop(own.choose, own.update)
     return loop, lambda run: own.start(spec.factory, items, run.policy_stream)
 
 
@@ -168,8 +169,12 @@ class Result:
     #: The share of rounds in which no available item beat all the others.
     leaderless: float
     #: With `duels=True`, a row for each duel: run, round, left, right, winner, best, leaderless
-    #: and regret.
+    #: and regret. A tie has no winner.
     duels: "pl.DataFrame | None" = field(default=None, repr=False)
+    #: The goal that regret is measured against.
+    goal: Goal = DEFAULT_GOAL
+    #: The rounds at which the preferences changed.
+    changes: Ints = field(default_factory=lambda: np.zeros(0, np.int64), repr=False)
 
     @property
     def leaderless_rounds(self) -> int:
@@ -182,10 +187,10 @@ class Result:
         return {name: getattr(self, name) for name in names}
 
 
-def summarise(name: str, rounds: int, batches: Sequence[Batch]) -> Result:
+def summarise(name: str, scenario: Scenario, batches: Sequence[Batch]) -> Result:
     """Join batches, given in the order of their runs, so that sums never depend on the split."""
     curves = np.concatenate([batch.curves for batch in batches])
-    runs, mean = len(curves), curves.mean(axis=0)
+    runs, rounds, mean = len(curves), scenario.rounds, curves.mean(axis=0)
     stderr = curves.std(axis=0, ddof=1) / math.sqrt(runs) if runs > 1 else np.zeros_like(mean)
     return Result(
         policy=name,
@@ -198,6 +203,8 @@ def summarise(name: str, rounds: int, batches: Sequence[Batch]) -> Result:
         curve_stderr=stderr,
         leaderless=sum(batch.leaderless_rounds for batch in batches) / (runs * rounds),
         duels=_duel_table([run for batch in batches for run in batch.duels]),
+        goal=scenario.goal,
+        changes=np.array([change.round for change in scenario.changes], np.int64),
     )
 
 
@@ -207,4 +214,5 @@ def _duel_table(runs: list[NDArray[np.void]]) -> "pl.DataFrame | None":
     import polars as pl
 
     numbers = pl.Series("run", np.repeat(np.arange(len(runs)), list(map(len, runs))))
-    return pl.DataFrame(np.concatenate(runs)).insert_column(0, numbers)
+    table = pl.DataFrame(np.concatenate(runs)).insert_column(0, numbers)
+    return table.with_columns(pl.when(pl.col("winner") != TIE).then("winner"))

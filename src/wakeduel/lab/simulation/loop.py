@@ -53,6 +53,8 @@ class SoFar(Record):
     checkpoints: int
 
 
+#: The winner of a duel that was tied.
+TIE = -1
 _ITEMS = [(name, np.int16) for name in ("left", "right", "winner", "best")]
 DUEL = np.dtype([("round", np.int64), *_ITEMS, ("leaderless", bool), ("regret", float)], align=True)
 
@@ -109,6 +111,16 @@ def new_run(world: World, seed: int, number: int, delay: int, duels: int) -> Run
 @kernel
 def open_round(world: World, run: Run) -> int:
     """Start the next round, and return how many items `run.available` holds."""
+    changed = draw_available(world, run)
+    count = run.now.count
+    if count > 1 and (changed or run.now.tied):
+        judge(world, run, run.available[:count])
+    return count
+
+
+@kernel
+def draw_available(world: World, run: Run) -> bool:
+    """Count a round and fill `run.available`. False if it is sure to be as it was."""
     run.now.round_number += 1
     rule, stream, changed = world.availability, run.availability_stream, True
     if rule.kind == SCHEDULE:
@@ -123,14 +135,11 @@ def open_round(world: World, run: Run) -> int:
         changed = False
     else:
         run.now.count = draw_independent(rule.chance, run.available, stream)
-    count = run.now.count
-    if count > 1 and (changed or run.now.tied):
-        _judge(world, run, run.available[:count])
-    return count
+    return changed
 
 
 @kernel
-def _judge(world: World, run: Run, available: Items) -> None:
+def judge(world: World, run: Run, available: Items) -> None:
     """Find the best available item, and the least that a pair can cost."""
     top = world.place[available[0]]
     for a in range(len(available)):
@@ -181,11 +190,21 @@ def close_round(world: World, run: Run, left: int, right: int) -> tuple[int, int
 
     The two are equal where there is none. With under two items available, any pair is free.
     """
-    chance, cost = uniform(run.outcome_stream), 0.0
+    cost = pair_cost(world, run, left, right) if run.now.count > 1 else 0.0
+    return play_pair(world, run, left, right, cost)
+
+
+@kernel
+def pair_cost(world: World, run: Run, left: int, right: int) -> float:
+    odds = world.preferences[run.now.best]
+    gaps: float = max(odds[left] - 0.5, 0.0) + max(odds[right] - 0.5, 0.0)
+    return 0.5 * max(gaps - run.now.floor, 0.0)
+
+
+@kernel
+def play_pair(world: World, run: Run, left: int, right: int, cost: float) -> tuple[int, int]:
+    chance = uniform(run.outcome_stream)
     if run.now.count > 1:
-        odds = world.preferences[run.now.best]
-        gaps = max(odds[left] - 0.5, 0.0) + max(odds[right] - 0.5, 0.0)
-        cost = 0.5 * max(gaps - run.now.floor, 0.0)
         run.so_far.leaderless_rounds += run.now.leaderless
     run.now.last_cost = cost
     run.so_far.regret += cost
@@ -206,8 +225,8 @@ def close_round(world: World, run: Run, left: int, right: int) -> tuple[int, int
     return winner, loser
 
 
-#: Plays a run on, with this policy state, to the end of the given round.
-Loop = Callable[[Any, World, Run, int], None]
+#: Plays a run on, with this policy state and in this world, to the end of the given round.
+Loop = Callable[[Any, Any, Run, int], None]
 
 
 def _loop(

@@ -68,7 +68,7 @@ class Replay:
         job = new_job("uniform", self.scenario, runs=1, seed=seed, distinct=distinct)
         pairs = _Pairs(np.array(self.log.left, np.int32), np.array(self.log.right, np.int32))
         batch = play(job, range(1), compiled_loop(_as_logged, uniform.update), lambda run: pairs)
-        return summarise("logged", self.scenario.rounds, [batch])
+        return summarise("logged", self.scenario, [batch])
 
 
 def make_replay(log: VoteLog, source: str) -> Replay:

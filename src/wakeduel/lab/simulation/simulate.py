@@ -1,5 +1,6 @@
 """The simulator's front door."""
 
+from collections.abc import Mapping
 from concurrent.futures import Executor
 
 from wakeduel.lab.scenarios.scenario import Description, make_scenario
@@ -16,6 +17,10 @@ def simulate(
     items: int | None = None,
     availability: Description = "independent:0.5",
     rounds: int | None = None,
+    goal: str | None = None,
+    changes: Mapping[int, Description] | None = None,
+    drift: float = 0.0,
+    ties: float = 0.0,
     runs: int = 50,
     seed: int = 0,
     distinct: bool = False,
@@ -34,6 +39,10 @@ def simulate(
         availability: "always", "independent:p", "low-correlation", "high-correlation", "pairs",
             "adaptive:p", a boolean array of rounds by items, or a schedule's file.
         rounds: The length of a run: 10,000, unless a schedule fixes it.
+        goal: What regret counts from: "condorcet" (the default), "copeland" or "borda".
+        changes: Other preferences, by the round from which they hold: `{5_000: "easy"}`.
+        drift: The standard deviation of each item's step in log-odds, from round to round.
+        ties: The chance that a duel is tied.
         runs: How many runs to average.
         seed: Fixes the result, wherever it is computed.
         distinct: Require two different items; regret then counts from the best such pair.
@@ -47,7 +56,9 @@ def simulate(
     >>> result.regret < simulate("uniform", preferences="easy", rounds=1_000, runs=20).regret
     True
     """
-    scenario = make_scenario(preferences, availability, items, rounds)
+    scenario = make_scenario(
+        preferences, availability, items, rounds, goal=goal, changes=changes, drift=drift, ties=ties
+    )
     job = new_job(
         policy, scenario, runs=runs, seed=seed, distinct=distinct, delay=delay, duels=duels
     )

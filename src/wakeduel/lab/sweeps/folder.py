@@ -51,8 +51,9 @@ class SweepFolder:
             engine = printable(old["versions"]["wakeduel"])
             if old["digest"] == _digest(self._grid.keys(engine)):
                 return engine, None
-            spec = json.loads(json.dumps(self._grid.spec._asdict()))
-            if keys := [key for key in spec if old["spec"].get(key) != spec[key]]:
+            # A key that an earlier version lacked was at its default.
+            spec, usual = (json.loads(json.dumps(x._asdict())) for x in (self._grid.spec, Spec()))
+            if keys := [key for key in spec if old["spec"].get(key, usual[key]) != spec[key]]:
                 return engine, f"the spec differs in {', '.join(keys)}"
         except (OSError, ValueError, LookupError, TypeError, AttributeError):
             return engine_version(), f"its {RECORD} is missing or damaged"
@@ -64,7 +65,7 @@ class SweepFolder:
             return None
         with suppress(OSError, pl.exceptions.PolarsError):
             table = pl.read_parquet((self.folder / TABLE).read_bytes())
-            whole = {*Spec._fields, "regret", "stderr"} <= set(table.columns)
+            whole = {*self._grid.spec.columns, "regret", "stderr"} <= set(table.columns)
             if whole and len(table) == len(self._keys):
                 return table
         results = [result for key in self._keys if (result := self.load(key))]

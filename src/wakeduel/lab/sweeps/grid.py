@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, product
+from itertools import chain, groupby, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,11 +14,11 @@ from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.lab.scenarios.scenario import Scenario, beside, make_preferences, make_scenario
 from wakeduel.lab.simulation.class_spec import ClassSpec, load_policy
 from wakeduel.lab.simulation.job import Job, Result, new_job
-from wakeduel.lab.sweeps.spec import Mistakes, Spec, read_spec
+from wakeduel.lab.sweeps.spec import VARIATIONS, Changes, Mistakes, Spec, read_spec
 from wakeduel.policies.registry import PolicySpec
 
 # A mistake under any other key leaves the number of items or of rounds in doubt.
-_NO_BEARING_ON_SIZE = {"policy", "availability", "distinct", "delay", "runs", "seed"}
+_NO_BEARING_ON_SIZE = {"policy", "availability", "distinct", "delay", "runs", "seed", *VARIATIONS}
 
 
 class Recipe(NamedTuple):
@@ -28,6 +28,10 @@ class Recipe(NamedTuple):
     availability: str
     items: int
     rounds: int
+    goal: str
+    changes: Changes
+    drift: float
+    ties: float
     digest: str
 
 
@@ -57,7 +61,7 @@ class Grid:
     def jobs(self, combinations: Iterable[Combination]) -> Iterator[Job]:
         runs, seed = self.spec.runs, self.spec.seed
         for recipe, group in groupby(combinations, lambda combination: combination.recipe):
-            scenario = _scenario(self.home, *recipe[:4])
+            scenario = _scenario(self.home, *recipe[:-1])
             if _digest(scenario) != recipe.digest:
                 raise WakeduelError(
                     f"A file of the scenario {quoted(scenario.description, 200)} changed during "
@@ -78,8 +82,14 @@ class Grid:
 
         lists = columns(results, "finals", "checkpoints", "curve", "curve_stderr")
         first = {"policy": list(map(str, specs)), **columns(specs, "name")}
+        varied = columns(recipes, *(key for key in VARIATIONS if key in self.spec.columns))
+        if "changes" in varied:
+            varied["changes"] = [
+                "; ".join(f"{start}:{text}" for start, text in recipe.changes) for recipe in recipes
+            ]
         last = {
             **columns(recipes, "preferences", "availability", "items", "rounds"),
+            **varied,
             "distinct": distinct,
             "delay": delay,
             **columns([self.spec] * len(results), "runs", "seed"),
@@ -104,11 +114,17 @@ def read_grid(path: Path) -> Grid:
     sized, schedules = _sized_preferences(spec, home, mistakes), list(spec.availability)
     if mistakes.keys - _NO_BEARING_ON_SIZE:  # don't blame a schedule for a size that we guessed
         schedules = [text for text in schedules if not _needs_a_size(home, text)]
+        spec = spec._replace(changes=((),))
+    varied = set(VARIATIONS) & set(spec.columns)
     for preferences, items in sized:
         for availability, rounds in product(schedules, spec.rounds):
             with mistakes.under("availability"):
-                made = _scenario(home, preferences, availability, items, rounds)
-                recipes.append(Recipe(preferences, availability, items, made.rounds, _digest(made)))
+                plain = _scenario(home, preferences, availability, items, rounds)
+                base = preferences, availability, items, plain.rounds
+                for variation in product(spec.goal, spec.changes, spec.drift, spec.ties):
+                    with mistakes.under("changes"):
+                        made = _scenario(home, *base, *variation) if varied else plain
+                        recipes.append(Recipe(*base, *variation, _digest(made)))
     mistakes.report()
     policies = [load_policy(text, home) for text in spec.policy]
     parts = product(recipes, spec.distinct, spec.delay, policies)
@@ -142,14 +158,34 @@ def _needs_a_size(home: Path, availability: str) -> bool:
 
 
 def _scenario(
-    home: Path, preferences: str, availability: str, items: int, rounds: int | None
+    home: Path,
+    preferences: str,
+    availability: str,
+    items: int,
+    rounds: int | None,
+    goal: str | None = None,
+    changes: Changes = (),
+    drift: float = 0.0,
+    ties: float = 0.0,
 ) -> Scenario:
-    return make_scenario(beside(home, preferences), beside(home, availability), items, rounds)
+    return make_scenario(
+        beside(home, preferences),
+        beside(home, availability),
+        items,
+        rounds,
+        goal=goal,
+        changes={start: beside(home, text) for start, text in changes},
+        drift=drift,
+        ties=ties,
+    )
 
 
 def _digest(scenario: Scenario) -> str:
     digest = hashlib.sha256()
-    for part in (scenario.preferences, scenario.rounds, *scenario.availability):
+    parts: list[Any] = [scenario.preferences, scenario.rounds, *scenario.availability]
+    if not scenario.plain:  # a plain one keeps the digest that its folders are filed under
+        parts += [scenario.goal.encode(), scenario.drift, scenario.ties, *chain(*scenario.changes)]
+    for part in parts:
         array = np.ascontiguousarray(part)
         digest.update(repr(array.shape).encode())
         digest.update(array.ravel().view(np.uint8).data)

@@ -11,17 +11,23 @@ from typing import Any, NamedTuple
 
 from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.errors import WakeduelError, printable, quoted, suggestion, whole_number
+from wakeduel.core.goals import DEFAULT_GOAL, check_goal
 from wakeduel.files.formats.text import numbered_lines
-from wakeduel.lab.scenarios.scenario import MAX_ROUNDS
+from wakeduel.lab.scenarios.scenario import MAX_ROUNDS, check_fraction, read_changes
 from wakeduel.lab.simulation.class_spec import ClassSpec, class_named, load_policy
 from wakeduel.lab.simulation.job import MAX_DELAY, MAX_RUNS
 from wakeduel.policies.registry import PolicySpec
 
 MAX_COMBINATIONS = 20_000
+VARIATIONS = ("goal", "changes", "drift", "ties")
 _MAX_LINES = 2 * MAX_COMBINATIONS
 _MOST_MISTAKES_SHOWN = 12
 # Text copied from a web page has no-break spaces, which TOML allows only inside quotes.
 _QUOTED_OR_NO_BREAK = re.compile(r"""("[^"]*"|'[^']*')|\xa0""")
+
+
+#: Rounds, in order, each with the preferences that start then.
+Changes = tuple[tuple[int, str], ...]
 
 
 class Spec(NamedTuple):
@@ -32,10 +38,20 @@ class Spec(NamedTuple):
     availability: tuple[str, ...] = ("independent:0.5",)
     items: tuple[int | None, ...] = (None,)
     rounds: tuple[int | None, ...] = (None,)
+    goal: tuple[str, ...] = (DEFAULT_GOAL,)
+    changes: tuple[Changes, ...] = ((),)
+    drift: tuple[float, ...] = (0.0,)
+    ties: tuple[float, ...] = (0.0,)
     distinct: tuple[bool, ...] = (False,)
     delay: tuple[int, ...] = (0,)
     runs: int = 50
     seed: int = 0
+
+    @property
+    def columns(self) -> list[str]:
+        """The keys that its table has. The paper's setting needs none for what it leaves out."""
+        unused = (key for key in VARIATIONS if getattr(self, key) == self._field_defaults[key])
+        return sorted(set(self._fields).difference(unused), key=self._fields.index)
 
 
 class Mistakes:
@@ -182,6 +198,14 @@ def _number(entry: object, least: int, most: int) -> int:
     return whole_number("The value", entry, least, most)
 
 
+def _changes(entry: object) -> list[Changes]:
+    if not isinstance(entry, Mapping) or not all(isinstance(x, str) for x in entry.values()):
+        raise WakeduelError(
+            f'Give rounds with their preferences, as in {{ 5000 = "easy" }}, not {quoted(entry)}.'
+        )
+    return [tuple(sorted(read_changes(entry.items()).items()))]
+
+
 def _switch(entry: object) -> list[bool]:
     if not isinstance(entry, bool):
         raise WakeduelError(f"It must be true or false, without quotes, not {quoted(entry)}.")
@@ -194,6 +218,10 @@ _READERS: dict[str, Callable[[object], Iterable[object]]] = {
     "availability": _text,
     "items": lambda entry: [_number(entry, 2, MAX_ITEMS)],
     "rounds": lambda entry: [_number(entry, 1, MAX_ROUNDS)],
+    "goal": lambda entry: map(check_goal, _text(entry)),
+    "changes": _changes,
+    "drift": lambda entry: [check_fraction("drift", entry)],
+    "ties": lambda entry: [check_fraction("ties", entry)],
     "distinct": _switch,
     "delay": lambda entry: [_number(entry, 0, MAX_DELAY)],
 }

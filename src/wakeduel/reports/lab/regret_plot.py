@@ -4,6 +4,7 @@ import os
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -69,7 +70,9 @@ def regret_figure(
     axes = figure.subplots()
     look.tidy(axes)
     drawn: Counter[str] = Counter()
-    labels = policy_labels([result.policy for result in results])
+    goals = {result.goal for result in results}
+    names = [f"{x.policy}, goal {x.goal}" if len(goals) > 1 else x.policy for x in results]
+    labels = policy_labels(names)
     for result, label in sorted(zip(results, labels, strict=True), key=lambda x: -x[0].regret):
         line = draw_regret(axes, result, f"{label}: {amount(result.regret)}")
         colour = str(line.get_color())
@@ -80,12 +83,14 @@ def regret_figure(
     rounds = max(int(result.checkpoints[-1]) for result in results)
     axes.set(xlim=(0, rounds), xlabel="Round")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-    _scale_regret(axes, [result.regret for result in results])
+    measure = {"copeland": "Copeland regret", "borda": "Borda regret"}.get("".join(goals), "regret")
+    _scale_regret(axes, [result.regret for result in results], f"Mean {measure} so far")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     if outage:
         axes.axvspan(*outage[:2], color="#F0E442", alpha=0.3, lw=0, label=look.label(outage[2]))
     _mark_launches(axes, launches, rounds)
+    _mark_changes(axes, sorted({int(start) for result in results for start in result.changes}))
     axes.legend(
         title="Final regret\n(bands: 95%)",
         alignment="left",
@@ -94,18 +99,36 @@ def regret_figure(
         loc="upper left",
         bbox_to_anchor=(1.02, 1.0),
     )
-    figure.suptitle(look.label(title, 100), x=0.01, ha="left")
+    figure.suptitle(
+        "\n".join(look.label(line, 100) for line in textwrap.wrap(title, 90, max_lines=2)),
+        x=0.01,
+        ha="left",
+    )
     return figure
 
 
-def _scale_regret(axes: Axes, finals: list[float]) -> None:
+def _scale_regret(axes: Axes, finals: list[float], label: str) -> None:
     if min(finals) > 0 and max(finals) > _LOG_RATIO * min(finals):
-        axes.set(yscale="log", ylabel="Mean regret so far (log scale)")
+        axes.set(yscale="log", ylabel=f"{label} (log scale)")
         axes.set_ylim(min(finals) / 15, max(finals) * 1.5)
         axes.yaxis.set_minor_formatter(NullFormatter())
     else:
-        axes.set_ylabel("Mean regret so far")
+        axes.set_ylabel(label)
         axes.set_ylim(0, None if max(finals) else 1)
+
+
+def _mark_changes(axes: Axes, changes: Sequence[int]) -> None:
+    if changes:
+        height = 1.0 if len(changes) <= _MOST_NAMED_LAUNCHES else 0.03
+        style: dict[str, Any] = {"color": "#444444", "linewidth": 0.8, "linestyle": (0, (5, 3))}
+        axes.vlines(
+            changes,
+            0,
+            height,
+            transform=axes.get_xaxis_transform(),
+            label="preferences change",
+            **style,
+        )
 
 
 def _mark_launches(axes: Axes, launches: Sequence[tuple[int, str]], rounds: int) -> None:

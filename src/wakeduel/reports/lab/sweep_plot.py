@@ -16,10 +16,17 @@ from scipy.special import stdtrit
 
 from wakeduel.reports import figure as look
 from wakeduel.reports.lab.regret_plot import policy_labels
-from wakeduel.reports.lab.tables import SCENARIO_KEYS, describe, standing, varying
+from wakeduel.reports.lab.tables import describe, scenario_keys, standing, varying
 
 _MOST_PANELS, _MOST_POLICIES, _MOST_TICKS = 24, 16, 8
-_NUMERIC = {"items": "Items", "rounds": "Rounds", "delay": "Delay, in rounds", "gap": "Gap, Δ"}
+_NUMERIC = {
+    "items": "Items",
+    "rounds": "Rounds",
+    "delay": "Delay, in rounds",
+    "gap": "Gap, Δ",
+    "drift": "Drift, in log-odds a round",
+    "ties": "Share of ties",
+}
 _MARKERS = "os^Dv<>PX*phH8d."
 # Past this ratio of the highest value to the lowest, a linear axis would flatten the low ones.
 _LOG_RATIO = 15.0
@@ -39,7 +46,7 @@ def comparison_figure(table: pl.DataFrame) -> Figure:
         figure = _panels(shown, policies, keys, notes)
     else:
         figure = _one_scenario(shown)
-    constant = [key for key in SCENARIO_KEYS if table[key].n_unique() == 1]
+    constant = [key for key in scenario_keys(table) if table[key].n_unique() == 1]
     fixed = describe(table.row(0, named=True), constant)
     notes.insert(0, f"Mean of {runs:,} runs, with 95% intervals." if runs > 1 else "One run each.")
     lines = [f"Final regret on simulated votes{f': {fixed}' if fixed else ''}", " ".join(notes)]
@@ -152,7 +159,7 @@ def _along_axis(axes: Axes, key: str, positions: dict[Any, float], kind: str) ->
     places = sorted(positions.values())
     if kind == "names":
         step = math.ceil(len(places) / (2 * _MOST_TICKS))
-        labels = [_short(str(value)) for value in positions][::step]
+        labels = [_short(str(value) or "none") for value in positions][::step]
         slant: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
         axes.set_xticks(places[::step], labels, **(slant if sum(map(len, labels)) > 28 else {}))
         axes.set(xlabel=key.capitalize(), xlim=(-0.5, len(places) - 0.5))
@@ -164,7 +171,7 @@ def _along_axis(axes: Axes, key: str, positions: dict[Any, float], kind: str) ->
     elif len(places) <= 5 and np.diff(places).min() > np.ptp(places) / 6:
         axes.set_xticks(places)
     else:
-        axes.locator_params("x", nbins=4, integer=kind != "gap")
+        axes.locator_params("x", nbins=4, integer=kind in ("items", "rounds", "delay"))
     axes.xaxis.set_major_formatter(_PLAIN)
     axes.set_xlabel(_NUMERIC[kind] + (" (log scale)" if logarithmic else ""))
 

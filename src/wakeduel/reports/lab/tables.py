@@ -7,15 +7,24 @@ from rich import box
 from rich.table import Column, Table
 
 from wakeduel.core.errors import printable
+from wakeduel.core.goals import DEFAULT_GOAL
 from wakeduel.core.names import percent
 from wakeduel.lab.simulation.job import Result
+from wakeduel.policies.registry import POLICY_NAMES, parse_policy
 
 MEANING = (
     "Regret is the cost of showing items other than the best available one. Each round adds how "
     "far the best item's chance against the two shown is above a half, on average: showing items "
     "that it beats 60% of the time costs 0.1. Lower is better."
 )
-SCENARIO_KEYS = ("preferences", "items", "availability", "rounds", "distinct", "delay")
+_SCORES = {
+    "copeland": "Copeland score is the share of the other available items that it beats",
+    "borda": "Borda score is its mean chance against the other available items",
+}
+_SCENARIO_KEYS = (
+    *("preferences", "items", "availability", "rounds"),
+    *("goal", "changes", "drift", "ties", "distinct", "delay"),
+)
 _MOST_ROWS = 20
 
 
@@ -43,15 +52,36 @@ def as_table(results: Sequence[Result]) -> Table:
 
 
 def footnotes(results: Sequence[Result], distinct: bool) -> list[str]:
-    notes = [MEANING]
+    notes, goal, changes = [MEANING], results[0].goal, results[0].changes
+    if goal != DEFAULT_GOAL:
+        notes[0] = (
+            f"An item's {_SCORES[goal]}. Each round adds to the regret how far the two items shown "
+            "are below the highest score, on average. Lower is better."
+        )
+        if blind := [result.policy for result in results if not _pursues(result)]:
+            notes.append(
+                f"Measured against this goal, but not told of it: {printable(', '.join(blind))}."
+            )
+    if len(changes):
+        listed = " and ".join(map("{:,}".format, changes))
+        when = f"at round {listed}" if len(changes) < 4 else f"{len(changes):,} times"
+        notes.append(
+            f"The preferences changed {when}. "
+            "Each round's regret is against the preferences of that round."
+        )
     if distinct:
         notes.append("Two different items were required, so regret counts from the best such pair.")
-    if leaderless := max(result.leaderless for result in results):
+    if goal == DEFAULT_GOAL and (leaderless := max(result.leaderless for result in results)):
         notes.append(
             f"In {percent(leaderless)} of the rounds no available item beat all the others. There "
             "the best is the item whose worst chance is highest, and one that beats it costs 0."
         )
     return notes
+
+
+def _pursues(result: Result) -> bool:
+    name = result.policy.partition(":")[0]
+    return name in POLICY_NAMES and result.goal in parse_policy(name).policy.goals
 
 
 def against_the_log(results: Sequence[Result], logged: Result, distinct: bool) -> str:
@@ -75,10 +105,17 @@ def against_the_log(results: Sequence[Result], logged: Result, distinct: bool) -
     return verdict
 
 
+def scenario_keys(table: pl.DataFrame) -> list[str]:
+    """Those that the table has. A column before them is a policy's parameter, whatever its name."""
+    return [
+        key for key in _SCENARIO_KEYS if key in table.columns[table.columns.index("preferences") :]
+    ]
+
+
 def varying(table: pl.DataFrame) -> list[str]:
     """The keys that tell scenarios apart. Not `items`, say, if the preferences fix it."""
     keys: list[str] = []
-    for key in SCENARIO_KEYS:
+    for key in scenario_keys(table):
         if table.n_unique([*keys, key]) > (table.n_unique(keys) if keys else 1):
             keys.append(key)
     return keys
@@ -90,17 +127,21 @@ def describe(row: Mapping[str, object], keys: Sequence[str]) -> str:
         "rounds": f"{row['rounds']:,} rounds",
         "distinct": "distinct" if row["distinct"] else "",
         "delay": f"delay {row['delay']:,}" if row["delay"] else "",
+        "goal": f"goal {row.get('goal')}",
+        "changes": f"change at {row['changes']}" if row.get("changes") else "no change",
+        "drift": f"drift {row.get('drift')}",
+        "ties": f"ties {row.get('ties')}",
     }
     return ", ".join(filter(None, (words.get(key, str(row[key])) for key in keys)))
 
 
 def standing(table: pl.DataFrame) -> pl.DataFrame:
     """One row for each policy, by its mean place among the policies in a scenario."""
-    regret = pl.col("regret")
+    regret, keys = pl.col("regret"), scenario_keys(table)
     return (
         table.with_columns(
-            place=regret.rank().over(SCENARIO_KEYS),
-            lowest=regret == regret.min().over(SCENARIO_KEYS),
+            place=regret.rank().over(keys),
+            lowest=regret == regret.min().over(keys),
         )
         .group_by("policy", maintain_order=True)
         .agg(pl.mean("place"), pl.sum("lowest"), pl.len(), least=regret.min(), most=regret.max())
