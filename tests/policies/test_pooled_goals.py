@@ -1,11 +1,21 @@
 """The default policy under the goals `copeland` and `borda`."""
 
+import itertools
+
+import numpy as np
 import pytest
 
+import wakeduel as wd
+from benchmarks.goals import NO_CHAMPION, ROUNDS, TARGETS, UNIFORM
 from tests.policies.probe import choices, counts_of, shares
 from wakeduel.policies.registry import parse_policy
 
 pytestmark = pytest.mark.xdist_group("pooled-goals")
+both_goals = pytest.mark.parametrize("goal", ["copeland", "borda"])
+
+
+def chosen(goal, *arguments, **settings):
+    return choices(parse_policy("pooled-ts").for_goal(goal), *arguments, **settings)
 
 
 @pytest.mark.parametrize(("goal", "winner"), [("copeland", 0), ("borda", 1)])
@@ -13,5 +23,46 @@ def test_the_goal_decides_who_is_shown(goal, winner):
     narrow = [(0, other, 5_500, 4_500, 0) for other in (1, 2, 3)]
     wide = [(1, other, 9_000, 1_000, 0) for other in (2, 3)]
     counts = counts_of(4, [*narrow, *wide, (2, 3, 5_000, 5_000, 0)])
-    pairs = choices(parse_policy("pooled-ts").for_goal(goal), counts, range(4))
+    pairs = chosen(goal, counts, range(4))
     assert shares(pairs)[winner, winner] > 0.95
+
+
+@both_goals
+@pytest.mark.parametrize("distinct", [False, True])
+@pytest.mark.parametrize("each_way", [0, 3])
+def test_equal_items_that_are_available_are_offered_equally(goal, distinct, each_way):
+    records = [(i, j, each_way, each_way, 0) for i, j in itertools.combinations(range(6), 2)]
+    pairs = chosen(goal, counts_of(6, records), [5, 0, 1, 3], draws=8_000, distinct=distinct)
+    assert not distinct or all(left != right for left, right in pairs)
+    for side in zip(*pairs, strict=True):
+        assert shares(side) == pytest.approx(dict.fromkeys((0, 1, 3, 5), 0.25), abs=0.02)
+
+
+@both_goals
+def test_contenders_meet_the_outsider_that_would_decide_between_them(goal):
+    known = [(0, 1, 5_000, 5_000, 10**6), (0, 3, 900, 100, 0), (1, 3, 900, 100, 0)]
+    known += [(0, 2, 5_500, 4_500, 0), (2, 3, 100, 9_000, 0)]
+    pairs = shares(chosen(goal, counts_of(4, [*known, (1, 2, 5, 5, 0)]), range(4), draws=20_000))
+    assert pairs[1, 2] > 0.002
+    assert pairs[1, 2] > 2 * pairs[0, 2]
+
+
+@pytest.mark.long
+@both_goals
+@pytest.mark.parametrize("name", ["no champion", "mslr136"])
+def test_it_meets_its_targets_and_uniform_pairs_match_another_simulator(name, goal, request):
+    small = name == "no champion"
+    matrix = NO_CHAMPION if small else request.getfixturevalue("data") / "mslr136/informational.txt"
+    settings = {"preferences": matrix, "goal": goal, "rounds": ROUNDS}
+    assert wd.simulate(runs=100 if small else 4, **settings).regret <= TARGETS[name, goal]
+    uniform = wd.simulate("uniform", runs=2, **settings).regret
+    assert uniform == pytest.approx(UNIFORM[name, goal], rel=0.03)
+
+
+@pytest.mark.long
+@both_goals
+def test_a_policy_that_pursues_the_other_goal_misses_the_target(goal, monkeypatch):
+    goals = parse_policy("pooled-ts").policy.goals
+    monkeypatch.setitem(goals, goal, goals["borda" if goal == "copeland" else "copeland"])
+    result = wd.simulate(preferences=NO_CHAMPION, goal=goal, rounds=ROUNDS, runs=10)
+    assert np.median(result.finals) > TARGETS["no champion", goal]

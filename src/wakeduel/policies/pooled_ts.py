@@ -27,12 +27,12 @@ from wakeduel.models.pooled.draws import Draws, draw_twice, empty_draws
 from wakeduel.models.pooled.fitting import fit, learn
 from wakeduel.models.pooled.model import Model, logit_at
 from wakeduel.policies.contract import Items, Parameter, Policy
+from wakeduel.policies.kernels.optimism import widened
 from wakeduel.policies.pooled_goals import pursuing
 
 # The benefit of the doubt is sqrt(_DOUBT · log votes) standard deviations of a pair's own term.
 _DOUBT = 0.4
 _WARY_SHARE = 0.25
-_BUSY_SHARE = 0.1
 
 
 class State(NamedTuple):
@@ -49,16 +49,10 @@ def init(counts: Counts, scale: float = 0.75) -> State:
 def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
-    scale = _widened(state.scale, state.model.seen.votes, round_number)
+    scale = widened(state.scale, state.model.seen.votes, round_number)
     draw_twice(state.model, available, scale, state.draws, stream)
     first = _leader(state.model, state.draws.first, available)
     return first, _challenger(state, first, available, scale, distinct, stream)
-
-
-@kernel
-def _widened(scale: float, votes: int, round_number: int) -> float:
-    busy = min(1.0, votes / (_BUSY_SHARE * round_number))
-    return max(scale, 1.0 - (1.0 - scale) * busy)
 
 
 @kernel

@@ -24,6 +24,7 @@ POLICY_NAMES = (
     "dts",
     "active-rank",
     "settle",
+    "tracking-ts",
     "uniform",
 )
 
