@@ -21,15 +21,16 @@ if TYPE_CHECKING:
     from wakeduel.learner import Learner
     from wakeduel.ranking import rank
     from wakeduel.reports.lab.regret_plot import plot_regret
-    from wakeduel.standings.best import Best
+    from wakeduel.standings.answer import Best
+    from wakeduel.standings.changes import Change
     from wakeduel.standings.leaderboard import Effect, Leaderboard, Record, Row
     from wakeduel.standings.voters import Voter
 
 __version__ = "0.1.0"
 __all__ = [  # noqa: RUF022 (grouped: calls, what they return, what they raise)
     "rank", "judge", "Learner", "Arena", "Store", "simulate", "bounds", "plot_regret",
-    "Leaderboard", "Row", "Record", "Effect", "Voter", "Best", "Counts", "Result", "Bound",
-    "Duel", "Receipt", "Vote", "Item", "Imported", "Verified", "KnownContext", "Judgement",
+    "Leaderboard", "Row", "Record", "Effect", "Voter", "Change", "Best", "Counts", "Result",
+    "Bound", "Duel", "Receipt", "Vote", "Item", "Imported", "Verified", "KnownContext", "Judgement",
     "WakeduelError", "NotFoundError", "ConflictError", "StoreUnavailableError",
 ]  # fmt: skip
 
@@ -47,7 +48,8 @@ _NAMES = {
     "learner": "Learner",
     "ranking": "rank",
     "reports.lab.regret_plot": "plot_regret",
-    "standings.best": "Best",
+    "standings.answer": "Best",
+    "standings.changes": "Change",
     "standings.leaderboard": "Effect Leaderboard Record Row",
     "standings.voters": "Voter",
 }

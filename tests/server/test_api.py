@@ -215,3 +215,17 @@ def test_metrics_count_requests_votes_and_items(serve):
     assert after["wakeduel_votes", "default"] == 2
     assert after["wakeduel_items", "default", "paused"] == after["wakeduel_store_up",] == 1
     assert "made-up-label" not in str(after)
+
+
+def test_goals_half_lives_and_fresh_starts(service):
+    made = service.post("/v1/arenas", json={"name": "default", "goal": "borda", "half_life": 500})
+    assert made.json().items() >= {"goal": "borda", "half_life": "500"}.items()
+    bad = service.post("/v1/arenas", json={"name": "default", "policy": "dts", "half_life": "x"})
+    assert bad.status_code == 422 and service.get("/v1/arenas").json()["arenas"] == [made.json()]
+    for left, right in ("ab", "bc"):
+        record(service, left, right)
+    goals = [service.get(f"{API}/best{x}").json()["goal"] for x in ("", "?goal=copeland")]
+    assert goals == ["borda", "copeland"]
+    assert service.post(f"{API}/items/changed", json={"name": "a"}).json()["retracted"] == 1
+    assert service.get(f"{API}/best").json()["item"] == "b"
+    assert service.post(f"{API}/items/changed", json={"name": "x"}).status_code == 404

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, Unpack
 
 from sqlalchemy import Connection
 
-from wakeduel.arena import voting
+from wakeduel.arena import settings, voting
 from wakeduel.arena.asking import Asker, Question, ask_again, check_pairs
 from wakeduel.arena.context import Features, Labels, check_context, check_time, check_voter
 from wakeduel.arena.records import (
@@ -41,8 +41,8 @@ from wakeduel.arena.values import (
 )
 from wakeduel.core.counts import Counts
 from wakeduel.core.errors import NotFoundError, WakeduelError, quoted, refuse_url, whole_number
-from wakeduel.core.names import check_available, warn_of
-from wakeduel.core.views import View, ViewKeywords
+from wakeduel.core.names import check_available, check_name, warn_of
+from wakeduel.core.views import ViewKeywords
 from wakeduel.core.votes import check_outcome
 from wakeduel.policies.registry import (
     DEFAULT_POLICY,
@@ -54,7 +54,7 @@ from wakeduel.policies.registry import (
 
 if TYPE_CHECKING:
     from wakeduel.policies.own import OwnPolicyFactory
-    from wakeduel.standings.best import Best
+    from wakeduel.standings.answer import Best
     from wakeduel.standings.leaderboard import Leaderboard
 
 Progress = Callable[[float], None]
@@ -63,10 +63,10 @@ Progress = Callable[[float], None]
 class Arena:
     """Duels and votes, kept in an SQLite file or a PostgreSQL database.
 
-    `store` is a path or a URL, and holds many arenas by `name`. A `policy` replaces the one that
-    the arena remembers. A `seed` makes the choices repeatable. With `create=False`, a missing
-    store or arena is an error. With `lazy`, the store is not touched until a valid call needs it.
-    When a method returns, its change is on the disk.
+    `store` is a path or a URL, and holds many arenas by `name`. A `policy`, `goal` or `half_life`
+    replaces the one that the arena remembers. A `seed` makes the choices repeatable. With
+    `create=False`, a missing store or arena is an error. With `lazy`, the store is not touched
+    until a valid call needs it. When a method returns, its change is on the disk.
     """
 
     def __init__(
@@ -78,6 +78,8 @@ class Arena:
         name: str = "default",
         create: bool = True,
         lazy: bool = False,
+        goal: str | None = None,
+        half_life: str | float | None = None,
     ) -> None:
         self.name = check_arena_name(name)
         #: The store's path or URL, without a password.
@@ -87,6 +89,7 @@ class Arena:
         self._seed = None if seed is None else whole_number("seed", seed, 0)
         self._specs: dict[str, AnySpec] = {}
         self._opening = store, None if policy is None else self._policy_text(policy), create
+        self._first_settings = settings.check_settings(goal, half_life)
         self._own_asker: Asker | None = None
         self._first_call = threading.Lock()
         self._snapshot: Snapshot | None = None
@@ -121,8 +124,19 @@ class Arena:
         text = self._policy_text(policy)
         self._writer.submit(lambda ledger: ledger.set_policy(text))
 
+    @property
+    def settings(self) -> dict[str, str | None]:
+        """The `goal` and the `half_life`."""
+        with self._reading() as (_, head):
+            return settings.decode(head.settings)._asdict()
+
+    def configure(self, *, goal: str | None = None, half_life: str | float | None = None) -> None:
+        """Change the goal or the half-life, for every process. "none" ends the fading."""
+        changes = settings.check_settings(goal, half_life)
+        self._writer.submit(lambda ledger: ledger.set_settings(changes))
+
     def version(self) -> int:
-        """A number that rises whenever the votes, the items or the policy change."""
+        """A number that rises whenever the votes, the items, the policy or the settings change."""
         with self._reading() as (_, head):
             return head.version
 
@@ -260,6 +274,11 @@ class Arena:
         """Stop offering items that are not expected back. They keep their votes."""
         self._set_state(names, "retired")
 
+    def mark_changed(self, name: str, *, time: date | str | None = None) -> int:
+        """Retract an item's votes from before `time`, or all so far. Returns how many."""
+        item, moment = check_name(name), None if time is None else check_time(time)
+        return self._writer.submit(lambda ledger: voting.mark_changed(ledger, item, moment))
+
     def counts(self) -> Counts:
         """Who beat whom, over all items."""
         return self._current().counts
@@ -272,16 +291,19 @@ class Arena:
         self, *, anchor: str | None = None, **view: Unpack[ViewKeywords]
     ) -> "Leaderboard":
         """As `wakeduel.rank` gives for the same votes and view."""
-        return self._current().leaderboard(anchor, View.from_keywords(**view))
+        snapshot = self._current()
+        return snapshot.leaderboard(anchor, snapshot.view(view))
 
     def best(
         self,
         available: Iterable[str] | None = None,
         within: float = 0.0,
+        goal: str | None = None,
         **view: Unpack[ViewKeywords],
     ) -> "Best":
         """The best of the `available` items, or of the active ones, and how sure that is."""
-        return self._current().best(available, within, View.from_keywords(**view))
+        snapshot = self._current()
+        return snapshot.best(available, within, goal, snapshot.view(view))
 
     def history(self, *, last: int | None = None) -> Iterator[Vote]:
         """The votes so far, or the `last` few: oldest first, retracted ones too."""
@@ -337,7 +359,7 @@ class Arena:
         from wakeduel.standings.best import find_best
 
         if (policy := self.policy).partition(":")[0] in POLICY_NAMES:
-            warm_up(parse_policy(policy))
+            warm_up(parse_policy(policy).for_goal(self._current().settings.goal))
         find_best(Counts.from_pairs("abc", [0, 1], [1, 2], [2, 1], [1, 0], [0, 1]))
 
     @property
@@ -385,6 +407,8 @@ class Arena:
             writer = Writer(store, self.name)
             if policy and policy != remembered:
                 writer.submit(lambda ledger: ledger.set_policy(policy))
+            if self._first_settings:
+                writer.submit(lambda ledger: ledger.set_settings(self._first_settings))
             on_failure.pop_all()
         return Asker(writer, self._seed, self._specs)
 

@@ -8,16 +8,20 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import Connection
 
+from wakeduel.arena import settings
 from wakeduel.arena.context import StoredContext
 from wakeduel.arena.records import Duel
 from wakeduel.arena.storage import queries
 from wakeduel.arena.storage.arena_row import Head, Roster, read_head
 from wakeduel.arena.storage.ledger import DuelRow, Ledger
+from wakeduel.arena.storage.vote_columns import VoteColumns
 from wakeduel.arena.storage.writer import Writer
 from wakeduel.arena.values import encode_metadata, new_id, now, split_metadata
 from wakeduel.arena.voting import check_sides
+from wakeduel.core.context import Wanted
 from wakeduel.core.counts import check_item_count
 from wakeduel.core.errors import ConflictError, WakeduelError, quoted
+from wakeduel.core.views import read_half_life
 from wakeduel.policies.registry import AnySpec, PolicySpec, stored_policy
 
 if TYPE_CHECKING:
@@ -38,7 +42,7 @@ class Question(NamedTuple):
 
 
 class _UnpreparedError(WakeduelError):
-    """The chooser needs slow work, which must not hold up votes. Holds a policy and items."""
+    """The chooser needs slow work, which must not hold up votes. Holds what to prepare for."""
 
 
 class Asker:
@@ -47,7 +51,9 @@ class Asker:
         self.writer, self._seed, self._specs = writer, seed, specs
         self._lock = threading.Lock()
         self._chooser: Chooser | None = None
-        self._version = self._epoch = 0
+        self._made_for: tuple[AnySpec, str | None, int] | None = None
+        # The arena as the chooser has counted it, and the transaction whose waiting duels it has.
+        self._head, self._names = Head(0, "", 0, 0, 0, 0), list[str]()
         self._level_with: Head | None = None
 
     def ask(self, question: Question) -> Duel:
@@ -61,31 +67,42 @@ class Asker:
     def _spec(self, text: str) -> AnySpec:
         return self._specs.get(text) or self._specs.setdefault(text, stored_policy(text))
 
-    def _prepare(self, text: str, names: list[str]) -> None:
+    def _prepare(self, text: str, stored: str | None, names: list[str]) -> None:
         from wakeduel.policies.chooser import warm_up
 
         store, policy = self.writer.store, self._spec(text)
         with self._lock:
-            if (chooser := self._current(text)) is None:
+            if (chooser := self._current(text, stored)) is None:
                 with store.reading() as connection:
                     head = read_head(store, connection, self.writer.name)
                     chooser = self._load(policy, connection, head)
             chooser.join(names)
             chooser.prepare()
-            if isinstance(policy, PolicySpec):
-                warm_up(policy)
+            if isinstance(chooser.policy, PolicySpec):
+                warm_up(chooser.policy)
 
-    def _current(self, text: str) -> "Chooser | None":
-        chooser = self._chooser if self._epoch == self.writer.epoch else None
-        return chooser if chooser and chooser.policy == self._specs.get(text) else None
+    def _current(self, text: str, stored: str | None) -> "Chooser | None":
+        """The chooser, if it is for this policy and these stored settings."""
+        current = self._specs.get(text), stored, self.writer.epoch
+        return self._chooser if self._made_for == current else None
 
     def _load(self, policy: AnySpec, connection: Connection, head: Head) -> "Chooser":
         from wakeduel.policies.chooser import Chooser
+        from wakeduel.policies.remembering import Memory
 
         epoch = self.writer.epoch  # before the counts, which may be outdated while they are read
-        counts = queries.read_counts(connection, head.id, Roster().catch_up(connection, head).names)
-        self._chooser = Chooser(policy, counts, self._next_seed())
-        self._version, self._epoch, self._level_with = head.version, epoch, None
+        names = Roster().catch_up(connection, head).names
+        counts, columns = (
+            queries.read_counts(connection, head.id, names),
+            VoteColumns(self.writer.store),
+        )
+        goal, half_life = settings.decode(head.settings)
+        memory = Memory(
+            lambda: columns.log(self._head, tuple(self._names), Wanted()), read_half_life(half_life)
+        )
+        self._chooser = Chooser(policy.for_goal(goal), counts, self._next_seed(), memory)
+        self._made_for = policy, head.settings, epoch
+        self._head, self._names, self._level_with = head, names, None
         return self._chooser
 
     def _next_seed(self) -> int:
@@ -100,7 +117,7 @@ class Asker:
             names = _candidates(roster, question.available)
             context_names = ledger.names_with(question.context)
             if not self._lock.acquire(blocking=must):
-                raise _UnpreparedError(text, names)
+                raise _UnpreparedError(text, ledger.before.settings, names)
             try:
                 left, right = self._choose(ledger, text, names, question, must)
             finally:
@@ -117,15 +134,16 @@ class Asker:
     def _choose(
         self, ledger: Ledger, text: str, names: list[str], question: Question, must: bool
     ) -> tuple[str, str]:
-        if (chooser := self._current(text)) is None:
+        stored = ledger.before.settings
+        if (chooser := self._current(text, stored)) is None:
             if not must:
-                raise _UnpreparedError(text, names)
+                raise _UnpreparedError(text, stored, names)
             chooser = self._load(self._spec(text), ledger.connection, ledger.before)
         if self._level_with is not ledger.before:
             self._catch_up(chooser, ledger)
         chooser.join(names)
         if not (chooser.is_ready or must):
-            raise _UnpreparedError(text, names)
+            raise _UnpreparedError(text, stored, names)
         from wakeduel.core.streams import new_stream  # only now, since it loads Numba
 
         # No two duels of an arena share a number, whichever process asks and whenever it started.
@@ -138,10 +156,10 @@ class Asker:
         from wakeduel.policies.chooser import MOST_WAITING
 
         connection, head, names = ledger.connection, ledger.before, ledger.roster.names
-        if head.version > self._version:
-            for first, second, *record in queries.changed_pairs(connection, head.id, self._version):
+        if head.version > (seen := self._head.version):
+            for first, second, *record in queries.changed_pairs(connection, head.id, seen):
                 chooser.catch_up(names[first], names[second], record)
-            self._version = head.version
+            self._head, self._names = head, names
         waiting = queries.waiting_duels(connection, head.id, head.last_duel - MOST_WAITING)
         chooser.waiting.clear()
         chooser.waiting.extend((names[left], names[right]) for left, right in waiting)

@@ -1,28 +1,31 @@
 """An arena's counts and votes at one version, and the standings worked out from them so far."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
+from wakeduel.arena import settings
 from wakeduel.arena.answers import Answers
 from wakeduel.arena.context import ContextNames
 from wakeduel.arena.records import KnownContext
 from wakeduel.arena.storage.arena_row import Head, Roster
-from wakeduel.arena.storage.queries import has_times, read_counts
+from wakeduel.arena.storage.queries import read_counts
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.storage.vote_columns import VoteColumns
 from wakeduel.core.context import PROMPT, VOTER, Wanted
 from wakeduel.core.counts import Counts
+from wakeduel.core.goals import check_goal
 from wakeduel.core.names import check_available, check_name
 from wakeduel.core.selection import find_name
-from wakeduel.core.views import View
+from wakeduel.core.views import View, ViewKeywords
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.decision import check_within
 
 if TYPE_CHECKING:
-    from wakeduel.standings.best import Best
+    from wakeduel.standings.answer import Best
     from wakeduel.standings.leaderboard import Leaderboard
 
 # A board under a view holds a copy of its votes.
@@ -47,7 +50,7 @@ class Snapshot:
         roster = Roster().catch_up(connection, head)
         self.counts = read_counts(connection, head.id, roster.names)
         self._active = roster.active()
-        self._store = store
+        self.settings = settings.decode(head.settings)
         self._known: Answers[KnownContext] = Answers(1)
         self._boards: Answers[Leaderboard] = Answers(_MOST_BOARDS)
         self._bests: Answers[Best] = Answers(_MOST_BESTS)
@@ -70,16 +73,22 @@ class Snapshot:
         self._last_anchored = view, anchor
         return board
 
-    def best(self, available: Iterable[str] | None, within: float, view: View) -> "Best":
+    def view(self, keywords: ViewKeywords) -> View:
+        """The arena's own half-life holds unless another is given."""
+        given = keywords.get("half_life")
+        half_life = self.settings.half_life if given is None else given
+        return View.from_keywords(**keywords | {"half_life": half_life})
+
+    def best(
+        self, available: Iterable[str] | None, within: float, goal: str | None, view: View
+    ) -> "Best":
         names = self._active if available is None else check_available(available)
-        question = tuple(names), check_within(within), view
+        question = tuple(names), check_within(within), check_goal(goal or self.settings.goal), view
         return self._bests.get(question, partial(self._find_best, *question))
 
     def _read_known_context(self) -> KnownContext:
         named = self.votes(Wanted()).context.labels if self.names_anyone else ()
-        with self._store.reading() as connection:
-            timed = has_times(connection, self._head.id)
-        names = self.context_names()
+        names, timed = self.context_names(), self._columns.has_times(self._head)
         return KnownContext((*names.labels, *named), tuple(names.features), timed)
 
     def _rank(self, anchor: str | None, view: View) -> "Leaderboard":
@@ -87,21 +96,25 @@ class Snapshot:
 
         suspect = sides.is_suspect(self._head.left_wins, self._head.right_wins)
         if self.counts.votes and (suspect or self._needs_votes(view)):
-            return viewing.from_votes(self.votes(self._wanted(view)), view, anchor)
-        return leaderboard.from_counts(self.counts, anchor=anchor)
+            board = viewing.from_votes(self.votes(self._wanted(view)), view, anchor)
+        else:
+            board = leaderboard.from_counts(self.counts, anchor=anchor)
+        return replace(board, _goal=self.settings.goal)
 
-    def _find_best(self, names: Sequence[str], within: float, view: View) -> "Best":
+    def _find_best(self, names: Sequence[str], within: float, goal: str, view: View) -> "Best":
         from wakeduel.standings.best import find_best
 
         if not names:
-            return find_best(Counts.empty(), None, within)
+            return find_best(Counts.empty(), None, within, goal=goal)
         if not self._needs_votes(view):
-            return find_best(self.counts, names, within)
+            return find_best(self.counts, names, within, goal=goal)
         last_view, anchor = self._last_anchored  # any anchor will do, and saves a fit
-        return self.leaderboard(anchor if last_view == view else None, view).best(names, within)
+        board = self.leaderboard(anchor if last_view == view else None, view)
+        return board.best(names, within, goal)
 
     def _needs_votes(self, view: View) -> bool:
-        return self.names_anyone or view not in (View(), View(cluster=()))
+        viewed = self.names_anyone or view not in (View(), View(cluster=()))
+        return viewed or self._columns.has_times(self._head)  # only they can show a change
 
     def _wanted(self, view: View) -> Wanted:
         """What the view needs, as the arena spells it."""

@@ -134,3 +134,11 @@ def retract_voter(ledger: Ledger, voter: str, reason: str | None) -> int:
     if counting := [vote for vote in cast if vote.retracted_at is None]:
         ledger.retract(counting, now(), reason)
     return sum(vote.times for vote in counting)
+
+
+def mark_changed(ledger: Ledger, name: str, time: int | None) -> int:
+    moment, item = now(), ledger.numbers_of([name])[name]
+    before = moment + 1 if time is None else time
+    if earlier := queries.votes_on(ledger.connection, ledger.head.id, item, before):
+        ledger.retract(earlier, moment, f"{name} has changed")
+    return sum(vote.times for vote in earlier)

@@ -11,8 +11,11 @@ from wakeduel.cli.standings import (
     AnchorFlag,
     AvailableFlag,
     CsvFlag,
+    GoalFlag,
     HtmlFlag,
+    ItemFlag,
     PlotFlag,
+    TimelineFlag,
     TopFlag,
     WithinFlag,
     check_outputs,
@@ -26,7 +29,7 @@ BestFlag = Annotated[
     bool | None,
     typer.Option(
         "--best/--no-best",
-        help="Say who is best. On, except for --json without --available or --within.",
+        help="Say who is best. On, except for --json without --available, --within or --goal.",
         show_default=False,
     ),
 ]
@@ -40,6 +43,7 @@ def rank(
     view: dict[str, Any],
     available: AvailableFlag = None,
     within: WithinFlag = 0.0,
+    goal: GoalFlag = None,
     best: BestFlag = None,
     voters: VotersFlag = False,
     anchor: AnchorFlag = None,
@@ -51,6 +55,8 @@ def rank(
     csv: CsvFlag = None,
     plot: PlotFlag = None,
     html: HtmlFlag = None,
+    timeline: TimelineFlag = None,
+    item: ItemFlag = None,
 ) -> None:
     """Rate the items in a file of votes, and say who is best and how sure that is.
 
@@ -61,19 +67,20 @@ def rank(
       wakeduel rank votes.csv --html board.html --plot board.png
       wakeduel rank votes.csv --control side --control length --by category
       wakeduel rank votes.csv --voters
+      wakeduel rank games.csv --timeline form.png --item Spain --item Japan
       wakeduel rank models.db --since 2025-01-01
     """
     from wakeduel import ranking
     from wakeduel.standings import leaderboard
 
-    check_outputs(file, csv=csv, plot=plot, html=html)
+    check_outputs(file, csv=csv, plot=plot, html=html, timeline=timeline, items=item)
     if best is None:
-        best = bool(available or within) or not as_json
+        best = bool(available or within or goal) or not as_json
     with progress_bar("Ranking") as advance:
         board = ranking.rank(file, anchor=anchor, arena=arena, **view, **asdict(reading))
         leaderboard.check_known("available item", available or (), board.counts.items)
         advance(0.6)
-        verdict = board.best(available, within) if best else None
+        verdict = board.best(available, within, goal) if best else None
     # A URL's last part may hold a password.
     title = "Leaderboard" if file == "-" or "://" in file else f"Leaderboard of {Path(file).name}"
     show_leaderboard(
@@ -85,5 +92,7 @@ def rank(
         csv=csv,
         plot=plot,
         html=html,
+        timeline=timeline,
+        items=item,
         title=title,
     )

@@ -12,7 +12,7 @@ from wakeduel.core.errors import WakeduelError
 from wakeduel.files.output import check_writable, write_text
 
 if TYPE_CHECKING:
-    from wakeduel.standings.best import Best
+    from wakeduel.standings.answer import Best
     from wakeduel.standings.leaderboard import Leaderboard
 
 _ROWS_ON_A_TERMINAL = 40
@@ -35,6 +35,15 @@ WithinFlag = Annotated[
         help="Accept a near tie: with 0.05, an item that takes 45% against the best will do.",
     ),
 ]
+GoalFlag = Annotated[
+    str | None,
+    typer.Option(
+        "--goal",
+        metavar="GOAL",
+        help="Which item is best: the one that beats every other (condorcet), beats the most "
+        "(copeland), or wins most often (borda).",
+    ),
+]
 TopFlag = Annotated[
     int | None,
     typer.Option(
@@ -55,15 +64,37 @@ HtmlFlag = Annotated[
     Path | None,
     typer.Option("--html", metavar="FILE", help="Save one page, with a head-to-head heat map."),
 ]
+TimelineFlag = Annotated[
+    Path | None,
+    typer.Option("--timeline", metavar="FILE", help="Save a plot of ratings over time."),
+]
+ItemFlag = Annotated[
+    list[str] | None,
+    typer.Option("--item", metavar="ITEM", help="Show this item in the timeline. Repeat for each."),
+]
 
 
 def check_outputs(
-    source: str | Path, *, csv: Path | None, plot: Path | None, html: Path | None
+    source: str | Path,
+    *,
+    csv: Path | None,
+    plot: Path | None,
+    html: Path | None,
+    timeline: Path | None = None,
+    items: list[str] | None = None,
 ) -> None:
     """Refuse, before any work, a file that cannot be saved or would replace another."""
     check_plot(plot)
+    check_plot(timeline)
+    if items and not timeline:
+        raise WakeduelError("--item is for a plot over time: add --timeline FILE.")
     taken = {os.path.realpath(source): "it holds the votes"}
-    for flag, path in (("--csv", csv), ("--plot", plot), ("--html", html)):
+    for flag, path in (
+        ("--csv", csv),
+        ("--plot", plot),
+        ("--html", html),
+        ("--timeline", timeline),
+    ):
         if path is None:
             continue
         if str(path) == "-":
@@ -84,6 +115,8 @@ def show_leaderboard(
     csv: Path | None = None,
     plot: Path | None = None,
     html: Path | None = None,
+    timeline: Path | None = None,
+    items: list[str] | None = None,
     title: str = "Leaderboard",
 ) -> None:
     """Save the files asked for, then print the board. `title` heads the plot and the page."""
@@ -93,6 +126,11 @@ def show_leaderboard(
     for note in board.notes:
         if as_json or note not in board.view:
             notify(note)
+    if timeline:
+        from wakeduel.reports.figure import save
+        from wakeduel.reports.standings.timeline import plot_timeline
+
+        save(plot_timeline(board, items or (), title), timeline)
     if csv:
         write_text(csv, as_csv(board))
     if plot:
@@ -117,7 +155,7 @@ def show_leaderboard(
             _show_voters(board, top or None)
     for warning in board.warnings:
         notify(f"Warning: {warning}")
-    for path in filter(None, (csv, plot, html)):
+    for path in filter(None, (csv, plot, html, timeline)):
         notify(f"Saved {path}")
 
 

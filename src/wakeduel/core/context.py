@@ -43,6 +43,10 @@ class Context:
     #: A source's own names for labels and features that go by another here: worker for voter.
     aliases: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def timed(self) -> bool:
+        return self.time is not None and bool((self.time != NO_TIME).any())
+
     def take(self, chosen: Chosen) -> "Context":
         return Context(
             None if self.time is None else self.time[chosen],
@@ -53,7 +57,7 @@ class Context:
 
 
 class Wanted(NamedTuple):
-    """The context that a reader must supply besides voters and prompts, which it always does."""
+    """The context that a reader must supply. Voters, prompts and times it gives where it can."""
 
     time: bool = False
     #: For each of these, a label or a feature of that name will do.
@@ -61,6 +65,14 @@ class Wanted(NamedTuple):
     features: tuple[str, ...] = ()
     #: All that the source has, as for an import.
     everything: bool = False
+
+
+def as_datetime(time: int) -> datetime:
+    """A zone may have moved a time past the calendar's end, which then stands for it."""
+    try:
+        return _EPOCH + timedelta(microseconds=int(time))
+    except OverflowError:
+        return (datetime.max if time > 0 else datetime.min).replace(tzinfo=UTC)
 
 
 def microseconds(name: str, moment: object) -> int:

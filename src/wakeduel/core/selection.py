@@ -1,13 +1,12 @@
 """Taking votes as a view asks: finding its labels and features, filtering, fading and splitting."""
 
 from collections.abc import Collection, Iterator, Mapping
-from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeduel.core.context import LENGTH, NO_TIME, Context, Label
+from wakeduel.core.context import LENGTH, NO_TIME, Context, Label, as_datetime
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
 from wakeduel.core.names import listed, look, named
@@ -88,6 +87,8 @@ def select(log: VoteLog, view: View) -> tuple[VoteLog, list[str]]:
     for name, values in view.without:
         tests.append((~_holds(log, name, values), f"without {named(name)} {listed(values)}"))
     sentences = []
+    if view.half_life and not view.wanted.time and log.times is not None and not log.context.timed:
+        raise WakeduelError("Counts have no order, so --half-life needs a time there, such as 90d.")
     if view.wanted.time:
         time = _times(log)
         if untimed := log.count(time == NO_TIME):
@@ -140,24 +141,26 @@ def _times(log: VoteLog) -> Ints:
 
 
 def _moment(time: Any) -> str:
-    try:
-        moment = datetime(1970, 1, 1) + timedelta(microseconds=int(time))
-    except OverflowError:  # a zone moved it past the calendar's end
-        moment = datetime.max if time > 0 else datetime.min
+    moment = as_datetime(time).replace(tzinfo=None)
     return moment.isoformat(" ", "seconds").removesuffix(" 00:00:00").removesuffix(" 23:59:59")
+
+
+def in_time_order(log: VoteLog) -> Ints:
+    """The votes' positions, oldest first. Those with no time come before the rest."""
+    time = log.context.time
+    return np.arange(len(log.left)) if time is None else np.argsort(time, kind="stable")
 
 
 def fading(log: VoteLog, half_life: HalfLife) -> Floats:
     """What is left of each vote, measured from the newest so that the answer never ages."""
+    time = log.context.time
     if half_life.timed:
-        time = _times(log)
-        return np.asarray(0.5 ** ((time.max() - time) / half_life.span))
-    if log.times is not None:
-        raise WakeduelError("Counts have no order, so --half-life needs a time there, such as 90d.")
-    known = log.context.time is not None and (log.context.time != NO_TIME).all()
-    order = np.argsort(_times(log), kind="stable") if known else slice(None)
-    left = np.empty(len(log.left))
-    left[order] = 0.5 ** (np.arange(len(left))[::-1] / half_life.span)
+        if time is None:
+            return np.ones(len(log.left))
+        return np.asarray(0.5 ** ((float(time.max()) - time) / half_life.span))
+    order, left = in_time_order(log)[::-1], np.empty(len(log.left))
+    votes = np.ones(len(order)) if log.times is None else log.times[order]
+    left[order] = 0.5 ** ((votes.cumsum() - (votes + 1) / 2) / half_life.span)
     return left
 
 

@@ -140,10 +140,11 @@ def _last_moment(moment: object) -> int:
     return microseconds("--until", moment) + (0 if timed else _DAY - 1)
 
 
-def read_half_life(given: object) -> HalfLife:
-    text = str(given).strip().lower()
+def read_half_life(given: object) -> HalfLife | None:
+    if (text := str(given).strip().lower()) == "none":
+        return None
     parts = re.fullmatch(
-        r"([\d.]+(?:e[+-]?\d+)?)\s*(?:(h|d|w|y)(?:ours?|ays?|eeks?|ears?)?)?", text
+        r"([\d.]+(?:e[+-]?\d+)?)\s*(?:(h|d|w|y)(?:ours?|ays?|eeks?|ears?)?|votes?)?", text
     )
     try:
         amount = float(parts[1]) if parts else math.nan

@@ -157,7 +157,7 @@ class ContextColumns:
                 *map(find, wanted.labels),
             ],
             Form.VALUE: values + [x for x in self.others if x not in loaded] * wanted.everything,
-            Form.TIME: self.candidates(TIME) if wanted.time or wanted.everything else [],
+            Form.TIME: self.candidates(TIME),
             Form.LENGTH: [x for pair in self.answers for x in pair.columns] * wants_length,
         }
         return {
@@ -171,8 +171,7 @@ class ContextColumns:
         wanted = self.wanted
         if not self.source.is_export:
             return []
-        timed = wanted.time or wanted.everything
         if not self.is_new_export:
-            return ["metadata", "duel_metadata", *["voted_at"] * timed]
+            return ["metadata", "duel_metadata", "voted_at"]
         further = wanted.everything or bool({*wanted.labels, *wanted.features} - {VOTER, PROMPT})
-        return [VOTER, PROMPT, *[TIME] * timed, *["labels", "features"] * further]
+        return [VOTER, PROMPT, TIME, *["labels", "features"] * further]

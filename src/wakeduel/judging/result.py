@@ -14,7 +14,7 @@ from wakeduel.core.views import SIDE, View
 from wakeduel.core.votes import OUTCOMES, VoteLog
 from wakeduel.files.answers import CATEGORY
 from wakeduel.judging.calls import Verdict
-from wakeduel.standings.best import Best
+from wakeduel.standings.answer import Best
 from wakeduel.standings.leaderboard import Leaderboard
 from wakeduel.standings.sides import side_wins
 from wakeduel.standings.viewing import from_votes

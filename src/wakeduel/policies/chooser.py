@@ -18,6 +18,7 @@ from wakeduel.core.streams import Stream, new_stream, uniform
 from wakeduel.policies import own
 from wakeduel.policies.contract import Choose, Items, Update
 from wakeduel.policies.registry import AnySpec, PolicySpec
+from wakeduel.policies.remembering import Memory, replayed
 
 Pair = tuple[str, str]
 #: Wins, losses and ties.
@@ -40,7 +41,9 @@ class Chooser:
     `prepare` once it has let go.
     """
 
-    def __init__(self, policy: AnySpec, counts: Counts, seed: int) -> None:
+    def __init__(
+        self, policy: AnySpec, counts: Counts, seed: int, memory: Memory | None = None
+    ) -> None:
         self.policy, self.votes = policy, counts.votes
         #: The duels that await their votes. New ones spread to other pairs.
         self.waiting: deque[Pair] = deque(maxlen=MOST_WAITING)
@@ -48,6 +51,9 @@ class Chooser:
         self._changes: dict[tuple[int, int], Record] = {}
         self._index = {name: i for i, name in enumerate(counts.items)}
         self._state: Any = None
+        self._ordered = isinstance(policy, PolicySpec) and policy.policy.ordered
+        self._memory = memory if memory and (memory.half_life or self._ordered) else None
+        self._expiry = math.inf
         self._choose: Choose = own.choose_sides
         self._update: Update = own.update
         if isinstance(policy, PolicySpec):
@@ -61,11 +67,18 @@ class Chooser:
         """Build the state from the counts, unless it is up to date."""
         if self._state is not None:
             return
+        counts = self.counts()
+        if self._memory:
+            log, weights, self._expiry = self._memory.weighed(self._index)
+            if isinstance(self.policy, PolicySpec) and self._ordered:
+                self._state = replayed(self.policy, log, weights)
+                return
+            counts = log.counts(weights)
         if isinstance(self.policy, PolicySpec):
-            self._state = self.policy.init(self.counts())
+            self._state = self.policy.init(counts)
         else:
             stream = new_stream(self._seed, self.votes, len(self._index))
-            self._state = own.taught(self.policy.factory, self.counts(), stream)
+            self._state = own.taught(self.policy.factory, counts, stream)
 
     def join(self, names: Iterable[str]) -> tuple[str, ...]:
         """Add the names that are new. Returns warnings of twins."""
@@ -79,7 +92,7 @@ class Chooser:
 
     def add(self, left: str, right: str, wins: int = 0, losses: int = 0, ties: int = 0) -> None:
         """Change the record of `left` against `right`. A negative change takes votes back."""
-        i, j = self._places(left, right)
+        i, j = self.places(left, right)
         if i == j:
             return
         pair, change = ((i, j), (wins, losses)) if i < j else ((j, i), (losses, wins))
@@ -87,6 +100,8 @@ class Chooser:
         self._changes[pair] = (won + change[0], lost + change[1], tied + ties)
         self.votes += wins + losses + ties
         if min(wins, losses, ties) < 0 or wins + losses + ties > _LARGEST_UPDATE:
+            self._state = None
+        if self._memory and self._memory.clock(self.votes) > self._expiry:
             self._state = None
         if self._state is not None:
             with blas_threads_for(len(self._index)):
@@ -159,13 +174,14 @@ class Chooser:
                 break
         return min(drawn.items(), key=lambda found: found[1])
 
-    def _places(self, left: str, right: str) -> tuple[int, int]:
+    def places(self, left: str, right: str) -> tuple[int, int]:
+        """Among the items of `counts`."""
         if left not in self._index or right not in self._index:
             self.join((left, right))
         return self._index[left], self._index[right]
 
     def _record(self, left: str, right: str) -> Record:
-        old, (i, j) = self._settled, sorted(places := self._places(left, right))
+        old, (i, j) = self._settled, sorted(places := self.places(left, right))
         wins, losses, ties = self._changes.get((i, j), (0, 0, 0))
         start, end = bisect_left(old.first, i), bisect_left(old.first, i + 1)
         if (at := bisect_left(old.second, j, start, end)) < end and old.second[at] == j:

@@ -59,12 +59,12 @@ def fed(state: State, update: Update, counts: Counts) -> State:
     if len(counts.first):
         won = counts.pair_points
         first, second = np.array(counts.first), np.array(counts.second)
-        _feeder(update)(state, first, second, won, counts.pair_votes - won)
+        feeder(update)(state, first, second, won, counts.pair_votes - won)
     return state
 
 
 @cache
-def _feeder(update: Update) -> Callable[[Any, Ints, Ints, Floats, Floats], None]:
+def feeder(update: Update) -> Callable[[Any, Ints, Ints, Floats, Floats], None]:
     @entry
     def feed(state: Any, first: Ints, second: Ints, won: Floats, lost: Floats) -> None:
         for pair in range(len(first)):

@@ -57,7 +57,7 @@ def taught(factory: OwnPolicyFactory, counts: Counts, stream: Stream) -> OwnPoli
             f"limit is {_MOST_VOTES:,}. Use a built-in policy."
         )
     policy = start(factory, len(counts.items), stream)
-    times = np.ravel((counts.wins, counts.losses, counts.ties))
+    times = np.ravel((counts.wins, counts.losses, counts.ties)).round().astype(np.int64)
     votes = np.random.default_rng(stream).permutation(np.repeat(np.arange(len(times)), times))
     outcomes, pairs = np.divmod(votes, max(len(counts.first), 1))
     columns = counts.first[pairs], counts.second[pairs], np.array([1, 0, 0.5])[outcomes]

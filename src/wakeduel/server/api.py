@@ -51,7 +51,7 @@ async def best(
     found = await arenas_of(request).get(arena)
     available = query.available or None
     return (
-        await in_standings_thread(found.best, available, query.within, **query.view())
+        await in_standings_thread(found.best, available, query.within, query.goal, **query.view())
     ).to_dict()
 
 
@@ -109,12 +109,12 @@ async def create_arena(
     try:
         arena = await arenas.get(body.name)
     except NotFoundError:
-        arena = await arenas.write(None, Arena, arenas.store, body.policy, name=body.name)
+        arena = await arenas.write(None, Arena, arenas.store, **vars(body))
         response.status_code = 201 if arena.created else 200
     else:
         response.status_code = 200
-        if body.policy is not None:
-            await arenas.write(arena, arena.set_policy, body.policy)
+        # Opened anew, it checks all that is given before it changes any of it.
+        await arenas.write(arena, Arena, arenas.store, **vars(body))
     return await in_thread(_summary, arena)
 
 
@@ -132,6 +132,16 @@ async def add_items(
     found = await arenas_of(request).get(arena)
     await arenas_of(request).write(found, found.add, *body.names)
     return await _items(found)
+
+
+@router.post("/{arena}/items/changed", tags=["items"])
+async def mark_changed(
+    request: Request, arena: ArenaName, body: schemas.ChangedItem
+) -> schemas.FreshStart:
+    """Let an item start afresh, by retracting its votes. With a `time`, a repeat is harmless."""
+    found = await arenas_of(request).get(arena)
+    votes = await arenas_of(request).write(found, found.mark_changed, **vars(body))
+    return schemas.FreshStart(name=body.name, retracted=votes)
 
 
 @router.post("/{arena}/items/{action}", tags=["items"])
@@ -195,7 +205,9 @@ async def export_votes(
 
 
 def _summary(arena: Arena) -> schemas.ArenaSummary:
-    return schemas.ArenaSummary(name=arena.name, policy=arena.policy)
+    return schemas.ArenaSummary.model_validate(
+        {"name": arena.name, "policy": arena.policy, **arena.settings}
+    )
 
 
 async def _items(arena: Arena) -> schemas.ItemList:

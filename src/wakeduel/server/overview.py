@@ -12,6 +12,7 @@ from pydantic import Field
 from wakeduel import Arena
 from wakeduel.core.context import VOTER
 from wakeduel.core.errors import StoreUnavailableError, WakeduelError, counted
+from wakeduel.core.goals import Goal
 from wakeduel.core.names import percent
 from wakeduel.reports.standings import page
 from wakeduel.reports.standings.head_to_head import top_records
@@ -38,6 +39,7 @@ class PageQuery(LeaderboardQuery):
     item: str | None = None
     rival: str | None = None
     within: float = Field(0.0, ge=0, lt=0.5)
+    goal: Goal | None = None
     #: The page's markup, in place of the figures.
     html: bool = False
     #: Hold every change so far, even while votes pour in.
@@ -88,7 +90,7 @@ def _voting_link(settings: Settings, request: Request) -> str:
 
 def _figures(arena: Arena, query: PageQuery) -> dict[str, Any]:
     board = arena.leaderboard(anchor=query.anchor, **query.view())
-    best = arena.best(within=query.within, **query.view() | {"by": None})
+    best = arena.best(within=query.within, goal=query.goal, **query.view() | {"by": None})
     records = top_records(board, page.HEAT_MAP_ITEMS)
     return {
         "leaderboard": board.to_dict(),
@@ -111,7 +113,7 @@ def _markup(arena: Arena, query: PageQuery, offered: frozenset[str] | None) -> d
         if query.item:
             records = board.head_to_head(query.item)
         elif votes and active and not query.voters:
-            best = board.best(active, query.within)
+            best = board.best(active, query.within, query.goal)
     except StoreUnavailableError:
         raise
     except WakeduelError as error:  # it stands under the form, where the view can be corrected

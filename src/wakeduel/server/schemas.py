@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from wakeduel.core.counts import MAX_ITEMS
+from wakeduel.core.goals import DEFAULT_GOAL, Goal
 from wakeduel.core.names import MAX_NAME_LENGTH
 from wakeduel.core.views import VIEW_KEYWORDS
 from wakeduel.core.votes import Outcome
-from wakeduel.standings.best import State
+from wakeduel.standings.answer import State
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
 Id = Annotated[str, Field(min_length=1, max_length=500)]
@@ -31,6 +32,12 @@ class Given(BaseModel):
 class NewArena(Given):
     name: str = Field(examples=["headlines"], json_schema_extra=ARENA_NAME)
     policy: str | None = Field(None, description="Replaces the policy of an existing arena.")
+    goal: Goal | None = Field(None, description="Which item is best. Replaces the arena's.")
+    half_life: str | float | None = Field(
+        None,
+        description="Old votes fade by it: a number of votes, `90d`, or `none`.",
+        examples=[None],
+    )
 
 
 class WithContext(Given):
@@ -85,6 +92,13 @@ class VoterRetraction(Given):
     reason: str | None = Field(None, max_length=500)
 
 
+class ChangedItem(Given):
+    name: Name = Field(examples=["a"])
+    time: str | None = Field(
+        None, description="When, in ISO 8601. By default now.", examples=[None]
+    )
+
+
 class ItemNames(Given):
     names: Names
 
@@ -96,7 +110,7 @@ class ViewQuery(BaseModel):
     without: list[str] = Field([], description="Leave out these votes: `voter=17`.")
     since: str | None = Field(None, description="A date or a time, in ISO 8601.")
     until: str | None = Field(None, description="The same. A date includes all of its day.")
-    half_life: str | None = Field(None, description="`90d`, `12h`, or a number of votes.")
+    half_life: str | None = Field(None, description="`90d`, a number of votes, or `none`.")
 
     def view(self) -> dict[str, Any]:
         return {name: getattr(self, name, None) or None for name in VIEW_KEYWORDS}
@@ -117,6 +131,7 @@ class BestQuery(Given, ViewQuery):
     within: float = Field(
         0.0, ge=0, lt=0.5, description="With 0.05, an item that takes 45% against the best will do."
     )
+    goal: Goal | None = Field(None, description="By default the arena's.")
 
 
 class HeadToHeadQuery(Given, ViewQuery):
@@ -127,6 +142,8 @@ class HeadToHeadQuery(Given, ViewQuery):
 class ArenaSummary(BaseModel):
     name: str
     policy: str
+    goal: Goal = Field(DEFAULT_GOAL, exclude_if=lambda goal: goal == DEFAULT_GOAL)
+    half_life: str | None = Field(None, exclude_if=lambda half_life: half_life is None)
 
 
 class ArenaList(BaseModel):
@@ -161,6 +178,11 @@ class Retracted(Duel):
 class RetractedVotes(BaseModel):
     voter: str
     retracted: int = Field(description="How many votes still counted: 0 on a repeat.")
+
+
+class FreshStart(BaseModel):
+    name: str
+    retracted: int = Field(description="How many of its earlier votes still counted.")
 
 
 class Record(BaseModel):
@@ -200,6 +222,8 @@ class Best(Shared):
     rivals: list[str] = Field(description="Who stands in the way of that, the closest first.")
     votes_needed: int | None = Field(description="Roughly how many more votes it may take.")
     within: float
+    goal: Goal
+    winners: dict[Goal, str] = Field(description="In a cycle, the leader under each other goal.")
 
 
 class Row(Shared):

@@ -1,8 +1,7 @@
 """Who is best among the available items, how sure that is, and whether it is safe to stop."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,122 +9,24 @@ from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import Counts, Ints
-from wakeduel.core.errors import counted
-from wakeduel.core.names import check_available, listed, named, percent
+from wakeduel.core.errors import WakeduelError
+from wakeduel.core.goals import DEFAULT_GOAL, Goal, check_goal
+from wakeduel.core.names import check_available
 from wakeduel.models.decision import check_within
 from wakeduel.models.evidence import proven_pairs
 from wakeduel.models.graph import group_labels, in_name_order, item_votes
 from wakeduel.models.pooled.favourite import find_favourite
+from wakeduel.models.pooled.scores import Scores, draw_scores
+from wakeduel.standings.answer import Best, State
 from wakeduel.standings.race import Race
 from wakeduel.standings.support import Support
 
-State = Literal["no-data", "open", "likely", "proven", "cycle"]
 LIKELY = 0.95
 # A lead of fewer standard deviations may well be none, and a tie takes for ever to decide.
 _CLEAR_LEAD = 1.0
-
-
-@dataclass(frozen=True)
-class Best:
-    """The answer to "who is best now, and can I stop?". `str()` gives it in words."""
-
-    #: None where there are several items, and no vote on any of them.
-    item: str | None
-    #: Under the pooled model, that `item` beats every other available item.
-    probability: float
-    #: The available items that none is proven to beat, the most promising first.
-    contenders: list[str]
-    state: State
-    #: The duel that does most to settle the question; None once there is nothing to settle.
-    next_pair: tuple[str, str] | None = None
-    #: In the state "cycle": items each proven to beat the next, and the last the first.
-    cycle: tuple[str, ...] = ()
-    #: Whether it is safe to stop, however often one has looked.
-    decided: bool = False
-    #: The items that stand in the way of a decision, the closest first.
-    rivals: list[str] = field(default_factory=list)
-    #: Roughly how many more well-placed votes a decision may take; None where nobody can tell.
-    votes_needed: int | None = None
-    #: How far short of half the points against the best a decided item may fall.
-    within: float = 0.0
-    # For the words alone: how many items were judged, if not all; whether a chain of votes joins
-    # the next pair; whether votes count by the cluster; and whether every item is ruled out.
-    _among: int | None = field(default=None, repr=False, compare=False)
-    _linked: bool = field(default=True, repr=False, compare=False)
-    _clustered: bool = field(default=False, repr=False, compare=False)
-    _all_lose: bool = field(default=False, repr=False, compare=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain values, ready for JSON."""
-        return {
-            "item": self.item,
-            "probability": self.probability,
-            "contenders": list(self.contenders),
-            "state": self.state,
-            "next_pair": list(self.next_pair) if self.next_pair else None,
-            "cycle": list(self.cycle),
-            "decided": self.decided,
-            "rivals": list(self.rivals),
-            "votes_needed": self.votes_needed,
-            "within": self.within,
-        }
-
-    def __str__(self) -> str:
-        return " ".join(filter(None, in_words(self)))
-
-    def _verdict(self) -> str:
-        if self.item is None:
-            return "There is no data yet on the available items"
-        item, chance = named(self.item), percent(self.probability)
-        best = f"the best of the {self._among:,} available" if self._among else "the best"
-        match self.state:
-            case "no-data":
-                return f"There is no data yet on {item}, the only available item"
-            case _ if self._among == 1:
-                return f"{item} is the only available item, so there is nothing to decide"
-            case "proven":
-                return f"{item} is proven {best}: it beats every rival head to head"
-            case "cycle":
-                return f"No item is {best}: {listed(self.cycle, 8)} beat each other in a cycle"
-            case _ if self.decided:
-                margin = f", or within {self.within:g} of it" if self.within else ""
-                return f"It is safe to stop: {item} is {best}{margin}"
-            case "likely":
-                unlinked = "" if self._linked else ": no votes link it to some rivals"
-                return (
-                    f"{item} is likely {best} ({chance}), but that is no reason to stop{unlinked}"
-                )
-        return f"The race is open: {item} leads, and its chance to be {best} is {chance}"
-
-    def _outlook(self) -> list[str]:
-        if self._all_lose:
-            return ["Every item seems to lose to another, so there may be no best"]
-        if self.votes_needed is None:
-            remedy = "raise --within" if self.within else "give --within 0.05"
-            outlook = ["It is too close to say how many more votes it may take"]
-            outlook.append(f"To accept a near tie, {remedy}")
-        else:
-            outlook = [f"It may take about {counted(self.votes_needed, 'more vote')}"]
-        if self._clustered:
-            outlook.insert(1, "They must come from new voters or prompts")
-        return outlook
-
-
-class Words(NamedTuple):
-    """The parts of `str(best)`. The last two are empty where there is nothing to settle."""
-
-    verdict: str
-    outlook: str = ""
-    step: str = ""
-
-
-def in_words(best: Best) -> Words:
-    verdict = f"{best._verdict()}."
-    if not best.next_pair or best.decided:
-        return Words(verdict)
-    outlook = [f"Still in the way: {listed(best.rivals)}", *best._outlook()] if best.item else []
-    step = f"Compare {' with '.join(map(named, best.next_pair))} next."
-    return Words(verdict, " ".join(f"{sentence}." for sentence in outlook), step)
+_OTHER_GOALS: tuple[Goal, ...] = ("copeland", "borda")
+# Under those, an item is named as a rival from this chance of being the winner.
+_RIVAL_CHANCE = 0.01
 
 
 def find_best(
@@ -133,13 +34,17 @@ def find_best(
     available: Iterable[str] | None = None,
     within: float = 0.0,
     support: Support | None = None,
+    goal: str | None = None,
 ) -> Best:
     """Judge the available items, by default all. A name that `counts` lacks has no votes."""
-    within = check_within(within)
+    within, goal = check_within(within), check_goal(goal)
+    if within and goal != DEFAULT_GOAL:
+        raise WakeduelError(f"--within is no margin for the goal {goal}. Leave one of them out.")
     names = sorted(counts.items if available is None else check_available(available))
     everyone = len(names) > 1 and set(names).issuperset(counts.items)
     return replace(
-        _judge(counts, names, within, support),
+        _judge(counts, names, within, support, goal),
+        goal=goal,
         within=within,
         _among=None if everyone else len(names),
         _clustered=support is not None and support.clustered,
@@ -166,7 +71,9 @@ def start_race(
     return Race(among, within, beats, support.records(names) if support else None), beats
 
 
-def _judge(counts: Counts, names: list[str], within: float, support: Support | None) -> Best:
+def _judge(
+    counts: Counts, names: list[str], within: float, support: Support | None, goal: Goal
+) -> Best:
     belief = in_name_order(support.belief if support else counts, names)
     place = {name: index for index, name in enumerate(belief.items)}
     indices = np.array([place[name] for name in names], np.int64)
@@ -188,7 +95,13 @@ def _judge(counts: Counts, names: list[str], within: float, support: Support | N
 
     with blas_threads_for(len(belief.items)):
         block = posterior(belief).among(indices)
+        if goal != DEFAULT_GOAL:
+            return _by_score(names, beats, goal, draw_scores(block, goal, has_votes))
         favourite = find_favourite(block, candidates)
+        winners = {
+            other: names[draw_scores(block, other, has_votes).order[0]]
+            for other in (_OTHER_GOALS if race.ruled_out.all() else ())
+        }
     leader, probability = favourite.item, favourite.probability
     closest = np.argsort(favourite.leads, kind="stable")[:-1]
     unproven: Ints = closest[~beats[leader, closest]]
@@ -196,7 +109,8 @@ def _judge(counts: Counts, names: list[str], within: float, support: Support | N
     rival_names = [names[index] for index in rivals]
     if not unbeaten.any():
         cycle = tuple(names[index] for index in _cycle_through(beats, leader))
-        return Best(names[leader], probability, [], "cycle", cycle=cycle, rivals=rival_names)
+        found = Best(names[leader], probability, [], "cycle", cycle=cycle, rivals=rival_names)
+        return replace(found, winners=winners)
 
     others = [index for index in favourite.order.tolist() if unbeaten[index] and index != leader]
     contenders = [names[index] for index in (leader, *others)]
@@ -220,8 +134,34 @@ def _judge(counts: Counts, names: list[str], within: float, support: Support | N
         decided=not len(rivals),
         rivals=rival_names,
         votes_needed=race.votes_needed(leader, rivals, block.logit) if foreseeable else None,
+        winners=winners,
         _linked=groups[rival] == groups[leader],
         _all_lose=bool(race.ruled_out.all()),
+    )
+
+
+def _by_score(names: list[str], beats: NDArray[np.bool_], goal: Goal, scores: Scores) -> Best:
+    leader, *others = scores.order.tolist()
+    probability = float(scores.probability[leader])
+    # Proofs bound a Copeland score from both sides. They say nothing of a Borda score.
+    least, most = beats.sum(axis=1), len(names) - 1 - beats.sum(axis=0)
+    if goal == "borda":
+        least, most = 0 * least, 0 * most + 1
+    contenders = [names[leader], *(names[x] for x in others if most[x] >= least.max())]
+    threats = [x for x in others if most[x] > least[leader]]
+    if not threats:
+        return Best(names[leader], probability, contenders, "proven", decided=True, votes_needed=0)
+    rivals = [x for x in threats if scores.probability[x] >= _RIVAL_CHANCE] or threats[:1]
+    doubt = np.where((beats | beats.T) & (goal == "copeland"), -1, scores.doubt)
+    np.fill_diagonal(doubt, -2)
+    one, other = divmod(int(doubt[close := [leader, rivals[0]]].argmax()), len(names))
+    return Best(
+        names[leader],
+        probability,
+        contenders,
+        "likely" if probability >= LIKELY else "open",
+        next_pair=(names[close[one]], names[other]),
+        rivals=[names[x] for x in rivals],
     )
 
 

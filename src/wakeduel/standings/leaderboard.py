@@ -10,12 +10,15 @@ import numpy as np
 from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
-from wakeduel.core.names import check_name, listed, named, twins
+from wakeduel.core.goals import DEFAULT_GOAL, Goal
+from wakeduel.core.names import check_available, check_name, listed, named, twins
 from wakeduel.models.bradley_terry import fit_strengths, strength_covariance
 from wakeduel.models.graph import in_name_order, item_totals
 from wakeduel.models.ratings import CENTRE, Estimate, Field, rate
-from wakeduel.standings.best import Best, find_best
+from wakeduel.standings.answer import Best, in_doubt
+from wakeduel.standings.best import find_best
 from wakeduel.standings.caveats import contradictions, groups_apart
+from wakeduel.standings.changes import Change, Course
 from wakeduel.standings.support import Support
 from wakeduel.standings.voters import Voter
 
@@ -86,9 +89,15 @@ class Leaderboard:
     clusters: Mapping[str, int] = field(default_factory=dict)
     #: A board for each value of the label `by`, the one with most votes first.
     segments: Mapping[str, "Leaderboard"] = field(default_factory=dict)
-    # Both take another pass over the votes, so they wait until they are wanted.
+    #: The items whose strength moved, the latest first. It takes votes with times.
+    changes: tuple[Change, ...] = ()
+    # These take another pass over the votes, so they wait until they are wanted.
     _support: Callable[[], Support] | None = None
     _audit: Callable[[], tuple[Voter, ...]] = tuple
+    # The board of the votes that no change has put in doubt, and an item's rating over time.
+    _undoubted: Callable[[], "Leaderboard"] | None = None
+    _course: Callable[[str], Course] | None = None
+    _goal: Goal = DEFAULT_GOAL
 
     @property
     def votes(self) -> int:
@@ -99,9 +108,16 @@ class Leaderboard:
         """Everyone whom the votes name, the most active first."""
         return self._audit()
 
-    def best(self, available: Iterable[str] | None = None, within: float = 0.0) -> Best:
+    def best(
+        self, available: Iterable[str] | None = None, within: float = 0.0, goal: str | None = None
+    ) -> Best:
         """The best of the available items (by default, of all), and how sure that is."""
-        return find_best(self.counts, available, within, self._support() if self._support else None)
+        names = None if available is None else check_available(available)
+        support, goal = self._support() if self._support else None, goal or self._goal
+        best = find_best(self.counts, names, within, support, goal)
+        if self._undoubted is None:
+            return best
+        return in_doubt(best, self._undoubted().best(names or self.counts.items, within, goal))
 
     def head_to_head(self, item: str) -> dict[str, Record]:
         """The item's record against every other, in the order of the rows."""
@@ -129,6 +145,7 @@ class Leaderboard:
             "clusters": dict(self.clusters),
             "effects": {name: effect.to_dict() for name, effect in self.effects.items()},
             "segments": {name: board.to_dict() for name, board in self.segments.items()},
+            "changes": [change.to_dict() for change in self.changes],
             "voters": [voter.to_dict() for voter in self.voters] if voters else [],
         }
         return {
@@ -203,6 +220,16 @@ def tabulate(
         *contradictions(counts, ratings, worth),
     )
     return Leaderboard(rows, warnings, counts, anchor)
+
+
+def course_of(board: Leaderboard, item: str) -> Course:
+    """The item's rating over time."""
+    check_known("item", [item], board.counts.items)
+    if board._course is None:
+        raise WakeduelError(
+            "Ratings over time need votes with times. In a file, name their column with --time."
+        )
+    return board._course(item)
 
 
 def check_known(kind: str, names: Iterable[str], known: Sequence[str]) -> None:

@@ -18,7 +18,8 @@ from wakeduel.core.votes import VoteLog
 from wakeduel.models.clusters import inflation
 from wakeduel.models.controlled import Design, fit_terms
 from wakeduel.models.ratings import REACH, SCALE, Estimate, Field, inflated, pair_inflation
-from wakeduel.standings import sides, voters
+from wakeduel.models.shifts import find_shifts
+from wakeduel.standings import changes, sides, voters
 from wakeduel.standings.leaderboard import Effect, Leaderboard, check_known, from_counts, tabulate
 from wakeduel.standings.weighing import weigh
 
@@ -37,12 +38,12 @@ def from_votes(log: VoteLog, view: View, anchor: str | None = None) -> Leaderboa
     if view.half_life is not None:
         fading = selection.fading(log, view.half_life)
         sentences.append(f"A vote counts half after {view.half_life.text}, up to the newest.")
-    board = _rank(log, view, anchor, controls, fading)
+    board = _rank_over_time(log, view, anchor, controls, fading)
     warnings = [*board.warnings, *voters.dominance(log, board.rows[0].item)]
     if SIDE not in view.control:
         warnings += sides.bias(log, list(_ways(log, view).values()))
     segments = {
-        name: _rank(
+        name: _rank_over_time(
             log.take(rows), view, anchor, controls, None if fading is None else fading[rows]
         )
         for name, rows in (selection.segments(log, view.by) if view.by else ())
@@ -89,6 +90,27 @@ def _ways(log: VoteLog, view: View) -> dict[str, NDArray[Any]]:
     if varied or VOTER in [selection.own_name(context, name) for name in asked if name]:
         return varied
     return {name: codes for name, codes in found.items() if name == VOTER}
+
+
+def _rank_over_time(
+    log: VoteLog, view: View, anchor: str | None, controls: dict[str, float], fading: Floats | None
+) -> Leaderboard:
+    board = _rank(log, view, anchor, controls, fading)
+    if not log.context.timed:
+        return board
+    log, ratings = log.in_name_order(), {row.item: row.rating for row in board.rows}
+    ways = list(_ways(log, view).values())
+    board = replace(board, _course=partial(changes.course, log, ways, ratings))
+    if not (shifts := find_shifts(log, ways)):
+        return board
+
+    def undoubted() -> Leaderboard:
+        kept = changes.undoubted(log, shifts)
+        return _rank(log.take(kept), view, None, controls, None if fading is None else fading[kept])
+
+    found = changes.named_changes(shifts, log.items)
+    warnings = (*changes.warning(found, faded=fading is not None), *board.warnings)
+    return replace(board, changes=found, warnings=warnings, _undoubted=cache(undoubted))
 
 
 def _rank(

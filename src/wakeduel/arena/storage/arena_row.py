@@ -23,6 +23,7 @@ class Head(NamedTuple):
     context_names: str | None = None
     left_wins: int = 0
     right_wins: int = 0
+    settings: str | None = None
 
 
 _READ = select(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, insert, update
 from sqlalchemy.dialects import postgresql, sqlite
 
+from wakeduel.arena import settings
 from wakeduel.arena.context import ContextNames, StoredContext
 from wakeduel.arena.records import State
 from wakeduel.arena.storage.arena_row import Head, Roster
@@ -96,6 +97,10 @@ class Ledger:
         if policy != self.head.policy:
             self.head = self.head._replace(policy=policy, version=self._version)
 
+    def set_settings(self, changes: dict[str, str | None]) -> None:
+        if (stored := settings.changed(self.head.settings, changes)) != self.head.settings:
+            self.head = self.head._replace(settings=stored, version=self._version)
+
     def names_with(self, context: StoredContext) -> str | None:
         """For `set_context_names`, once nothing else can fail. Refuses what does not fit."""
         names = self.head.context_names
@@ -122,11 +127,15 @@ class Ledger:
             self._items_changed()
         return warnings
 
-    def set_state(self, names: Sequence[str], state: State) -> None:
+    def numbers_of(self, names: Sequence[str]) -> dict[str, int]:
         known = self.roster.numbers
         for name in names:
             if name not in known:
                 raise NotFoundError(f"There is no item {quoted(name)}.{suggestion(name, known)}")
+        return {name: known[name] for name in names}
+
+    def set_state(self, names: Sequence[str], state: State) -> None:
+        known = self.numbers_of(names)
         if changed := [name for name in names if self.roster.states[name] != state]:
             for name in changed:
                 self.roster.put(known[name], name, state)

@@ -51,8 +51,11 @@ _VOTE = _VOTES.where(_OWN_VOTE, votes.c.id == bindparam("id"))
 _SOME_VOTES = _VOTES.where(_OWN_VOTE, votes.c.id.in_(bindparam("ids", expanding=True)))
 _ALL_VOTES = _VOTES.where(votes.c.arena == bindparam("arena"))
 _VOTES_BY = _ALL_VOTES.where(votes.c.voter == bindparam("voter"))
-# From the newest, because only imported votes can lack a time.
-_TIMED_VOTE = _ALL_VOTES.where(votes.c.time.is_not(None)).order_by(votes.c.number.desc()).limit(1)
+_COUNTING_ON = _ALL_VOTES.where(
+    (votes.c.left_item == bindparam("item")) | (votes.c.right_item == bindparam("item")),
+    votes.c.retracted_at.is_(None),
+    votes.c.time.is_(None) | (votes.c.time < bindparam("before")),
+)
 
 _HISTORY = _VOTES.add_columns(votes.c.number, duels.c.asked_at, duels.c.metadata).outerjoin_from(
     votes, duels, and_(duels.c.id == votes.c.id, of_arena(duels, votes.c.arena))
@@ -105,8 +108,10 @@ def votes_by(connection: Connection, arena: int, voter: str) -> list[VoteRow]:
     return [VoteRow(*row) for row in rows]
 
 
-def has_times(connection: Connection, arena: int) -> bool:
-    return connection.execute(_TIMED_VOTE, {"arena": arena}).first() is not None
+def votes_on(connection: Connection, arena: int, item: int, before: int) -> list[VoteRow]:
+    """Those that count. One with no time is earlier than any."""
+    rows = connection.execute(_COUNTING_ON, {"arena": arena, "item": item, "before": before}).all()
+    return [VoteRow(*row) for row in rows]
 
 
 def unknown(what: str, wanted: object) -> NotFoundError:

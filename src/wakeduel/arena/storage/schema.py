@@ -62,7 +62,7 @@ arenas = Table(
     Column("items_version", BigInteger, nullable=False),
     Column("last_duel", BigInteger, nullable=False),
     Column("last_vote", BigInteger, nullable=False),
-    # Reserved: a JSON object of what the arena remembers besides its policy.
+    # Its goal and its half-life, as JSON.
     Column("settings", Text),
     # The names of its labels and features, as JSON.
     Column("context_names", Text),

@@ -31,6 +31,13 @@ _IN_PAGE = votes.c.number.between(bindparam("first"), bindparam("last"))
 _RETRACTED_SINCE = select(votes.c.number, votes.c.retracted_version).where(
     _OWN, votes.c.retracted_version > bindparam("seen")
 )
+# From the newest, because only imported votes can lack a time.
+_TIMED = (
+    select(votes.c.number)
+    .where(_OWN, votes.c.number > bindparam("after"), votes.c.time.is_not(None))
+    .order_by(votes.c.number.desc())
+    .limit(1)
+)
 _OUTCOME = case({outcome: code for code, outcome in enumerate(OUTCOMES)}, value=votes.c.outcome)
 # A vote that arrived retracted has no such version, and never counted.
 _COUNTED_UNTIL = case(
@@ -92,21 +99,30 @@ class VoteColumns:
         self._features: dict[str, _Column] = {}
         #: The retractions up to this version are in `_until`.
         self._version = 0
+        self._untimed, self._timed = 0, False
+
+    def has_times(self, head: Head) -> bool:
+        """Whether any vote has a time. No row is searched twice."""
+        if not self._timed and head.last_vote > self._untimed:
+            with self._store.reading() as connection:
+                since = {"arena": head.id, "after": self._untimed}
+                self._timed = connection.execute(_TIMED, since).first() is not None
+            self._untimed = head.last_vote
+        return self._timed
 
     def log(self, head: Head, items: tuple[str, ...], wanted: Wanted) -> VoteLog:
         """The votes that counted at `head`. What none of them knows is left out of the context."""
         # In this order, because a fork waits for transactions, and must not copy a held lock.
         with self._store.reading() as connection, self._lock:
             labels, features = self._named(ContextNames.decode(head.context_names), wanted)
-            columns = [self._left, self._right, self._outcome, self._times, self._until]
-            columns += [self._time] if (with_time := wanted.time or wanted.everything) else []
+            columns = [self._left, self._right, self._outcome, self._times, self._until, self._time]
             self._note_retractions(connection, head)
             self._extend(connection, head, [*columns, *labels.values(), *features.values()])
 
             rows = np.flatnonzero(self._until.values[: head.last_vote] > head.version)
             left, right, outcome, times = (column.values[rows] for column in columns[:4])
             context = _without_blanks(
-                self._time.values[rows] if with_time else None,
+                self._time.values[rows],
                 {name: column.label(rows) for name, column in labels.items()},
                 {name: column.values[rows] for name, column in features.items()},
             )
@@ -178,12 +194,12 @@ class VoteColumns:
 
 
 def _without_blanks(
-    time: NDArray[np.int64] | None,
+    time: NDArray[np.int64],
     labels: dict[str, Label],
     features: dict[str, NDArray[np.float64]],
 ) -> Context:
     return Context(
-        time if time is not None and (time != NO_TIME).any() else None,
+        time if (time != NO_TIME).any() else None,
         {name: label for name, label in labels.items() if (label.codes >= 0).any()},
         {name: numbers for name, numbers in features.items() if not np.isnan(numbers).all()},
     )

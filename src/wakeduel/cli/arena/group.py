@@ -11,8 +11,15 @@ app = typer.Typer(no_args_is_help=True)
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "Duels and votes": (votes.ask, votes.tell, votes.record, votes.retract, votes.history),
     "Standings": (standings.best, standings.leaderboard),
-    "Items": (items.items, items.add, items.pause, items.resume, items.retire),
-    "The store": (store.import_, store.export, store.verify, store.policy, store.list_),
+    "Items": (items.items, items.add, items.pause, items.resume, items.retire, items.changed),
+    "The store": (
+        store.import_,
+        store.export,
+        store.verify,
+        store.policy,
+        store.settings,
+        store.list_,
+    ),
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:

@@ -1,4 +1,4 @@
-"""`wakeduel arena items`, `add`, `pause`, `resume` and `retire`."""
+"""`wakeduel arena items`, `add`, `pause`, `resume`, `retire` and `changed`."""
 
 from collections.abc import Callable, Collection
 from typing import Annotated
@@ -8,7 +8,7 @@ import typer
 import wakeduel as wd
 from wakeduel.cli.arena.flags import ArenaFlag, StoreArgument, item_names, open_arena
 from wakeduel.cli.terminal import JsonFlag, show, show_json
-from wakeduel.core.errors import printable
+from wakeduel.core.errors import counted, printable
 
 Names = Annotated[list[str], typer.Argument(metavar="ITEM", help="The items' names.")]
 
@@ -37,6 +37,28 @@ add = _changing("add", "Add items. One that is there already keeps its state.")
 pause = _changing("pause", "Stop offering items for now. They keep their votes.")
 resume = _changing("resume", "Offer paused or retired items again.")
 retire = _changing("retire", "Stop offering items that are not expected back. Their votes stay.")
+
+
+def changed(
+    store: StoreArgument,
+    name: Annotated[str, typer.Argument(metavar="ITEM", help="The item that has changed.")],
+    time: Annotated[
+        str | None,
+        typer.Option("--time", metavar="TIME", help="When, as in 2024-01-31T14:30. Default: now."),
+    ] = None,
+    arena: ArenaFlag = "default",
+    as_json: JsonFlag = False,
+) -> None:
+    """Let an item start afresh. Its earlier votes stay in the history, retracted for good.
+
+    Example: wakeduel arena changed models.db alder --time 2024-01-31
+    """
+    with open_arena(store, arena) as opened:
+        retracted = opened.mark_changed(*item_names([name]), time=time)
+    if as_json:
+        show_json({"name": name, "retracted": retracted})
+    else:
+        show(f"Retracted {counted(retracted, 'earlier vote')} on {printable(name)}.")
 
 
 def _show_items(arena: "wd.Arena", only: Collection[str] | None, as_json: bool) -> None:

@@ -13,8 +13,11 @@ from wakeduel.cli.arena.flags import (
 from wakeduel.cli.standings import (
     AnchorFlag,
     CsvFlag,
+    GoalFlag,
     HtmlFlag,
+    ItemFlag,
     PlotFlag,
+    TimelineFlag,
     TopFlag,
     WithinFlag,
     check_outputs,
@@ -33,6 +36,7 @@ def best(
     items: ItemsArgument = None,
     available: AvailableFlag = None,
     within: WithinFlag = 0.0,
+    goal: GoalFlag = None,
     arena: ArenaFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
@@ -46,7 +50,7 @@ def best(
     """
     names = item_names(items, available) or None
     with open_arena(store, arena) as opened, progress_bar("Judging"):
-        verdict, known = opened.best(names, within, **view), opened.counts().items
+        verdict, known = opened.best(names, within, goal, **view), opened.counts().items
     for name in sorted(set(names or ()) - set(known)):
         notify(f"Warning: the arena has no item {quoted(name)} yet.{suggestion(name, known)}")
     show_best(verdict, as_json=as_json)
@@ -59,10 +63,13 @@ def leaderboard(
     voters: VotersFlag = False,
     anchor: AnchorFlag = None,
     within: WithinFlag = 0.0,
+    goal: GoalFlag = None,
     top: TopFlag = None,
     csv: CsvFlag = None,
     plot: PlotFlag = None,
     html: HtmlFlag = None,
+    timeline: TimelineFlag = None,
+    item: ItemFlag = None,
     arena: ArenaFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
@@ -71,10 +78,11 @@ def leaderboard(
     Example: wakeduel arena leaderboard models.db --html board.html
     """
     with open_arena(store, arena) as opened, progress_bar("Ranking") as advance:
-        check_outputs(opened.location, csv=csv, plot=plot, html=html)
+        check_outputs(opened.location, csv=csv, plot=plot, html=html, timeline=timeline, items=item)
         board = opened.leaderboard(anchor=anchor, **view)
         advance(0.6)
-        verdict = opened.best(within=within, **view) if html or within or not as_json else None
+        wanted = html or within or goal or not as_json
+        verdict = opened.best(None, within, goal, **view) if wanted else None
     title = "Leaderboard" if arena == "default" else f"Leaderboard of {arena}"
     show_leaderboard(
         board,
@@ -85,5 +93,7 @@ def leaderboard(
         csv=csv,
         plot=plot,
         html=html,
+        timeline=timeline,
+        items=item,
         title=title,
     )

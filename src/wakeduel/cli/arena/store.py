@@ -1,4 +1,4 @@
-"""`wakeduel arena import`, `export`, `verify`, `policy` and `list`."""
+"""`wakeduel arena import`, `export`, `verify`, `policy`, `settings` and `list`."""
 
 import sys
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ import typer
 import wakeduel as wd
 from wakeduel.cli.arena.flags import ArenaFlag, StoreArgument, open_arena
 from wakeduel.cli.reading import VotesFile, reading_flags
+from wakeduel.cli.standings import GoalFlag
 from wakeduel.cli.terminal import JsonFlag, notify, progress_bar, show, show_json
 from wakeduel.core.errors import WakeduelError, counted
 from wakeduel.core.names import listed
@@ -117,6 +118,29 @@ def policy(
             show_json({"policy": opened.policy})
         else:
             show(opened.policy)
+
+
+def settings(
+    store: StoreArgument,
+    goal: GoalFlag = None,
+    half_life: Annotated[
+        str | None,
+        typer.Option(metavar="SPAN", help="Let old votes fade: a number of votes, 90d, or none."),
+    ] = None,
+    arena: ArenaFlag = "default",
+    as_json: JsonFlag = False,
+) -> None:
+    """Show the arena's goal and half-life, or change them, for choosing and standings alike.
+
+    Example: wakeduel arena settings models.db --goal borda --half-life 30d
+    """
+    with open_arena(store, arena) as opened:
+        opened.configure(goal=goal, half_life=half_life)
+        current = opened.settings
+    if as_json:
+        show_json(current)
+    else:
+        show(f"Goal: {current['goal']}. Half-life: {current['half_life'] or 'none'}.")
 
 
 def list_(store: StoreArgument, as_json: JsonFlag = False) -> None:

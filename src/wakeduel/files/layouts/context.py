@@ -58,8 +58,7 @@ class _Reader:
             self._read_export()
         for part in (VOTER, PROMPT):
             self._read_part(part)
-        if self.wanted.time or self.wanted.everything:
-            self._read_time()
+        self._read_time()
         for name in self.wanted.features:
             if not (self._has(name, self.features) or self._read_feature(name)):
                 raise self._missing(name)
@@ -138,8 +137,10 @@ class _Reader:
         self.found += [f"the {part}s" for part in (VOTER, PROMPT) if part in self.labels]
         for name in columns.keys() & {TIME, "voted_at"} if reading.time is None else ():
             times = read_times(columns[name])
-            self._refuse(times.bad, name, columns[name], times.problem)
-            self.time = times.moments if (times.moments != NO_TIME).any() else None
+            if self.wanted.time or self.wanted.everything:
+                self._refuse(times.bad, name, columns[name], times.problem)
+            usable = (times.moments != NO_TIME).any() and not times.bad.any()
+            self.time = times.moments if usable else None
 
     def _read_part(self, part: str) -> None:
         for name in self._candidates(part):
@@ -171,8 +172,13 @@ class _Reader:
             except WakeduelError as error:
                 if self.wanted.time or self.source.reading.time is not None:
                     raise
-                self.notes.append(f"Took {quoted(name)} as a label, and not as the time. {error}")
-                self._keep_label(name, cells)
+                if self.wanted.everything:
+                    self.notes.append(
+                        f"Took {quoted(name)} as a label, and not as the time. {error}"
+                    )
+                    self._keep_label(name, cells)
+                elif (times.moments != NO_TIME).any():
+                    self.notes.append(f"Did not take {quoted(name)} as the time. {error}")
             else:
                 self.time = times.moments
                 self._note("the time", name)

@@ -16,7 +16,7 @@ from wakeduel.lab.scenarios.preferences import from_scores
 from wakeduel.lab.scenarios.scenario import Scenario
 from wakeduel.lab.simulation.dispatch import Progress
 from wakeduel.learner import Learner
-from wakeduel.standings.best import Best
+from wakeduel.standings.answer import Best
 
 CREDIT = (
     "Ratings and launch times are derived from votes by visitors of LMSYS Chatbot Arena (extract "

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from wakeduel.reports import html
 from wakeduel.reports.standings import head_to_head, segments, table, voters
 from wakeduel.reports.standings.axis import Axis
-from wakeduel.standings.best import Best, in_words
+from wakeduel.standings.answer import Best, in_words
 from wakeduel.standings.leaderboard import Leaderboard, Record
 
 #: The items of the heat map.

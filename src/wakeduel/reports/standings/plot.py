@@ -80,7 +80,7 @@ def plot_segments(board: Leaderboard, title: str) -> Figure:
             if own.rank == 1:
                 axes.plot(own.rating, place, "D", color=_LEADER, markersize=5.5, zorder=5)
         heading = f"{label(part.name, 22)}\n{counted(part.votes, 'vote')}"
-        axes.set_title(heading, size=9, family=_fonts())
+        axes.set_title(heading, size=9, family=fonts())
         axes.set_xlim(span)
         axes.xaxis.set_major_locator(MaxNLocator(4))
         axes.tick_params(axis="x", labelsize=8)
@@ -90,9 +90,9 @@ def plot_segments(board: Leaderboard, title: str) -> Figure:
 
 
 def _titled(figure: Figure, board: Leaderboard, title: str, notes: list[str]) -> Figure:
-    figure.suptitle(f"{label(title, 50)} ({counted(board.votes, 'vote')})", family=_fonts())
+    figure.suptitle(f"{label(title, 50)} ({counted(board.votes, 'vote')})", family=fonts())
     if notes:
-        figure.supxlabel("\n".join(notes), x=0.01, ha="left", size=8.5, family=_fonts())
+        figure.supxlabel("\n".join(notes), x=0.01, ha="left", size=8.5, family=fonts())
     return figure
 
 
@@ -104,7 +104,7 @@ def _notes(board: Leaderboard, *keys: str) -> list[str]:
     return [label(line, _NOTE_WIDTH) for note in notes for line in textwrap.wrap(note, _NOTE_WIDTH)]
 
 
-def _fonts() -> list[str]:
+def fonts() -> list[str]:
     installed = set(get_font_names())
     return ["sans-serif", *(font for font in _FURTHER_FONTS if font in installed)]
 
@@ -122,7 +122,7 @@ def _draw_by_name(axes: Axes, rows: Sequence[Row], lines: Sequence[Row]) -> None
                 markerfacecolor="white" if provisional else colour,
             )
     names = [label(named(row.item, 36)) for row in lines]
-    axes.set_yticks([row.rank for row in lines], names, size=9, family=_fonts())
+    axes.set_yticks([row.rank for row in lines], names, size=9, family=fonts())
     if rows:
         axes.set_xlim(rating_span(rows))
     axes.set_ylim(len(lines) + 0.7, 0.3)

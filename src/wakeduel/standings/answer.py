@@ -1,0 +1,170 @@
+"""The answer to who is best, as figures and in words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
+
+from wakeduel.core.errors import counted
+from wakeduel.core.goals import DEFAULT_GOAL, Goal
+from wakeduel.core.names import listed, named, percent
+
+State = Literal["no-data", "open", "likely", "proven", "cycle"]
+_TITLES: dict[Goal, str] = {
+    "condorcet": "the best",
+    "copeland": "the Copeland winner",
+    "borda": "the Borda winner",
+}
+_MERITS = {"copeland": "beats the most rivals", "borda": "wins most often"}
+
+
+@dataclass(frozen=True)
+class Best:
+    """The answer to "who is best now, and can I stop?". `str()` gives it in words."""
+
+    #: None where there are several items, and no vote on any of them.
+    item: str | None
+    #: Under the pooled model, that `item` is the best available item by the goal.
+    probability: float
+    #: The available items that none is proven to beat, the most promising first.
+    contenders: list[str]
+    state: State
+    #: The duel that does most to settle the question; None once there is nothing to settle.
+    next_pair: tuple[str, str] | None = None
+    #: In the state "cycle": items each proven to beat the next, and the last the first.
+    cycle: tuple[str, ...] = ()
+    #: Whether it is safe to stop, however often one has looked.
+    decided: bool = False
+    #: The items that stand in the way of a decision, the closest first.
+    rivals: list[str] = field(default_factory=list)
+    #: Roughly how many more well-placed votes a decision may take; None where nobody can tell.
+    votes_needed: int | None = None
+    #: How far short of half the points against the best a decided item may fall.
+    within: float = 0.0
+    goal: Goal = DEFAULT_GOAL
+    #: Where no item seems to beat all the others: the leader under each other goal.
+    winners: Mapping[Goal, str] = field(default_factory=dict)
+    # For the words alone: how many items were judged, if not all; whether a chain of votes joins
+    # the next pair; whether votes count by the cluster; whether every item is ruled out; and
+    # who leads instead by the votes since a change.
+    _among: int | None = field(default=None, repr=False, compare=False)
+    _linked: bool = field(default=True, repr=False, compare=False)
+    _clustered: bool = field(default=False, repr=False, compare=False)
+    _all_lose: bool = field(default=False, repr=False, compare=False)
+    _since_change: str | None = field(default=None, repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON."""
+        return {
+            "item": self.item,
+            "probability": self.probability,
+            "contenders": list(self.contenders),
+            "state": self.state,
+            "next_pair": list(self.next_pair) if self.next_pair else None,
+            "cycle": list(self.cycle),
+            "decided": self.decided,
+            "rivals": list(self.rivals),
+            "votes_needed": self.votes_needed,
+            "within": self.within,
+            "goal": self.goal,
+            "winners": dict(self.winners),
+        }
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, in_words(self)))
+
+    def _verdict(self) -> str:
+        if self.item is None:
+            return "There is no data yet on the available items"
+        item, chance = named(self.item), percent(self.probability)
+        best = _TITLES[self.goal] + (f" of the {self._among:,} available" if self._among else "")
+        match self.state:
+            case "no-data":
+                return f"There is no data yet on {item}, the only available item"
+            case _ if self._among == 1:
+                return f"{item} is the only available item, so there is nothing to decide"
+            case _ if self._since_change:
+                return (
+                    f"The race is open: {item} leads on all the votes, "
+                    f"but {named(self._since_change)} on those since strengths changed"
+                )
+            case "proven" if self.goal == "copeland":
+                return f"{item} is proven {best}: no rival can beat more items than it does"
+            case "proven":
+                return f"{item} is proven {best}: it beats every rival head to head"
+            case "cycle":
+                return f"No item is {best}: {listed(self.cycle, 8)} beat each other in a cycle"
+            case _ if self.decided:
+                margin = f", or within {self.within:g} of it" if self.within else ""
+                return f"It is safe to stop: {item} is {best}{margin}"
+            case "likely":
+                unlinked = "" if self._linked else ": no votes link it to some rivals"
+                return (
+                    f"{item} is likely {best} ({chance}), but that is no reason to stop{unlinked}"
+                )
+        return f"The race is open: {item} leads, and its chance to be {best} is {chance}"
+
+    def _outlook(self) -> list[str]:
+        if self._since_change:
+            return ["To go by recent votes, give --since or --half-life"]
+        if self.goal == "borda":
+            return ["This goal has no rule for a safe stop"]
+        if self.goal == "copeland":
+            return ["Under this goal, only a proof makes it safe to stop"]
+        if self._all_lose:
+            return ["Every item seems to lose to another, so there may be no best"]
+        if self.votes_needed is None:
+            remedy = "raise --within" if self.within else "give --within 0.05"
+            outlook = ["It is too close to say how many more votes it may take"]
+            outlook.append(f"To accept a near tie, {remedy}")
+        else:
+            outlook = [f"It may take about {counted(self.votes_needed, 'more vote')}"]
+        if self._clustered:
+            outlook.insert(1, "They must come from new voters or prompts")
+        return outlook
+
+
+class Words(NamedTuple):
+    """The parts of `str(best)`. The last two are empty where there is nothing to settle."""
+
+    verdict: str
+    outlook: str = ""
+    step: str = ""
+
+
+def in_words(best: Best) -> Words:
+    verdict = f"{best._verdict()}."
+    if best.winners:
+        merits = (f"{named(x)} {_MERITS[goal]} (--goal {goal})" for goal, x in best.winners.items())
+        verdict += f" By other goals, {' and '.join(merits)}."
+    if not best.next_pair or best.decided:
+        return Words(verdict)
+    outlook = [f"Still in the way: {listed(best.rivals)}", *best._outlook()] if best.item else []
+    step = f"Compare {' with '.join(map(named, best.next_pair))} next."
+    return Words(verdict, " ".join(f"{sentence}." for sentence in outlook), step)
+
+
+def in_doubt(whole: Best, recent: Best) -> Best:
+    """After a change, claim only what holds both for all the votes and for the `recent` ones."""
+    if whole.item is None or whole._among == 1:
+        return whole
+    agree = recent.item == whole.item
+    probability = min(whole.probability, recent.probability if agree else 1 - recent.probability)
+    if agree and whole.state == recent.state and whole.state in ("proven", "cycle"):
+        return replace(whole, probability=probability)
+    sure = agree and {whole.state, recent.state} <= {"likely", "proven"}
+    decided = agree and whole.decided and recent.decided
+    others = [recent.item, *recent.rivals, *whole.rivals, *recent.cycle, *whole.cycle]
+    rivals = [x for x in dict.fromkeys(others) if x and x != whole.item and not decided]
+    needed = whole.votes_needed, recent.votes_needed
+    return replace(
+        whole,
+        probability=probability,
+        contenders=list(dict.fromkeys([whole.item, *whole.contenders, *recent.contenders])),
+        state="likely" if sure else "open",
+        next_pair=(whole.item, rivals[0]) if rivals else whole.next_pair or recent.next_pair,
+        cycle=(),
+        decided=decided,
+        rivals=rivals,
+        votes_needed=max(x or 0 for x in needed) if agree and None not in needed else None,
+        _since_change=None if agree else recent.item,
+    )

@@ -1,0 +1,110 @@
+"""Goals, half-lives and fresh starts, as an arena remembers them."""
+
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+import wakeduel as wd
+from tests.standings.simulated import as_votes, records
+from wakeduel.policies.registry import POLICY_NAMES
+
+pytestmark = pytest.mark.xdist_group("pooled-ts")
+# "old" was the best. Then "new" took its place, for a quarter as long.
+EARLY = as_votes(records(("old", "new", 4, 0), ("old", "c", 3, 1), ("c", "new", 3, 1))) * 80
+LATE = as_votes(records(("new", "old", 4, 0), ("c", "old", 3, 1), ("new", "c", 3, 1))) * 20
+
+
+def left_out(choose):
+    shown = Counter(name for _ in range(30) for name in choose())
+    return min(("old", "new", "c"), key=shown.__getitem__)
+
+
+def asker(arena):
+    def ask():
+        duel = arena.ask()
+        arena.retract(arena.tell(duel.id, "tie").id)  # so that it neither waits nor counts
+        return duel.left, duel.right
+
+    return ask
+
+
+def test_settings_are_remembered_and_change_for_every_process(store):
+    with wd.Arena(store, goal="borda", half_life="90d") as one, wd.Arena(store) as other:
+        assert other.settings == {"goal": "borda", "half_life": "90d"}
+        version = one.version()
+        other.configure(half_life=500)
+        assert (one.settings, one.version()) == ({"goal": "borda", "half_life": "500"}, version + 1)
+        with pytest.raises(wd.WakeduelError, match="half-life is a number of votes"):
+            other.configure(goal="copeland", half_life=-1)
+        assert one.settings["goal"] == "borda"
+        other.configure(goal="condorcet", half_life="none")
+        assert one.settings == {"goal": "condorcet", "half_life": None}
+
+
+def test_old_votes_fade_for_choosing_and_for_best_and_stay_stored(arena, store):
+    arena.import_votes(EARLY + LATE)
+    assert (arena.best().item, left_out(asker(arena))) == ("old", "new")
+    wd.Arena(store, half_life=50).close()
+    assert (arena.best().item, left_out(asker(arena))) == ("new", "old")
+    assert arena.leaderboard().rows[0].item == "new"
+    assert (arena.best(half_life="none").item, arena.verify().votes) == ("old", 1200)
+
+
+def test_a_half_life_in_time_goes_by_when_votes_were_cast(tmp_path):
+    with wd.Arena(tmp_path / "a.db", seed=1, half_life="1w") as arena:
+        for days, votes in ((0, LATE[:120]), (200, EARLY[:240])):
+            for vote in votes:
+                arena.record(*vote, time=datetime.now(UTC) - timedelta(days))
+        assert (arena.best().item, left_out(asker(arena))) == ("new", "old")
+
+
+def test_a_learner_fades_as_it_goes():
+    for half_life, leader, last in ((None, "old", "new"), (50, "new", "old")):
+        learner = wd.Learner(seed=1, distinct=True, half_life=half_life)
+        for vote in EARLY + LATE:
+            learner.choose(["old", "new", "c"])
+            learner.update(*vote)
+        assert learner.best().item == leader
+        assert left_out(lambda: learner.choose(["old", "new", "c"])) == last  # noqa: B023
+
+
+class First:
+    def __init__(self, items, rng):
+        pass
+
+    def choose(self, available, round_number):
+        return available[:2]
+
+    def update(self, winner, loser):
+        pass
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("policy", [*POLICY_NAMES, First])
+def test_every_policy_takes_faded_votes(policy):
+    learner = wd.Learner(policy, seed=1, distinct=True, half_life=3, goal="borda")
+    for turn in range(150):
+        left, right = learner.choose(list("abcd"[: 2 + turn // 50]))
+        learner.update(left, right, "tie" if turn % 7 == 0 else "left" if left < right else "right")
+    assert learner.leaderboard().votes == 150
+
+
+def test_a_changed_item_starts_afresh_and_its_votes_stay_in_the_history(arena):
+    for day, vote in enumerate([("a", "b"), ("c", "a"), ("b", "c"), ("a", "c")], 1):
+        arena.record(*vote, "left", time=f"2025-01-0{day}")
+    assert [arena.mark_changed("a", time="2025-01-04") for _ in range(2)] == [2, 0]
+    assert [x.retraction_reason for x in arena.history()] == ["a has changed"] * 2 + [None] * 2
+    assert arena.mark_changed("a") == 1
+    assert (arena.verify().votes, arena.best().item) == (1, "b")
+    with pytest.raises(wd.NotFoundError, match="no item 'x'"):
+        arena.mark_changed("x")
+
+
+def test_from_the_shell(cli, tmp_path):
+    cli("arena", "record", store := tmp_path / "a.db", "a", "b", "left")
+    assert cli("arena", "settings", store).out == "Goal: condorcet. Half-life: none.\n"
+    changed = cli("arena", "settings", store, "--goal", "borda", "--half-life", "30d", "--json")
+    assert changed.json() == {"goal": "borda", "half_life": "30d"}
+    assert cli("arena", "changed", store, "a").out == "Retracted 1 earlier vote on a.\n"
+    assert "no data" in cli("arena", "best", store).out
