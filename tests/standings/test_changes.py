@@ -98,6 +98,14 @@ def test_a_learner_doubts_a_fallen_leader(fallen):
     assert learner.best().state == "open"
 
 
+def test_totals_loaded_in_a_loop_are_no_change_unless_their_times_say_so(tmp_path):
+    learner, outcomes = wd.Learner(), ["left"] * 80 + ["right"] * 20
+    for outcome in outcomes * 2:
+        learner.update("a", "b", outcome)
+    assert (learner.leaderboard().changes, learner.best().state) == ((), "proven")
+    assert board_of(drifting.timed(2, np.zeros(100), np.ones(100), np.arange(100) >= 80)).changes
+
+
 def test_a_time_that_cannot_be_read_refuses_no_plain_ranking(tmp_path):
     (path := tmp_path / "v.csv").write_text(
         "left,right,outcome,date\na,b,left,2025-01-01\na,b,left,soon\n"

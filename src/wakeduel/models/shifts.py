@@ -6,12 +6,14 @@ agrees, and no cluster explains it. The votes on each side of it are then search
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit, log_expit, logit, ndtr, ndtri, stdtrit
 
+from wakeduel.core.context import Context
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.bradley_terry import PRIOR_VARIANCE, fit_strengths
@@ -29,6 +31,7 @@ _LEAST_SHIFT = 0.144
 # opponent more often would pass for a change.
 _PAIR_VOTES = 6
 _MOST_SPANS, _MOST_CELLS = 200, 1_000_000
+_SECOND = 1e6
 
 
 class Shift(NamedTuple):
@@ -64,6 +67,9 @@ class Results(NamedTuple):
                 break
         return offset
 
+    def offsets(self, cuts: list[int]) -> Floats:
+        return np.array([self.part(slice(*ends)).offset() for ends in pairwise([0, *cuts, None])])
+
     def surprises(self, offset: float | Floats) -> tuple[Floats, Floats]:
         """With each vote's information."""
         chances = expit(self.logits + offset)
@@ -93,23 +99,25 @@ def find_shifts(log: VoteLog, ways: Ways = ()) -> list[Shift]:
     time, size = log.context.time, len(log.items)
     if time is None or log.count() < 8 * _LEAST_INFORMATION or time.min() == time.max():
         return []
-    chances, variance = _expected(log)
+    strengths, chances, variance = _expected(log)
     excess, tested = _screen(log, time, chances, variance)
     # The spans of the screen are coarse, so it lets near misses through.
     suspects = [item for item in np.argsort(-excess.round(9), kind="stable") if excess[item] > 0.85]
     if not suspects:
         return []
+    log = replace(log, context=Context(time := _moments(log, time)))
     sides = np.append(log.left, log.right).astype(np.min_scalar_type(size))
     by_item = np.split(np.argsort(sides, kind="stable"), np.bincount(sides).cumsum())
-    logits, shifts = logit(chances), []
+    logits, rated, shifts = logit(chances), strengths[log.left] - strengths[log.right], []
     for item in suspects:
         rows = by_item[item] % len(time)
         results = results_of(log, item, rows, logits, ways)
         if not (cuts := list(_cuts(results, variance[item], tested))):
             continue
-        offsets = np.array([results.part(slice(*x)).offset() for x in pairwise([0, *cuts, None])])
-        moments = results.time[cuts]
-        steps = zip(moments.tolist(), np.diff(offsets).tolist(), strict=True)
+        # Pairs' own records have taken up a part of the move, so its size goes by the ratings.
+        by_ratings = results_of(log, item, rows, rated, ())
+        moments, offsets = results.time[cuts], results.offsets(cuts)
+        steps = zip(moments.tolist(), np.diff(by_ratings.offsets(cuts)).tolist(), strict=True)
         shifts += [Shift(int(item), *step) for step in steps if abs(step[1]) >= _LEAST_SHIFT]
         # Its opponents only seemed to move the other way.
         explained = offsets[np.searchsorted(moments, time[rows], "right")]
@@ -117,8 +125,29 @@ def find_shifts(log: VoteLog, ways: Ways = ()) -> list[Shift]:
     return shifts
 
 
-def _expected(log: VoteLog) -> tuple[Floats, Floats]:
-    """Each vote's chance for the left item; and for each item, the variance that ties leave."""
+def _moments(log: VoteLog, time: Ints) -> Ints:
+    """The votes' times, with each burst in which like votes stay together as one moment.
+
+    That is how a program loads totals: 80 wins, then 20 losses. Votes as they come mix at once.
+    """
+    order = np.argsort(time, kind="stable")
+    gaps = np.diff(time[order].astype(np.float64), prepend=-np.inf)
+    if not ((gaps > 0) & (gaps < _SECOND)).any():
+        return time
+    kinds = ((log.left.astype(np.int64) * len(log.items) + log.right) * 3 + log.outcome)[order]
+    starts, met = gaps >= _SECOND, set[int]()
+    runs = np.flatnonzero(starts | (np.diff(kinds, prepend=-1) != 0))
+    for run, kind, apart in zip(*(x.tolist() for x in (runs, kinds[runs], starts[runs])), strict=True):
+        if apart or kind in met:
+            starts[run], met = True, set()
+        met.add(kind)
+    moments = np.empty_like(time)
+    moments[order] = time[order][starts][starts.cumsum() - 1]
+    return moments
+
+
+def _expected(log: VoteLog) -> tuple[Floats, Floats, Floats]:
+    """The strengths, each vote's chance for the left item, and the variance that ties leave."""
     counts, size = log.counts(), len(log.items)
     strengths, votes = fit_strengths(counts), counts.pair_votes
     rated = expit(strengths[counts.first] - strengths[counts.second])
@@ -129,7 +158,8 @@ def _expected(log: VoteLog) -> tuple[Floats, Floats]:
     information = votes * chances * (1 - chances)
     tied = item_totals(counts, counts.ties, counts.ties) / 4
     variance = np.maximum(1 - tied / (item_totals(counts, information, information) + 1), 0.1)
-    return table.take(log.left.astype(np.int64) * size + log.right).astype(np.float64), variance
+    cells = log.left.astype(np.int64) * size + log.right
+    return strengths, table.take(cells).astype(np.float64), variance
 
 
 def _screen(log: VoteLog, time: Ints, chances: Floats, variance: Floats) -> tuple[Floats, int]:
@@ -173,7 +203,7 @@ def _cuts(results: Results, variance: float, tested: int) -> Iterator[int]:
         return
     cut = int((distance * beyond).argmax()) + 1
     before, after = results.part(slice(cut)), results.part(slice(cut, None))
-    offsets = np.repeat([before.offset(), after.offset()], [cut, len(after.time)])
+    offsets = np.repeat(results.offsets([cut]), [cut, len(after.time)])
     gain = 2 * (results.log_likelihood(offsets) - results.log_likelihood(whole)) / variance
     needed = bar[cut - 1] ** 2 * _inflation(results, offsets, cut, bar[cut - 1])
     if gain >= needed and abs(offsets[-1] - offsets[0]) >= _LEAST_SHIFT:

@@ -143,7 +143,9 @@ def dominance(log: VoteLog, leader: str) -> list[str]:
         return []
     names, codes = log.context.labels[VOTER]
     cast = np.bincount(codes + 1, log.times, len(names) + 1)
-    order, voters = np.argsort(-cast[1:], kind="stable"), int(np.count_nonzero(cast[1:]))
+    most_active = np.argsort(-cast[1:], kind="stable")[: 2 * _FEW_VOTERS]
+    order = np.array(sorted(most_active, key=lambda voter: (-cast[1 + voter], names[voter])))
+    voters = int(np.count_nonzero(cast[1:]))
     running = cast[1:][order].cumsum()
     few = int(np.searchsorted(running, total / 2, "right")) + 1
     if few > min(_FEW_VOTERS, voters):

@@ -74,7 +74,7 @@ def test_only_what_is_wanted_and_known_is_given(arena, tmp_path):
     assert (log.times.tolist(), log.context.time, log.context.labels) == ([7, 2], None, {})
     arena.record("x", "y", "tie", voter="v", labels={"a": "1", "b": "2"}, features={"n": 1, "m": 2})
     context = arena._current().votes(Wanted(labels=("n", "absent"), features=("a",))).context
-    assert (context.time, [*context.labels], [*context.features]) == (None, ["voter", "a"], ["n"])
+    assert (context.timed, [*context.labels], [*context.features]) == (True, ["voter", "a"], ["n"])
 
 
 def test_only_votes_that_count_name_anyone(arena):

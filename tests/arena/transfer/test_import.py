@@ -142,4 +142,6 @@ def test_public_logs_import_as_they_rank(tmp_path, data, name):
     board = wd.rank(data / name)
     with wd.Arena(tmp_path / "a.db") as arena:
         assert [added(arena, data / name) for _ in range(2)] == [board.votes, 0]
-        assert arena.leaderboard().rows == board.rows
+        # Clusters are summed in another order.
+        rows = [pytest.approx(row.to_dict(), abs=1e-8) for row in board.rows]
+        assert [row.to_dict() for row in arena.leaderboard().rows] == rows
