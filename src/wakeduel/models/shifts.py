@@ -137,7 +137,9 @@ def _moments(log: VoteLog, time: Ints) -> Ints:
     kinds = ((log.left.astype(np.int64) * len(log.items) + log.right) * 3 + log.outcome)[order]
     starts, met = gaps >= _SECOND, set[int]()
     runs = np.flatnonzero(starts | (np.diff(kinds, prepend=-1) != 0))
-    for run, kind, apart in zip(*(x.tolist() for x in (runs, kinds[runs], starts[runs])), strict=True):
+    for run, kind, apart in zip(
+        *(x.tolist() for x in (runs, kinds[runs], starts[runs])), strict=True
+    ):
         if apart or kind in met:
             starts[run], met = True, set()
         met.add(kind)
