@@ -11,7 +11,7 @@ import wakeduel as wd
 from benchmarks.tables import at_most, data_folder, print_table
 
 ROUNDS, RUNS, RUNS_WHEN_LARGE = 20_000, 200, 20
-POLICIES = ("pooled-ts", "tracking-ts", "dts", "uniform")
+POLICIES = ("pooled-ts", "tracking-ts", "sldb-ed", "uniform")
 # In percent, each item's chance against those after it. Every item loses to another.
 _ABOVE = (
     *(60, 55, 20, 60, 60, 60),

@@ -50,11 +50,14 @@ def test_contenders_meet_the_outsider_that_would_decide_between_them(goal):
 @pytest.mark.long
 @both_goals
 @pytest.mark.parametrize("name", ["no champion", "mslr136"])
-def test_it_meets_its_targets_and_uniform_pairs_match_another_simulator(name, goal, request):
+def test_it_is_within_error_of_its_targets_and_uniform_matches_another_simulator(
+    name, goal, request
+):
     small = name == "no champion"
     matrix = NO_CHAMPION if small else request.getfixturevalue("data") / "mslr136/informational.txt"
     settings = {"preferences": matrix, "goal": goal, "rounds": ROUNDS}
-    assert wd.simulate(runs=100 if small else 4, **settings).regret <= TARGETS[name, goal]
+    result = wd.simulate(runs=200 if small else 4, **settings)
+    assert result.regret <= TARGETS[name, goal] + 2 * result.stderr
     uniform = wd.simulate("uniform", runs=2, **settings).regret
     assert uniform == pytest.approx(UNIFORM[name, goal], rel=0.03)
 

@@ -4,8 +4,8 @@ The item with the highest score under the fit meets the winner of a draw from th
 
 A score depends on all of an item's opponents, so two contenders could meet for ever and never
 learn which is better. Where the draw disagrees with the fit, one of the two therefore sometimes
-meets the opponent on which they differ most. Such a probe is likelier the more is at stake, and
-the less it costs.
+meets the opponent on which they differ most. The chance of such a probe is the score at stake,
+over what showing that opponent costs.
 
 It has no regret theorem.
 """
@@ -15,6 +15,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wakeduel.core.compiled import kernel, rare_kernel, signed
 from wakeduel.core.counts import Counts, Floats
@@ -27,82 +28,80 @@ from wakeduel.policies.contract import Items, Parameter, Policy
 from wakeduel.policies.kernels.optimism import widened
 from wakeduel.policies.kernels.picking import NOBODY, highest
 
-# The chance of a probe is this, times what is at stake over what the probe costs.
-_PROBING = 0.5
-
 
 class State(NamedTuple):
     borda: bool
     scale: float
     model: Model
     draws: Draws
-    scores: Floats
+    fitted: Floats  # each item's score under the fit
+    drawn: Floats  # and in the draw
+    gains: NDArray[np.float32]  # how much more the row takes from the column in the draw
     tied: Items
 
 
 def init(goal: Goal, counts: Counts, scale: float = 0.75) -> State:
     size = len(counts.items)
-    scratch = empty_draws(size), np.zeros(size), np.zeros(size, np.uint32)
-    return State(goal == "borda", scale, fit(counts), *scratch)
+    scores = np.zeros(size), np.zeros(size), np.zeros((size, size), np.float32)
+    tied = np.zeros(size, np.uint32)
+    return State(goal == "borda", scale, fit(counts), empty_draws(size), *scores, tied)
 
 
 @rare_kernel
 def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
-    scale, scores = widened(state.scale, state.model.seen.votes, round_number), state.scores
-    _score(state, state.model.strength, available, 0.0, stream)
-    first = highest(scores, available, NOBODY, state.tied, stream)
+    _score(state, available, widened(state.scale, state.model.seen.votes, round_number), stream)
+    first = highest(state.fitted, available, NOBODY, state.tied, stream)
     barred = first if distinct else NOBODY
-    expected = highest(scores, available, barred, state.tied, stream) if distinct else first
-    draw_twice(state.model, available, scale, state.draws, stream)
-    _score(state, state.draws.second, available, scale, stream)
-    second = highest(scores, available, barred, state.tied, stream)
+    expected = highest(state.fitted, available, barred, state.tied, stream) if distinct else first
+    second = highest(state.drawn, available, barred, state.tied, stream)
 
-    at_stake = scores[second] - scores[expected]
+    at_stake = state.drawn[second] - state.drawn[expected]
     if at_stake > 0.0:
-        contender = expected if uniform(stream) < 0.5 else second
-        opponent = _most_disputed(state, contender, available, scale, stream)
-        cost = max(scores[second] - scores[opponent], 0.0)
-        if opponent != contender and uniform(stream) * cost < _PROBING * at_stake:
+        contender, opponent = _most_disputed(state, second, expected, available, stream)
+        cost = max(state.drawn[second] - state.drawn[opponent], 0.0)
+        if uniform(stream) * cost < at_stake:
             return contender, opponent
     return first, second
 
 
-@rare_kernel
-def _score(state: State, drawn: Floats, available: Items, scale: float, stream: Stream) -> None:
+@kernel
+def _score(state: State, available: Items, scale: float, stream: Stream) -> None:
+    model = state.model
+    draw_twice(model, available, scale, state.draws, stream)
     for a in range(len(available)):
-        item = available[a]
-        state.scores[item] = 0.0
-        for other in available[:a]:
-            credit = _credit(state, drawn, item, other, scale, stream)
-            state.scores[item] += credit
-            state.scores[other] += 1.0 - credit
+        i = available[a]
+        state.fitted[i] = state.drawn[i] = 0.0
+        for j in available[:a]:
+            noise = scale * math.sqrt(model.prior.misfit * model.keep[i, j]) * normal(stream)
+            fitted = _lead(state, logit_at(model, model.strength, i, j))
+            drawn = _lead(state, logit_at(model, state.draws.first, i, j) + noise)
+            state.fitted[i], state.fitted[j] = state.fitted[i] + fitted, state.fitted[j] - fitted
+            state.drawn[i], state.drawn[j] = state.drawn[i] + drawn, state.drawn[j] - drawn
+            state.gains[i, j], state.gains[j, i] = drawn - fitted, fitted - drawn
 
 
 @kernel
-def _credit(state: State, drawn: Floats, i: int, j: int, scale: float, stream: Stream) -> float:
-    """What j adds to the score of i, given these strengths and a draw of the pair's own term."""
-    model = state.model
-    logit = logit_at(model, drawn, i, j)
-    if scale > 0.0:
-        logit += scale * math.sqrt(model.prior.misfit * model.keep[i, j]) * normal(stream)
+def _lead(state: State, logit: float) -> float:
+    """What a pair adds to the first item's score, less the half that an even pair would."""
     if state.borda:
-        return 1.0 / (1.0 + math.exp(-logit))
-    return 0.5 * (logit > 0.0) + 0.5 * (logit >= 0.0)
+        return 1.0 / (1.0 + math.exp(-logit)) - 0.5
+    return 0.5 * (logit > 0.0) - 0.5 * (logit < 0.0)
 
 
-@rare_kernel
-def _most_disputed(state: State, item: int, available: Items, scale: float, stream: Stream) -> int:
-    """The opponent whose credit differs most between fit and draw; if none does, the item."""
-    opponent, widest = item, 0.0
-    for other in available:
-        fitted = _credit(state, state.model.strength, item, other, 0.0, stream)
-        drawn = _credit(state, state.draws.second, item, other, scale, stream)
-        dispute = abs(fitted - drawn) * (1.0 + 1e-9 * uniform(stream))  # equals take turns
-        if other != item and dispute > widest:
-            opponent, widest = signed(other), dispute
-    return opponent
+@kernel
+def _most_disputed(
+    state: State, risen: int, fallen: int, available: Items, stream: Stream
+) -> tuple[int, int]:
+    """The pair that did most to put `risen` above `fallen` in the draw."""
+    pair, widest = (fallen, risen), 0.0
+    for item, sign in ((risen, 1.0), (fallen, -1.0)):
+        for other in available:
+            dispute = sign * state.gains[item, other] * (1.0 + 1e-9 * uniform(stream))  # no ties
+            if dispute > widest:
+                pair, widest = (item, signed(other)), dispute
+    return pair
 
 
 @kernel
