@@ -38,10 +38,15 @@ def test_equal_items_that_are_available_are_offered_equally(goal, distinct, each
         assert shares(side) == pytest.approx(dict.fromkeys((0, 1, 3, 5), 0.25), abs=0.02)
 
 
-@both_goals
-def test_contenders_meet_the_outsider_that_would_decide_between_them(goal):
-    known = [(0, 1, 5_000, 5_000, 10**6), (0, 3, 900, 100, 0), (1, 3, 900, 100, 0)]
-    known += [(0, 2, 5_500, 4_500, 0), (2, 3, 100, 9_000, 0)]
+@pytest.mark.parametrize(
+    ("goal", "percent"),
+    [
+        ("copeland", {(0, 1): 60, (0, 2): 70, (0, 3): 40, (1, 3): 60, (2, 3): 30}),
+        ("borda", {(0, 1): 50, (0, 2): 55, (0, 3): 90, (1, 3): 90, (2, 3): 1}),
+    ],
+)
+def test_a_contender_meets_the_outsider_that_would_decide(goal, percent):
+    known = [(*pair, 100 * won, 100 * (100 - won), 0) for pair, won in percent.items()]
     pairs = shares(chosen(goal, counts_of(4, [*known, (1, 2, 5, 5, 0)]), range(4), draws=20_000))
     assert pairs[1, 2] > 0.002
     assert pairs[1, 2] > 2 * pairs[0, 2]
