@@ -61,5 +61,7 @@ def is_rival(ruled_out: Flags, threat: Floats, holding: Floats, items: int, with
     beat the leader, since that is how a cycle first shows.
     """
     in_doubt = np.logical_or(np.logical_not(ruled_out), threat > 1.0)
-    cleared = np.logical_and(within > 0, allowance(items) * holding >= 2 * _BAR)
+    # Like `allowance`, these parts add up to 1. They are larger from 3 items to 50.
+    part = 4.0 / ((items + 2) * (items + 3))
+    cleared = np.logical_and(within > 0, part * holding >= 2 * _BAR)
     return np.logical_and(in_doubt, np.logical_not(cleared))
