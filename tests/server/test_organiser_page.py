@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 import wakeduel as wd
 from tests.server.samples import SCRIPT, TOKEN
+from tests.standings import drifting
 from tests.standings.simulated import round_robin
 
 pytestmark = pytest.mark.long
@@ -84,7 +85,7 @@ def test_the_card_says_who_leads_whether_to_stop_and_what_next(serve, open_board
     page = open_board(service)
     card = page.locator("#best-item, #best-state, #best-step")
     expect(card).to_have_text(["a", "Not yet", "Compare a with b next."])
-    expect(page.locator("#view label")).to_have_count(2)  # no segments, dates or clusters to offer
+    expect(page.locator("#view label")).to_have_count(3)  # no segments, dates or clusters to offer
     for _ in range(30):
         service.arena.record("b", "a", "left")
     expect(card).to_have_text(["b", "Yes", "Stop, or go on only to rank the others."])
@@ -132,6 +133,57 @@ def test_a_spammer_is_flagged_previewed_and_retracted_after_a_confirmation(study
     rows = list(csv.DictReader(download.value.path().read_text().splitlines()))
     assert len(rows) == 600
     assert [row["voter"] for row in rows if row["retraction_reason"] == "spam"] == ["v7"] * 31
+
+
+def test_the_form_starts_at_the_arenas_goal_and_offers_the_others(serve, open_board):
+    service = serve()
+    narrowly = [("a", rival, x) for rival in "bc" for x in ["left"] * 60 + ["right"] * 40]
+    service.arena.import_votes(narrowly + [("b", "c", "left")] * 100)
+    service.arena.configure(goal="borda")
+    page = open_board(service)
+    expect(page.get_by_label("Goal")).to_have_value("borda")
+    expect(page.locator("#best-item, #best-state")).to_have_text(["b", "Cannot say"])
+    expect(page.get_by_label("Near tie")).to_have_count(0)
+    page.get_by_label("Goal").select_option("condorcet")
+    expect(page.locator("#best-item")).to_have_text("a")
+    page.reload()
+    page.get_by_label("Near tie").select_option("0.05")
+    expect(page.get_by_label("Goal")).to_have_value("condorcet")
+    page.get_by_label("Goal").select_option("copeland")
+    expect(page.locator("#problem")).to_contain_text("“Near tie” is no margin")
+
+
+def test_a_changed_item_is_announced_and_starts_afresh_once_confirmed(serve, open_board, axe):
+    service = serve()
+    service.arena.import_votes(drifting.as_frame(drifting.steps(0, 3, -400, (200, 100), lead=150)))
+    change = service.arena.leaderboard().changes[0]
+    votes = list(service.arena.history())
+    own = [vote for vote in votes if change.item in (vote.left, vote.right)]
+    earlier = sum(vote.time < change.time for vote in own)
+    page = open_board(service)
+    expect(page.get_by_text("Strengths have changed")).to_be_visible()
+    page.locator("#ratings").get_by_role("link", name=change.item).click()
+    button, moment = page.get_by_text("This item has changed"), page.get_by_label("When it changed")
+    for choice in ("Cancel", "Retract votes"):
+        assert service.arena.counts().votes == len(votes)
+        button.click()
+        expect(page.get_by_role("dialog")).to_contain_text(f"earlier votes on “{change.item}”?")
+        expect(page.get_by_label("Reason")).to_be_hidden()
+        page.get_by_role("button", name=choice, exact=True).click()
+    alert = page.get_by_role("alert")
+    expect(alert).to_have_text(f"Retracted {earlier} votes on “{change.item}”.")
+    assert 0 < earlier < len(own)
+
+    button.click()
+    assert axe(page) == [] and page.evaluate(OVERFLOW) == 0
+    moment.press("1")  # half a date must not pass for none
+    page.get_by_role("button", name="Retract votes").click()
+    page.get_by_role("button", name="Cancel").click()
+    assert service.arena.counts().votes == len(votes) - earlier
+    button.click()
+    page.get_by_role("button", name="Retract votes").click()
+    expect(alert).to_contain_text(f"Retracted {len(own) - earlier} votes")
+    expect(button).to_have_count(0)
 
 
 def test_a_pause_that_failed_is_said_and_stays_said(study, open_board):

@@ -7,6 +7,7 @@ import pytest
 
 from tests.server.process import wait_until
 from tests.server.samples import API, FILES, TOKEN, bearer, refusal
+from tests.standings import drifting
 from wakeduel.server import overview, sharing
 
 
@@ -73,6 +74,7 @@ def test_the_voters_link_reaches_none_of_the_organisers_routes(serve):
         ("GET", f"{API}/head-to-head?item=quokka", None),
         ("GET", f"{API}/leaderboard?voters=true", None),
         ("GET", f"{API}/votes", None),
+        ("POST", f"{API}/items/changed", {"name": "quokka", "time": "2020-01-01"}),
         ("POST", f"{API}/voters/retract", {"voter": "v"}),
     ):
         answer = service.request(
@@ -138,6 +140,9 @@ def test_the_voters_link_has_a_name_that_voters_can_reach(serve, settings, opene
         ({"by": "colour"}, "colour"),
         ({"control": "length"}, "length"),
         ({"since": "Tuesday"}, "“Since” must be a date"),
+        ({"half_life": "soon"}, "“half_life” is a number"),
+        ({"where": "colour"}, "“where” takes"),
+        ({"item": "org--by"}, "org--by"),
         ({"since": "2999-01-01"}, "no votes"),
         ({"without": ["voter=fan", "voter=critic"], "voters": True}, "no votes"),
     ],
@@ -155,3 +160,23 @@ def test_the_page_names_its_own_fields_and_no_flags(serve):
     html = poll(service)["html"]
     assert "--" not in html
     assert all(field in html for field in ("“Near tie”", "“Clusters: none”", "“Control for: side”"))
+
+
+def test_nor_does_it_name_flags_in_a_cycle_or_after_a_change(serve):
+    service = serve()
+    service.arena.import_votes([(*pair, "left") for pair in ("ab", "bc", "ca")] * 40)
+    html = poll(service)["html"]
+    assert "--" not in html and "“Goal: Copeland”" in html and "“Goal: Borda”" in html
+    for name in "ab":
+        service.arena.mark_changed(name)
+    service.arena.import_votes(drifting.as_frame(drifting.steps(0, 2, -400, (200, 60), lead=200)))
+    html = poll(service, fresh=True)["html"]
+    assert "--" not in html and "set “Since”." in html and "“Since” gives today" in html
+
+
+@pytest.mark.parametrize("tab", [{"item": "b"}, {"voters": True}])
+def test_there_is_a_way_back_once_the_last_vote_is_retracted(service, tab):
+    assert ("This item has changed" in poll(service, **tab)["html"]) == ("item" in tab)
+    service.arena.mark_changed("b")
+    html = poll(service, fresh=True, **tab)["html"]
+    assert "No votes yet" in html and "Ratings</a>" in html

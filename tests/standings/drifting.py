@@ -1,6 +1,7 @@
 """Simulated votes in time, with and without a change, for tests and benchmarks alike."""
 
 import numpy as np
+import polars as pl
 from scipy.special import expit
 
 import wakeduel as wd
@@ -8,7 +9,7 @@ from tests.standings import looking
 from tests.standings.simulated import names, uniform_duels
 from wakeduel.core.context import Context, Label
 from wakeduel.core.views import View
-from wakeduel.core.votes import VoteLog
+from wakeduel.core.votes import OUTCOMES, VoteLog
 from wakeduel.lab.scenarios.preferences import instance
 from wakeduel.models.ratings import SCALE
 from wakeduel.standings.viewing import from_votes
@@ -24,6 +25,13 @@ def timed(size, left, right, outcome, **labels):
     )
     sides = left.astype(np.int32), right.astype(np.int32)
     return VoteLog(tuple(names(size)), *sides, outcome.astype(np.int8), context=context)
+
+
+def as_frame(log):
+    """For an arena to import."""
+    items, time = pl.Series(log.items), pl.Series(log.context.time).cast(pl.Datetime("us"))
+    sides = {"left": items[log.left], "right": items[log.right]}
+    return pl.DataFrame(sides | {"outcome": pl.Series(OUTCOMES)[log.outcome], "time": time})
 
 
 def board_of(log, **view):

@@ -1,5 +1,6 @@
 """The one request that the leaderboard page lives on."""
 
+import re
 import socket
 from functools import partial
 from typing import Annotated, Any
@@ -27,9 +28,18 @@ _IN_THE_FORM = {
     "--within": "“Near tie”",
     "--cluster none": "“Clusters: none”",
     "--control side": "“Control for: side”",
+    "give --since or --half-life": "set “Since”",
+    "--since or --half-life": "“Since”",
     "--since": "“Since”",
     "--until": "“Until”",
+    "--goal copeland": "“Goal: Copeland”",
+    "--goal borda": "“Goal: Borda”",
+    # Only an address that was written by hand leads to these.
+    **{f"--{x}": f"“{x.replace('-', '_')}”" for x in ("half-life", "where", "without", "by")},
+    **{f"--{x}": f"“{x}”" for x in ("control", "cluster")},
 }
+# Never within a name, such as "org--by".
+_OPTION = re.compile(rf"(?<![\w-])({'|'.join(_IN_THE_FORM)})(?![\w-])")
 
 
 class PageQuery(LeaderboardQuery):
@@ -122,6 +132,7 @@ def _markup(arena: Arena, query: PageQuery, offered: frozenset[str] | None) -> d
         "live.html",
         query=query,
         known=known,
+        own_goal=arena.settings["goal"],
         votes=votes,
         states=states,
         board=board,
@@ -139,9 +150,7 @@ def _markup(arena: Arena, query: PageQuery, offered: frozenset[str] | None) -> d
 
 
 def _reword(text: str) -> str:
-    for option, field in _IN_THE_FORM.items():
-        text = text.replace(option, field)
-    return text
+    return _OPTION.sub(lambda option: _IN_THE_FORM[option[0]], text)
 
 
 def _link(query: PageQuery, segment: str = "", without: str = "", **tab: str) -> str:

@@ -90,7 +90,7 @@ function fillForm() {
   for (const field of byId("view")?.querySelectorAll("[name]") ?? []) {
     const values = address().getAll(field.name);
     if (field.type === "checkbox") field.checked = values.includes(field.value);
-    else if (field !== document.activeElement || field.type !== "date") field.value = values[0] ?? "";
+    else if (field !== document.activeElement || field.type !== "date") field.value = values[0] ?? field.dataset.unset ?? "";
   }
 }
 
@@ -137,19 +137,37 @@ function toggle(button) {
   change(button, `items/${action}`, { names: [nameOf(button)] }, `${action} ${nameOf(button)}`);
 }
 
+// The dialog shows only the `field`, and hands its text, or null, to `act`.
+function confirmRetraction(votes, name, field, value, act) {
+  const dialog = byId("confirm");
+  setText(byId("confirm-votes"), votes);
+  setText(byId("confirm-name"), name);
+  for (const input of dialog.querySelectorAll("input")) input.closest("label").hidden = input !== field;
+  field.value = value;
+  dialog.showModal();
+  byId("confirmed").onclick = () => {
+    if (!field.reportValidity()) return; // half a date would read as none
+    dialog.close();
+    act(field.value.trim() || null);
+  };
+}
+
 function retract(button) {
   const voter = nameOf(button);
   const votes = Number(button.dataset.votes);
-  const dialog = byId("confirm");
-  setText(byId("confirm-votes"), votes ? `the ${counted(votes, "vote")}` : "all the votes, also outside this view,");
-  setText(byId("confirm-voter"), voter);
-  dialog.showModal();
-  byId("confirmed").onclick = async () => {
-    dialog.close();
-    const body = { voter, reason: byId("reason").value.trim() || null };
-    const done = await change(button, "voters/retract", body, `retract the votes of ${voter}`);
+  const which = votes ? `the ${counted(votes, "vote")} of` : "all the votes, also outside this view, of";
+  confirmRetraction(which, voter, byId("reason"), "", async (reason) => {
+    const done = await change(button, "voters/retract", { voter, reason }, `retract the votes of ${voter}`);
     if (done) report(`Retracted ${counted(done.retracted, "vote")} of “${voter}”.`);
-  };
+  });
+}
+
+function startAfresh(button) {
+  const name = decodeURIComponent(button.dataset.item);
+  confirmRetraction("the earlier votes on", name, byId("moment"), button.dataset.time, async (time) => {
+    const done = await change(button, "items/changed", { name, time }, `retract the votes on ${name}`);
+    if (done) report(`Retracted ${counted(done.retracted, "vote")} on “${name}”.`);
+  });
 }
 
 // A plain link could not carry the token.
@@ -184,6 +202,7 @@ board.addEventListener("click", async (event) => {
   const target = event.target.closest("a, button");
   if (target?.matches("[role=switch]")) toggle(target);
   else if (target?.matches(".retract")) retract(target);
+  else if (target?.id === "changed") startAfresh(target);
   else if (target?.href && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
     history.pushState(null, "", target.href);
