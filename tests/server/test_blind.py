@@ -136,6 +136,16 @@ def test_a_vote_keeps_its_voter_prompt_category_and_lengths(serve, tmp_path):
     assert vote.features == {"length": (len(TEXTS[vote.left]), len(TEXTS[vote.right]))}
 
 
+def test_a_prompt_or_a_label_that_no_arena_would_take_can_be_voted_on(serve, tmp_path):
+    shared = {"prompt": "a\0b", "category": "long " * 200}
+    rows = [shared | {"model": model, "answer": text} for model, text in TEXTS.items()]
+    write_files(tmp_path, {"answers.jsonl": json_lines(rows)})
+    service = serve(catalog=read_items(tmp_path / "answers.jsonl"))
+    vote_blind(service, ask_blind(service).raise_for_status().json())
+    [vote] = service.arena.history()
+    assert vote.prompt == "a\ufffdb" and vote.labels["category"].startswith("long long")
+
+
 @pytest.mark.parametrize("outcome", ["left", "skip"])
 def test_undo_retracts_and_brings_the_duel_back_with_its_sides(serve, outcome):
     service = serve(FILES)

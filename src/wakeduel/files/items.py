@@ -8,6 +8,7 @@ from wakeduel.files.answers import TABLE_FILE, Answers, benchmark_files, read_an
 from wakeduel.files.catalog import Catalog, mentions, read_catalog
 from wakeduel.files.databases import belongs_to_database
 from wakeduel.files.media import MEDIA
+from wakeduel.files.texts import as_label, storable
 
 _HEADER_OF_ANSWERS = re.compile(rb"(prompt|question|instruction|answer|response|output)", re.I)
 # An arena takes no longer one as a vote's prompt.
@@ -60,7 +61,7 @@ def _folder_of_tables(folder: Path) -> Answers | None:
 
 
 def _as_catalog(answers: Answers) -> Catalog:
-    prompts = {prompt.id: prompt for prompt in answers.prompts}
+    prompts = {storable(prompt.id): prompt for prompt in answers.prompts}
     if long := [name for name in prompts if len(name) > _LONGEST_ID]:
         raise WakeduelError(
             f"The prompt {quoted(long[0])} is too long to keep with each vote. "
@@ -81,5 +82,8 @@ def _as_catalog(answers: Answers) -> Catalog:
         answers={name: prompt.answers for name, prompt in prompts.items()},
         wordings={name: prompt.text for name, prompt in prompts.items() if prompt.text},
         notices=tuple(notices),
-        labels={name: prompt.labels for name, prompt in prompts.items()},
+        labels={
+            name: {label: as_label(value) for label, value in prompt.labels.items()}
+            for name, prompt in prompts.items()
+        },
     )

@@ -27,6 +27,11 @@ def storable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode().replace("\0", "\ufffd")
 
 
+def as_label(text: str) -> str:
+    """Any text, in a form that an arena takes as a voter, a prompt or a label."""
+    return shortened(storable(text)).strip() or "(none)"
+
+
 def answer_length(answer: object) -> int | None:
     """The characters of a text, or of the assistant's turns in a conversation."""
     if isinstance(answer, str) and answer.startswith(("[{", '["', "[[", '{"')):

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from wakeduel.arena.storage.store import Store
 from wakeduel.arena.values import new_id
 from wakeduel.core.context import LENGTH
 from wakeduel.files.answers import Prompt
-from wakeduel.files.texts import shortened, storable
+from wakeduel.files.texts import as_label, storable
 from wakeduel.judging.calls import Call, Judge, Reply, Verdict
 
 _OUTDATED = "An answer or its prompt has changed since this verdict."
@@ -36,19 +37,21 @@ class Archive:
 
     def recall(self, prompts: Sequence[Prompt]) -> Iterator[Verdict]:
         """The verdicts on these very answers. Those on earlier answers stop counting."""
-        by_label = {_label(prompt.id): prompt for prompt in prompts}
+        by_label = defaultdict(list)  # two prompts may differ only in what a label drops
+        for prompt in prompts:
+            by_label[as_label(prompt.id)].append(prompt)
         found: dict[str, tuple[Verdict, bool]] = {}
         for entry, notes in self._entries():
-            self.shuffle, prompt = notes["shuffle"], by_label.get(entry.prompt or "")
-            if not prompt or not {entry.left, entry.right} <= prompt.answers.keys():
+            self.shuffle, pair = notes["shuffle"], (entry.left, entry.right)
+            alike = by_label[entry.prompt or ""]
+            if not (calls := [Call(x, *pair) for x in alike if x.answers.keys() >= set(pair)]):
                 continue
-            call = Call(prompt, entry.left, entry.right)
             reply = Reply(entry.outcome or "skip", *(notes[name] for name in Reply._fields[1:]))
             retracted = isinstance(entry, Vote) and entry.retracted_at is not None
             outdated = isinstance(entry, Vote) and entry.retraction_reason == _OUTDATED
             if retracted and not outdated:
                 reply = reply._replace(outcome="skip", problem="retracted")
-            if call.id == notes["call"]:
+            if call := next((x for x in calls if x.id == notes["call"]), None):
                 found[call.id] = Verdict(call, reply, notes["turn"]), outdated
             elif isinstance(entry, Vote) and not retracted:
                 self.arena.retract(entry.id, reason=_OUTDATED)
@@ -65,9 +68,9 @@ class Archive:
             call.right,
             reply.outcome,
             vote_id=new_id(),
-            voter=_label(self._judge.name),
-            prompt=_label(call.prompt.id),
-            labels={name: _label(x) for name, x in call.prompt.labels.items()},
+            voter=as_label(self._judge.name),
+            prompt=as_label(call.prompt.id),
+            labels={name: as_label(x) for name, x in call.prompt.labels.items()},
             features={LENGTH: [len(answer) for answer in answers]},
             metadata={
                 "labelled_by": "model",
@@ -91,7 +94,3 @@ class Archive:
         ]
         # People may have voted in the same arena.
         return ((entry, notes) for entry, notes in entries if notes and "shuffle" in notes)
-
-
-def _label(text: str) -> str:
-    return shortened(storable(text)).strip() or "(none)"
