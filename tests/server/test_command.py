@@ -63,6 +63,18 @@ def test_mistakes_at_the_start_name_their_cause(refused, tmp_path):
         assert "is in use" in refused("--port", taken.getsockname()[1])
 
 
+def test_a_studys_flags_reach_the_service(cli, refused, tmp_path, monkeypatch):
+    started = []
+    monkeypatch.setattr("wakeduel.server.run.run", lambda x, **more: started.append((x, more)))
+    flags = ["--find-best", "--no-reveal", "--ask-name", "--quota", 3, "--completion-code", "C1"]
+    assert cli("serve", tmp_path / "votes.db", *flags).status == 0
+    [(settings, more)] = started
+    assert (more["policy"], settings.reveal, settings.ask_name) == ("pooled-ts", False, True)
+    assert (settings.quota, settings.completion_code) == (3, "C1")
+    assert "Give either" in refused("--find-best", "--policy", "uniform")
+    assert "Add --quota" in refused("--completion-code", "C1")
+
+
 def test_on_windows_only_the_home_folder_is_expanded(tmp_path, monkeypatch):
     for module in (typer.core, app):
         monkeypatch.setattr(module, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
@@ -99,6 +111,7 @@ def test_one_command_from_a_folder_to_a_vote(tmp_path):
         assert server.url.startswith("http://127.0.0.1:")
         assert "not offered: quokka." in output
         assert "not shown: withdrawn." in output
+        assert "To rank everything, give --policy active-rank." in output
         assert TOKEN not in output
         key = output.partition("#key=")[2].split()[0]
         assert f"https://arena.example/#key={key}" in output

@@ -19,6 +19,7 @@ from uvicorn.supervisors import Multiprocess
 
 from wakeduel import Arena, Store
 from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.policies.registry import DEFAULT_POLICY
 from wakeduel.server.app import create_app
 from wakeduel.server.monitoring import FOLDER_VARIABLE
 from wakeduel.server.protocol import BACKLOG, server_config
@@ -62,6 +63,11 @@ def run(
             arena = prepare(settings, store, policy)
             for notice in (*store.cautions(), *settings.notices(arena.items())):
                 notify(notice)
+            if settings.catalog.names and policy is None and arena.policy == DEFAULT_POLICY:
+                notify(
+                    f"This arena keeps its policy {DEFAULT_POLICY}, which shows little but the "
+                    f"leaders. To rank everything, give --policy {RANKING_POLICY}."
+                )
             with _saying_if_slow(notify, "Compiling the policy. Later starts are quicker."):
                 arena.warm_up()
             try:
