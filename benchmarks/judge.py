@@ -2,7 +2,7 @@
 
     python -m benchmarks.judge
 
-The first two tables replay GPT-4's recorded verdicts on vicuna80. The rest are simulated.
+On vicuna80 it replays GPT-4's recorded verdicts. The rest is simulated.
 """
 
 import itertools
@@ -48,21 +48,30 @@ def simulated():
         yield name, SIMULATED_RUNS, at_most(100 * share, 5, ".1f")
 
 
-def carrying_over():
-    """Two models that are equal on all prompts there could be: any claim beyond these is false."""
+def carrying_over(recorded):
+    """The two models are equal on all prompts there could be: any claim beyond these is false."""
+    if recorded:
+        yield "vicuna80", *claims([recorded.run(seed=seed) for seed in range(SEEDS)])
     runs = []
     for seed in range(SIMULATED_RUNS):
         judge = close_race(seed, strengths=(0.0, 0.0))
         runs.append(wd.judge(judge.answers, judge, seed=seed))
-    yield SIMULATED_RUNS, sum(run.decided for run in runs), sum(run.carries_over for run in runs)
+    yield "Two equal models", *claims(runs)
+
+
+def claims(runs):
+    probable = sum("is probably the best" in str(run) for run in runs)
+    likely = sum(run.beyond.state == "likely" for run in runs)
+    return len(runs), sum(run.carries_over for run in runs), probable, likely
 
 
 if __name__ == "__main__":
-    if folder := data_folder():
-        vicuna = Recorded(folder / "vicuna80")
+    folder = data_folder()
+    if vicuna := folder and Recorded(folder / "vicuna80"):
         headings = ("Models", "Named", "Mean calls", "Range", "All pairs")
         print_table("vicuna80", headings, savings(vicuna))
         headings = ("Subsets", "Number", "Right, %", "Calls spent")
         print_table("Subsets of its models", headings, subsets(vicuna))
     print_table("Simulated judges", ("Judge", "Runs", "Wrong, %"), simulated())
-    print_table("Two equal models", ("Runs", "Decided", "Said to carry over"), carrying_over())
+    headings = ("Answers", "Runs", "Carries over", "Probably", "A chance of 95%")
+    print_table("On other prompts", headings, carrying_over(vicuna))

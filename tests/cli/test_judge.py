@@ -57,7 +57,7 @@ def test_the_stand_in_replies_as_the_api_specifies():
 
 def test_a_whole_run(judge, server):
     result = judge("--yes", "--json", "--workers", 3, "--param", "temperature=0").json()
-    assert (result["item"], result["stopped"], result["carries_over"]) == ("m0", "decided", True)
+    assert (result["item"], result["stopped"], result["carries_over"]) == ("m0", "decided", False)
     assert result["calls"] == len(server.received) == result["tokens"] / 100
     assert set(result["board"]["segments"]) == {"art", "law"}
     _, path, authorization, body, _ = server.received[0]

@@ -2,6 +2,7 @@ import functools
 import json
 import runpy
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +64,17 @@ def test_a_prompt_or_two_do_not_speak_for_others(prompts):
     calls = close_race(0, (0,) * 12, prompts).verdicts
     result = Tabled({x: "left" if int(x[1][1:]) < int(x[2][1:]) else "right" for x in calls}).run()
     assert (result.item, result.decided, result.carries_over) == ("m0", True, False)
+
+
+def test_a_lucky_lead_does_not_carry_over_and_a_wide_one_does():
+    runs = (close_race(seed, (0.0, 0.0)).run(seed=seed) for seed in range(40))
+    lucky = next(run for run in runs if run.beyond.state == "likely")
+    assert lucky.decided and not lucky.carries_over
+    assert "no model is shown to be the best" in str(lucky)
+    surer = replace(lucky, beyond=replace(lucky.beyond, probability=0.995))
+    assert not surer.carries_over and "probably the best too, but" in str(surer)
+    wide = close_race(0, (4.0, 0.0), prompts=300).run()
+    assert wide.carries_over and "m0 is the best too." in str(wide)
 
 
 def test_a_cycle_has_no_winner():
@@ -129,6 +141,13 @@ def test_a_changed_answer_is_judged_anew_and_its_old_verdicts_stop_counting(tmp_
     back = judge.run(store=store)
     assert (back.calls, back.reused) == (0, first.calls)
     assert sum(not vote.retracted_at for vote in stored(back)) == first.calls
+
+
+def test_prompts_that_differ_only_in_their_indent_are_paid_for_once(tmp_path):
+    answers = [{"prompt": x, "model": y, "answer": y} for x in ("  pass", "pass") for y in "ab"]
+    runs = [wd.judge(answers, lambda *texts: "tie", tmp_path / "v.db") for _ in range(2)]
+    assert [run.calls for run in runs] == [4, 0]
+    assert not any(vote.retracted_at for vote in stored(runs[1]))
 
 
 def test_another_judge_gets_an_arena_of_its_own(tmp_path):

@@ -9,7 +9,7 @@ import numpy as np
 
 from wakeduel.core.context import LENGTH, PROMPT, Context, Label
 from wakeduel.core.errors import WakeduelError, counted
-from wakeduel.core.names import listed, named, percent
+from wakeduel.core.names import listed, named
 from wakeduel.core.views import SIDE, View
 from wakeduel.core.votes import OUTCOMES, VoteLog
 from wakeduel.files.answers import CATEGORY
@@ -22,6 +22,8 @@ from wakeduel.standings.viewing import from_votes
 Stopped = Literal["decided", "budget", "exhausted"]
 
 _MIRRORED = {"left": "right", "right": "left", "tie": "tie"}
+# A run stops on a lead, which flatters the leader's chance. So the usual 95% is too low a bar.
+_PROBABLE = 0.99
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,9 +67,8 @@ class Judgement:
 
     @property
     def carries_over(self) -> bool:
-        """Whether `item` is at least likely to be the best on other prompts of the same kind."""
-        is_clear = self.beyond.decided or self.beyond.state == "likely"
-        return is_clear and self.beyond.item == self.item
+        """Whether `item` is shown to be the best on other prompts too, however the run stopped."""
+        return self.beyond.decided and self.beyond.item == self.item
 
     def to_dict(self, *, verdicts: bool = False) -> dict[str, Any]:
         """Plain values, ready for JSON."""
@@ -98,12 +99,12 @@ class Judgement:
     def _elsewhere(self, item: str) -> str:
         start, best = "On other prompts of this kind", self.beyond
         if self.carries_over:
-            sure = "is" if best.decided else f"is likely ({percent(best.probability)})"
-            return f"{start}, {item} {sure} the best too{', or near it' * bool(self.within)}."
-        if best.item is None or best.state == "cycle":
+            return f"{start}, {item} is the best too{', or near it' * bool(self.within)}."
+        if best.item == self.item and best.state == "likely" and best.probability >= _PROBABLE:
+            return f"{start}, {item} is probably the best too, but these verdicts do not prove it."
+        if best.item is None or best.item == self.item or best.state == "cycle":
             return f"{start}, no model is shown to be the best."
-        chance = f"{named(best.item)} leads, with a chance of {percent(best.probability)}"
-        return f"{start}, no model is shown to be the best: {chance}."
+        return f"{start}, the ratings favour {named(best.item)} instead."
 
     def _cost(self) -> str:
         spent = counted(self.calls, "call") + f" and {self.tokens:,} tokens" * bool(self.tokens)
