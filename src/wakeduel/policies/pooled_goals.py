@@ -4,8 +4,9 @@ The item with the highest score under the fit meets the winner of a draw from th
 
 A score depends on all of an item's opponents, so two contenders could meet for ever and never
 learn which is better. Where the draw disagrees with the fit, one of the two therefore sometimes
-meets the opponent on which they differ most. The chance of such a probe is the score at stake,
-over what showing that opponent costs.
+meets the opponent on which they differ most. The chance of such a probe grows with the score
+at stake, over what showing that opponent costs. `scale` narrows the strengths in a draw, but not a
+pair's own term, which only that pair's votes can correct.
 
 It has no regret theorem.
 """
@@ -28,6 +29,8 @@ from wakeduel.policies.contract import Items, Parameter, Policy
 from wakeduel.policies.kernels.optimism import widened
 from wakeduel.policies.kernels.picking import NOBODY, highest
 
+_EAGERNESS = 1.5
+
 
 class State(NamedTuple):
     borda: bool
@@ -40,7 +43,7 @@ class State(NamedTuple):
     tied: Items
 
 
-def init(goal: Goal, counts: Counts, scale: float = 0.75) -> State:
+def init(goal: Goal, counts: Counts, scale: float = 0.65) -> State:
     size = len(counts.items)
     scores = np.zeros(size), np.zeros(size), np.zeros((size, size), np.float32)
     tied = np.zeros(size, np.uint32)
@@ -61,7 +64,7 @@ def choose(
     if at_stake > 0.0:
         contender, opponent = _most_disputed(state, second, expected, available, stream)
         cost = max(state.drawn[second] - state.drawn[opponent], 0.0)
-        if uniform(stream) * cost < at_stake:
+        if uniform(stream) * cost < _EAGERNESS * at_stake:
             return contender, opponent
     return first, second
 
@@ -74,7 +77,7 @@ def _score(state: State, available: Items, scale: float, stream: Stream) -> None
         i = available[a]
         state.fitted[i] = state.drawn[i] = 0.0
         for j in available[:a]:
-            noise = scale * math.sqrt(model.prior.misfit * model.keep[i, j]) * normal(stream)
+            noise = math.sqrt(model.prior.misfit * model.keep[i, j]) * normal(stream)
             fitted = _lead(state, logit_at(model, model.strength, i, j))
             drawn = _lead(state, logit_at(model, state.draws.first, i, j) + noise)
             state.fitted[i], state.fitted[j] = state.fitted[i] + fitted, state.fitted[j] - fitted
