@@ -51,6 +51,38 @@ def test_a_judge_without_a_preference_decides_nothing(outcome, share, agree):
     result = always(outcome).run(workers=2)
     assert (result.stopped, result.calls, result.decided) == ("exhausted", 36, False)
     assert (result.left_share, result.both_orders, result.orders_agree) == (share, 18, agree)
+    assert "all are level" in str(result)
+    assert ("goes by the order" in str(result)) == (outcome == "left")
+
+
+def test_a_newcomer_must_meet_the_model_that_beats_it(tmp_path):
+    hands, beats = ("rock", "scissors", "paper"), {"rs", "sp", "pr"}
+    answers = [{"prompt": f"p{n}", "model": x, "answer": x} for n in range(30) for x in hands]
+
+    def play(prompt, left, right):
+        return "left" if left[0] + right[0] in beats else "right"
+
+    assert wd.judge(answers, play, tmp_path / "a.db", hands[:2], seed=1).item == "rock"
+    assert not wd.judge(answers, play, tmp_path / "a.db", seed=1).decided
+
+
+WANTED_LENGTH = 1
+
+
+def test_a_changed_constant_makes_another_judge_and_few_answers_are_pointed_out(
+    tmp_path, monkeypatch
+):
+    answers = [{"prompt": f"p{n}", "model": x, "answer": x} for n in range(9) for x in ("a", "bb")]
+    answers.append({"prompt": "p0", "model": "ccc", "answer": "ccc"})
+
+    def nearer(prompt, left, right):
+        return ("left", "right")[abs(len(left) - WANTED_LENGTH) > abs(len(right) - WANTED_LENGTH)]
+
+    assert "only" not in str(wd.judge(answers, nearer, tmp_path / "a.db", seed=1))
+    monkeypatch.setitem(globals(), "WANTED_LENGTH", 3)
+    result = wd.judge(answers, nearer, tmp_path / "a.db", seed=1)
+    assert (result.item, result.reused) == ("ccc", 0)
+    assert "answers only 1 of the 9 prompts" in str(result)
 
 
 def test_within_accepts_a_tie():

@@ -1,6 +1,7 @@
 """`wakeduel judge`: the best model from a file of answers, by a language model's verdicts."""
 
 import json
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -117,6 +118,8 @@ def _rubric(path: Path | None) -> str:
 
     if path is None:
         return DEFAULT_RUBRIC
+    if " " in str(path) and not os.path.exists(path):  # noqa: PTH110 (a long text is no path)
+        raise WakeduelError("--rubric takes a file, and there is none such. Put the text in one.")
     if not (text := "\n".join(line for _, line in numbered_lines(path)).strip()):
         raise WakeduelError(f"The rubric {path} is empty. Say in it what makes an answer better.")
     return text

@@ -235,7 +235,7 @@ class _Reader:
             if (model, answer) == (found[2], found[3]):
                 continue  # the header again, where files were joined
             cells = {x: trimmed(table.columns[name].cell(row)) for x, name in labelled.items()}
-            place = table.place(row)
+            place = table.place(row).replace("list of votes, vote", "list of answers, answer")
             yield _Row(
                 place,
                 trimmed(id_),

@@ -100,7 +100,9 @@ def _traits(function: Any, seen: set[int]) -> list[object]:
     traits: list[object] = [getattr(code, "__qualname__", "")]
     with suppress(TypeError, ValueError):  # not all code is Python
         around = inspect.getclosurevars(code)
-        held += [value for _, value in sorted({**around.globals, **around.nonlocals}.items())]
+        names = sorted({**around.globals, **around.nonlocals}.items())
+        held += [value for _, value in names]
+        traits += _settings(value for name, value in names if name.isupper())  # constants
         traits += _settings(x.default for x in inspect.signature(code).parameters.values())
         try:
             traits.append(inspect.getsource(code))

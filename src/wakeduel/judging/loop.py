@@ -128,6 +128,8 @@ class Run:
             calls=self.calls,
             tokens=self.tokens,
             possible_calls=self.contest.possible_calls,
+            prompts=len(self.answers.prompts),
+            answered=sum(leader in prompt.answers for prompt in self.answers.prompts),
             store=self._archive and self._archive.arena.location,
             arena=self._archive and self._archive.arena.name,
         )

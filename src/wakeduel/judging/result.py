@@ -24,6 +24,7 @@ Stopped = Literal["decided", "budget", "exhausted"]
 _MIRRORED = {"left": "right", "right": "left", "tie": "tie"}
 # A run stops on a lead, which flatters the leader's chance. So the usual 95% is too low a bar.
 _PROBABLE = 0.99
+_TELLING, _ONE_SIDED = 20, 0.4
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,6 +44,9 @@ class Judgement:
     tokens: int
     #: Of all pairs on all prompts, in both orders.
     possible_calls: int
+    #: How many prompts there are, and how many of them `item` answers.
+    prompts: int
+    answered: int
     #: Where the verdicts are kept, if anywhere.
     store: str | None
     arena: str | None
@@ -84,7 +88,10 @@ class Judgement:
         if self.item is None:
             return f"There is no verdict yet.\n{self._cost()}\n{self._habits()}".rstrip()
         item = named(self.item)
-        return "\n".join([self._here(item), self._elsewhere(item), self._cost(), self._habits()])
+        here = self._here(item)
+        if self.answered < self.prompts:
+            here += f" But it answers only {self.answered:,} of the {self.prompts:,} prompts."
+        return "\n".join([here, self._elsewhere(item), self._cost(), self._habits()])
 
     def _here(self, item: str) -> str:
         scope = f"on these prompts, as judged by {named(self.judge)}"
@@ -94,6 +101,8 @@ class Judgement:
         way = f"{item} leads {scope}. Still in the way: {listed(self.rivals)}."
         if self.stopped == "budget":
             return f"Not decided, and the budget is spent: {way}"
+        if np.ptp([row.rating for row in self.board.rows]) < 1e-6:
+            return f"Not decided, and no call is left that could help: all are level {scope}."
         return f"Not decided, and no call is left that could help: {way} No model beats all others."
 
     def _elsewhere(self, item: str) -> str:
@@ -117,6 +126,8 @@ class Judgement:
         if self.left_share is not None:
             points = f"the points of {counted(self.board.votes, 'verdict')}"
             sentences.append(f"The answer shown first took {self.left_share:.0%} of {points}.")
+            if self.board.votes >= _TELLING and abs(self.left_share - 0.5) > _ONE_SIDED:
+                sentences.append("So this judge goes by the order, and hardly by the answers.")
         if self.both_orders:
             agreed = f"{self.orders_agree:,} of {counted(self.both_orders, 'case')}"
             sentences.append(f"The two orders agreed in {agreed}.")
@@ -145,7 +156,7 @@ def conclude(
         if left < right and (prompt, right, left) in outcomes
     ]
     if not votes:
-        run.update(item=None, rivals=list(models))
+        run.update(item=None, rivals=list(models), answered=0)
     return Judgement(
         **run,
         reused=len(verdicts) - run["calls"],

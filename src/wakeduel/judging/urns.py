@@ -85,7 +85,7 @@ class Evidence:
         self._bets: dict[tuple[int, int], tuple[Bet, Bet]] = {}
         # Of row against column.
         self._losing, self._holding = np.zeros((2, *calls.shape))
-        self._may_lose = calls > 0
+        self._may_lose, self._unmet = calls > 0, calls > 0
         self._overall = np.ones((self._size, len(STAKES)))
         self.ruled_out: Flags = np.zeros(self._size, np.bool_)
         #: Whether column stands in the way of row.
@@ -110,11 +110,12 @@ class Evidence:
             self._overall[pair[0]] = np.minimum(overall, _PLENTY)
             holding.take(won)
             self._losing[pair], self._holding[pair] = losing.wealth, holding.wealth
-            self._may_lose[pair] = not losing.is_lost
+            self._may_lose[pair], self._unmet[pair] = not losing.is_lost, False
 
         rule = self._size, self._within
         self.ruled_out = is_ruled_out(self._overall.mean(axis=1), self._losing.sum(axis=1), *rule)
         self.ruled_out &= self._may_lose.any(axis=1)
         self.rivals = is_rival(self.ruled_out, self._losing, self._holding, *rule)
+        self.rivals |= self._unmet  # it may be ruled out by others, and yet beat the leader
         np.fill_diagonal(self.rivals, False)
         self._unrivalled |= ~self.rivals.any(axis=1) & ~self.ruled_out

@@ -4,6 +4,7 @@ import inspect
 import operator
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -38,6 +39,14 @@ def name_of(factory: OwnPolicyFactory) -> str:
         )
     named: Any = getattr(factory, "func", factory)  # see through functools.partial
     name = str(getattr(named, "__name__", type(named).__name__))
+    for method in ("choose", "update"):  # now, before an arena remembers a class that cannot run
+        found = inspect.getattr_static(named, method, None)
+        if (
+            inspect.isclass(named)
+            and inspect.isfunction(found)
+            and not _takes_two(partial(found, 0))
+        ):
+            raise WakeduelError(f"The policy {name} must be {_SHAPE}. Its {method} is not.")
     settings = [_shown(value) for value in getattr(factory, "args", ())]
     settings += [f"{key}={_shown(x)}" for key, x in getattr(factory, "keywords", {}).items()]
     return f"{name}({', '.join(settings)})" if settings or name in POLICY_NAMES else name

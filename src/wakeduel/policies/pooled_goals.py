@@ -5,8 +5,8 @@ The item with the highest score under the fit meets the winner of a draw from th
 A score depends on all of an item's opponents, so two contenders could meet for ever and never
 learn which is better. Where the draw disagrees with the fit, one of the two therefore sometimes
 meets the opponent on which they differ most. The chance of such a probe grows with the score
-at stake, over what showing that opponent costs. `scale` narrows the strengths in a draw, but not a
-pair's own term, which only that pair's votes can correct.
+at stake, over what showing that opponent costs. A draw narrows the strengths by `scale`, but widens
+each pair's own term, which only that pair's votes can correct.
 
 It has no regret theorem.
 """
@@ -29,7 +29,7 @@ from wakeduel.policies.contract import Items, Parameter, Policy
 from wakeduel.policies.kernels.optimism import widened
 from wakeduel.policies.kernels.picking import NOBODY, highest
 
-_EAGERNESS = 1.5
+_EAGERNESS, _OWN_SCALE = 1.5, 1.25
 
 
 class State(NamedTuple):
@@ -77,7 +77,7 @@ def _score(state: State, available: Items, scale: float, stream: Stream) -> None
         i = available[a]
         state.fitted[i] = state.drawn[i] = 0.0
         for j in available[:a]:
-            noise = math.sqrt(model.prior.misfit * model.keep[i, j]) * normal(stream)
+            noise = _OWN_SCALE * math.sqrt(model.prior.misfit * model.keep[i, j]) * normal(stream)
             fitted = _lead(state, logit_at(model, model.strength, i, j))
             drawn = _lead(state, logit_at(model, state.draws.first, i, j) + noise)
             state.fitted[i], state.fitted[j] = state.fitted[i] + fitted, state.fitted[j] - fitted

@@ -63,6 +63,8 @@ def run(
             arena = prepare(settings, store, policy)
             for notice in (*store.cautions(), *settings.notices(arena.items())):
                 notify(notice)
+            if (settings.quota or settings.ask_name) and not settings.token:
+                notify("Voters can open the leaderboard too. To lock it, set WAKEDUEL_TOKEN.")
             if settings.catalog.names and policy is None and arena.policy == DEFAULT_POLICY:
                 notify(
                     f"This arena keeps its policy {DEFAULT_POLICY}, which shows little but the "

@@ -44,7 +44,7 @@ def draw(done: Reproduction, key: str) -> Figure:
         entries.values(),
         entries,
         title=f"Simulated votes. Lines: mean of {done.plan.scale.runs} runs. "
-        "Bands: ±1.96 standard deviations of a run, in places thinner than the line.",
+        "Bands: where 95% of runs lie, in places thinner than the line.",
         loc="outside lower center",
         ncols=len(entries),
         frameon=False,

@@ -11,13 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
+from scipy.special import stdtrit
 
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.lab.simulation.job import Result
 from wakeduel.reports import figure as look
 from wakeduel.reports.lab.tables import amount
 
-_BAND = 1.96
 # Past this ratio of the highest regret to the lowest, a linear axis flattens the best policies.
 _LOG_RATIO = 15.0
 _MOST_NAMED_LAUNCHES = 16
@@ -37,7 +37,7 @@ def policy_labels(policies: Sequence[str]) -> list[str]:
 def draw_regret(axes: Axes, result: Result, label: str) -> Line2D:
     """The mean regret with its 95% band, in the policy's own style."""
     colour, dashes = look.policy_style(result.policy)
-    reach = _BAND * result.curve_stderr
+    reach = stdtrit(max(len(result.finals) - 1, 1), 0.975) * result.curve_stderr
     low, high = np.maximum(result.curve - reach, 0.0), result.curve + reach
     axes.fill_between(result.checkpoints, low, high, color=colour, alpha=0.25, linewidth=0)
     return axes.plot(result.checkpoints, result.curve, color=colour, ls=dashes, label=label)[0]

@@ -83,6 +83,7 @@ async function undo() {
 }
 
 function askName() {
+  byId("to-leaderboard").hidden = true;
   showScreen("welcome");
   byId("voter-name").focus();
   return new Promise((resolve) => {
@@ -142,6 +143,7 @@ function noteProgress(progress) {
 function showProgress({ votes, quota }) {
   const tally = quota ? `${Math.min(votes, quota)} of ${counted(quota, "vote")}` : `You cast ${counted(votes, "vote")}`;
   setText(byId("tally"), votes || quota ? tally : "");
+  if (quota || saved.get("name")) byId("to-leaderboard").hidden = true; // a study stays blind
   Object.assign(byId("progress"), { hidden: !quota, max: quota ?? 1, value: votes });
 }
 
