@@ -82,8 +82,6 @@ items = Table(
     Column("name", _Key, nullable=False),
     Column("state", Text, nullable=False),
     Column("version", BigInteger, nullable=False),
-    # Reserved: the number of the vote from which an item that has changed counts afresh.
-    Column("counts_from", BigInteger),
     CheckConstraint("state IN ('active', 'paused', 'retired')", "wakeduel_items_state"),
     Index("wakeduel_items_name", "arena", "name", unique=True),
     sqlite_with_rowid=False,

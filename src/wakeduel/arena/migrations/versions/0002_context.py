@@ -52,7 +52,6 @@ def upgrade() -> None:
     for name in ("named_votes", "left_wins", "right_wins"):
         total = sa.Column(name, sa.BigInteger, nullable=False, server_default="0")
         op.add_column("wakeduel_arenas", total)
-    _add("wakeduel_items", sa.BigInteger, "counts_from")
     _add("wakeduel_duels", sa.Text, *_CONTEXT, "more_items")
     _add("wakeduel_votes", sa.BigInteger, "time", "retracted_version")
     _add("wakeduel_votes", sa.Text, *_CONTEXT, "ranking")
