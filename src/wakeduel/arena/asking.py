@@ -21,6 +21,7 @@ from wakeduel.arena.voting import check_sides
 from wakeduel.core.context import Wanted
 from wakeduel.core.counts import check_item_count
 from wakeduel.core.errors import ConflictError, WakeduelError, quoted
+from wakeduel.core.forks import gate
 from wakeduel.core.views import read_half_life
 from wakeduel.policies.registry import AnySpec, PolicySpec, stored_policy
 
@@ -71,7 +72,8 @@ class Asker:
         from wakeduel.policies.chooser import warm_up
 
         store, policy = self.writer.store, self._spec(text)
-        with self._lock:
+        # In this order, because a fork waits for a last try, which waits for the lock.
+        with gate, self._lock:
             if (chooser := self._current(text, stored)) is None:
                 with store.reading() as connection:
                     head = read_head(store, connection, self.writer.name)
@@ -92,10 +94,8 @@ class Asker:
 
         epoch = self.writer.epoch  # before the counts, which may be outdated while they are read
         names = Roster().catch_up(connection, head).names
-        counts, columns = (
-            queries.read_counts(connection, head.id, names),
-            VoteColumns(self.writer.store),
-        )
+        counts = queries.read_counts(connection, head.id, names)
+        columns = VoteColumns(self.writer.store)
         goal, half_life = settings.decode(head.settings)
         memory = Memory(
             lambda: columns.log(self._head, tuple(self._names), Wanted()), read_half_life(half_life)

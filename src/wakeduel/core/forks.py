@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from sqlalchemy import Engine
 
 
+class _OfThread(threading.local):
+    depth = 0
+
+
 class _Gate:
     """Held, by any number of threads at once, while a connection is in use."""
 
@@ -31,19 +35,23 @@ class _Gate:
 
     def __enter__(self) -> None:
         with self._changed:
-            while self._forks:
+            # A fork waits for the threads that are inside, so those must not wait for it.
+            while self._forks and not self._thread.depth:
                 self._changed.wait()
             self._inside += 1
+            self._thread.depth += 1
 
     def __exit__(self, *error: object) -> None:
         with self._changed:
             self._inside -= 1
+            self._thread.depth -= 1
             if self._forks:
                 self._changed.notify_all()
 
     def _start_afresh(self) -> None:
         self._changed = threading.Condition()
         self._inside = self._forks = 0
+        self._thread = _OfThread()
 
     def _close(self) -> None:
         with self._changed:

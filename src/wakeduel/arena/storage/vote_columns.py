@@ -106,8 +106,11 @@ class VoteColumns:
         if not self._timed and head.last_vote > self._untimed:
             with self._store.reading() as connection:
                 since = {"arena": head.id, "after": self._untimed}
-                self._timed = connection.execute(_TIMED, since).first() is not None
-            self._untimed = head.last_vote
+                # One or the other, so that no thread can undo what another has found.
+                if connection.execute(_TIMED, since).first():
+                    self._timed = True
+                else:
+                    self._untimed = head.last_vote
         return self._timed
 
     def log(self, head: Head, items: tuple[str, ...], wanted: Wanted) -> VoteLog:
