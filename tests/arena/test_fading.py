@@ -1,5 +1,6 @@
 """Goals, half-lives and fresh starts, as an arena remembers them."""
 
+import random
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
@@ -57,6 +58,48 @@ def test_a_half_life_in_time_goes_by_when_votes_were_cast(tmp_path):
             for vote in votes:
                 arena.record(*vote, time=datetime.now(UTC) - timedelta(days))
         assert (arena.best().item, left_out(asker(arena))) == ("new", "old")
+
+
+@pytest.mark.parametrize("half_life", [50, "30d"])
+def test_votes_that_have_no_age_stay_whole(tmp_path, half_life):
+    (counts := tmp_path / "counts.csv").write_text("left,right,wins,losses\na,b,80,20\n")
+    with wd.Arena(tmp_path / "a.db", half_life=half_life) as arena:
+        arena.import_votes(counts)
+        assert arena.leaderboard().rows == wd.rank(counts).rows
+        assert arena.best().decided
+        with pytest.raises(wd.WakeduelError, match=r"no times|no order"):
+            arena.best(half_life=half_life)
+        arena.record("a", "b", "right")
+        assert "counts half" in arena.leaderboard().view[-1]
+
+
+@pytest.mark.long
+def test_fading_follows_the_votes_of_another_process(arena, store):
+    arena.configure(half_life=40)
+    arena.import_votes(EARLY[:240])
+    assert left_out(asker(arena)) == "new"
+    with wd.Arena(store) as other:
+        for count, vote in enumerate(LATE[:144]):
+            other.record(*vote)
+            if count % 12 == 0:
+                asker(arena)()
+    assert left_out(asker(arena)) == "old"
+
+
+@pytest.mark.long
+def test_tracking_notices_a_change_again_after_reopening(store):
+    def mixed(votes, seed):
+        return random.Random(seed).sample(votes, len(votes))
+
+    with wd.Arena(store, "tracking-ts", seed=1) as arena:
+        arena.import_votes(mixed(EARLY, 1))
+        assert left_out(asker(arena)) == "new"
+        for vote in mixed(LATE, 2):
+            arena.record(*vote)
+    with wd.Arena(store, seed=1) as arena:
+        assert (arena.policy, left_out(asker(arena))) == ("tracking-ts", "old")
+        arena.set_policy("pooled-ts")  # which has only the counts
+        assert left_out(asker(arena)) == "new"
 
 
 def test_a_learner_fades_as_it_goes():

@@ -19,8 +19,8 @@ from wakeduel.core.context import PROMPT, VOTER, Wanted
 from wakeduel.core.counts import Counts
 from wakeduel.core.goals import check_goal
 from wakeduel.core.names import check_available, check_name
-from wakeduel.core.selection import find_name
-from wakeduel.core.views import View, ViewKeywords
+from wakeduel.core.selection import can_fade, find_name
+from wakeduel.core.views import View, ViewKeywords, read_half_life
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.decision import check_within
 
@@ -52,6 +52,7 @@ class Snapshot:
         self._active = roster.active()
         self.settings = settings.decode(head.settings)
         self._known: Answers[KnownContext] = Answers(1)
+        self._fades: Answers[bool] = Answers(1)
         self._boards: Answers[Leaderboard] = Answers(_MOST_BOARDS)
         self._bests: Answers[Best] = Answers(_MOST_BESTS)
         self._last_anchored: tuple[View, str | None] = View(), None
@@ -74,10 +75,13 @@ class Snapshot:
         return board
 
     def view(self, keywords: ViewKeywords) -> View:
-        """The arena's own half-life holds unless another is given."""
-        given = keywords.get("half_life")
-        half_life = self.settings.half_life if given is None else given
-        return View.from_keywords(**keywords | {"half_life": half_life})
+        """The arena's own half-life holds unless another is given, or its votes have no age."""
+        view = View.from_keywords(**keywords)
+        own = read_half_life(self.settings.half_life)
+        if own is None or keywords.get("half_life") is not None:
+            return view
+        fades = self._fades.get(None, lambda: can_fade(self.votes(Wanted()), own))
+        return replace(view, half_life=own) if fades else view
 
     def best(
         self, available: Iterable[str] | None, within: float, goal: str | None, view: View

@@ -87,7 +87,7 @@ def select(log: VoteLog, view: View) -> tuple[VoteLog, list[str]]:
     for name, values in view.without:
         tests.append((~_holds(log, name, values), f"without {named(name)} {listed(values)}"))
     sentences = []
-    if view.half_life and not view.wanted.time and log.times is not None and not log.context.timed:
+    if view.half_life and not view.wanted.time and not can_fade(log, view.half_life):
         raise WakeduelError("Counts have no order, so --half-life needs a time there, such as 90d.")
     if view.wanted.time:
         time = _times(log)
@@ -151,12 +151,18 @@ def in_time_order(log: VoteLog) -> Ints:
     return np.arange(len(log.left)) if time is None else np.argsort(time, kind="stable")
 
 
+def can_fade(log: VoteLog, half_life: HalfLife) -> bool:
+    """Without times, single votes still have an order. Counts have neither."""
+    return log.context.timed or (not half_life.timed and log.times is None)
+
+
 def fading(log: VoteLog, half_life: HalfLife) -> Floats:
     """What is left of each vote, measured from the newest so that the answer never ages."""
     time = log.context.time
+    if not can_fade(log, half_life):
+        return np.ones(len(log.left))
     if half_life.timed:
-        if time is None:
-            return np.ones(len(log.left))
+        assert time is not None
         return np.asarray(0.5 ** ((float(time.max()) - time) / half_life.span))
     order, left = in_time_order(log)[::-1], np.empty(len(log.left))
     votes = np.ones(len(order)) if log.times is None else log.times[order]

@@ -157,4 +157,4 @@ def read_half_life(given: object) -> HalfLife | None:
         )
     if unit := parts[2]:
         return HalfLife(amount * _UNITS[unit], True, f"{amount:g}{unit}")
-    return HalfLife(amount, False, f"{amount:,.10g} votes")
+    return HalfLife(amount, False, f"{amount:,.10g} vote{'s' * (amount != 1)}")
