@@ -107,6 +107,13 @@ def test_rank_ranges_join_only_what_the_votes_cannot_part():
     assert ranges == {"a": (1, 1), "b": (2, 3), "c": (2, 3), "d": (4, 4)}
 
 
+@pytest.mark.parametrize("record, places", [((0, 3), (8, 8)), ((3, 0), (1, 1))])
+def test_a_clean_sweep_is_told_from_the_field(record, places):
+    field = [(x, y, 20, 20) for x in "abcdefg" for y in "abcdefg" if x < y]
+    swept = by_item(from_counts(records(*field, *(("z", x, *record) for x in "abcdef"))))["z"]
+    assert (swept.best_rank, swept.worst_rank) == places
+
+
 def test_a_newcomer_that_beats_the_leader_is_last_and_moves_nobody():
     before = from_counts(records(*FIELD))
     after = from_counts(records(*FIELD, ("new", "a", 1, 0)))

@@ -82,6 +82,18 @@ def test_a_bad_margin_is_refused(within):
         find_best(Counts.empty(), within=within)
 
 
+@pytest.mark.parametrize("prompts, advised", [(15, True), (145, False)])
+def test_new_prompts_are_advised_only_where_prompts_repeat(prompts, advised):
+    winners = ["left" if x % prompts % 5 < 3 else "right" for x in range(150)]
+    votes = [
+        {"left": "a", "right": "b", "winner": winner, "prompt": f"p{x % prompts}"}
+        for x, winner in enumerate(winners)
+    ]
+    board = wd.rank(votes)
+    assert ("new voters or prompts" in str(board.best())) == advised
+    assert ("--cluster none" in board.view[0]) == advised
+
+
 def test_each_part_of_a_support_has_its_own_job():
     many, few = records(("a", "b", 900, 100)), records(("a", "b", 3, 1))
     best = find_best(many, support=support_of(many, few))

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
+from scipy.special import expit, ndtri
 
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.models.bradley_terry import PRIOR_VARIANCE
@@ -19,6 +19,8 @@ _TAIL = 0.025
 #: Rating points either way in an interval, for one standard deviation of log-strength.
 REACH = -float(ndtri(_TAIL)) * SCALE
 _ENOUGH_VOTES, _TELLING_LEAD = 10, 5
+# With fewer points won, or fewer lost, an item's likelihood is far from normal.
+_FEW_POINTS = 5
 
 
 class Field(NamedTuple):
@@ -63,6 +65,8 @@ class Estimate(NamedTuple):
     covariance: Floats
     #: How many times larger each item's variance is for clusters.
     inflation: Floats
+    #: The votes, as the fit weighed them.
+    counts: Counts
 
 
 class Ratings(NamedTuple):
@@ -101,16 +105,48 @@ def pair_inflation(inflation: Floats, variance: Floats, first: Ints, second: Int
 
 def _rank_ranges(estimate: Estimate, centred: Floats, groups: Ints) -> tuple[Ints, Ints]:
     """Count the rivals surely above and below each item, at 95% over all its comparisons."""
-    strengths, covariance, inflation = estimate
+    strengths, covariance, inflation, counts = estimate
     size, variance = len(strengths), covariance.diagonal()
     critical, items = ndtri(_TAIL / max(size - 1, 1)) ** 2, np.arange(size)
     above, below = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    rising, falling = (_overstated(counts, strengths, critical, way) for way in (1, -1))
     for start in range(0, size, 256):  # in bands, to need no second table of all pairs
         band = slice(start, start + 256)
         lead = strengths[band, None] - strengths
         spread = variance[band, None] + variance - 2 * covariance[band]
+        if rising.any() or falling.any():
+            # Only one of the two items' parts, since they may be the same uncertainty.
+            as_weaker = np.maximum(rising[band, None], falling)
+            as_stronger = np.maximum(falling[band, None], rising)
+            spread = np.maximum(spread - np.where(lead < 0, as_weaker, as_stronger), spread / 4)
         if (inflation > 1).any():
             spread *= pair_inflation(inflation, centred, items[band, None], items)
         sure = (lead**2 > critical * spread) & (groups[band, None] == groups)
         above[band], below[band] = (sure & (lead < 0)).sum(axis=1), (sure & (lead > 0)).sum(axis=1)
     return 1 + above, size - below
+
+
+def _overstated(counts: Counts, strengths: Floats, critical: float, way: int) -> Floats:
+    """How much of each item's variance does not apply to a rise (`way` is 1) or a fall (-1).
+
+    An item that never won may be far weaker than rated, but not far stronger. So find the move at
+    which its likelihood ratio reaches `critical`, and the variance that would give the same.
+    """
+    items, others = np.append(counts.first, counts.second), np.append(counts.second, counts.first)
+    votes, size = np.tile(counts.pair_votes, 2), len(strengths)
+    won = np.append(counts.pair_points, counts.pair_votes - counts.pair_points)
+    lopsided = np.bincount(items, won if way > 0 else votes - won, size) < _FEW_POINTS
+    items, others, votes = (x[lopsided[items]] for x in (items, others, votes))
+    gap = way * (strengths[items] - strengths[others])
+
+    def total(values: Floats) -> Floats:
+        return np.asarray(np.bincount(items, votes * values, size), np.float64)
+
+    variance = 1 / (total(expit(gap) * expit(-gap)) + 1 / PRIOR_VARIANCE)
+    move = np.sqrt(critical * variance)
+    for _ in range(8):  # Newton's method
+        moved = gap + move[items]
+        slope = total(expit(moved) - expit(gap)) + move / PRIOR_VARIANCE
+        drop = total(np.logaddexp(0, moved) - np.logaddexp(0, gap) - expit(gap) * move[items])
+        move -= (drop + move**2 / (2 * PRIOR_VARIANCE) - critical / 2) / slope
+    return np.asarray(np.maximum(variance - move**2 / critical, 0) * lopsided)

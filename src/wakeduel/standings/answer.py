@@ -119,7 +119,7 @@ class Best:
         else:
             outlook = [f"It may take about {counted(self.votes_needed, 'more vote')}"]
         if self._clustered:
-            outlook.insert(1, "They must come from new voters or prompts")
+            outlook.insert(1, "Repeats count once, so use new voters or prompts")
         return outlook
 
 

@@ -181,7 +181,7 @@ def from_counts(counts: Counts, *, anchor: str | None = None) -> Leaderboard:
     strengths = fit_strengths(counts)
     with blas_threads_for(len(strengths)):
         covariance = strength_covariance(counts, strengths)
-    estimate = Estimate(strengths, covariance, np.ones(len(strengths)))
+    estimate = Estimate(strengths, covariance, np.ones(len(strengths)), counts)
     return tabulate(counts, estimate, Field.of(counts), anchor, worth=1.0)
 
 

@@ -16,5 +16,5 @@ class Support(NamedTuple):
     #: Wins, losses and ties, as three rows, of each of these items against the others among them.
     #: An item counts once for each cluster. A name that the counts lack has none.
     records: Callable[[Sequence[str]], Floats]
-    #: Whether further votes count only if they come from new voters or prompts.
+    #: Whether voters or prompts repeat pairs so often that it holds a decision up.
     clustered: bool = True

@@ -24,6 +24,7 @@ from wakeduel.standings.leaderboard import Effect, Leaderboard, check_known, fro
 from wakeduel.standings.weighing import weigh
 
 _FEW_CLUSTERS = 10
+_SLIGHTLY_WIDER = 1.2
 
 
 def from_votes(log: VoteLog, view: View, anchor: str | None = None) -> Leaderboard:
@@ -136,7 +137,7 @@ def _rank(
         wider = inflation(fit, clusters, items.variances) if ways else np.ones(len(fit.terms))
 
     counts = log.counts()
-    estimate = Estimate(fit.terms[:size], fit.covariance[:size, :size], wider[:size])
+    estimate = Estimate(fit.terms[:size], fit.covariance[:size, :size], wider[:size], design.counts)
     # Plain records may well differ from ratings that are controlled or faded.
     worth = 1 / pair_inflation(wider, variances, counts.first, counts.second)
     board = tabulate(counts, estimate, items, anchor, worth * (not controls and fading is None))
@@ -150,7 +151,7 @@ def _rank(
     numbers = {x: int(np.count_nonzero(np.bincount(codes + 1)[1:])) for x, codes in ways.items()}
     return replace(
         board,
-        view=(*_clustered(numbers, view), *(_controlled(*x) for x in effects.items())),
+        view=(*_clustered(numbers, view, wider), *(_controlled(*x) for x in effects.items())),
         effects=effects,
         clusters=numbers,
         # The fit's arrays are dropped, and worked out again if they are wanted.
@@ -159,12 +160,13 @@ def _rank(
     )
 
 
-def _clustered(numbers: dict[str, int], view: View) -> list[str]:
+def _clustered(numbers: dict[str, int], view: View, wider: Floats) -> list[str]:
     if not numbers:
         return []
     ways = " and ".join(f"{named(x)} ({counted(n, 'cluster')})" for x, n in numbers.items())
     few = " So few can prove little." * (min(numbers.values()) < _FEW_CLUSTERS)
-    undo = " --cluster none takes votes as independent." * (view.cluster is None)
+    matters = bool(few or wider.mean() > _SLIGHTLY_WIDER)
+    undo = " --cluster none takes votes as independent." * (view.cluster is None and matters)
     return [f"Clustered by {ways}.{few}{undo}"]
 
 

@@ -15,6 +15,8 @@ from wakeduel.models.controlled import Design, Fit
 from wakeduel.models.ratings import pair_inflation
 from wakeduel.standings.support import Support
 
+_NEARLY_ALL = 0.9
+
 
 def weigh(design: Design, terms: Floats, ways: Ways, wider: Floats, variances: Floats) -> Support:
     """`wider` is the clusters' inflation of the terms' `variances`."""
@@ -49,8 +51,8 @@ def weigh(design: Design, terms: Floats, ways: Ways, wider: Floats, variances: F
 
     pairs = np.minimum(left, right) * size + np.maximum(left, right)
     belief = counted(worth / pair_inflation(wider, variances, left, right))
-    trials = _agreeing(counted(worth / repeats(ways, pairs, worth)), belief)
-    return Support(belief, trials, records, clustered=bool(ways))
+    trials = _agreeing(counted(once := worth / repeats(ways, pairs, worth)), belief)
+    return Support(belief, trials, records, clustered=bool(once.sum() < _NEARLY_ALL * worth.sum()))
 
 
 def _of_gaps(covariance: Floats, left: Ints, right: Ints) -> Floats:
