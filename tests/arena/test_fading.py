@@ -144,6 +144,19 @@ def test_a_changed_item_starts_afresh_and_its_votes_stay_in_the_history(arena):
         arena.mark_changed("x")
 
 
+def test_a_time_in_the_future_is_refused_and_a_label_that_no_vote_has(tmp_path):
+    with wd.Arena(tmp_path / "a.db") as arena:
+        arena.record("a", "b", "left")
+        with pytest.raises(wd.WakeduelError, match="in the future"):
+            arena.mark_changed("a", time="2905-01-01")
+        with pytest.raises(wd.WakeduelError, match="They have none"):
+            arena.leaderboard(by="category")
+        for region, item in (("North", "b"), ("north", "c")):
+            arena.record("a", item, "left", labels={"region": region})
+        warnings = " ".join(arena.leaderboard(by="region").warnings)
+        assert "two values of region" in warnings and "give --anchor" in warnings
+
+
 def test_from_the_shell(cli, tmp_path):
     cli("arena", "record", store := tmp_path / "a.db", "a", "b", "left")
     assert cli("arena", "settings", store).out == "Goal: condorcet. Half-life: none.\n"

@@ -41,6 +41,13 @@ def test_a_change_is_named_with_its_time_and_size(fallen):
     assert board.to_dict()["changes"] == [change.to_dict()]
 
 
+def test_where_two_items_meet_only_each_other_either_may_have_moved(fallen):
+    assert board_of(fallen).changes[0].instead is None
+    (change,) = board_of(steps(0, 2, -300)).changes
+    assert {change.item, change.instead} == {FALLEN, "item-0001"}
+    assert f"(or {change.instead} " in str(change)
+
+
 def test_several_changes_come_latest_first():
     changes = board_of(steps(0, 5, -200, (600, 600, 600), lead=200)).changes
     assert [x.item for x in changes] == [FALLEN] * 2

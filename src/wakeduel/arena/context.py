@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wakeduel.arena.values import MAX_METADATA_LENGTH, Metadata, check_short_text, decode_time
+from wakeduel.arena.values import MAX_METADATA_LENGTH, Metadata, check_short_text, decode_time, now
 from wakeduel.core.context import PROMPT, VOTER, microseconds
 from wakeduel.core.errors import ConflictError, WakeduelError, quoted
 from wakeduel.files.texts import storable
@@ -20,6 +20,7 @@ Features = Mapping[str, float | Sequence[float]]
 
 #: Of labels, and of features, in one arena. A view may need a column for each.
 MAX_NAMES = 200
+_CLOCKS_DIFFER = 86_400 * 10**6
 
 as_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
@@ -135,6 +136,8 @@ def check_time(moment: object) -> int:
         raise WakeduelError(
             f"The time {quoted(moment)} lies outside the years 1 to 9999, in UTC."
         ) from None
+    if stored > now() + _CLOCKS_DIFFER:  # a typo would outweigh or retract every real vote
+        raise WakeduelError(f"The time {quoted(moment)} lies in the future. Check its date.")
     return stored
 
 

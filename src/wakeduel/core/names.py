@@ -83,7 +83,7 @@ def listed(items: Sequence[str], limit: int = 5) -> str:
     words = [named(item) for item in items[:shown]]
     if shown < len(items):
         words.append(f"{len(items) - shown:,} more")
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def percent(probability: float) -> str:

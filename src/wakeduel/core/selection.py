@@ -35,7 +35,7 @@ def find_name(name: str, names: Mapping[str, str]) -> str:
             "--control length needs both sides' lengths, or their texts, in columns such as "
             "length_a and length_b, or answer_a and answer_b. The votes have none."
         )
-    others = suggestion(name, names) or (f" They have {listed(sorted(names), 12)}." * bool(names))
+    others = suggestion(name, names) or f" They have {listed(sorted(names), 12) or 'none'}."
     raise WakeduelError(f"The votes have no label or feature {quoted(name)}.{others}")
 
 
@@ -122,7 +122,9 @@ def _holds(log: VoteLog, name: str, meant: Collection[str]) -> NDArray[np.bool_]
         elif value == NO_VALUE:
             wanted[-1] = True
         else:
-            hint = suggestion(value, values[:5000]) or f" They have {listed(sorted(values), 8)}."
+            hint = " For several values, repeat the flag." * ("," in value) or (
+                suggestion(value, values[:5000]) or f" They have {listed(sorted(values), 8)}."
+            )
             raise WakeduelError(f"No vote has the {named(name)} {quoted(value)}.{hint}")
     return wanted[codes]
 

@@ -32,6 +32,8 @@ _LEAST_SHIFT = 0.144
 _PAIR_VOTES = 6
 _MOST_SPANS, _MOST_CELLS = 200, 1_000_000
 _SECOND = 1e6
+# Two items that mostly meet each other are told apart from a likelihood ratio of 20.
+_OPPONENTS_TRIED, _TELLING_GAIN = 2, 3.0
 
 
 class Shift(NamedTuple):
@@ -40,6 +42,8 @@ class Shift(NamedTuple):
     time: int
     #: In log-strength, against the item's opponents.
     size: float
+    #: An opponent whose opposite move would explain the votes nearly as well.
+    instead: int | None
 
 
 class Results(NamedTuple):
@@ -69,6 +73,12 @@ class Results(NamedTuple):
 
     def offsets(self, cuts: list[int]) -> Floats:
         return np.array([self.part(slice(*ends)).offset() for ends in pairwise([0, *cuts, None])])
+
+    def gain_at(self, moment: int) -> float:
+        """How much better the votes fit with a change at this time, in log-likelihood."""
+        cut = int(np.searchsorted(self.time, moment))
+        offsets = np.repeat(self.offsets([cut]), [cut, len(self.time) - cut])
+        return self.log_likelihood(offsets) - self.log_likelihood(self.offset())
 
     def surprises(self, offset: float | Floats) -> tuple[Floats, Floats]:
         """With each vote's information."""
@@ -117,8 +127,15 @@ def find_shifts(log: VoteLog, ways: Ways = ()) -> list[Shift]:
         # Pairs' own records have taken up a part of the move, so its size goes by the ratings.
         by_ratings = results_of(log, item, rows, rated, ())
         moments, offsets = results.time[cuts], results.offsets(cuts)
-        steps = zip(moments.tolist(), np.diff(by_ratings.offsets(cuts)).tolist(), strict=True)
-        shifts += [Shift(int(item), *step) for step in steps if abs(step[1]) >= _LEAST_SHIFT]
+        opponents = np.bincount(log.left[rows] + log.right[rows] - item)
+        commonest = np.argsort(-opponents, kind="stable")[:_OPPONENTS_TRIED].tolist()
+        others = {x: results_of(log, x, by_item[x] % len(time), logits, ()) for x in commonest}
+        for moment, step in zip(moments.tolist(), np.diff(by_ratings.offsets(cuts)), strict=True):
+            if abs(step) >= _LEAST_SHIFT:
+                gains = {x: others[x].gain_at(moment) for x in others if opponents[x]}
+                other = max(gains, key=gains.__getitem__)
+                as_good = gains[other] > results.gain_at(moment) - _TELLING_GAIN
+                shifts.append(Shift(int(item), moment, float(step), other if as_good else None))
         # Its opponents only seemed to move the other way.
         explained = offsets[np.searchsorted(moments, time[rows], "right")]
         logits[rows] += np.where(log.left[rows] == item, explained, -explained)
@@ -198,15 +215,14 @@ def _straying(surprises: Floats, information: Floats, tested: int) -> tuple[Floa
 
 def _cuts(results: Results, variance: float, tested: int) -> Iterator[int]:
     """The positions of the first votes after each change, in order."""
-    whole = results.offset()
-    distance, bar = (x[:-1] for x in _straying(*results.surprises(whole), tested))
+    distance, bar = (x[:-1] for x in _straying(*results.surprises(results.offset()), tested))
     beyond = (distance / np.sqrt(variance) >= bar) & (results.time[1:] > results.time[:-1])
     if not beyond.any():
         return
     cut = int((distance * beyond).argmax()) + 1
     before, after = results.part(slice(cut)), results.part(slice(cut, None))
     offsets = np.repeat(results.offsets([cut]), [cut, len(after.time)])
-    gain = 2 * (results.log_likelihood(offsets) - results.log_likelihood(whole)) / variance
+    gain = 2 * results.gain_at(results.time[cut]) / variance
     needed = bar[cut - 1] ** 2 * _inflation(results, offsets, cut, bar[cut - 1])
     if gain >= needed and abs(offsets[-1] - offsets[0]) >= _LEAST_SHIFT:
         yield from _cuts(before, variance, tested)

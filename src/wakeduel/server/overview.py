@@ -32,6 +32,8 @@ _IN_THE_FORM = {
     "--since or --half-life": "“Since”",
     "--since": "“Since”",
     "--until": "“Until”",
+    "give --goal condorcet": "choose another “Goal”",
+    " To compare ratings across them, give --anchor.": "",
     "--goal copeland": "“Goal: Copeland”",
     "--goal borda": "“Goal: Borda”",
     # Only an address that was written by hand leads to these.

@@ -39,7 +39,9 @@ def find_best(
     """Judge the available items, by default all. A name that `counts` lacks has no votes."""
     within, goal = check_within(within), check_goal(goal)
     if within and goal != DEFAULT_GOAL:
-        raise WakeduelError(f"--within is no margin for the goal {goal}. Leave one of them out.")
+        raise WakeduelError(
+            f"--within is no margin for the goal {goal}. Leave it out, or give --goal condorcet."
+        )
     names = sorted(counts.items if available is None else check_available(available))
     everyone = len(names) > 1 and set(names).issuperset(counts.items)
     return replace(

@@ -29,21 +29,30 @@ class Change:
     item: str
     time: datetime
     points: float
+    #: An opponent that may have moved the other way instead: the votes cannot tell.
+    instead: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        return {"item": self.item, "time": self.time.isoformat(), "points": self.points}
+        return {**vars(self), "time": self.time.isoformat()}
 
     def __str__(self) -> str:
         moved = f"{'rose' if self.points > 0 else 'fell'} by {abs(self.points):,.0f} points"
         moment = self.time.replace(tzinfo=None).isoformat(" ", "minutes")
         moment = moment.removesuffix(" 00:00") if moment.endswith(" 00:00") else f"{moment} UTC"
+        if self.instead is not None:
+            moved += f" (or {named(self.instead)} {'fell' if self.points > 0 else 'rose'})"
         return f"{named(self.item)} {moved} around {moment}"
 
 
 def named_changes(shifts: Sequence[Shift], items: Sequence[str]) -> tuple[Change, ...]:
     """The latest first."""
     ordered = sorted(shifts, key=lambda shift: (-shift.time, items[shift.item]))
-    return tuple(Change(items[x.item], as_datetime(x.time), SCALE * x.size) for x in ordered)
+    return tuple(
+        Change(
+            items[item], as_datetime(time), SCALE * size, None if rival is None else items[rival]
+        )
+        for item, time, size, rival in ordered
+    )
 
 
 def warning(changes: Sequence[Change], faded: bool) -> list[str]:
@@ -58,7 +67,9 @@ def undoubted(log: VoteLog, shifts: Sequence[Shift]) -> NDArray[np.bool_]:
     """The votes that came after both their items' last changes."""
     assert log.context.time is not None
     since = np.full(len(log.items), NO_TIME)
-    np.maximum.at(since, [shift.item for shift in shifts], [shift.time for shift in shifts])
+    for shift in shifts:
+        moved = [x for x in (shift.item, shift.instead) if x is not None]
+        since[moved] = np.maximum(since[moved], shift.time)
     return np.asarray(log.context.time >= np.maximum(since[log.left], since[log.right]))
 
 

@@ -1,5 +1,6 @@
 """From votes to a leaderboard, under a view."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -12,7 +13,7 @@ from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.context import LENGTH, PROMPT, VOTER
 from wakeduel.core.counts import Floats
 from wakeduel.core.errors import WakeduelError, counted, quoted
-from wakeduel.core.names import check_name, listed, named
+from wakeduel.core.names import check_name, listed, named, twins
 from wakeduel.core.views import SIDE, View
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.clusters import inflation
@@ -23,7 +24,7 @@ from wakeduel.standings import changes, sides, voters
 from wakeduel.standings.leaderboard import Effect, Leaderboard, check_known, from_counts, tabulate
 from wakeduel.standings.weighing import weigh
 
-_FEW_CLUSTERS = 10
+_FEW_CLUSTERS, _MOST_SPELLINGS = 10, 5_000
 _SLIGHTLY_WIDER = 1.2
 
 
@@ -51,10 +52,26 @@ def from_votes(log: VoteLog, view: View, anchor: str | None = None) -> Leaderboa
     }
     if anchor is not None and (apart := [x for x in segments if segments[x].anchor is None]):
         warnings.append(f"{named(anchor)} has no votes in {listed(apart)}: there the mean is 1000.")
+    if anchor is None and any(len(x.rows) < len(board.rows) for x in segments.values()):
+        warnings.append(
+            "The segments hold different items, and each is centred on its own. "
+            "To compare ratings across them, give --anchor."
+        )
+    warnings += _spelt_alike(log, view)
     described = (*sentences, *board.view)
     return replace(
         board, warnings=tuple(warnings), notes=notes + described, view=described, segments=segments
     )
+
+
+def _spelt_alike(log: VoteLog, view: View) -> Iterator[str]:
+    by = [selection.own_name(log.context, view.by)] if view.by else []
+    for name in dict.fromkeys([*by, VOTER]):
+        label = log.context.labels.get(name)
+        if label is not None and len(label.values) <= _MOST_SPELLINGS:
+            used = [label.values[code] for code in np.flatnonzero(np.bincount(label.codes + 1)[1:])]
+            for sentence in twins(sorted(used))[:1]:
+                yield sentence.replace("as two items", f"as two values of {named(name)}")
 
 
 def _controls(log: VoteLog, view: View, sentences: list[str]) -> dict[str, float]:

@@ -9,6 +9,7 @@ import numpy as np
 from wakeduel.core.context import LENGTH, NO_TIME, PROMPT, VOTER, Context, Label
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import WakeduelError, quoted, suggestion
+from wakeduel.core.names import named
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.context_columns import TIME, Form, Load
 from wakeduel.files.layouts.context_values import NOTHING, as_label, as_numbers, live_cells
@@ -229,6 +230,8 @@ class _Reader:
     def _numbers(self, name: str, form: Form, *, is_length: bool = False) -> Floats:
         numbers = as_numbers(cells := self._cells(name, form), are_whole=is_length)
         problem = "is not clearly a number. Write it as 1234.5, or leave it blank."
+        if not (is_length or np.isfinite(numbers).any()):
+            problem = f"is no number. To rank each value apart, use --by {named(name)}."
         self._refuse(np.isinf(numbers), name, cells, problem)
         if is_length:
             self._refuse(numbers < 0, name, cells, "is no length. Correct it, or leave it blank.")

@@ -60,11 +60,14 @@ def plot_segments(board: Leaderboard, title: str) -> Figure:
     """A panel for each segment on one scale, with the items in the order of the whole board."""
     rows = board.rows[:_NAMED_IN_PANELS]
     parts = segments.side_by_side(board, rows, _MOST_PANELS - 1)
+    # Segments that are centred on other items share no scale with the whole.
+    ticked = board.anchor or all(len(x.rows) == len(board.rows) for x in board.segments.values())
     down = -(-len(parts) // _PANELS_ACROSS)
     across = -(-len(parts) // down)
     notes = _notes(
         board,
-        "Ratings and 95% intervals. A diamond leads its segment; a tick is the overall rating.",
+        "Ratings and 95% intervals. A diamond leads its segment"
+        + ("; a tick is the overall rating." if ticked else "."),
         *[f"The top {len(rows)} of {len(board.rows):,} items."] * (len(rows) < len(board.rows)),
         *segments.left_out(board, _MOST_PANELS - 1),
     )
@@ -74,7 +77,8 @@ def plot_segments(board: Leaderboard, title: str) -> Figure:
     span = rating_span([row for part in parts for row in part.rows if row])
     for axes, part in zip(panels, parts, strict=False):
         placed = [(own, row.rank) for own, row in zip(part.rows, rows, strict=True) if own]
-        axes.plot([row.rating for row in rows], [row.rank for row in rows], "|", color="#555555")
+        if ticked:
+            axes.plot(*zip(*((x.rating, x.rank) for x in rows), strict=True), "|", color="#555555")
         _draw_by_name(axes, [replace(own, rank=place) for own, place in placed], rows)
         for own, place in placed:
             if own.rank == 1:

@@ -1,5 +1,6 @@
 """A picture of some items' ratings over time."""
 
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -44,7 +45,8 @@ def plot_timeline(board: Leaderboard, items: Sequence[str], title: str) -> Figur
         tidy(axes)
     figure.suptitle(f"{label(title, 50)}: ratings over time", family=fonts())
     key = "Bands are 95% intervals. Dotted: the overall rating. Dashed: a change, in points."
-    figure.supxlabel(key, x=0.01, ha="left", size=8.5)
+    notes = [label(line, 120) for note in (key, *board.view) for line in textwrap.wrap(note, 120)]
+    figure.supxlabel("\n".join(notes), x=0.01, ha="left", size=8.5)
     return figure
 
 
