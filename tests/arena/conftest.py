@@ -6,7 +6,7 @@ import wakeduel as wd
 from tests.postgres import postgres  # noqa: F401
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.long)])
 def new_store(request, tmp_path):
     """Makes the path or URL of a store that does not exist yet, on each database."""
     if request.param == "postgresql":

@@ -135,6 +135,7 @@ class Machine(RuleBasedStateMachine):
         assert self.arenas[0].verify().open_duels == still_open
 
 
+@pytest.mark.long
 def test_the_arena_equals_a_simple_model(store):
     numbers = itertools.count()
     with Store(store) as shared:

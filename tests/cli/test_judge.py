@@ -105,6 +105,7 @@ def test_another_rubric_model_or_setting_starts_afresh(judge, server):
     assert server.received[-1].body["messages"][0]["content"].startswith("Prefer {rhymes}.\n\n")
 
 
+@pytest.mark.long
 def test_the_client_waits_as_told_and_tries_again(judge, server):
     limit = error(429, "Rate limit reached.", "rate_limit_exceeded", [("Retry-After", "1")])
     server.script = [limit, None, error(500, "The server had an error."), None, SILENCE]
@@ -113,6 +114,7 @@ def test_the_client_waits_as_told_and_tries_again(judge, server):
     assert server.received[1].at - server.received[0].at >= 1
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("response", "message"),
     [

@@ -37,6 +37,7 @@ def test_the_table_says_what_it_shows(cli, tmp_path):
     assert "pooled-ts" in plot.read_text()
 
 
+@pytest.mark.long
 def test_a_goal_and_changes_reach_the_runs_the_table_and_the_plot(cli, tmp_path):
     flags = ["--policy=uniform", "--preferences=scores:3,2,1", "--rounds=1200", "--runs=2"]
     flags += ["--goal=borda", "--change=1,000:scores:1,2,3", "--change=50:easy"]
@@ -95,6 +96,7 @@ def test_the_readmes_replay(cli, data):
     assert (ours["regret"], round(logged["regret"])) == (pytest.approx(89, abs=8), 5_994)
 
 
+@pytest.mark.long
 def test_replay_of_arena33k(cli, data):
     flags = ["--policy=pooled-ts", "--policy=uniform", "--runs=100", "--json"]
     ours, uniform, logged = cli("replay", data / "arena33k" / "human.jsonl", *flags).json()[
@@ -121,6 +123,7 @@ def test_the_demo_follows_the_leader_through_its_outage(cli, tmp_path):
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.long
 def test_ctrl_c_ends_an_endless_run_without_a_traceback():
     program = (
         "import signal, wakeduel, wakeduel.cli.app as app;"

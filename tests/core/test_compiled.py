@@ -44,6 +44,7 @@ def test_a_cache_is_used_but_never_when_stale_or_damaged(run, tmp_path):
         assert run() == "21\n"
 
 
+@pytest.mark.long
 def test_it_runs_with_nowhere_to_keep_a_cache(run, tmp_path):
     # A file in the folder's place stops root too, which permissions would not.
     (blocked := tmp_path / "__pycache__").touch()
@@ -51,6 +52,7 @@ def test_it_runs_with_nowhere_to_keep_a_cache(run, tmp_path):
     assert not list(tmp_path.rglob("*.nbi"))
 
 
+@pytest.mark.long
 def test_the_cache_notices_an_edit_to_a_kernel_called_through_its_module(run, tmp_path):
     program = PROGRAM.replace("from part import scale", "import part")
     (tmp_path / "program.py").write_text(program.replace("scale(x)", "part.scale(x)"))

@@ -10,7 +10,7 @@ from wakeduel.core.compiled import entry
 from wakeduel.policies import tracking_ts
 from wakeduel.policies.registry import parse_policy
 
-pytestmark = pytest.mark.xdist_group("tracking-ts")
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("tracking-ts")]
 LADDER = counts_of(4, [(0, 1, 6_000, 4_000, 0), (0, 2, 750, 250, 0), (0, 3, 900, 100, 0)])
 LEADER_LOSES = [(0, 1, score) for score in (0, 0, 2, 0, 0)] * 20
 
@@ -56,19 +56,16 @@ def test_parts_of_a_vote_add_up_and_no_part_is_harmless():
     assert (model.seen.pairs, model.points[0, 1], model.points[1, 0]) == (1, 30, 10)
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("name", TARGETS)
 def test_it_meets_its_targets(name):
     assert wd.simulate("tracking-ts", runs=30, **HARD | CHANGES[name]).regret <= TARGETS[name]
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("name", list(TARGETS)[1:])
 def test_the_same_model_without_the_tests_for_change_misses_them(name):
     assert wd.simulate("pooled-ts", runs=10, **HARD | CHANGES[name]).regret > TARGETS[name]
 
 
-@pytest.mark.long
 def test_it_escapes_the_trap(cases):
     # Staying with item 2 would cost 0.05 a round.
     settings = {"preferences": cases / "trap.txt", "availability": "always", "rounds": 100_000}
@@ -76,7 +73,6 @@ def test_it_escapes_the_trap(cases):
     assert curve[-1] - curve[-101] < 0.005 * 50_000
 
 
-@pytest.mark.long
 def test_it_follows_a_change_under_a_goal(cases):
     before = np.loadtxt(cases / "trap.txt")
     settings = {"preferences": before, "changes": {10_000: before.T}, "rounds": 20_000, "runs": 5}

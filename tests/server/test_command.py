@@ -100,6 +100,7 @@ def test_an_sqlite_with_the_fault_is_mentioned_once_for_all_workers(tmp_path):
         assert server.output().count("3.51.3") == 1
 
 
+@pytest.mark.long
 def test_one_command_from_a_folder_to_a_vote(tmp_path):
     store, items = tmp_path / "votes.db", write_files(tmp_path / "items", FILES)
     with wd.Arena(store) as arena:

@@ -60,6 +60,7 @@ def test_a_paused_item_is_no_longer_offered_nor_the_best(serve, visit):
     assert any(TEXTS["quokka"] in ask_blind(service, f"again{n}").text for n in range(10))
 
 
+@pytest.mark.long
 def test_an_item_named_as_a_script_tag_stays_text_and_long_names_fit_a_phone(serve, visit):
     service = serve()
     names = [SCRIPT, '"><img src=x onerror=alert(1)>', "org/" + "w" * 200]
@@ -75,6 +76,7 @@ def test_an_item_named_as_a_script_tag_stays_text_and_long_names_fit_a_phone(ser
     expect(page.locator("#totals")).to_contain_text("2 of 3 items active")
 
 
+@pytest.mark.long
 def test_with_a_token_it_asks_for_it_and_hands_out_the_voters_link(serve, visit):
     service = serve(FILES, token=TOKEN)
     page = visit(service, "/leaderboard")

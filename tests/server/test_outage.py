@@ -20,6 +20,7 @@ from wakeduel.server import arenas
 VOTE = {"left": "a", "right": "b", "outcome": "left"}
 
 
+@pytest.mark.long
 def test_a_database_that_is_down_gets_503_and_the_service_recovers(serve, postgres):
     service = serve(FILES, store=postgres.new_schema())
     duel, blind_duel = service.post(f"{API}/duels").json(), ask_blind(service).json()
@@ -59,6 +60,7 @@ def test_a_store_that_hangs_gets_503_and_the_repeat_counts_once(serve, monkeypat
     assert votes_of(service) == [("a", "b", "left")]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_a_long_import_holds_up_only_the_writes_that_need_its_lock(
     serve, request, tmp_path, database

@@ -156,7 +156,7 @@ def test_the_page_names_its_own_fields_and_no_flags(serve):
     service = serve()
     for number in range(400):  # a dead heat, in which the left side always has the edge
         sides = ("a", "b") if number % 2 else ("b", "a")
-        service.arena.record(*sides, "left" if number % 10 < 8 else "right", voter=number // 2)
+        service.arena.record(*sides, "left" if number % 10 < 8 else "right", voter=number // 50)
     html = poll(service)["html"]
     assert "--" not in html
     assert all(field in html for field in ("“Near tie”", "“Clusters: none”", "“Control for: side”"))

@@ -48,6 +48,7 @@ def test_votes_by_click_by_key_and_by_keyboard_alone(serve, visit):
     expect(page.locator("#tally")).to_have_text("You cast 4 votes")
 
 
+@pytest.mark.long
 @WIDTHS
 def test_no_key_that_scrolls_or_types_votes(serve, visit, width):
     service = serve(FILES, ask_name=True)
@@ -68,6 +69,7 @@ def test_no_key_that_scrolls_or_types_votes(serve, visit, width):
     assert next(service.arena.history()).voter.startswith("a b t s (")
 
 
+@pytest.mark.long
 @WIDTHS
 def test_undo_retracts_the_last_vote_and_shows_its_duel_again(serve, visit, width):
     service = serve(FILES)
@@ -171,6 +173,7 @@ def test_a_double_click_and_a_held_key_count_once_and_each_tab_has_its_duel(serv
     assert [vote[2] for vote in votes_of(service)] == ["left", "left", "tie", "right"]
 
 
+@pytest.mark.long
 @WIDTHS
 def test_a_slow_vote_shows_that_it_is_being_sent(serve, visit, width):
     service, held = serve(FILES), []
@@ -214,6 +217,7 @@ def test_a_dropped_connection_neither_loses_a_vote_nor_doubles_it(serve, visit, 
     assert votes_of(service) == [(*shown, "right")]
 
 
+@pytest.mark.long
 def test_markup_in_names_prompts_and_contents_stays_text(serve, visit):
     tag = "<img src=x onerror=alert(1)>"
     drawing = f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">{SCRIPT}</svg>'
@@ -229,6 +233,7 @@ def test_markup_in_names_prompts_and_contents_stays_text(serve, visit):
     expect(page.locator("main script, main b, main svg, img[src=x]")).to_have_count(0)
 
 
+@pytest.mark.long
 def test_the_page_says_why_there_is_no_duel_and_goes_on_by_itself(serve, visit):
     service = serve(token=TOKEN)
     page = visit(service)
@@ -239,6 +244,7 @@ def test_the_page_says_why_there_is_no_duel_and_goes_on_by_itself(serve, visit):
     assert sorted(on_show(page)) == [SCRIPT, "b"]
 
 
+@pytest.mark.long
 def test_axe_finds_nothing_serious_until_a_fault_is_planted(serve, visit, axe):
     page = visit(serve(FILES))
     on_show(page)

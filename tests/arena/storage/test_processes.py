@@ -85,6 +85,7 @@ def test_eight_processes_create_a_store_and_vote_at_once(store):
         check_receipts(arena, receipts, 10 + 8 * 20)
 
 
+@pytest.mark.long
 def test_each_of_eight_processes_learns_from_another(arena):
     """They share the parent's arena, as workers forked by a web server do."""
 

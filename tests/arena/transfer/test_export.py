@@ -23,7 +23,12 @@ def fill(arena):
         context = {"voter": text, "prompt": AWKWARD[number - 1], "labels": {text: text}}
         features = {"n": -number / 3, text: (number, 1e-300)}
         arena.record(
-            "a", "A", "tie", features=features, time=f"{1 + 450 * number:04}-02-03", **context
+            "a",
+            "A",
+            "tie",
+            features=features,
+            time=f"{1 + 2024 * number // len(AWKWARD):04}-02-03",
+            **context,
         )
     arena.retract("=1+1", reason="=spam, \n really ")
     arena.retract("007")

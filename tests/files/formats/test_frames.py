@@ -34,6 +34,7 @@ for source in sources:
 """
 
 
+@pytest.mark.long
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_reading_after_a_fork_works_or_names_the_fix(tmp_path):
     command = [sys.executable, "-c", FORKING]

@@ -15,7 +15,7 @@ import wakeduel as wd
 from wakeduel.lab.simulation import class_spec, cluster
 from wakeduel.lab.sweeps.folder import SweepFolder
 
-pytestmark = pytest.mark.usefixtures("no_plot")
+pytestmark = [pytest.mark.long, pytest.mark.usefixtures("no_plot")]
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 SPEC = """
@@ -56,7 +56,6 @@ def client(start_cluster):
         yield connected
 
 
-@pytest.mark.long
 def test_a_sweep_on_dask_equals_one_on_threads_after_a_resume_and_a_killed_worker(
     sweep, client, interrupt
 ):
@@ -99,7 +98,6 @@ def test_simulate_is_the_same_on_any_executor(client):
             assert np.array_equal(result.curve, expected.curve)
 
 
-@pytest.mark.long
 def test_reproduce_is_the_same_on_dask(cli, client, tmp_path, monkeypatch):
     monkeypatch.setattr("wakeduel.reports.lab.paper_files.save", lambda figure, path: None)
     monkeypatch.setattr("wakeduel.reports.html.image", lambda figure: "")
@@ -167,7 +165,6 @@ def test_a_missing_extra_gives_the_command_that_installs_it(sweep, monkeypatch):
     assert finished.status == 2 and "[dask]" in finished.err
 
 
-@pytest.mark.long
 def test_an_own_class_runs_on_the_workers_and_stale_code_is_refused(sweep, client, tmp_path):
     (own := tmp_path / "own.py").write_text((EXAMPLES / "own_policy.py").read_text())
     spec, on_dask = 'policy = "own.py:WinRate"\nrounds = 50\nruns = 3', client.scheduler.address

@@ -9,7 +9,7 @@ import wakeduel as wd
 from tests.lab.simulation.spies import Spy, spy_on
 from wakeduel.core.goals import GOALS, credit
 
-pytestmark = pytest.mark.xdist_group("uniform")
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("uniform")]
 
 
 def random_matrix(random, size, coarse):

@@ -4,7 +4,7 @@ import pytest
 
 import wakeduel as wd
 
-pytestmark = pytest.mark.xdist_group("uniform")
+pytestmark = [pytest.mark.long, pytest.mark.xdist_group("uniform")]
 SMALL = 'policy = "uniform"\nitems = 3\nrounds = 60\nruns = 2\n'
 
 
