@@ -132,14 +132,15 @@ def test_the_quick_looks_find_what_a_look_after_every_vote_finds(within):
 @pytest.mark.long
 @pytest.mark.parametrize("risk", looking.RISKS)
 def test_a_wrong_stop_is_rare(risk):
-    assert looking.share_wrong(*looking.RISKS[risk], runs=100) <= 0.05
+    runs = 400 if risk.startswith("2 equal") else 100  # a dead heat comes near the bound
+    assert looking.share_wrong(*looking.RISKS[risk], runs=runs) <= 0.05
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("risk", looking.CLUSTERED_RISKS)
 def test_a_wrong_stop_is_rare_under_clusters_and_common_without(risk):
     run_of, within = looking.CLUSTERED_RISKS[risk]
-    assert looking.share_wrong(run_of, within, runs=30) <= 0.05
+    assert looking.share_wrong(run_of, within, runs=100) <= 0.05
     if "150" not in risk:
         assert looking.share_wrong(lambda x: run_of(x)._replace(support=None), within, 30) > 0.1
 
@@ -175,7 +176,7 @@ def test_the_bars_leave_room_for_every_item_that_may_join():
 @pytest.mark.long
 def test_settle_decides_the_hard_instance_soon():
     hard = instance("hard", 10)
-    settled = np.mean([looking.votes_to_decide(SETTLE, hard, 0.05, seed) for seed in range(100)])
+    settled = np.mean([looking.votes_to_decide(SETTLE, hard, 0.05, seed) for seed in range(400)])
     assert settled <= 2100
     assert looking.votes_to_decide("uniform", hard, 0.05, 0) > 5 * settled
 
