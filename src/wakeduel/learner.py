@@ -54,7 +54,7 @@ class Learner:
         spec, memory = any_policy(policy), Memory(self._log, self._view.half_life)
         self._chooser = Chooser(spec.for_goal(self._goal), Counts.empty(), seed, memory)
         # Four numbers for each vote: its two items, its outcome and its time.
-        self._votes, self._latest = array("q"), 0
+        self._votes, self._latest, self._steady_until = array("q"), 0, 0
         self._stream, self._distinct, self._rounds = new_stream(seed), distinct, 0
 
     def __reduce__(self) -> NoReturn:
@@ -92,10 +92,9 @@ class Learner:
         self, available: Iterable[str] | None = None, within: float = 0.0, goal: str | None = None
     ) -> "Best":
         """Who is best among `available` (by default, all items), and whether it is safe to stop."""
-        from wakeduel.models.shifts import find_shifts
         from wakeduel.standings.best import find_best
 
-        if self._view.half_life or find_shifts(self._log()):
+        if self._view.half_life or self._may_have_changed():
             return self.leaderboard().best(available, within, goal)
         return find_best(self._chooser.counts(), available, within, goal=goal or self._goal)
 
@@ -104,6 +103,16 @@ class Learner:
         from wakeduel.standings.viewing import from_votes
 
         return replace(from_votes(self._log(), self._view), _goal=self._goal)
+
+    def _may_have_changed(self) -> bool:
+        """The search reads every vote, so a loop that asks after each one waits for a few more."""
+        from wakeduel.models.shifts import find_shifts
+
+        if (votes := self._chooser.votes) > self._steady_until:
+            if find_shifts(self._log()):
+                return True
+            self._steady_until = votes + min(votes // 100, 30)
+        return False
 
     def _log(self) -> VoteLog:
         left, right, outcome, moments = np.array(self._votes).reshape(-1, 4).T

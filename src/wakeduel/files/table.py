@@ -257,6 +257,8 @@ class Growing:
         self.context = ContextColumns(header)
         self._indexes: dict[str | Load, dict[str, int]] = {}
         self._codes: dict[str | Load, list[Codes]] = {}
+        # Times seldom repeat, so those of a ready column skip the index. Their codes count down.
+        self._unindexed: defaultdict[str | Load, list[str]] = defaultdict(list)
         self._numbers: list[Codes] = []
         self._next_check = 0
 
@@ -280,7 +282,11 @@ class Growing:
             texts: Sequence[Any] = cells.values if isinstance(cells, Column) else cells
             if isinstance(name, Load):
                 texts = condensed(texts, name.form, are_plain=self.table.is_delimited)
-            codes = _coded(texts, index)
+            if isinstance(cells, Column) and isinstance(name, Load) and name.form is Form.TIME:
+                codes = ~np.arange(len(texts), dtype=np.int32) - len(self._unindexed[name])
+                self._unindexed[name] += texts
+            else:
+                codes = _coded(texts, index)
             self._codes[name].append(codes[cells.codes] if isinstance(cells, Column) else codes)
         self.table.size += size
         limits.check(self.table.name, rows=self.table.size)
@@ -310,6 +316,11 @@ class Growing:
             name: Column(list(index), np.concatenate([none, *self._codes.pop(name)]))
             for name, index in self._indexes.items()
         }
+        for name, more in self._unindexed.items():
+            values, codes = loaded[name]
+            loaded[name] = Column(
+                [*values, *more], np.where(codes < 0, len(values) + ~codes, codes)
+            )
         own = {name: column for name, column in loaded.items() if isinstance(name, str)}
         self.table.columns = dict.fromkeys(self.table.header.wanted, blank) | own
         cells = {load: loaded.get(load, blank) for load in self.context.loads}

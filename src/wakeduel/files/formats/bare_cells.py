@@ -55,6 +55,9 @@ def _column(data: bytes, starts: Ints, ends: Ints) -> Column:
         for word in words:
             model = np.where(word[model] == word, model, rows)
     own = model == rows
-    cells = map(data.__getitem__, map(slice, starts[own].tolist(), ends[own].tolist()))
-    values = b"\n".join(cells).decode(errors="surrogatepass").split("\n")
+    breaks = np.cumsum(spans := sizes[own] + 1)
+    at = np.repeat(ends[own] + 1 - breaks, spans) + np.arange(breaks[-1])
+    cells = np.frombuffer(data, np.uint8).take(at)
+    cells[breaks - 1] = ord("\n")
+    values = cells[:-1].tobytes().decode(errors="surrogatepass").split("\n")
     return Column(values, (np.cumsum(own, dtype=np.int32) - 1)[model])

@@ -24,9 +24,11 @@ _CLOCKS = (
     *(" %H:%M:%S%.f%#z", " %H:%M:%S%.f", ""),
     *(" %H:%M%#z", " %H:%M", " %I:%M:%S %p", " %I:%M %p"),
 )
+# These need no tidying first, which takes longer than parsing.
+_AS_PROGRAMS_WRITE = [f"%Y-%m-%d{gap}{clock[1:]}" for gap in "T " for clock in _CLOCKS[:2]]
 _MTURK = "%B %d %H:%M:%S %z %Y"
 _ZONES = {" UTC": " +0000", " GMT": " +0000", " PST": " -0800", " PDT": " -0700"}
-_TWO_WAYS = re.compile(r"^\s*\d\d?[/-]\d\d?[/-]", re.MULTILINE)
+_TWO_WAYS = re.compile(r"\n\d\d?[/-]\d\d?[/-]")
 _SAMPLE = 50
 # Unix times lie between these seconds, so that no duration or 202401311430 passes for one.
 _EARLIEST, _LATEST = 3e8, 4.2e9
@@ -56,7 +58,7 @@ def read_times(cells: Cells) -> Times:
     texts = list(map(str.strip, values))
     filled = ~np.fromiter(map(NOTHING.__contains__, texts), np.bool_, len(texts))
     moments = _parsed(texts, filled, _DAY_FIRST)
-    if _TWO_WAYS.search("\n".join(texts)):
+    if _TWO_WAYS.search("\n".join(["", *texts])):
         other = _parsed(texts, filled, _MONTH_FIRST)
         lead = np.count_nonzero(moments != NO_TIME) - np.count_nonzero(other != NO_TIME)
         if not lead and (differ := moments != other).any():
@@ -107,12 +109,7 @@ def _parse_by_formats(
         found = parsed.to_physical().fill_null(NO_TIME).to_numpy()
         return np.where(_in_range(found), found, NO_TIME)  # %Y takes 24 for a year too
 
-    with suppress(UnicodeError):
-        column = pl.Series(texts, dtype=pl.String).str.replace_many(_ZONES | {", ": " "})
-        column = column.str.replace(r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]* ", "")
-        column = column.str.replace(r"(\d)T", "$1 ")
-        forms = [*(date + clock for date in dates for clock in _CLOCKS), _MTURK]
-        waiting = np.flatnonzero(filled & column.str.contains(r"\d[-/. ]").to_numpy())
+    def parse_the_rest(column: pl.Series, waiting: Ints, forms: list[str]) -> None:
         while len(waiting):
             sample = column.gather(waiting[:: len(waiting) // _SAMPLE + 1])
             form = next((x for x in forms if (parse(sample, x) != NO_TIME).any()), None)
@@ -121,3 +118,14 @@ def _parse_by_formats(
             moments[waiting] = parse(column.gather(waiting), form)
             waiting = waiting[moments[waiting] == NO_TIME]
             forms.remove(form)
+
+    with suppress(UnicodeError):
+        column = pl.Series(texts, dtype=pl.String)
+        parse_the_rest(column, np.flatnonzero(filled), list(_AS_PROGRAMS_WRITE))
+        if (left := filled & (moments == NO_TIME)).any():
+            column = column.str.replace_many(_ZONES | {", ": " "})
+            column = column.str.replace(r"^(Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]* ", "")
+            column = column.str.replace(r"(\d)T", "$1 ")
+            forms = [*(date + clock for date in dates for clock in _CLOCKS), _MTURK]
+            left &= column.str.contains(r"\d[-/. ]").to_numpy()
+            parse_the_rest(column, np.flatnonzero(left), forms)
