@@ -20,6 +20,7 @@ def pairs(arena, count, names=NAMES):
     return [(duel.left, duel.right) for duel in (arena.ask(names) for _ in range(count))]
 
 
+@pytest.mark.long
 def test_every_policy_works_and_a_change_keeps_the_votes(arena, store):
     votes = 0
     for policy in POLICY_NAMES:
@@ -99,6 +100,7 @@ def test_regret_through_a_reopened_arena_agrees_with_the_simulator(tmp_path):
     assert abs(mean - expected.regret) < margin < expected.regret / 2
 
 
+@pytest.mark.long
 def test_both_databases_make_the_same_choices(tmp_path, postgres, monkeypatch):
     monkeypatch.setattr("benchmarks.arena_regret.VOTES_PER_OPENING", 60)
     stores = tmp_path / "a.db", postgres.new_schema()

@@ -18,6 +18,7 @@ def chosen(goal, *arguments, **settings):
     return choices(parse_policy("pooled-ts").for_goal(goal), *arguments, **settings)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(("goal", "winner"), [("copeland", 0), ("borda", 1)])
 def test_the_goal_decides_who_is_shown(goal, winner):
     narrow = [(0, other, 5_500, 4_500, 0) for other in (1, 2, 3)]

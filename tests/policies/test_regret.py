@@ -6,6 +6,8 @@ import pytest
 import wakeduel as wd
 from wakeduel.lab.scenarios.preferences import instance
 
+pytestmark = pytest.mark.long
+
 SCENARIOS = [
     ("easy", "independent:0.5"),
     ("medium", "independent:0.5"),
@@ -35,7 +37,6 @@ def test_the_papers_algorithms_match_independent_implementations(policy, figures
     assert measured == pytest.approx(figures, rel=tolerance)
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(
     ("policy", "figure"),
     [on_one_worker("rucb", 491), on_one_worker("rmed", 221), on_one_worker("dts", 127)],
@@ -70,7 +71,6 @@ def test_the_default_escapes_the_trap(cases):
     assert wd.simulate(preferences=trap, rounds=100_000, runs=30).regret <= 420
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("availability", ["adaptive", "pairs"])
 @pytest.mark.parametrize("policy", [on_one_worker(name) for name in LEARNING])
 def test_regret_per_round_falls_against_an_adversary(policy, availability):

@@ -5,11 +5,14 @@ import math
 from collections import Counter
 from functools import cache
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.policies import twins
 from tests.policies.probe import choices, counts_of, shares
+
+pytestmark = pytest.mark.long
 
 DRAWS = 4_000
 TALLY = st.sampled_from([0, 1, 1, 2, 3, 10, 30, 300, 5_000])

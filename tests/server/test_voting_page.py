@@ -190,10 +190,9 @@ def test_a_slow_vote_shows_that_it_is_being_sent(serve, visit, width):
     assert [vote[2] for vote in votes_of(service)] == ["tie"]
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("arrived", [False, True], ids=["request lost", "answer lost"])
-@pytest.mark.parametrize(
-    "reload", [pytest.param(False, marks=pytest.mark.long), True], ids=["waiting", "reloading"]
-)
+@pytest.mark.parametrize("reload", [False, True], ids=["waiting", "reloading"])
 def test_a_dropped_connection_neither_loses_a_vote_nor_doubles_it(serve, visit, arrived, reload):
     def drop(route):
         if restored:

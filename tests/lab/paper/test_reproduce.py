@@ -15,6 +15,8 @@ from wakeduel.reports.figure import policy_style
 from wakeduel.reports.lab import paper_files, paper_plots
 from wakeduel.reports.lab.paper_files import figure_rows
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def done():
@@ -95,7 +97,6 @@ def test_a_figure_has_labels_bands_and_one_colour_per_policy(done, key):
         assert all(colours[name_of(p)] == to_hex(policy_style(p)[0]) for p in policies)
 
 
-@pytest.mark.long
 def test_the_folder_holds_every_figure_its_numbers_and_a_self_contained_report(done, tmp_path):
     judged = claims(done)
     paper_files.write(done, judged, tmp_path)
