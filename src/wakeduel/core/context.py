@@ -57,7 +57,7 @@ class Context:
 
 
 class Wanted(NamedTuple):
-    """The context that a reader must supply. Voters, prompts and times it gives where it can."""
+    """The context that a reader must supply. Voters, prompts, segments and times come unasked."""
 
     time: bool = False
     #: For each of these, a label or a feature of that name will do.

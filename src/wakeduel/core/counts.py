@@ -1,7 +1,7 @@
 """The counts of who beat whom, from which everything else is rebuilt."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -30,7 +30,8 @@ def check_item_count(count: int) -> None:
 class Counts:
     """One entry for each pair with votes, sorted, with `first < second` as indices of `items`.
 
-    `wins` and `losses` are those of `first`. An item may have no votes.
+    `wins` and `losses` are those of `first`. An item may have no votes. A vote on more than two
+    items is a win for each over each that it put behind.
     """
 
     items: tuple[str, ...]
@@ -39,6 +40,8 @@ class Counts:
     wins: Tallies
     losses: Tallies
     ties: Tallies
+    #: By how many the wins of such votes outnumber the votes.
+    surplus: int = field(default=0, kw_only=True)
 
     @classmethod
     def empty(cls, items: Sequence[str] = ()) -> Self:
@@ -85,7 +88,7 @@ class Counts:
 
     @property
     def votes(self) -> int:
-        return int(self.pair_votes.sum().round())
+        return int(self.pair_votes.sum().round()) - self.surplus
 
     def points(self) -> Floats:
         """The square table of wins of row over column, with a tie as half a win for each."""

@@ -10,12 +10,12 @@ from wakeduel.core.context import LENGTH, NO_TIME, Context, Label, as_datetime
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
 from wakeduel.core.names import listed, look, named
+from wakeduel.core.segments import MAX_SEGMENTS
 from wakeduel.core.views import SIDE, HalfLife, View
 from wakeduel.core.votes import VoteLog
 
 #: The segment of the votes that lack the label.
 NO_VALUE = "(none)"
-_MOST_SEGMENTS = 500
 _TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 
 
@@ -176,9 +176,9 @@ def segments(log: VoteLog, name: str) -> Iterator[tuple[str, Ints]]:
     """Each value of the label with the positions of its votes, the commonest first."""
     values, codes = label(log.context, name)
     sizes = np.bincount(codes + 1, log.times)
-    if (count := np.count_nonzero(sizes)) > _MOST_SEGMENTS:
+    if (count := np.count_nonzero(sizes)) > MAX_SEGMENTS:
         raise WakeduelError(
-            f"--by {named(name)} would make {count:,} segments, and the limit is {_MOST_SEGMENTS}. "
+            f"--by {named(name)} would make {count:,} segments, and the limit is {MAX_SEGMENTS}. "
             "Choose a coarser label, or narrow it with --where."
         )
     names = (NO_VALUE, *values)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self, TypedDict
 
 from wakeduel.core.context import Wanted, microseconds
 from wakeduel.core.errors import WakeduelError, quoted, suggestion
+from wakeduel.core.segments import check_segment
 
 #: The control that every vote has.
 SIDE = "side"
@@ -31,6 +32,7 @@ class ViewKeywords(TypedDict, total=False):
     since: str | date | None
     until: str | date | None
     half_life: str | float | None
+    segment: str | int | None
 
 
 VIEW_KEYWORDS = tuple(ViewKeywords.__annotations__)
@@ -55,6 +57,8 @@ class View:
     since: int | None = None
     until: int | None = None
     half_life: HalfLife | None = None
+    #: The answer is for this one. Other votes count as far as the segments agree.
+    segment: str | None = None
 
     @classmethod
     def from_keywords(cls, **given: Any) -> Self:
@@ -73,6 +77,7 @@ class View:
             "since": lambda moment: microseconds("--since", moment),
             "until": _last_moment,
             "half_life": read_half_life,
+            "segment": check_segment,
         }
         fields: dict[str, Any] = {x: read[x](given[x]) for x in given if given[x] is not None}
         if fields.get("since", -math.inf) > fields.get("until", math.inf):

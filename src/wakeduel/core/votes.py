@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from wakeduel.core.context import Chosen, Context
 from wakeduel.core.counts import Counts, Floats, Ints, Tallies
 from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.rankings import Rankings
 
 Outcome = Literal["left", "right", "tie", "skip"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
@@ -30,7 +31,10 @@ def check_outcome(value: object) -> Outcome:
 
 @dataclass(frozen=True, eq=False)
 class VoteLog:
-    """Votes in the order of their source. `left` and `right` index `items`, and differ."""
+    """Votes in the order of their source. `left` and `right` index `items`, and differ.
+
+    Of a vote on more than two items, they and `outcome` hold the first two, and `rankings` all.
+    """
 
     items: tuple[str, ...]
     left: NDArray[np.int32]
@@ -45,6 +49,7 @@ class VoteLog:
     #: Whether case and spacing tell its items apart.
     exact_names: bool = False
     context: Context = field(default_factory=Context)
+    rankings: Rankings | None = None
 
     @cached_property
     def scores(self) -> Floats:
@@ -59,6 +64,8 @@ class VoteLog:
         left, right = self.left[chosen], self.right[chosen]
         used = np.zeros(len(self.items), np.bool_)
         used[left] = used[right] = True
+        if rankings := self.rankings and self.rankings.take(chosen):
+            used[rankings.items] = True
         places = (used.cumsum() - 1).astype(np.int32)
         return VoteLog(
             tuple(compress(self.items, used)),
@@ -67,19 +74,47 @@ class VoteLog:
             self.outcome[chosen],
             None if self.times is None else self.times[chosen],
             context=self.context.take(chosen),
+            rankings=rankings and replace(rankings, items=places[rankings.items]),
         )
 
     def in_name_order(self) -> "VoteLog":
         order = sorted(range(len(self.items)), key=self.items.__getitem__)
         places, items = np.argsort(order).astype(np.int32), tuple(sorted(self.items))
-        if items == self.items:
-            return self
-        return replace(
-            self, items=items, left=places.take(self.left), right=places.take(self.right)
+        return self if items == self.items else self.renumbered(items, places)
+
+    def renumbered(self, items: tuple[str, ...], places: NDArray[np.int32]) -> "VoteLog":
+        """On other `items`, given the place there of each of its own."""
+        left, right, ranked = places.take(self.left), places.take(self.right), self.rankings
+        ranked = ranked and replace(ranked, items=places.take(ranked.items))
+        return replace(self, items=items, left=left, right=right, rankings=ranked)
+
+    @cached_property
+    def pieces(self) -> "Pieces":
+        """As pairs: its own, and then each win within its rankings, on the sides shown."""
+        if (ranked := self.rankings) is None:
+            return Pieces(replace(self), np.arange(len(self.left)), len(self.left))
+        pairs, (winners, losers) = np.flatnonzero(ranked.sizes == 0), ranked.beaten
+        sides = np.minimum(winners, losers), np.maximum(winners, losers)
+        rows = np.append(pairs, ranked.rows[winners])
+        context = self.context.take(rows)
+        for name, numbers in context.features.items():
+            if numbers.ndim > 1:
+                own = ranked.features.get(name, np.full(len(ranked.items), np.nan))
+                numbers[len(pairs) :] = own[np.transpose(sides)]
+        log = VoteLog(
+            self.items,
+            np.append(self.left[pairs], ranked.items[sides[0]]),
+            np.append(self.right[pairs], ranked.items[sides[1]]),
+            np.append(self.outcome[pairs], np.where(winners < losers, LEFT, RIGHT)).astype(np.int8),
+            None if self.times is None else self.times[rows],
+            context=context,
         )
+        return Pieces(log, rows, len(pairs))
 
     def tallied(self, weights: Tallies | None = None) -> "VoteLog":
         """Like votes as one row, where that is quick. `weights` are what the rows count for."""
+        if self.rankings:
+            return self.pieces.log.tallied(None if weights is None else weights[self.pieces.rows])
         size, times = len(self.items), self.times if weights is None else weights
         # Counting into a table is linear in the votes, but only pays while the table is small.
         if 3 * size * size > 4 * len(self.left):
@@ -94,4 +129,17 @@ class VoteLog:
         rows = self.tallied(weights)
         times = np.ones(len(rows.left), np.int64) if rows.times is None else rows.times
         wins, losses, ties = (times * (rows.outcome == code) for code in (LEFT, RIGHT, TIE))
-        return Counts.from_pairs(self.items, rows.left, rows.right, wins, losses, ties)
+        counts = Counts.from_pairs(self.items, rows.left, rows.right, wins, losses, ties)
+        if self.rankings and weights is None:
+            return replace(counts, surplus=counts.votes - self.count())
+        return counts
+
+
+class Pieces(NamedTuple):
+    """A vote's pieces are not independent: `models.plackett_luce` says what each is worth."""
+
+    log: VoteLog
+    #: The vote that each comes from.
+    rows: Ints
+    #: How many were pairs to begin with.
+    pairs: int

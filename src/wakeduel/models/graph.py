@@ -1,6 +1,7 @@
 """Counts as a graph: items are its nodes, and pairs with votes its edges."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -16,9 +17,9 @@ def in_name_order(counts: Counts, joining: Iterable[str] = ()) -> Counts:
         return counts
     place = {name: index for index, name in enumerate(items)}
     moved = np.array([place[name] for name in counts.items], np.int64)
-    return Counts.from_pairs(
-        items, moved[counts.first], moved[counts.second], counts.wins, counts.losses, counts.ties
-    )
+    sides = moved[counts.first], moved[counts.second]
+    ordered = Counts.from_pairs(items, *sides, counts.wins, counts.losses, counts.ties)
+    return replace(ordered, surplus=counts.surplus)
 
 
 def item_totals(counts: Counts, of_first: Floats | Ints, of_second: Floats | Ints) -> Floats:
