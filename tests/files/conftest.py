@@ -19,15 +19,16 @@ class Reader:
         return read_votes(source, Reading(**choices), extras=extras, wanted=wanted)
 
     def __call__(self, source, **choices):
-        """The votes, as in 'a>b b=c 3×a<c'."""
+        """The votes, as in 'a>b b=c 3×a<c'; one on more than two items as in '[b>a=c]'."""
         log = self.log(source, **choices)
         times = [""] * len(log.left) if log.times is None else [f"{x}×" for x in log.times]
-        return " ".join(
-            f"{count}{log.items[left]}{'><='[outcome]}{log.items[right]}"
-            for count, left, right, outcome in zip(
-                times, log.left, log.right, log.outcome, strict=True
-            )
-        )
+
+        def vote(row):
+            if ranking := log.rankings and log.rankings.at(row, log.items):
+                return f"[{'>'.join('='.join(sorted(tied)) for tied in ranking.order())}]"
+            return f"{log.items[log.left[row]]}{'><='[log.outcome[row]]}{log.items[log.right[row]]}"
+
+        return " ".join(count + vote(row) for row, count in enumerate(times))
 
     def notes(self, source, **choices):
         return "\n".join(self.log(source, **choices).notes)

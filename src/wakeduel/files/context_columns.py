@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from wakeduel.core.context import LENGTH, PROMPT, VOTER
+from wakeduel.core.segments import SEGMENT
 from wakeduel.files.header import Header
-from wakeduel.files.output import EXPORT_COLUMNS
+from wakeduel.files.output import EXPORT_COLUMNS, RANKING_COLUMNS
 from wakeduel.files.vocabulary import Pair, key
 
 TIME = "time"
@@ -87,17 +88,18 @@ class ContextColumns:
         names = [*header.names, *self.wholes]
         self.is_new_export = header.is_export and set(EXPORTED_CONTEXT) <= set(names)
         own = (*EXPORT_COLUMNS, *EXPORTED_CONTEXT * self.is_new_export) * header.is_export
+        own += RANKING_COLUMNS * header.exports_rankings
         #: The columns whose names are all that there is to go by.
         self.header = Header([x for x in names if x.partition(".")[0] not in own], header.request)
         self._places = {name: index for index, name in enumerate(names)}
 
     def candidates(self, part: str) -> list[str]:
-        """The columns that may hold the voter, the prompt or the time, the likeliest first."""
+        """The columns that may hold the voter, prompt, segment or time, the likeliest first."""
         header, reading = self.header, self.source.reading
-        if (given := getattr(reading, part)) is not None:
+        if (given := getattr(reading, part, None)) is not None:
             found = None if reading.declines(part) else self.source.find(given)
             return [] if found is None else [found]
-        if self.source.is_export:
+        if self.source.is_export and part != SEGMENT:
             return []
 
         def matching(patterns: list[re.Pattern[str]]) -> list[str]:
@@ -106,6 +108,8 @@ class ContextColumns:
 
         if part == TIME:
             return matching(_TIMES)
+        if part == SEGMENT:
+            return matching(_usual(SEGMENT))
         if part == VOTER:
             return matching(_VOTERS + _usual("responseid") * header.is_survey)
         ids = matching(_PROMPT_IDS + _usual("uid") * bool(self.source.games))
@@ -154,6 +158,7 @@ class ContextColumns:
             Form.LABEL: [
                 *self.candidates(VOTER),
                 *self.candidates(PROMPT),
+                *self.candidates(SEGMENT),
                 *map(find, wanted.labels),
             ],
             Form.VALUE: values + [x for x in self.others if x not in loaded] * wanted.everything,
@@ -174,4 +179,4 @@ class ContextColumns:
         if not self.is_new_export:
             return ["metadata", "duel_metadata", "voted_at"]
         further = wanted.everything or bool({*wanted.labels, *wanted.features} - {VOTER, PROMPT})
-        return [VOTER, PROMPT, TIME, *["labels", "features"] * further]
+        return [VOTER, PROMPT, TIME, "labels", *["features"] * further]

@@ -9,7 +9,7 @@ from functools import cached_property
 from wakeduel.core.context import Wanted
 from wakeduel.core.errors import WakeduelError, quoted, suggestion
 from wakeduel.files import vocabulary as terms
-from wakeduel.files.output import EXPORT_COLUMNS
+from wakeduel.files.output import EXPORT_COLUMNS, RANKING_COLUMNS
 from wakeduel.files.reading import CONTEXT_CHOICES, Reading, UnclearError, flag
 from wakeduel.files.vocabulary import NAMES, UNKNOWN, Pair, Sides, key, mirrors
 
@@ -54,6 +54,7 @@ class Header:
     def __init__(self, names: Sequence[str], request: Request) -> None:
         self.names, self.request, self.reading = list(names), request, request.reading
         self.is_export = set(EXPORT_COLUMNS) <= set(self.names)
+        self.exports_rankings = self.is_export and set(RANKING_COLUMNS) <= set(self.names)
         self._by_key: dict[str, list[str]] = {}
         for name in names:
             self._by_key.setdefault(_column_key(name), []).append(name)
@@ -221,7 +222,7 @@ class Header:
         pairs = [*self.item_pairs, *self.tallies, *(x for x in self.pairs if x.is_score)]
         pairs += [x for pair in self.item_pairs for x in self.settings(pair)]
         asked = [x for choice, x in self.reading.columns().items() if choice not in CONTEXT_CHOICES]
-        asked += self.request.extras
+        asked += [*self.request.extras, *RANKING_COLUMNS * self.is_export]
         asked += [*self.games, "model", "baseline"] if self.games else []
         chosen = {name for pair in pairs for name in pair.columns}
         chosen.update(*map(self.parts, asked), *map(self.thirds, self.item_pairs))

@@ -55,6 +55,8 @@ EXPORT_COLUMNS = (
     *("vote_id", "left", "right", "outcome", "count", "voted_at", "metadata"),
     *("asked_at", "duel_metadata", "retracted_at", "retraction_reason"),
 )
+#: Those that it adds if it holds votes on more than two items.
+RANKING_COLUMNS = ("items", "places")
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 

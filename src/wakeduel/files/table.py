@@ -91,7 +91,9 @@ def _decimal_text(value: Decimal) -> str:
     return text if value else "0"
 
 
-def _plain(value: object) -> float | str:
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
     return float(value) if isinstance(value, Decimal) else str(value)
 
 

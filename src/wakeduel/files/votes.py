@@ -21,6 +21,7 @@ from wakeduel.files.header import NO_MORE, Request
 from wakeduel.files.layouts import counts, exclusions, reshaping
 from wakeduel.files.layouts import items as naming
 from wakeduel.files.layouts.context import read_context
+from wakeduel.files.layouts.exported import with_rankings
 from wakeduel.files.layouts.items import Items
 from wakeduel.files.layouts.offered_flags import with_flags
 from wakeduel.files.layouts.outcomes import BLANK, SKIP, Layout
@@ -42,7 +43,7 @@ def read_votes(
     """The votes of a path, of "-" for standard input, of a frame or of tuples, in their order.
 
     `extras` names further columns to keep as text. Those that the source lacks are left out.
-    `wanted` is the context that the log must have, besides any voters and prompts.
+    `wanted` is the context that the log must have, besides any voters, prompts and segments.
     """
     table = None
     try:
@@ -79,7 +80,8 @@ def _votes(table: Table) -> VoteLog:
         times = counts.read_times(rows, count_name) if count_name else None
         how += f", the number of votes in {quoted(count_name)}" if count_name else ""
         if id_name := exclusions.id_column(rows):
-            exclusions.leave_out_repeats(rows, id_name, items, layout.outcomes, times)
+            same = exclusions.pair_votes(rows, items, layout.outcomes)
+            exclusions.leave_out_repeats(rows, id_name, same, times)
         exclusions.note_mirrors(rows, items, layout.outcomes)
         origin, outcome = None, among(layout.outcomes, rows.live)
         times = None if times is None or (times[rows.live] == 1).all() else times[rows.live]
@@ -91,19 +93,23 @@ def _votes(table: Table) -> VoteLog:
     limits.check(table.name, votes=votes)
     if table.size and not votes and not table.header.is_export:
         raise WakeduelError(f"{table.name} has rows, but no votes. {' '.join(rows.notes)}")
-    summary = f"Read {counted(votes, 'vote')} on {counted(len(names), 'item')}: {how}."
     context = read_context(rows, items.pair, [*layout.columns, count_name, id_name])
-    return VoteLog(
+    log = VoteLog(
         tuple(names),
         left[kept],
         right[kept],
         outcome.astype(np.int8),
         times,
-        (summary, *table.notes, *rows.notes),
+        (*table.notes, *rows.notes),
         _extras(rows, id_name, kept),
         naming.is_exact(rows),
         (context if rows.live.all() else context.take(rows.live)).take(kept),
     )
+    if table.header.exports_rankings and origin is None:
+        log = with_rankings(rows, log)
+        how += ", rankings in 'items' and 'places'" if log.rankings else ""
+    summary = f"Read {counted(votes, 'vote')} on {counted(len(log.items), 'item')}: {how}."
+    return replace(log, notes=(summary, *log.notes))
 
 
 def _find_layout(table: Table) -> tuple[Rows, Items, Layout]:

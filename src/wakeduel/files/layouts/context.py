@@ -10,6 +10,7 @@ from wakeduel.core.context import LENGTH, NO_TIME, PROMPT, VOTER, Context, Label
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import WakeduelError, quoted, suggestion
 from wakeduel.core.names import named
+from wakeduel.core.segments import MAX_SEGMENTS, SEGMENT
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.context_columns import TIME, Form, Load
 from wakeduel.files.layouts.context_values import NOTHING, as_label, as_numbers, live_cells
@@ -57,7 +58,7 @@ class _Reader:
     def read(self) -> Context:
         if self.source.is_export:
             self._read_export()
-        for part in (VOTER, PROMPT):
+        for part in (VOTER, PROMPT, SEGMENT):
             self._read_part(part)
         self._read_time()
         for name in self.wanted.features:
@@ -68,10 +69,29 @@ class _Reader:
                 self._read_label(name)
         if self.wanted.everything:
             self._read_the_rest()
+        if len(self.labels.get(SEGMENT, [()])[0]) > MAX_SEGMENTS:
+            self._rename_segment()
         if self.found:
             self.rows.notes.append(f"Found {', '.join(self.found)}.")
         self.rows.notes += self.notes
         return Context(self.time, self.labels, self.features, self.aliases)
+
+    def _rename_segment(self) -> None:
+        """In studies of translation, for one, that column numbers the sentences."""
+        label = self.labels.pop(SEGMENT)
+        self.aliases[SEGMENT] = name = self._free(f"{SEGMENT}_id")
+        self.aliases = {x: name if own == SEGMENT else own for x, own in self.aliases.items()}
+        self.labels[name] = label
+        self.found = [x for x in self.found if not x.startswith(f"the {SEGMENT}")]
+        self.notes.append(
+            f"{quoted(SEGMENT)} has {len(label.values):,} values, and there can be only "
+            f"{MAX_SEGMENTS} segments, so it is kept as the label {quoted(name)}."
+        )
+
+    def _free(self, name: str) -> str:
+        while name in (VOTER, PROMPT, SEGMENT, *self.labels, *self.features):
+            name += " (2)"
+        return name
 
     def _cells(self, name: str, form: Form) -> Cells:
         if (cells := self.beside.cells.get(Load(name, form))) is None:
@@ -92,7 +112,7 @@ class _Reader:
 
     def _candidates(self, part: str) -> list[str]:
         names = self.columns.candidates(part)
-        if names and getattr(self.source.reading, part) is not None:
+        if names and getattr(self.source.reading, part, None) is not None:
             self._require_unused(names[0])
         return [name for name in names if name not in self.used]
 
@@ -135,7 +155,7 @@ class _Reader:
         replaced = [part for part in (VOTER, PROMPT) if getattr(reading, part) is not None]
         self.labels = {x: label for x, label in context.labels.items() if x not in replaced}
         self.features = dict(context.features)
-        self.found += [f"the {part}s" for part in (VOTER, PROMPT) if part in self.labels]
+        self.found += [f"the {part}s" for part in (VOTER, PROMPT, SEGMENT) if part in self.labels]
         for name in columns.keys() & {TIME, "voted_at"} if reading.time is None else ():
             times = read_times(columns[name])
             if self.wanted.time or self.wanted.everything:
@@ -146,7 +166,8 @@ class _Reader:
     def _read_part(self, part: str) -> None:
         for name in self._candidates(part):
             column = as_column(self._cells(name, Form.LABEL))
-            if (label := as_label(column, blanks=NOTHING)).values:
+            blanks = frozenset([""]) if part == SEGMENT else NOTHING  # NA may be North America
+            if (label := as_label(column, blanks=blanks)).values:
                 self.labels[part] = label
                 self.aliases |= {name: part} if name != part else {}
                 self._note(f"the {part}", name)
@@ -322,10 +343,7 @@ class _Reader:
     def _keep(self, kind: dict[str, Any], name: str, values: Label | Floats, *columns: str) -> bool:
         if len(self.labels) + len(self.features) >= MOST_KEPT or len(name) > LONGEST_LABEL // 2:
             return False
-        name = storable(" ".join(name.split()))
-        while name in (VOTER, PROMPT, *self.labels, *self.features):
-            name += " (2)"
-        kind[name] = values
+        kind[self._free(storable(" ".join(name.split())))] = values
         self.taken.update(columns)
         return True
 

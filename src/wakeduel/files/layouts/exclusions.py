@@ -1,8 +1,11 @@
 """The rows to leave out: those that are no votes, and those that repeat one."""
 
 import re
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wakeduel.core.counts import Ints
 from wakeduel.core.errors import quoted
@@ -11,6 +14,7 @@ from wakeduel.files import vocabulary as terms
 from wakeduel.files.layouts.items import Items, literal
 from wakeduel.files.layouts.outcomes import Outcomes
 from wakeduel.files.layouts.rows import Rows
+from wakeduel.files.output import RANKING_COLUMNS
 from wakeduel.files.table import Rounded
 
 _IMPORT_ID = re.compile(r"""\{["']ImportId["']""")
@@ -127,8 +131,17 @@ def vote_id(rows: Rows, text: str) -> str | None:
     return None if missing else name or None
 
 
+def pair_votes(rows: Rows, items: Items, outcomes: Outcomes) -> Iterator[NDArray[Any]]:
+    """Numbers that are all equal in two rows if those hold the same vote."""
+    yield np.minimum(items.left, items.right)
+    yield np.maximum(items.left, items.right)
+    yield np.where((items.left > items.right) & (outcomes < TIE), 1 - outcomes, outcomes)
+    if rows.header.exports_rankings:
+        yield from rows.coded(RANKING_COLUMNS, str)
+
+
 def leave_out_repeats(
-    rows: Rows, name: str, items: Items, outcomes: Outcomes, times: Ints | None
+    rows: Rows, name: str, votes: Iterable[NDArray[Any]], times: Ints | None
 ) -> None:
     index: dict[str | None, int] = {None: 0}
     ids = rows[name].each(lambda x: index.setdefault(vote_id(rows, x), len(index)), np.int32)
@@ -143,13 +156,7 @@ def leave_out_repeats(
     problem = "is a rounded number, so the rows that share it may be different votes."
     fix = "Save the ids as text from their origin."
     rows.refuse_value(repeats & rounded, name, f"{problem} {fix}", _NO_ID)
-    turned = items.left > items.right
-    vote = (
-        np.minimum(items.left, items.right),
-        np.maximum(items.left, items.right),
-        np.where(turned & (outcomes < TIE), 1 - outcomes, outcomes),
-        *([] if times is None else [times]),
-    )
+    vote = (*votes, *([] if times is None else [times]))
     rows.refuse(
         np.any([part != part[original] for part in vote], axis=0),
         lambda row: (
