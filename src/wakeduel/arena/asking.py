@@ -142,7 +142,7 @@ class Asker:
         if self._level_with is not ledger.before:
             self._catch_up(chooser, ledger)
         chooser.join(names)
-        if not (chooser.is_ready or must):
+        if not (chooser.is_ready() or must):
             raise _UnpreparedError(text, stored, names)
         from wakeduel.core.streams import new_stream  # only now, since it loads Numba
 

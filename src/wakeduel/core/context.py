@@ -32,6 +32,10 @@ class Label(NamedTuple):
         codes = [places.setdefault(text, len(places)) if text else -1 for text in texts]
         return cls(tuple(places), np.array(codes, np.int32))
 
+    def code(self, value: str) -> int:
+        """One that no vote has, if the value is unknown."""
+        return self.values.index(value) if value in self.values else len(self.values)
+
 
 @dataclass(frozen=True, eq=False)
 class Context:

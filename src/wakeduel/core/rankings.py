@@ -61,20 +61,20 @@ def check_size(size: object) -> int:
     return whole_number("size", size, 2, MAX_SIZE)
 
 
-def check_shown(shown: object) -> tuple[str, ...]:
+def check_shown(shown: object, least: int = 2) -> tuple[str, ...]:
     if isinstance(shown, str | bytes) or not isinstance(shown, Iterable):
         raise WakeduelError(
             f"Give the items shown as a list, such as ['a', 'b', 'c'], not {quoted(shown)}."
         )
     items = _different(tuple(map(check_name, shown)), "among the items shown")
-    if not 2 <= len(items) <= MAX_ENTRANTS:
+    if not least <= len(items) <= MAX_ENTRANTS:
         raise WakeduelError(f"A vote is on 2 to {MAX_ENTRANTS:,} items, not {len(items):,}.")
     return items
 
 
-def check_ranking(shown: object, ranking: object, worst: object = None) -> Ranking:
+def check_ranking(shown: object, ranking: object, worst: object = None, least: int = 2) -> Ranking:
     """The first places and the `worst` item. The others stand between those, in no order."""
-    items = check_shown(shown)
+    items = check_shown(shown, least)
     if isinstance(ranking, str | bytes | Mapping | set | frozenset) or not isinstance(
         ranking, Iterable
     ):

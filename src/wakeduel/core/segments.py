@@ -10,6 +10,8 @@ from wakeduel.core.names import MAX_NAME_LENGTH, check_name
 SEGMENT = "segment"
 MAX_SEGMENTS = 500
 
+Segment = str | int | None
+
 
 def check_segment(segment: object) -> str | None:
     """A whole number names the same segment as its digits."""

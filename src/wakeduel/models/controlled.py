@@ -2,17 +2,22 @@
 
     logit P(left wins) = strength[left] − strength[right] + Σ effect[c] · advantage[c]
 
-The terms are the strengths, then the effects. Each has the plain fit's prior.
+The terms are the strengths, then the effects. Each has the plain fit's prior. Votes on more than
+two items follow Plackett-Luce, in which the same sum is an entrant's utility.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
+from scipy.sparse import csr_array, hstack
 from scipy.special import expit
 
+from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import Counts, Floats, Ints
+from wakeduel.core.rankings import Rankings
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.bradley_terry import (
     PRIOR_VARIANCE,
@@ -20,10 +25,22 @@ from wakeduel.models.bradley_terry import (
     strength_covariance,
     variance_left_by_ties,
 )
+from wakeduel.models.plackett_luce import Likelihood
 
 _MOST_STEPS = 100
 # Newton's error is about the square of its last step.
 _TOLERANCE = 2e-3
+
+
+class Ranked(NamedTuple):
+    """The rankings whose pieces are a design's rows from `first` on."""
+
+    rankings: Rankings
+    first: int
+    #: How many votes each row of the rankings' log counts for.
+    weights: Floats
+    #: Each entrant's utility is this times the terms.
+    terms: csr_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +50,27 @@ class Design:
     weights: Floats
     #: A row for each control: what it gives the left item in each vote.
     advantages: Floats
+    ranked: Ranked | None = None
+
+    @classmethod
+    def of(
+        cls, log: VoteLog, weights: Floats, advantages: Floats, of_entrants: Floats | None = None
+    ) -> "Design":
+        """From any votes. `of_entrants` is what each control gives each entrant of a ranking."""
+        if (rankings := log.rankings) is None:
+            return cls(log, weights, advantages)
+        (pieces, rows, pairs), entrants = log.pieces, len(rankings.items)
+        given = np.zeros((0, entrants)) if of_entrants is None else of_entrants
+        left, right = np.sort(rankings.beaten, axis=0)
+        advantages = np.hstack([advantages[:, rows[:pairs]], given[:, left] - given[:, right]])
+        cells = np.ones(entrants), (np.arange(entrants), rankings.items)
+        terms = hstack([csr_array(cells, (entrants, len(log.items))), csr_array(given.T)], "csr")
+        return cls(pieces, weights[rows], advantages, Ranked(rankings, pairs, weights, terms))
+
+    @property
+    def pairs(self) -> slice:
+        """The rows that are whole votes."""
+        return slice(self.ranked.first if self.ranked else None)
 
     @property
     def size(self) -> int:
@@ -89,17 +127,36 @@ class Fit:
         return np.asarray(expit(self.design.logits(self.terms)))
 
     @cached_property
+    def likelihood(self) -> Likelihood:
+        ranked = self.design.ranked
+        assert ranked is not None
+        return Likelihood(ranked.rankings, ranked.terms @ self.terms)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """How many pair votes each row counts for, at these terms."""
+        if (ranked := self.design.ranked) is None:
+            return self.design.weights
+        return self.design.weights * np.append(np.ones(ranked.first), self.likelihood.weights)
+
+    @cached_property
     def surprises(self) -> Floats:
         """The left item's points beyond those expected, for all that a row counts for."""
-        return (self.design.log.scores - self.chances) * self.design.weights
+        return (self.design.log.scores - self.chances) * self.weights
 
     @cached_property
     def information(self) -> Floats:
-        return self.chances * (1 - self.chances) * self.design.weights
+        return self.chances * (1 - self.chances) * self.weights
 
     @cached_property
     def precision(self) -> Floats:
-        return self.design.precision(self.information)
+        return self._precision(self.information)
+
+    def _precision(self, information: Floats) -> Floats:
+        if (ranked := self.design.ranked) is None:
+            return self.design.precision(information)
+        of_pairs = self.design.precision(information * (np.arange(len(information)) < ranked.first))
+        return of_pairs + self.likelihood.information(ranked.terms, ranked.weights)
 
     @cached_property
     def bread(self) -> Floats:
@@ -109,27 +166,30 @@ class Fit:
     def covariance(self) -> Floats:
         """Of the terms, if votes are independent. Ties narrow it, as in the plain fit."""
         design, counts = self.design, self.design.counts
-        if not len(design.advantages):
+        if not (len(design.advantages) or design.ranked):
             return strength_covariance(counts, self.terms)
         if not counts.ties.any():
             return self.bread
         pairs, left = (counts.first, counts.second), np.ones((design.size, design.size))
         left[pairs] = left.T[pairs] = variance_left_by_ties(counts, -self.precision[pairs])
-        return (
-            self.bread @ design.precision(self.information * left.take(design.cells)) @ self.bread
-        )
+        return self.bread @ self._precision(self.information * left.take(design.cells)) @ self.bread
 
     def loss(self) -> float:
         logits, design = self.design.logits(self.terms), self.design
-        misfit = np.logaddexp(0, logits) - design.log.scores * logits
-        return float(misfit @ design.weights + self.terms @ self.terms / (2 * PRIOR_VARIANCE))
+        misfit = (np.logaddexp(0, logits) - design.log.scores * logits)[design.pairs]
+        loss = misfit @ design.weights[design.pairs] + self.terms @ self.terms / (
+            2 * PRIOR_VARIANCE
+        )
+        return float(
+            loss - (self.likelihood.log_chance(design.ranked.weights) if design.ranked else 0)
+        )
 
 
 def fit_terms(design: Design) -> Fit:
     """Newton's method, from the plain fit."""
     fit = Fit(design, np.pad(fit_strengths(design.counts), (0, len(design.advantages))))
     largest = np.abs(design.advantages).max(axis=1, initial=0)
-    for _ in range(_MOST_STEPS if len(design.advantages) else 0):
+    for _ in range(_MOST_STEPS if len(design.advantages) or design.ranked else 0):
         gradient = design.pulls(fit.surprises) - fit.terms / PRIOR_VARIANCE
         step = cho_solve(cho_factor(fit.precision), gradient)
         reach = np.ptp(step[: design.size]) + np.abs(step[design.size :]) @ largest
@@ -142,6 +202,15 @@ def fit_terms(design: Design) -> Fit:
         if reach < _TOLERANCE:
             break
     return fit
+
+
+def as_pairs(log: VoteLog, weights: Floats) -> tuple[VoteLog, Floats]:
+    """The votes' pieces, weighed so that as pair votes they have the same fit."""
+    if log.rankings is None:
+        return log, weights
+    with blas_threads_for(len(log.items)):
+        fit = fit_terms(Design.of(log, weights, np.zeros((0, len(weights)))))
+    return fit.design.log, fit.weights
 
 
 def _descends_at_end(fit: Fit, step: Floats) -> bool:

@@ -7,16 +7,17 @@ with a little noise so that duels asked together differ. It does not try to keep
 """
 
 import math
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
 from wakeduel.core.compiled import kernel, signed, summing_kernel
-from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.streams import Stream, below, uniform
-from wakeduel.models.pooled.fitting import fit, learn
+from wakeduel.models.pooled.fitting import fit, learn, learn_ranking
 from wakeduel.models.pooled.model import Model, covariance_of
-from wakeduel.policies.contract import Items, Policy
+from wakeduel.policies.contract import Groups, Items, Policy
 
 # The leaderboard orders items by strength alone, so pairs get next to no term of their own.
 _MISFIT = 1e-6
@@ -48,27 +49,60 @@ def init(counts: Counts) -> State:
 def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
-    model, field, count = state.model, state.field, min(len(available), _LARGEST_FIELD)
+    first, second = _best_pair(state, _weigh_field(state, available, stream), stream)
+    return signed(state.field[first]), signed(state.field[second])
+
+
+@kernel
+def choose_group(state: State, available: Items, shown: Items, stream: Stream) -> None:
+    """The best pair, and then whichever item gains most against those already there."""
+    count, gains = _weigh_field(state, available, stream), state.product[0]
+    first, last = _best_pair(state, count, stream)
+    for a in range(count):
+        gains[a] = _gain(state, a, first, stream) if a != first else -math.inf
+    shown[0] = state.field[first]
+    for place in range(1, len(shown)):
+        shown[place], gains[last], newest = state.field[last], -math.inf, last
+        for a in range(count):
+            gains[a] += _gain(state, a, newest, stream) if a != newest else 0.0
+        for a in range(count):
+            last = a if gains[a] > gains[last] else last
+
+
+@kernel
+def _weigh_field(state: State, available: Items, stream: Stream) -> int:
+    field, count = state.field, min(len(available), _LARGEST_FIELD)
     for a in range(len(available)):
         field[a] = available[a]
     for a in range(count):
         b = a + below(stream, len(available) - a)
         field[a], field[b] = field[b], field[a]
     _weigh_doubt(state, count)
+    return count
 
-    first, second, most = signed(field[0]), signed(field[1]), -math.inf
+
+@kernel
+def _best_pair(state: State, count: int, stream: Stream) -> tuple[int, int]:
+    first, second, most = 0, 1, -math.inf
     for a in range(count):
         for b in range(a):
-            i, j = field[a], field[b]
-            information = 0.5 / (1.0 + math.cosh(model.strength[i] - model.strength[j]))
-            gain = _along(state.removed, a, b) * information
-            gain /= 1.0 + information * _along(state.covariance, a, b)
-            # Σ is as of the last fit, so discount the items that have had votes since.
-            gain *= model.last_fit.precision[i] * model.last_fit.precision[j]
-            gain *= (1.0 + _NOISE * uniform(stream)) / (model.precision[i] * model.precision[j])
+            gain = _gain(state, a, b, stream)
             if gain > most:
-                first, second, most = signed(i), signed(j), gain
+                first, second, most = a, b, gain
     return first, second
+
+
+@kernel
+def _gain(state: State, one: int, other: int, stream: Stream) -> float:
+    a, b = max(one, other), min(one, other)
+    model, i, j = state.model, state.field[a], state.field[b]
+    information = 0.5 / (1.0 + math.cosh(model.strength[i] - model.strength[j]))
+    gain = _along(state.removed, a, b) * information
+    gain /= 1.0 + information * _along(state.covariance, a, b)
+    # Σ is as of the last fit, so discount the items that have had votes since.
+    gain *= model.last_fit.precision[i] * model.last_fit.precision[j]
+    gain *= (1.0 + _NOISE * uniform(stream)) / (model.precision[i] * model.precision[j])
+    return float(gain)
 
 
 @kernel
@@ -112,4 +146,16 @@ def update(state: State, left: int, right: int, won: float, lost: float) -> None
     learn(state.model, left, right, won, lost)
 
 
-POLICY = Policy("active-rank", init, choose, update)
+@kernel
+def update_group(state: State, shown: Items, places: Ints) -> None:
+    learn_ranking(state.model, shown, places)
+
+
+POLICY = Policy(
+    "active-rank",
+    init,
+    choose,
+    update,
+    groups=Groups(choose_group, update_group),
+    points=attrgetter("model.points"),
+)

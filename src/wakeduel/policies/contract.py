@@ -9,6 +9,8 @@ from 1, and all randomness comes from `stream`.
 `update(state, left, right, won, lost)` is a kernel that adds to the points of two different items
 against each other: (1, 0) or (0, 1) for a win, (0.5, 0.5) for a tie. Outcomes may come late, out
 of order, and for pairs that the policy never chose.
+
+A policy that can show more than two items has two more kernels, in `Groups`.
 """
 
 from collections.abc import Callable, Mapping
@@ -38,6 +40,13 @@ class Parameter(NamedTuple):
     or_zero: bool = False
 
 
+class Groups(NamedTuple):
+    #: `choose(state, available, shown, stream)` fills `shown` with different available items.
+    choose: Callable[[Any, Items, Items, Stream], None]
+    #: `update(state, shown, places)` takes their places. Lower is better, and equal is no order.
+    update: Callable[[Any, Items, Ints], None]
+
+
 @dataclass(frozen=True)
 class Policy:
     name: str
@@ -52,6 +61,10 @@ class Policy:
     #: Whether the order of the votes matters, so that counts cannot rebuild the state. `update`
     #: then hears each stored vote in turn, and takes part of a vote too: won + lost ≤ 1.
     ordered: bool = False
+    groups: Groups | None = None
+    #: For a policy that may be given other segments' votes, as fractions: the state's table of
+    #: points, row over column. Any other policy learns each segment apart.
+    points: Callable[[Any], Floats] | None = None
 
 
 def fed(state: State, update: Update, counts: Counts) -> State:

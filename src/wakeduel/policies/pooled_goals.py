@@ -13,6 +13,7 @@ It has no regret theorem.
 
 import math
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -114,4 +115,11 @@ def update(state: State, left: int, right: int, won: float, lost: float) -> None
 
 def pursuing(goal: Goal) -> Policy:
     parameters = {"scale": Parameter(0.0, 100.0)}
-    return Policy("pooled-ts", partial(init, goal), choose, update, parameters)
+    return Policy(
+        "pooled-ts",
+        partial(init, goal),
+        choose,
+        update,
+        parameters,
+        points=attrgetter("model.points"),
+    )

@@ -18,16 +18,18 @@ It has no regret theorem. For a guarantee, use `sldb-ucb` or `sldb-ed`.
 """
 
 import math
+from operator import attrgetter
 from typing import NamedTuple
 
 from wakeduel.core.compiled import kernel, rare_kernel, signed
-from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.streams import Stream, normal, uniform
 from wakeduel.models.pooled.draws import Draws, draw_twice, empty_draws
-from wakeduel.models.pooled.fitting import fit, learn
+from wakeduel.models.pooled.fitting import fit, learn, learn_ranking
 from wakeduel.models.pooled.model import Model, logit_at
-from wakeduel.policies.contract import Items, Parameter, Policy
+from wakeduel.policies.contract import Groups, Items, Parameter, Policy
 from wakeduel.policies.kernels.optimism import widened
+from wakeduel.policies.kernels.picking import fill_with_highest
 from wakeduel.policies.pooled_goals import pursuing
 
 # The benefit of the doubt is sqrt(_DOUBT · log votes) standard deviations of a pair's own term.
@@ -125,6 +127,17 @@ def update(state: State, left: int, right: int, won: float, lost: float) -> None
     learn(state.model, left, right, won, lost)
 
 
+@kernel
+def choose_group(state: State, available: Items, shown: Items, stream: Stream) -> None:
+    draw_twice(state.model, available, state.scale, state.draws, stream)
+    fill_with_highest(shown, state.draws.first, available)
+
+
+@kernel
+def update_group(state: State, shown: Items, places: Ints) -> None:
+    learn_ranking(state.model, shown, places)
+
+
 POLICY = Policy(
     "pooled-ts",
     init,
@@ -132,4 +145,6 @@ POLICY = Policy(
     update,
     parameters={"scale": Parameter(0.0, 100.0)},
     goals={"copeland": pursuing("copeland"), "borda": pursuing("borda")},
+    groups=Groups(choose_group, update_group),
+    points=attrgetter("model.points"),
 )

@@ -10,7 +10,7 @@ from wakeduel.core.errors import ConflictError, WakeduelError, quoted, suggestio
 if TYPE_CHECKING:
     from wakeduel.core.counts import Counts
     from wakeduel.core.goals import Goal
-    from wakeduel.policies.contract import Policy
+    from wakeduel.policies.contract import Groups, Policy
     from wakeduel.policies.own import OwnPolicyFactory
 
 DEFAULT_POLICY = "pooled-ts"
@@ -97,6 +97,16 @@ def stored_policy(text: str) -> PolicySpec:
             f"class: Arena(store, policy=...). Or change the policy, as to {DEFAULT_POLICY}."
         )
     return parse_policy(text)
+
+
+def check_group_policy(spec: "AnySpec") -> "Groups":
+    if isinstance(spec, PolicySpec) and spec.policy.groups:
+        return spec.policy.groups
+    pursuing = f" under the goal {spec.goal}" if isinstance(spec, PolicySpec) and spec.goal else ""
+    raise ConflictError(
+        f"The policy {spec}{pursuing} only knows pairs. For a larger size, use "
+        f"{'the default goal' if pursuing else 'pooled-ts, active-rank or uniform'}."
+    )
 
 
 def _load(name: str) -> "Policy":

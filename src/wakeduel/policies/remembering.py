@@ -1,19 +1,27 @@
-"""A policy's state from the votes themselves, where they fade or their order matters."""
+"""A policy's state from the votes themselves, where counts do not say enough."""
 
 import math
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wakeduel.core.blas_threads import blas_threads_for
-from wakeduel.core.counts import Floats
+from wakeduel.core.context import Label
+from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.segments import SEGMENT
 from wakeduel.core.selection import fading, in_time_order
+from wakeduel.core.streams import Stream
 from wakeduel.core.views import HalfLife
 from wakeduel.core.votes import VoteLog
+from wakeduel.models.borrowing import Borrowing
+from wakeduel.models.controlled import as_pairs
+from wakeduel.policies import own
 from wakeduel.policies.contract import feeder
-from wakeduel.policies.registry import PolicySpec
+from wakeduel.policies.registry import AnySpec, PolicySpec
 
 # A state fades in steps, so many to a half-life.
 _STEPS = 16
@@ -29,8 +37,8 @@ class Memory(NamedTuple):
         """Now, in the half-life's unit."""
         return time.time() * 1e6 if self.half_life and self.half_life.timed else votes
 
-    def weighed(self, index: Mapping[str, int]) -> tuple[VoteLog, Floats, float]:
-        """The votes on these items, oldest first; what is left of each; and until when."""
+    def weighed(self, index: Mapping[str, int]) -> tuple["Recalled", float]:
+        """The votes on these items, and the time on the `clock` until which their weights hold."""
         log = self.recall()
         weights = np.ones(len(log.left)) if log.times is None else log.times.astype(np.float64)
         now, expiry = self.clock(log.count()), math.inf
@@ -39,14 +47,47 @@ class Memory(NamedTuple):
             if self.half_life.timed and log.context.time is not None:
                 now = min(now, log.context.time.max())
             expiry = now + self.half_life.span / _STEPS
+        log, weights = as_pairs(log, weights)
         order = in_time_order(log)
         rows = order[weights[order] > _FORGOTTEN]
         places = np.array([index.get(name, -1) for name in log.items], np.int32)
         sides = places[log.left[rows]], places[log.right[rows]]
-        return VoteLog(tuple(index), *sides, log.outcome[rows]), weights[rows], expiry
+        names, codes = log.context.labels.get(SEGMENT) or ((), np.full(len(weights), -1, np.int32))
+        pairs = VoteLog(tuple(index), *sides, log.outcome[rows])
+        return Recalled(pairs, weights[rows], Label(names, codes[rows])), expiry
 
 
-def replayed(policy: PolicySpec, log: VoteLog, weights: Floats) -> Any:
+@dataclass(frozen=True, eq=False)
+class Recalled:
+    """Votes as pairs, oldest first, and what each counts for."""
+
+    log: VoteLog
+    weights: Floats
+    segments: Label
+
+    def state(self, policy: AnySpec, segment: str | None, stream: Stream) -> Any:
+        weights = self.weights
+        if segment is not None and len(weights):
+            number = self.segments.code(segment)
+            if isinstance(policy, PolicySpec) and policy.policy.points:
+                return policy.init(self._borrowing.counts(number))
+            weights = weights * (self.segments.codes == number)
+        if isinstance(policy, PolicySpec) and policy.policy.ordered:
+            return _replayed(policy, self.log, weights)
+        return counted_state(policy, self.log.counts(weights), stream)
+
+    @cached_property
+    def _borrowing(self) -> Borrowing:
+        return Borrowing(self.log, self.weights, self.segments.codes)
+
+
+def counted_state(policy: AnySpec, counts: Counts, stream: Stream) -> Any:
+    if isinstance(policy, PolicySpec):
+        return policy.init(counts)
+    return own.taught(policy.factory, counts, stream)
+
+
+def _replayed(policy: PolicySpec, log: VoteLog, weights: Floats) -> Any:
     """A row that stands for many votes has no order, and comes before the rest."""
     single = weights <= 1
     state = policy.init(log.counts(weights * ~single))

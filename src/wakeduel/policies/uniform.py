@@ -1,11 +1,11 @@
-"""`uniform`: any two different available items. It learns nothing, and is the cost to beat."""
+"""`uniform`: any different available items. It learns nothing, and is the cost to beat."""
 
 from typing import NamedTuple
 
 from wakeduel.core.compiled import kernel, signed
-from wakeduel.core.counts import Counts
+from wakeduel.core.counts import Counts, Ints
 from wakeduel.core.streams import Stream, below
-from wakeduel.policies.contract import Items, Policy
+from wakeduel.policies.contract import Groups, Items, Policy
 
 
 class State(NamedTuple):
@@ -29,4 +29,18 @@ def update(state: State, left: int, right: int, won: float, lost: float) -> None
     pass
 
 
-POLICY = Policy("uniform", init, choose, update)
+@kernel
+def choose_group(state: State, available: Items, shown: Items, stream: Stream) -> None:
+    wanted = len(shown)
+    for a, item in enumerate(available):
+        if below(stream, len(available) - a) < wanted:
+            wanted -= 1
+            shown[wanted] = item
+
+
+@kernel
+def update_group(state: State, shown: Items, places: Ints) -> None:
+    pass
+
+
+POLICY = Policy("uniform", init, choose, update, groups=Groups(choose_group, update_group))

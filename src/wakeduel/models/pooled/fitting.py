@@ -1,13 +1,14 @@
 """Fitting the pooled model: from counts, and vote by vote. `model` has the mathematics."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from wakeduel.core.blas_threads import blas_threads_for
-from wakeduel.core.compiled import entry, kernel, rare_kernel
-from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.compiled import entry, kernel, rare_kernel, signed
+from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.models.pooled.model import (
     PRIOR_MISFIT,
     LastFit,
@@ -44,7 +45,7 @@ def fit(
         keep=np.ones((size, size)),
         precision=np.ones(size),
         last_fit=LastFit(np.ones(size), np.eye(size), np.eye(size, dtype=np.float32)),
-        scratch=np.zeros((3, size)),
+        scratch=np.zeros((4, size)),
     )
     if pair_count:
         with blas_threads_for(size):
@@ -83,6 +84,26 @@ def learn(model: Model, i: int, j: int, won: float, lost: float) -> None:
         or model.precision[j] > 1.5 * model.last_fit.precision[j]
     ):
         _refit(model)
+
+
+@kernel
+def learn_ranking(model: Model, shown: NDArray[np.uint32], places: Ints) -> None:
+    """Take a ranking as its wins, with Plackett-Luce's weights at the present strengths.
+
+    An item that shares its place is taken as if it alone had led those behind.
+    """
+    odds = model.scratch[3]
+    for item in shown:
+        odds[item] = math.exp(model.strength[item])
+    for a, winner in enumerate(shown):
+        left = odds[winner]
+        for b, loser in enumerate(shown):
+            left += odds[loser] * (places[b] > places[a])
+        for b, loser in enumerate(shown):
+            if places[b] > places[a]:
+                learn(
+                    model, signed(winner), signed(loser), (odds[winner] + odds[loser]) / left, 0.0
+                )
 
 
 @rare_kernel

@@ -26,6 +26,16 @@ def any_of(items: Items, count: int, stream: Stream) -> int:
 
 
 @kernel
+def fill_with_highest(shown: Items, scores: Floats, items: Items) -> None:
+    """The items with the highest `scores[item]`, which are spent."""
+    for place in range(len(shown)):
+        top = items[0]
+        for item in items:
+            top = item if scores[item] > scores[top] else top
+        shown[place], scores[top] = top, -math.inf
+
+
+@kernel
 def highest(scores: Floats, items: Items, barred: int, tied: Items, stream: Stream) -> int:
     """The item with the highest `scores[item]`, other than `barred`. `tied` is scratch."""
     top = -math.inf

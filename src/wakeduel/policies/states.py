@@ -1,0 +1,82 @@
+"""A chooser's states: one of all the votes, and one for each segment that is asked for."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from wakeduel.core.blas_threads import blas_threads_for
+from wakeduel.core.counts import Counts
+from wakeduel.core.streams import Stream
+from wakeduel.models.borrowing import next_review
+from wakeduel.policies.registry import AnySpec, PolicySpec
+from wakeduel.policies.remembering import Memory, Recalled, counted_state
+
+#: Feeds one vote to a state.
+Lesson = Callable[[Any], None]
+
+# Of the segments' tables of pairs together. Past this, the state that was built first goes.
+_MOST_CELLS = 10_000_000
+
+
+class States:
+    """A segment's state is the votes up to the last review, and its own since."""
+
+    def __init__(self, policy: AnySpec, memory: Memory | None, ranked: bool) -> None:
+        self._policy, self._memory = policy, memory
+        #: Whether some votes are rankings.
+        self.ranked = ranked
+        self.held: dict[str | None, Any] = {}
+        self._reviewed: Recalled | None = None
+        self._since: defaultdict[str, list[Lesson]] = defaultdict(list)
+        self._review = self._expiry = math.inf
+
+    def drop(self) -> None:
+        self.held.clear()
+        self._drop_segments()
+        self._expiry = math.inf
+
+    def build(
+        self,
+        segment: str | None,
+        index: Mapping[str, int],
+        counts: Callable[[], Counts],
+        votes: int,
+        stream: Stream,
+    ) -> None:
+        policy, memory = self._policy, self._memory
+        ordered = isinstance(policy, PolicySpec) and policy.policy.ordered
+        if not (memory and (segment or memory.half_life or ordered or self.ranked)):
+            self.held[segment] = counted_state(policy, counts(), stream)
+            return
+        if segment is None or (recalled := self._reviewed) is None:
+            recalled, expiry = memory.weighed(index)
+            self._expiry = min(self._expiry, expiry)
+            if segment is not None:
+                self._reviewed, self._review = recalled, next_review(votes)
+        state = recalled.state(policy, segment, stream)
+        if segment is not None:
+            with blas_threads_for(len(index)):
+                for lesson in self._since[segment]:
+                    lesson(state)
+            if len(self.held) * len(index) ** 2 > _MOST_CELLS:
+                del self.held[next(iter(self.held))]
+        self.held[segment] = state
+
+    def teach(self, lesson: Lesson, segment: str | None, votes: int, items: int) -> None:
+        """`votes` have been counted, with this one."""
+        if self._memory and self._memory.clock(votes) > self._expiry:
+            self.drop()
+        elif votes >= self._review:
+            self._drop_segments()
+        if segment is not None and self._reviewed:
+            self._since[segment].append(lesson)
+        for name in {None, segment}:
+            if name in self.held:
+                with blas_threads_for(items):
+                    lesson(self.held[name])
+
+    def _drop_segments(self) -> None:
+        self.held = {name: state for name, state in self.held.items() if name is None}
+        self._reviewed, self._review = None, math.inf
+        self._since.clear()
