@@ -23,14 +23,15 @@ if TYPE_CHECKING:
     from wakeduel.reports.lab.regret_plot import plot_regret
     from wakeduel.standings.answer import Best
     from wakeduel.standings.changes import Change
-    from wakeduel.standings.leaderboard import Effect, Leaderboard, Record, Row
+    from wakeduel.standings.leaderboard import Difference, Effect, Leaderboard, Record, Row
     from wakeduel.standings.voters import Voter
 
 __version__ = "0.1.0"
 __all__ = [  # noqa: RUF022 (grouped: calls, what they return, what they raise)
     "rank", "judge", "Learner", "Arena", "Store", "simulate", "bounds", "plot_regret",
-    "Leaderboard", "Row", "Record", "Effect", "Voter", "Change", "Best", "Counts", "Result",
-    "Bound", "Duel", "Receipt", "Vote", "Item", "Imported", "Verified", "KnownContext", "Judgement",
+    "Leaderboard", "Row", "Record", "Effect", "Voter", "Change", "Difference", "Best", "Counts",
+    "Result", "Bound", "Duel", "Receipt", "Vote", "Item", "Imported", "Verified", "KnownContext",
+    "Judgement",
     "WakeduelError", "NotFoundError", "ConflictError", "StoreUnavailableError",
 ]  # fmt: skip
 
@@ -50,7 +51,7 @@ _NAMES = {
     "reports.lab.regret_plot": "plot_regret",
     "standings.answer": "Best",
     "standings.changes": "Change",
-    "standings.leaderboard": "Effect Leaderboard Record Row",
+    "standings.leaderboard": "Difference Effect Leaderboard Record Row",
     "standings.voters": "Voter",
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names.split()}

@@ -19,9 +19,11 @@ def rank(
 ) -> Leaderboard:
     """Rate the items in a file of votes, a Polars or pandas frame, or (left, right, outcome)s.
 
-    Ratings are Bradley-Terry on the Elo scale, with a mean of 1000, or with `anchor` at 1000.
+    Ratings are Bradley-Terry, or Plackett-Luce for votes on more than two items. They are on the
+    Elo scale, with a mean of 1000, or with `anchor` at 1000.
     A store's path or URL ranks its only arena, or else the one that `arena` names.
-    `control`, `cluster`, `by`, `where`, `without`, `since`, `until` and `half_life` are a view.
+    `control`, `cluster`, `by`, `where`, `without`, `since`, `until`, `half_life` and `segment` are
+    a view.
     Other keywords say how to read the source where it cannot tell, such as its columns' names.
 
     >>> rank([("a", "b", "left"), ("b", "a", "tie")]).rows[0].item

@@ -21,6 +21,7 @@ _FLAGS: dict[str, tuple[Any, str, str]] = {
     "since": (_ONE, "TIME", "Take only the votes from this date or time on: 2024-01-31."),
     "until": (_ONE, "TIME", "Take only the votes up to this time, or to the end of this date."),
     "half_life": (_ONE, "SPAN", "Let old votes fade: 90d, 12h, 4w, 2y, or a number of votes."),
+    "segment": (_ONE, "NAME", "Answer for this segment. Others count as far as they agree."),
 }
 
 VotersFlag = Annotated[

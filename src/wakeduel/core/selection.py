@@ -69,6 +69,23 @@ def advantage(log: VoteLog, name: str) -> Floats:
     return np.asarray((left - right) / np.maximum(left + right, 1e-300))
 
 
+def entrants_advantage(log: VoteLog, name: str) -> Floats:
+    """The same for each entrant of a ranking. What favours the left item goes to the first."""
+    if (ranked := log.rankings) is None:
+        return np.zeros(0)
+    if name != SIDE and log.context.features.get(name, ranked.sizes).ndim > 1:
+        numbers = ranked.features.get(name, np.full(len(ranked.items), np.nan))
+        # One unknown number makes them all so, as it does for a pair.
+        mean = (np.bincount(ranked.rows, numbers, len(ranked.sizes)) / np.maximum(ranked.sizes, 1))[
+            ranked.rows
+        ]
+        return np.asarray(
+            (numbers - mean) / (np.maximum(2 * mean, 1e-300) if name == LENGTH else 1)
+        )
+    first = ranked.starts[ranked.rows] == np.arange(len(ranked.items))
+    return np.where(first, advantage(log, name)[ranked.rows], 0.0)
+
+
 def _number(name: str, text: str) -> float:
     try:
         return _TRUTHS[text.lower()] if text.lower() in _TRUTHS else float(text)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wakeduel.core.context import Chosen, Context
-from wakeduel.core.counts import Counts, Floats, Ints, Tallies
+from wakeduel.core.counts import Counts, Floats, Tallies
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.rankings import Rankings
 
@@ -41,7 +41,7 @@ class VoteLog:
     right: NDArray[np.int32]
     outcome: NDArray[np.int8]
     #: How many votes each row stands for, where the source gave counts and so has no order.
-    times: Ints | None = None
+    times: Tallies | None = None
     #: Sentences on how the source was read, and on what was left out and why.
     notes: tuple[str, ...] = ()
     #: Further columns as text, row by row: `vote_id` where there is one, and those asked for.
@@ -55,6 +55,10 @@ class VoteLog:
     def scores(self) -> Floats:
         """The left item's points."""
         return np.array([1.0, 0.0, 0.5]).take(self.outcome)
+
+    @property
+    def weights(self) -> Floats:
+        return np.ones(len(self.left)) if self.times is None else self.times.astype(np.float64)
 
     def count(self, among: Chosen = slice(None)) -> int:
         return len(self.outcome[among]) if self.times is None else int(self.times[among].sum())
@@ -92,7 +96,7 @@ class VoteLog:
     def pieces(self) -> "Pieces":
         """As pairs: its own, and then each win within its rankings, on the sides shown."""
         if (ranked := self.rankings) is None:
-            return Pieces(replace(self), np.arange(len(self.left)), len(self.left))
+            return Pieces(replace(self), slice(None), len(self.left))
         pairs, (winners, losers) = np.flatnonzero(ranked.sizes == 0), ranked.beaten
         sides = np.minimum(winners, losers), np.maximum(winners, losers)
         rows = np.append(pairs, ranked.rows[winners])
@@ -140,6 +144,6 @@ class Pieces(NamedTuple):
 
     log: VoteLog
     #: The vote that each comes from.
-    rows: Ints
+    rows: Chosen
     #: How many were pairs to begin with.
     pairs: int

@@ -49,7 +49,10 @@ def inflation(fit: Fit, ways: Ways, variances: Callable[[Floats], Floats]) -> Fl
                 together = np.bincount(term, held**2, terms) + _by_term(design, squares * ~shared)
                 freedom = np.minimum(freedom, information**2 / np.maximum(together, 1e-300) - 1)
                 most += np.maximum(together / apart - 1, 0)
-    filling += design.products(alone * fit.surprises**2 / times)
+    # The pieces of a ranking go together, which their information allows for.
+    spread = fit.information.copy()
+    spread[design.pairs] = (fit.surprises**2 / times)[design.pairs]
+    filling += design.products(alone * spread)
 
     few = (stdtrit(np.maximum(freedom, 0.1), 0.975) / ndtri(0.975)) ** 2
     ratio = variances(fit.bread @ filling @ fit.bread) / np.maximum(

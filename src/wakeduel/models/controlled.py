@@ -6,7 +6,7 @@ The terms are the strengths, then the effects. Each has the plain fit's prior. V
 two items follow Plackett-Luce, in which the same sum is an entrant's utility.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -62,7 +62,9 @@ class Design:
         (pieces, rows, pairs), entrants = log.pieces, len(rankings.items)
         given = np.zeros((0, entrants)) if of_entrants is None else of_entrants
         left, right = np.sort(rankings.beaten, axis=0)
-        advantages = np.hstack([advantages[:, rows[:pairs]], given[:, left] - given[:, right]])
+        advantages = np.hstack(
+            [advantages[:, rankings.sizes == 0], given[:, left] - given[:, right]]
+        )
         cells = np.ones(entrants), (np.arange(entrants), rankings.items)
         terms = hstack([csr_array(cells, (entrants, len(log.items))), csr_array(given.T)], "csr")
         return cls(pieces, weights[rows], advantages, Ranked(rankings, pairs, weights, terms))
@@ -140,6 +142,10 @@ class Fit:
         return self.design.weights * np.append(np.ones(ranked.first), self.likelihood.weights)
 
     @cached_property
+    def counts(self) -> Counts:
+        return self.design.log.counts(self.weights) if self.design.ranked else self.design.counts
+
+    @cached_property
     def surprises(self) -> Floats:
         """The left item's points beyond those expected, for all that a row counts for."""
         return (self.design.log.scores - self.chances) * self.weights
@@ -204,13 +210,14 @@ def fit_terms(design: Design) -> Fit:
     return fit
 
 
-def as_pairs(log: VoteLog, weights: Floats) -> tuple[VoteLog, Floats]:
-    """The votes' pieces, weighed so that as pair votes they have the same fit."""
+def as_pairs(log: VoteLog, weights: Floats | None = None) -> VoteLog:
+    """The votes' pieces, with as `times` the fractions that give them the same fit as pairs."""
     if log.rankings is None:
-        return log, weights
+        return log if weights is None else replace(log, times=weights)
+    weights = log.weights if weights is None else weights
     with blas_threads_for(len(log.items)):
         fit = fit_terms(Design.of(log, weights, np.zeros((0, len(weights)))))
-    return fit.design.log, fit.weights
+    return replace(fit.design.log, times=fit.weights)
 
 
 def _descends_at_end(fit: Fit, step: Floats) -> bool:

@@ -40,15 +40,15 @@ class Memory(NamedTuple):
     def weighed(self, index: Mapping[str, int]) -> tuple["Recalled", float]:
         """The votes on these items, and the time on the `clock` until which their weights hold."""
         log = self.recall()
-        weights = np.ones(len(log.left)) if log.times is None else log.times.astype(np.float64)
+        weights = log.weights
         now, expiry = self.clock(log.count()), math.inf
         if self.half_life is not None:
             weights *= fading(log, self.half_life)
             if self.half_life.timed and log.context.time is not None:
                 now = min(now, log.context.time.max())
             expiry = now + self.half_life.span / _STEPS
-        log, weights = as_pairs(log, weights)
-        order = in_time_order(log)
+        log = as_pairs(log, weights)
+        order, weights = in_time_order(log), log.weights
         rows = order[weights[order] > _FORGOTTEN]
         places = np.array([index.get(name, -1) for name in log.items], np.int32)
         sides = places[log.left[rows]], places[log.right[rows]]

@@ -64,13 +64,16 @@ def warning(changes: Sequence[Change], faded: bool) -> list[str]:
 
 
 def undoubted(log: VoteLog, shifts: Sequence[Shift]) -> NDArray[np.bool_]:
-    """The votes that came after both their items' last changes."""
+    """The votes that came after all their items' last changes."""
     assert log.context.time is not None
     since = np.full(len(log.items), NO_TIME)
     for shift in shifts:
         moved = [x for x in (shift.item, shift.instead) if x is not None]
         since[moved] = np.maximum(since[moved], shift.time)
-    return np.asarray(log.context.time >= np.maximum(since[log.left], since[log.right]))
+    latest = np.maximum(since[log.left], since[log.right])
+    if log.rankings:
+        np.maximum.at(latest, log.rankings.rows, since[log.rankings.items])
+    return np.asarray(log.context.time >= latest)
 
 
 class Course(NamedTuple):

@@ -13,7 +13,7 @@ from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
 from wakeduel.core.goals import DEFAULT_GOAL, Goal
 from wakeduel.core.names import check_available, check_name, listed, named, twins
 from wakeduel.models.bradley_terry import fit_strengths, strength_covariance
-from wakeduel.models.graph import in_name_order, item_totals
+from wakeduel.models.graph import in_name_order, item_totals, item_votes
 from wakeduel.models.ratings import CENTRE, Estimate, Field, rate
 from wakeduel.standings.answer import Best, in_doubt
 from wakeduel.standings.best import find_best
@@ -57,6 +57,20 @@ class Effect:
         return dict(vars(self))
 
 
+@dataclass(frozen=True)
+class Difference:
+    """The item rates so many `points` higher in the segment than elsewhere; and its interval."""
+
+    segment: str
+    item: str
+    points: float
+    low: float
+    high: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
 class Record(NamedTuple):
     """One item's votes against another."""
 
@@ -91,6 +105,8 @@ class Leaderboard:
     segments: Mapping[str, "Leaderboard"] = field(default_factory=dict)
     #: The items whose strength moved, the latest first. It takes votes with times.
     changes: tuple[Change, ...] = ()
+    #: Where a segment, or a value of the label `by`, surely differs from the rest.
+    differences: tuple[Difference, ...] = ()
     # These take another pass over the votes, so they wait until they are wanted.
     _support: Callable[[], Support] | None = None
     _audit: Callable[[], tuple[Voter, ...]] = tuple
@@ -146,6 +162,7 @@ class Leaderboard:
             "effects": {name: effect.to_dict() for name, effect in self.effects.items()},
             "segments": {name: board.to_dict() for name, board in self.segments.items()},
             "changes": [change.to_dict() for change in self.changes],
+            "differences": [difference.to_dict() for difference in self.differences],
             "voters": [voter.to_dict() for voter in self.voters] if voters else [],
         }
         return {
@@ -192,10 +209,10 @@ def tabulate(
     wins = item_totals(counts, counts.wins, counts.losses)
     losses = item_totals(counts, counts.losses, counts.wins)
     ties = item_totals(counts, counts.ties, counts.ties)
-    votes, provisional = wins + losses + ties, items.provisional
+    provisional, unknown = items.provisional, item_votes(counts) + item_votes(estimate.counts) == 0
     ratings, margins, best_ranks, worst_ranks = rate(estimate, items)
     # Rounding lets the name decide between items that differ only in their last bits.
-    order = np.lexsort((-ratings.round(6), provisional, votes == 0))
+    order = np.lexsort((-ratings.round(6), provisional, unknown))
     shift = 0.0 if anchor is None else ratings[counts.items.index(anchor)]
     shown = ratings if anchor is None else ratings - shift + CENTRE
     rows = tuple(

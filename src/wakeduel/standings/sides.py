@@ -1,13 +1,16 @@
 """Whether the side on which an item stands sways the votes."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
 from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.errors import WakeduelError
-from wakeduel.core.votes import LEFT, RIGHT, VoteLog
-from wakeduel.models.clusters import Ways, inflation
+from wakeduel.core.selection import label
+from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
+from wakeduel.models.clusters import inflation
 from wakeduel.models.controlled import Design, fit_terms
 from wakeduel.models.ratings import SCALE
 
@@ -34,13 +37,16 @@ def check_recorded(log: VoteLog) -> None:
         )
 
 
-def bias(log: VoteLog, ways: Ways) -> list[str]:
+def bias(log: VoteLog, clusters: Iterable[str]) -> list[str]:
     """Warn of a side that wins more than the strengths of its items explain."""
+    if log.rankings:  # of a ranking its first two items, if it put them in an order
+        log = replace(log, rankings=None).take((log.rankings.sizes == 0) | (log.outcome != TIE))
     left_wins, right_wins = side_wins(log)
     if not is_suspect(left_wins, right_wins):
         return []
+    ways = [label(log.context, name).codes for name in clusters]
     rows = log if ways else log.tallied()
-    weights = np.ones(len(rows.left)) if rows.times is None else rows.times.astype(np.float64)
+    weights = rows.weights
     design = Design(rows, weights, np.ones((1, len(weights))))
     if log.times is not None and not ((met := design.table(weights)) * met.T).any():
         return []  # counts that list each pair once, perhaps with its winner first

@@ -1,6 +1,6 @@
 """From votes to a leaderboard, under a view."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -10,17 +10,18 @@ from numpy.typing import NDArray
 
 from wakeduel.core import selection
 from wakeduel.core.blas_threads import blas_threads_for
-from wakeduel.core.context import LENGTH, PROMPT, VOTER
+from wakeduel.core.context import LENGTH, PROMPT, VOTER, Chosen
 from wakeduel.core.counts import Floats
 from wakeduel.core.errors import WakeduelError, counted, quoted
 from wakeduel.core.names import check_name, listed, named, twins
+from wakeduel.core.segments import SEGMENT
 from wakeduel.core.views import SIDE, View
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.clusters import inflation
-from wakeduel.models.controlled import Design, fit_terms
+from wakeduel.models.controlled import Design, as_pairs, fit_terms
 from wakeduel.models.ratings import REACH, SCALE, Estimate, Field, inflated, pair_inflation
 from wakeduel.models.shifts import find_shifts
-from wakeduel.standings import changes, sides, voters
+from wakeduel.standings import changes, segmenting, sides, voters
 from wakeduel.standings.leaderboard import Effect, Leaderboard, check_known, from_counts, tabulate
 from wakeduel.standings.weighing import weigh
 
@@ -40,10 +41,17 @@ def from_votes(log: VoteLog, view: View, anchor: str | None = None) -> Leaderboa
     if view.half_life is not None:
         fading = selection.fading(log, view.half_life)
         sentences.append(f"A vote counts half after {view.half_life.text}, up to the newest.")
+
+    def rank_some(rows: Chosen) -> Leaderboard:
+        kept = None if fading is None else fading[rows]
+        return _rank(log.take(rows), replace(view, segment=None), None, controls, kept)
+
+    differences = segmenting.find_differences(log, view, fading, rank_some)
     board = _rank_over_time(log, view, anchor, controls, fading)
     warnings = [*board.warnings, *voters.dominance(log, board.rows[0].item)]
+    warnings += segmenting.warning(differences, view)
     if SIDE not in view.control:
-        warnings += sides.bias(log, list(_ways(log, view).values()))
+        warnings += sides.bias(log, _ways(log, view))
     segments = {
         name: _rank_over_time(
             log.take(rows), view, anchor, controls, None if fading is None else fading[rows]
@@ -59,14 +67,13 @@ def from_votes(log: VoteLog, view: View, anchor: str | None = None) -> Leaderboa
         )
     warnings += _spelt_alike(log, view)
     described = (*sentences, *board.view)
-    return replace(
-        board, warnings=tuple(warnings), notes=notes + described, view=described, segments=segments
-    )
+    board = replace(board, warnings=tuple(warnings), notes=notes + described, view=described)
+    return replace(board, segments=segments, differences=differences)
 
 
 def _spelt_alike(log: VoteLog, view: View) -> Iterator[str]:
     by = [selection.own_name(log.context, view.by)] if view.by else []
-    for name in dict.fromkeys([*by, VOTER]):
+    for name in dict.fromkeys([*by, VOTER, SEGMENT]):
         label = log.context.labels.get(name)
         if label is not None and len(label.values) <= _MOST_SPELLINGS:
             used = [label.values[code] for code in np.flatnonzero(np.bincount(label.codes + 1)[1:])]
@@ -85,6 +92,9 @@ def _controls(log: VoteLog, view: View, sentences: list[str]) -> dict[str, float
             missing = counted(log.count(unknown), "vote")
             sentences.append(f"No {named(name)} is known for {missing}: it favours no side there.")
             values = values[~unknown]
+        values = np.append(
+            values, np.nan_to_num(selection.entrants_advantage(log, name), posinf=0, neginf=0)
+        )
         if not values.any():
             raise WakeduelError(
                 f"{quoted(name)} favours no side in any vote, so there is nothing to control for."
@@ -117,9 +127,9 @@ def _rank_over_time(
     if not log.context.timed:
         return board
     log, ratings = log.in_name_order(), {row.item: row.rating for row in board.rows}
-    ways = list(_ways(log, view).values())
-    board = replace(board, _course=partial(changes.course, log, ways, ratings))
-    if not (shifts := find_shifts(log, ways)):
+    ways = [way[log.pieces.rows] for way in _ways(log, view).values()]
+    board = replace(board, _course=partial(changes.course, pairs := as_pairs(log), ways, ratings))
+    if not (shifts := find_shifts(pairs, ways)):
         return board
 
     def undoubted() -> Leaderboard:
@@ -137,27 +147,29 @@ def _rank(
     anchor, ways = anchor if anchor in log.items else None, _ways(log, view)
     # A board without voters keeps no hold on the votes.
     audit = partial(voters.audit, log) if VOTER in log.context.labels else tuple
-    if not (ways or controls) and fading is None:
+    plain = not (controls or view.segment) and fading is None
+    if plain and not (ways or log.rankings):
         return replace(from_counts(log.counts(), anchor=anchor), _audit=audit)
 
     log, size = log.in_name_order(), len(log.items)
-    weights = np.ones(len(log.left)) if fading is None else fading
-    advantages = np.empty((len(controls), len(log.left)))
-    for row, (name, scale) in zip(advantages, controls.items(), strict=True):
-        np.divide(selection.advantage(log, name), scale, out=row)
-        row[~np.isfinite(row)] = 0
-    design = Design(log, weights if log.times is None else weights * log.times, advantages)
-    items, clusters = Field.of(design.counts), list(ways.values())
+    weights = tried = log.weights if fading is None else fading * log.weights
+    counts, clusters, borrowed = log.counts(), list(ways.values()), []
+    if view.segment is not None:
+        shares, own, sentence = segmenting.borrow(log, weights, view.segment)
+        weights, tried, borrowed = weights * shares, weights * own, [sentence]
+        counts = segmenting.own_counts(log, own)
+    design = _design(log, weights, controls)
     with blas_threads_for(size):
         fit = fit_terms(design)
-        variances = items.variances(fit.covariance)
-        wider = inflation(fit, clusters, items.variances) if ways else np.ones(len(fit.terms))
+        items = Field.of(fit.counts)
+        variances, wider = items.variances(fit.covariance), np.ones(len(fit.terms))
+        if ways and len(design.weights):
+            wider = inflation(fit, [way[log.pieces.rows] for way in clusters], items.variances)
 
-    counts = log.counts()
-    estimate = Estimate(fit.terms[:size], fit.covariance[:size, :size], wider[:size], design.counts)
-    # Plain records may well differ from ratings that are controlled or faded.
-    worth = 1 / pair_inflation(wider, variances, counts.first, counts.second)
-    board = tabulate(counts, estimate, items, anchor, worth * (not controls and fading is None))
+    estimate = Estimate(fit.terms[:size], fit.covariance[:size, :size], wider[:size], fit.counts)
+    # Plain records may well differ from ratings that are controlled, faded or borrowed.
+    worth = plain / pair_inflation(wider, variances, counts.first, counts.second)
+    board = tabulate(counts, estimate, items, anchor, worth)
     margins = REACH * np.sqrt(inflated(variances, wider))
     effects = {
         name: Effect(*(float(SCALE * term + x) / scale for x in (0, -margin, margin)))
@@ -168,13 +180,30 @@ def _rank(
     numbers = {x: int(np.count_nonzero(np.bincount(codes + 1)[1:])) for x, codes in ways.items()}
     return replace(
         board,
-        view=(*_clustered(numbers, view, wider), *(_controlled(*x) for x in effects.items())),
+        view=(
+            *borrowed,
+            *_clustered(numbers, view, wider),
+            *(_controlled(*x) for x in effects.items()),
+        ),
         effects=effects,
         clusters=numbers,
         # The fit's arrays are dropped, and worked out again if they are wanted.
-        _support=cache(partial(weigh, design, fit.terms, clusters, wider, variances)),
+        _support=cache(partial(weigh, log, tried, clusters, design, fit.terms, wider, variances)),
         _audit=audit,
     )
+
+
+def _design(log: VoteLog, weights: Floats, controls: dict[str, float]) -> Design:
+    def advantages(of: Callable[[VoteLog, str], Floats], count: int) -> Floats:
+        table = np.empty((len(controls), count))
+        for row, (name, scale) in zip(table, controls.items(), strict=True):
+            np.divide(of(log, name), scale, out=row)
+            row[~np.isfinite(row)] = 0
+        return table
+
+    entrants = len(log.rankings.items) if log.rankings else 0
+    of_entrants = advantages(selection.entrants_advantage, entrants)
+    return Design.of(log, weights, advantages(selection.advantage, len(weights)), of_entrants)
 
 
 def _clustered(numbers: dict[str, int], view: View, wider: Floats) -> list[str]:

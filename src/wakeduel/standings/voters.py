@@ -16,6 +16,7 @@ from wakeduel.core.names import listed, named
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.bradley_terry import PRIOR_VARIANCE, fit_strengths
 from wakeduel.models.clusters import group_sums, repeats
+from wakeduel.models.controlled import as_pairs
 
 _FEW_VOTERS, _ENOUGH_VOTES = 5, 10
 # How closely honest voters may follow the crowd, and how often a habit has its way.
@@ -43,8 +44,8 @@ class Voter:
 
 def audit(log: VoteLog) -> tuple[Voter, ...]:
     names, codes = log.context.labels[VOTER]
-    times = np.ones(len(codes)) if log.times is None else log.times.astype(np.float64)
-    sign = 2 * log.scores - 1
+    votes, log = np.bincount(codes + 1, log.times, len(names) + 1)[1:], as_pairs(log)
+    codes, times, sign = log.context.labels[VOTER].codes, log.weights, 2 * log.scores - 1
 
     def totals(values: NDArray[Any]) -> Floats:
         return np.asarray(np.bincount(codes + 1, values * times, len(names) + 1)[1:], np.float64)
@@ -56,7 +57,7 @@ def audit(log: VoteLog) -> tuple[Voter, ...]:
         reasons = _faults(log, lean * _slope(lean * sign, times * trusted * sign**2), times)
         if not any(reasons):
             break
-    votes, decisive, lefts = totals(np.ones(len(codes))), totals(sign != 0), totals(sign > 0)
+    decisive, lefts = totals(sign != 0), totals(sign > 0)
     compared, agreed = totals(np.abs(lean * sign) > 1e-6), totals(lean * sign > 1e-6)
     return tuple(
         Voter(
@@ -154,7 +155,7 @@ def dominance(log: VoteLog, leader: str) -> list[str]:
     if most == total or (4 * few > voters and most < 0.8 * total):
         return []
     rest = log.take(~np.isin(codes, order[:few]))
-    favourite = rest.items[int(fit_strengths(rest.counts()).argmax())]
+    favourite = rest.items[int(fit_strengths(as_pairs(rest).counts()).argmax())]
     who = [names[i] for i in order[:few]]
     others = "other votes prefer" if cast[0] else f"other {voters - few:,} prefer"
     others = others.replace("other 1 prefer", "other voter prefers")

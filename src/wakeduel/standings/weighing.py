@@ -1,4 +1,4 @@
-"""What clustered, controlled or faded votes are worth towards naming the best."""
+"""What ranked, clustered, controlled or faded votes are worth towards naming the best."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import Counts, Floats, Ints, Tallies
-from wakeduel.core.votes import LEFT, RIGHT, TIE
+from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
 from wakeduel.models.bradley_terry import strength_covariance
 from wakeduel.models.clusters import Ways, repeats
 from wakeduel.models.controlled import Design, Fit
@@ -18,19 +18,28 @@ from wakeduel.standings.support import Support
 _NEARLY_ALL = 0.9
 
 
-def weigh(design: Design, terms: Floats, ways: Ways, wider: Floats, variances: Floats) -> Support:
-    """`wider` is the clusters' inflation of the terms' `variances`."""
-    log, size = design.log, design.size
+def weigh(
+    votes: VoteLog,
+    tried: Floats,
+    ways: Ways,
+    design: Design,
+    terms: Floats,
+    wider: Floats,
+    variances: Floats,
+) -> Support:
+    """`tried` is what each of the `votes` counts for as a trial, and `ways` are their clusters.
+
+    `wider` is the clusters' inflation of the terms' `variances`.
+    """
+    log, size, fit = design.log, design.size, Fit(design, terms)
     left, right = log.left.astype(np.int64), log.right.astype(np.int64)
     shares = np.array([log.outcome == code for code in (LEFT, RIGHT, TIE)], np.float64)
-    worth = design.weights
     if len(design.advantages):
-        fit = Fit(design, terms)
         # The points that the controls brought go back, and votes say less where they are entangled.
         brought = fit.chances - expit(terms[left] - terms[right])
         shares[:2] += -brought, brought
         with blas_threads_for(size):
-            plain = strength_covariance(design.counts, terms[:size])
+            plain = strength_covariance(fit.counts, terms[:size])
             kept = _of_gaps(plain, left, right) / _of_gaps(fit.covariance, left, right)
         shares *= np.minimum(kept, 1)
 
@@ -42,17 +51,40 @@ def weigh(design: Design, terms: Floats, ways: Ways, wider: Floats, variances: F
     def records(names: Sequence[str]) -> Floats:
         places = {name: place for place, name in enumerate(log.items)}
         wanted = [places.get(name, size) for name in names]
-        among = np.isin(left, wanted) & np.isin(right, wanted)
-        items, weights = np.append(left[among], right[among]), np.tile(worth[among], 2)
-        weights /= repeats([np.tile(way[among], 2) for way in ways], items, weights)
-        both = np.hstack([shares[:, among], shares[[RIGHT, LEFT, TIE]][:, among]])
-        wins, losses, ties = (np.bincount(items, x * weights, size + 1)[wanted] for x in both)
+        items, rows, ends = _entrants(votes)
+        present = np.isin(items, wanted)
+        rivals = np.bincount(rows, present)[rows] - 1
+        met = present & (rivals > 0)
+        # An item's results in one vote count once together. Its share does not depend on how many
+        # of them are known, since a lone winner has them all, and each loser only one.
+        weights = np.zeros(len(items))
+        weights[met] = worth = tried[rows[met]]
+        weights[met] /= rivals[met] * repeats([way[rows[met]] for way in ways], items[met], worth)
+        ends = ends[:, among := met[ends].all(axis=0)].ravel()
+        both = np.hstack([shares[:, among], shares[[RIGHT, LEFT, TIE]][:, among]]) * weights[ends]
+        wins, losses, ties = (np.bincount(items[ends], x, size + 1)[wanted] for x in both)
         return np.array([*_within_bounds(wins, losses), ties], np.float64)
 
-    pairs = np.minimum(left, right) * size + np.maximum(left, right)
-    belief = counted(worth / pair_inflation(wider, variances, left, right))
-    trials = _agreeing(counted(once := worth / repeats(ways, pairs, worth)), belief)
+    pairs, rows = np.minimum(left, right) * size + np.maximum(left, right), votes.pieces.rows
+    belief, worth = (
+        counted(fit.weights / pair_inflation(wider, variances, left, right)),
+        tried[rows],
+    )
+    once = worth / repeats([way[rows] for way in ways], pairs, worth)
+    trials = _agreeing(counted(once), belief)
     return Support(belief, trials, records, clustered=bool(once.sum() < _NEARLY_ALL * worth.sum()))
+
+
+def _entrants(votes: VoteLog) -> tuple[Ints, Ints, Ints]:
+    """The item and the vote of every entrant; and for each piece its left one and its right."""
+    ranked = votes.rankings
+    pairs = np.arange(len(votes.left)) if ranked is None else np.flatnonzero(ranked.sizes == 0)
+    items, rows = np.append(votes.left[pairs], votes.right[pairs]), np.tile(pairs, 2)
+    ends = np.arange(len(items)).reshape(2, -1)
+    if ranked:
+        ends = np.hstack([ends, len(items) + np.sort(ranked.beaten, axis=0)])
+        items, rows = np.append(items, ranked.items), np.append(rows, ranked.rows)
+    return items.astype(np.int64), rows, ends
 
 
 def _of_gaps(covariance: Floats, left: Ints, right: Ints) -> Floats:
