@@ -13,7 +13,8 @@ from wakeduel.arena.context import StoredContext
 from wakeduel.arena.records import Duel
 from wakeduel.arena.storage import queries
 from wakeduel.arena.storage.arena_row import Head, Roster, read_head
-from wakeduel.arena.storage.ledger import DuelRow, Ledger
+from wakeduel.arena.storage.ledger import Ledger
+from wakeduel.arena.storage.rows import DuelRow, list_text
 from wakeduel.arena.storage.vote_columns import VoteColumns
 from wakeduel.arena.storage.writer import Writer
 from wakeduel.arena.values import encode_metadata, new_id, now, split_metadata
@@ -23,13 +24,15 @@ from wakeduel.core.counts import check_item_count
 from wakeduel.core.errors import ConflictError, WakeduelError, quoted
 from wakeduel.core.forks import gate
 from wakeduel.core.views import read_half_life
-from wakeduel.policies.registry import AnySpec, PolicySpec, stored_policy
+from wakeduel.policies.registry import AnySpec, PolicySpec, check_group_policy, stored_policy
 
 if TYPE_CHECKING:
     from wakeduel.policies.chooser import Chooser
 
 # In a busy arena, each rebuilding may be outdated before it ends. The last try holds the lock.
 _TRIES = 4
+# More new votes than this are not fed in one by one while the arena is locked.
+_MOST_FED = 256
 
 
 class Question(NamedTuple):
@@ -40,6 +43,7 @@ class Question(NamedTuple):
     policy: str | None
     context: StoredContext
     avoid: frozenset[frozenset[str]]
+    size: int
 
 
 class _UnpreparedError(WakeduelError):
@@ -56,6 +60,7 @@ class Asker:
         # The arena as the chooser has counted it, and the transaction whose waiting duels it has.
         self._head, self._names = Head(0, "", 0, 0, 0, 0), list[str]()
         self._level_with: Head | None = None
+        self._columns = writer.epoch, VoteColumns(writer.store)
 
     def ask(self, question: Question) -> Duel:
         for _ in range(_TRIES - 1):
@@ -68,7 +73,9 @@ class Asker:
     def _spec(self, text: str) -> AnySpec:
         return self._specs.get(text) or self._specs.setdefault(text, stored_policy(text))
 
-    def _prepare(self, text: str, stored: str | None, names: list[str]) -> None:
+    def _prepare(
+        self, text: str, stored: str | None, names: list[str], segment: str | None
+    ) -> None:
         from wakeduel.policies.chooser import warm_up
 
         store, policy = self.writer.store, self._spec(text)
@@ -79,7 +86,7 @@ class Asker:
                     head = read_head(store, connection, self.writer.name)
                     chooser = self._load(policy, connection, head)
             chooser.join(names)
-            chooser.prepare()
+            chooser.prepare(segment)
             if isinstance(chooser.policy, PolicySpec):
                 warm_up(chooser.policy)
 
@@ -94,13 +101,16 @@ class Asker:
 
         epoch = self.writer.epoch  # before the counts, which may be outdated while they are read
         names = Roster().catch_up(connection, head).names
-        counts = queries.read_counts(connection, head.id, names)
-        columns = VoteColumns(self.writer.store)
+        counts = queries.read_counts(connection, head, names)
+        if self._columns[0] != epoch:
+            self._columns = epoch, VoteColumns(self.writer.store)
+        columns = self._columns[1]
         goal, half_life = settings.decode(head.settings)
         memory = Memory(
             lambda: columns.log(self._head, tuple(self._names), Wanted()), read_half_life(half_life)
         )
-        self._chooser = Chooser(policy.for_goal(goal), counts, self._next_seed(), memory)
+        seed, ranked = self._next_seed(), head.rankings > 0
+        self._chooser = Chooser(policy.for_goal(goal), counts, seed, memory, ranked)
         self._made_for = policy, head.settings, epoch
         self._head, self._names, self._level_with = head, names, None
         return self._chooser
@@ -113,57 +123,117 @@ class Asker:
         warnings: tuple[str, ...] = ()
         text = question.policy or ledger.head.policy
         row = request_id and queries.find_requested(ledger.connection, ledger.head.id, request_id)
-        if not row:
+        if row:
+            _check_same_size(row, question.size)
+        else:
+            if question.size > 2:
+                check_group_policy(self._spec(text))
             names = _candidates(roster, question.available)
+            question.context.check_size(min(question.size, len(names)))
             context_names = ledger.names_with(question.context)
+            need = text, ledger.before.settings, names, question.context.segment()
             if not self._lock.acquire(blocking=must):
-                raise _UnpreparedError(text, ledger.before.settings, names)
+                raise _UnpreparedError(*need)
             try:
-                left, right = self._choose(ledger, text, names, question, must)
+                if (chooser := self._prepared(ledger, must, *need)) is None:
+                    raise _UnpreparedError(*need)
+                chosen = self._choose(chooser, ledger.head, names, question, need[-1])
             finally:
                 self._lock.release()
             warnings = ledger.join(names)
-            sides = roster.numbers[left], roster.numbers[right]
-            given = request_id, question.metadata, *question.context
-            row = DuelRow(new_id(), *sides, None, now(), *given)
+            left, right, *more = (roster.numbers[name] for name in chosen)
+            given = request_id, question.metadata, *question.context, list_text(more), None
+            size = question.size if question.size > 2 else None
+            row = DuelRow(new_id(), left, right, None, now(), *given, size)
             ledger.set_context_names(context_names)
             ledger.add_duels([row])
         ledger.set_policy(text)
         return queries.as_duel(row, roster.names, warnings)
 
-    def _choose(
-        self, ledger: Ledger, text: str, names: list[str], question: Question, must: bool
-    ) -> tuple[str, str]:
-        stored = ledger.before.settings
-        if (chooser := self._current(text, stored)) is None:
+    def _prepared(
+        self,
+        ledger: Ledger,
+        must: bool,
+        text: str,
+        stored: str | None,
+        names: list[str],
+        segment: str | None,
+    ) -> "Chooser | None":
+        """The chooser, level with the store. Unless it `must`, only if that needs no slow work."""
+        chooser = self._current(text, stored)
+        if chooser is None or not self._catch_up(chooser, ledger):
+            self._made_for = None
             if not must:
-                raise _UnpreparedError(text, stored, names)
+                return None
             chooser = self._load(self._spec(text), ledger.connection, ledger.before)
-        if self._level_with is not ledger.before:
             self._catch_up(chooser, ledger)
         chooser.join(names)
-        if not (chooser.is_ready() or must):
-            raise _UnpreparedError(text, stored, names)
+        return chooser if must or chooser.is_ready(segment) else None
+
+    def _choose(
+        self,
+        chooser: "Chooser",
+        head: Head,
+        names: list[str],
+        question: Question,
+        segment: str | None,
+    ) -> tuple[str, ...]:
         from wakeduel.core.streams import new_stream  # only now, since it loads Numba
 
         # No two duels of an arena share a number, whichever process asks and whenever it started.
-        stream = new_stream(self._next_seed(), ledger.head.last_duel)
-        pair = chooser.choose_avoiding(names, stream, question.avoid)
+        stream = new_stream(self._next_seed(), head.last_duel)
+        if (size := min(question.size, len(names))) > 2:
+            return chooser.choose_group(names, stream, size, segment)
+        pair = chooser.choose_avoiding(names, stream, question.avoid, segment)
         chooser.waiting.append(pair)
         return pair
 
-    def _catch_up(self, chooser: "Chooser", ledger: Ledger) -> None:
+    def _catch_up(self, chooser: "Chooser", ledger: Ledger) -> bool:
+        """Whether that could be done. If not, it takes a fresh chooser."""
         from wakeduel.policies.chooser import MOST_WAITING
 
         connection, head, names = ledger.connection, ledger.before, ledger.roster.names
-        if head.version > (seen := self._head.version):
-            for first, second, *record in queries.changed_pairs(connection, head.id, seen):
-                chooser.catch_up(names[first], names[second], record)
+        if self._level_with is head:
+            return True
+        if head.version > (seen := self._head).version:
+            if not (seen.rankings or head.outgrows_counts()):
+                changed = queries.changed_pairs(connection, head.id, seen.version)
+                for first, second, *record in changed:
+                    chooser.catch_up(names[first], names[second], record)
+            elif not _feed(chooser, ledger, seen):
+                return False
             self._head, self._names = head, names
         waiting = queries.waiting_duels(connection, head.id, head.last_duel - MOST_WAITING)
         chooser.waiting.clear()
         chooser.waiting.extend((names[left], names[right]) for left, right in waiting)
         self._level_with = head
+        return True
+
+
+def _feed(chooser: "Chooser", ledger: Ledger, seen: Head) -> bool:
+    """Give it the votes since `seen`, if they are a few single ones, and nothing was retracted."""
+    head, names = ledger.before, ledger.roster.names
+    if head.last_vote - seen.last_vote > _MOST_FED:
+        return False
+    new = queries.votes_between(ledger.connection, seen, head)
+    if new is None or any(vote.times > 1 for vote in new):
+        return False
+    for vote in new:
+        segment = vote.context().segment()
+        if ranking := vote.named_ranking(names):
+            chooser.add_ranking(ranking, segment)
+        else:
+            wins, losses, ties = (int(vote.outcome == x) for x in ("left", "right", "tie"))
+            chooser.add(names[vote.left_item], names[vote.right_item], wins, losses, ties, segment)
+    return True
+
+
+def _check_same_size(earlier: DuelRow, size: int) -> None:
+    if (asked := earlier.size or 2) != size:
+        raise ConflictError(
+            f"The request_id {quoted(earlier.request_id)} already asked for {asked} items, so it "
+            f"cannot ask for {size}. Give each request its own id."
+        )
 
 
 def check_pairs(pairs: object) -> frozenset[frozenset[str]]:
@@ -179,14 +249,15 @@ def check_pairs(pairs: object) -> frozenset[frozenset[str]]:
 def ask_again(ledger: Ledger, duel_id: str, request_id: str | None) -> Duel:
     connection, arena = ledger.connection, ledger.head.id
     row = request_id and queries.find_requested(connection, arena, request_id)
-    if not row:
-        if (first := queries.find_duel(connection, arena, duel_id)) is None:
-            raise queries.unknown("duel", duel_id)
+    first = queries.find_duel(connection, arena, duel_id)
+    if row:
+        _check_same_size(row, (first and first.size) or 2)
+    elif first is None:
+        raise queries.unknown("duel", duel_id)
+    else:
         metadata = encode_metadata(split_metadata(first.metadata)[0])
-        row = first._replace(
-            id=new_id(), outcome=None, asked_at=now(), request_id=request_id, metadata=metadata
-        )
-        ledger.add_duels([row])
+        fresh = first._replace(id=new_id(), outcome=None, places=None, asked_at=now())
+        ledger.add_duels([row := fresh._replace(request_id=request_id, metadata=metadata)])
     return queries.as_duel(row, ledger.roster.names)
 
 

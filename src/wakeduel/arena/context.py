@@ -13,6 +13,7 @@ import numpy as np
 from wakeduel.arena.values import MAX_METADATA_LENGTH, Metadata, check_short_text, decode_time, now
 from wakeduel.core.context import PROMPT, VOTER, microseconds
 from wakeduel.core.errors import ConflictError, WakeduelError, quoted
+from wakeduel.core.segments import SEGMENT, check_room, check_segment
 from wakeduel.files.texts import storable
 
 Labels = Mapping[str, str | int]
@@ -52,28 +53,41 @@ class StoredContext(NamedTuple):
             for name, value in _parsed(self.features).items()
         }
         labels = _parsed(self.labels)
-        return {VOTER: self.voter, PROMPT: self.prompt, "labels": labels, "features": features}
+        named = {VOTER: self.voter, PROMPT: self.prompt, SEGMENT: labels.get(SEGMENT)}
+        return named | {"labels": labels, "features": features}
+
+    def segment(self) -> str | None:
+        return _parsed(self.labels).get(SEGMENT)
+
+    def check_size(self, size: int) -> None:
+        """Refuse a feature whose numbers are not one for each of so many items."""
+        for name, value in _parsed(self.features).items():
+            if isinstance(value, list) and len(value) != size:
+                raise _no_feature(name, value, size)
 
 
 NO_CONTEXT = StoredContext()
 
 
 class ContextNames(NamedTuple):
-    """The labels and features that an arena has met."""
+    """The labels, features and segments that an arena has met."""
 
     labels: tuple[str, ...]
-    #: Whether each has a number for either side, rather than one for the vote.
+    #: Whether each has a number for every item shown, rather than one for the vote.
     features: Mapping[str, bool]
+    segments: tuple[str, ...] = ()
 
     @classmethod
     def decode(cls, text: str | None) -> "ContextNames":
         stored = _parsed(text)
-        return cls(tuple(stored.get("labels", ())), stored.get("features", {}))
+        labels, segments = (tuple(stored.get(kind, ())) for kind in ("labels", "segments"))
+        return cls(labels, stored.get("features", {}), segments)
 
     @classmethod
     def of(cls, context: StoredContext) -> "ContextNames":
-        features = _parsed(context.features).items()
-        return cls(tuple(_parsed(context.labels)), {k: isinstance(v, list) for k, v in features})
+        labels = _parsed(context.labels)
+        features = {k: isinstance(v, list) for k, v in _parsed(context.features).items()}
+        return cls(tuple(labels), features, (labels[SEGMENT],) if SEGMENT in labels else ())
 
     def encode(self) -> str | None:
         return as_json(self._asdict()) if any(self) else None
@@ -81,7 +95,7 @@ class ContextNames(NamedTuple):
     def joined(self, new: "ContextNames") -> "ContextNames":
         for name, is_pair in new.features.items():
             if self.features.get(name, is_pair) != is_pair:
-                held = "one number" if is_pair else "two numbers, the left item's and the right's"
+                held = "one number" if is_pair else "a number for each item shown"
                 raise ConflictError(
                     f"In this arena the feature {quoted(name)} is {held}. "
                     "Give it in that form, or under another name."
@@ -94,19 +108,35 @@ class ContextNames(NamedTuple):
                     f"An arena's {what} have at most {MAX_NAMES} names, so there is no room for "
                     f"{quoted(list(names)[MAX_NAMES])}. What differs by vote belongs in the value."
                 )
-        return ContextNames(labels, features)
+        segments = self.segments
+        for segment in new.segments:
+            if segment not in segments:
+                check_room(segment, segments)
+                segments += (segment,)
+        return ContextNames(labels, features, segments)
 
 
 def check_context(
-    voter: object, prompt: object, labels: object, features: object, metadata: Metadata | None
+    voter: object,
+    prompt: object,
+    segment: object,
+    labels: object,
+    features: object,
+    metadata: Metadata | None,
 ) -> StoredContext:
     """A call's keywords, over what its `metadata` names. That has been checked already."""
-    if voter is prompt is labels is features is None:
+    if voter is prompt is segment is labels is features is None:
         return lifted(metadata)
+    texts = {k: _label(k, v) for k, v in _entries("label", labels, '{"language": "en"}')}
+    if (name := check_segment(segment)) and texts.setdefault(SEGMENT, name) != name:
+        raise WakeduelError(
+            f"The segment is {quoted(name)}, but the label 'segment' is {quoted(texts[SEGMENT])}. "
+            "They are the same thing: give one."
+        )
     given = StoredContext(
         None if voter is None else check_voter(voter),
         None if prompt is None else _text("The prompt", prompt, MAX_METADATA_LENGTH),
-        encoded({k: _label(k, v) for k, v in _entries("label", labels, '{"language": "en"}')}),
+        encoded(texts),
         encoded({k: _feature(k, v) for k, v in _entries("feature", features, '{"turns": 3}')}),
     )
     return given.over(lifted(metadata))
@@ -141,11 +171,14 @@ def check_time(moment: object) -> int:
     return stored
 
 
-def is_sound(labels: str | None, features: str | None, names: ContextNames) -> bool:
+def is_sound(labels: str | None, features: str | None, names: ContextNames, size: int) -> bool:
     """Whether stored labels and features can be read, and are among an arena's `names`."""
     try:
+        StoredContext(features=features).check_size(size)
         return all(
-            name in names.labels and isinstance(text, str) for name, text in _parsed(labels).items()
+            name in names.labels
+            and (text in names.segments if name == SEGMENT else isinstance(text, str))
+            for name, text in _parsed(labels).items()
         ) and all(
             names.features.get(name) == isinstance(_feature(name, value), list)
             for name, value in _parsed(features).items()
@@ -190,16 +223,22 @@ def _entries(what: str, given: object, example: str) -> Iterable[tuple[str, obje
 
 
 def _label(name: str, value: object) -> str:
-    return _text(f"The label {quoted(name)}", value)
+    segment = check_segment(value) if name == SEGMENT else None
+    return segment or _text(f"The label {quoted(name)}", value)
 
 
 def _feature(name: str, value: object) -> float | list[float]:
     plain: Any = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-    numbers = plain if isinstance(plain, list | tuple) and len(plain) == 2 else [plain]
+    numbers = plain if isinstance(plain, list | tuple) and len(plain) >= 2 else [plain]
     with suppress(OverflowError, ValueError):
         if all(isinstance(x, Real | Decimal) and math.isfinite(x) for x in numbers):
-            return [float(x) for x in numbers] if len(numbers) == 2 else float(numbers[0])
-    raise WakeduelError(
-        f"The feature {quoted(name)} must be a finite number, or two: the left item's and the "
-        f"right's. {quoted(value)} is neither."
+            return [float(x) for x in numbers] if numbers[1:] else float(numbers[0])
+    raise _no_feature(name, value, None)
+
+
+def _no_feature(name: str, value: object, size: int | None) -> WakeduelError:
+    return WakeduelError(
+        f"The feature {quoted(name)} must be a finite number, or one for each "
+        f"{f'of the {size} items' if size else 'item'}, in the order shown. "
+        f"{quoted(value)} is neither."
     )

@@ -10,13 +10,16 @@ from wakeduel.core.votes import Outcome
 State = Literal["active", "paused", "retired"]
 
 
+_ONLY_IF_THERE = "warnings", "skip_metadata", "items", "places"
+
+
 class _Record:
     def to_dict(self) -> dict[str, Any]:
         """The fields, ready for JSON."""
         return {
             name: time_text(value) if isinstance(value, datetime) else value
             for name, value in vars(self).items()
-            if value not in (None, ()) or name not in ("warnings", "skip_metadata")
+            if value not in (None, ()) or name not in _ONLY_IF_THERE
         }
 
 
@@ -30,7 +33,10 @@ class Item(_Record):
 
 @dataclass(frozen=True)
 class Duel(_Record):
-    """A question that the arena asked. `outcome` is None while it is open."""
+    """A question that the arena asked. `outcome` is None while it is open.
+
+    `left` and `right` are the first two of its `items`, and `outcome` is between those.
+    """
 
     id: str
     left: str
@@ -45,7 +51,16 @@ class Duel(_Record):
     voter: str | None = None
     prompt: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
-    features: dict[str, float | tuple[float, float]] = field(default_factory=dict)
+    features: dict[str, float | tuple[float, ...]] = field(default_factory=dict)
+    segment: str | None = None
+    #: In the order to show them.
+    items: tuple[str, ...] = ()
+    #: Once a duel of more than two is answered: each item's place, from 1.
+    places: tuple[int, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if not self.items:
+            object.__setattr__(self, "items", (self.left, self.right))
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -62,6 +77,9 @@ class Receipt(_Record):
     repeated: bool = False
     retracted: bool = False
     warnings: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    #: Where more than two were shown: all of them, and their places unless it was a skip.
+    items: tuple[str, ...] | None = None
+    places: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -85,7 +103,11 @@ class Vote(_Record):
     voter: str | None = None
     prompt: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
-    features: dict[str, float | tuple[float, float]] = field(default_factory=dict)
+    features: dict[str, float | tuple[float, ...]] = field(default_factory=dict)
+    segment: str | None = None
+    #: Of a vote on more than two items: all of them as shown, and each one's place, from 1.
+    items: tuple[str, ...] | None = None
+    places: tuple[int, ...] | None = None
 
     def __hash__(self) -> int:
         return hash(self.id)
@@ -120,3 +142,5 @@ class KnownContext(_Record):
     features: tuple[str, ...]
     #: Whether any vote has a time.
     timed: bool
+    #: In the order in which a duel or a vote first named them.
+    segments: tuple[str, ...] = ()

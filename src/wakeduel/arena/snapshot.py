@@ -48,7 +48,7 @@ class Snapshot:
         else:
             self._columns = VoteColumns(store)
         roster = Roster().catch_up(connection, head)
-        self.counts = read_counts(connection, head.id, roster.names)
+        self.counts = read_counts(connection, head, roster.names)
         self._active = roster.active()
         self.settings = settings.decode(head.settings)
         self._known: Answers[KnownContext] = Answers(1)
@@ -93,7 +93,7 @@ class Snapshot:
     def _read_known_context(self) -> KnownContext:
         named = self.votes(Wanted()).context.labels if self.names_anyone else ()
         names, timed = self.context_names(), self._columns.has_times(self._head)
-        return KnownContext((*names.labels, *named), tuple(names.features), timed)
+        return KnownContext((*names.labels, *named), tuple(names.features), timed, names.segments)
 
     def _rank(self, anchor: str | None, view: View) -> "Leaderboard":
         from wakeduel.standings import leaderboard, sides, viewing
@@ -117,7 +117,8 @@ class Snapshot:
         return board.best(names, within, goal)
 
     def _needs_votes(self, view: View) -> bool:
-        viewed = self.names_anyone or view not in (View(), View(cluster=()))
+        detailed = self.names_anyone or self._head.outgrows_counts()
+        viewed = detailed or view not in (View(), View(cluster=()))
         return viewed or self._columns.has_times(self._head)  # only they can show a change
 
     def _wanted(self, view: View) -> Wanted:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 from wakeduel.arena.context import StoredContext
 from wakeduel.arena.records import Receipt, Vote
 from wakeduel.arena.storage import queries
-from wakeduel.arena.storage.ledger import DuelRow, Ledger, VoteRow
+from wakeduel.arena.storage.ledger import Ledger
+from wakeduel.arena.storage.rows import DuelRow, VoteRow, ranking_text
 from wakeduel.arena.values import check_short_text, join_metadata, now
 from wakeduel.core.errors import ConflictError, NotFoundError, WakeduelError, quoted
 from wakeduel.core.names import check_name
+from wakeduel.core.rankings import Ranking
 from wakeduel.core.votes import Outcome
 
 
@@ -20,11 +22,29 @@ class Answer(NamedTuple):
     #: By default, now.
     time: int | None = None
 
-    def as_row(self, vote_id: str, left: int, right: int, context: StoredContext) -> VoteRow:
+    #: Of more than two items, in the order shown.
+    places: tuple[int, ...] | None = None
+
+    def placing(self, ranking: Ranking) -> "Answer":
+        places = ranking.places if len(ranking.items) > 2 else None
+        return self._replace(outcome=ranking.outcome, places=places)
+
+    def as_row(self, vote_id: str, shown: Sequence[int], context: StoredContext) -> VoteRow:
         moment = now()
         time = moment if self.time is None else self.time
-        given = self.metadata, time, *context
-        return VoteRow(vote_id, left, right, self.outcome, 1, moment, None, None, *given)
+        given = self.metadata, time, *context, ranking_text(shown, self.places)
+        return VoteRow(vote_id, shown[0], shown[1], self.outcome, 1, moment, None, None, *given)
+
+    def receipt(
+        self,
+        vote_id: str,
+        shown: tuple[str, ...],
+        repeated: bool = False,
+        retracted: bool = False,
+        warnings: tuple[str, ...] = (),
+    ) -> Receipt:
+        rest = repeated, retracted, warnings, shown if shown[2:] else None, self.places
+        return Receipt(vote_id, shown[0], shown[1], self.outcome, *rest)
 
 
 def check_sides(left: object, right: object) -> tuple[str, str]:
@@ -40,6 +60,8 @@ def check_reason(reason: str | None) -> str | None:
 
 def describe(vote: VoteRow, names: Sequence[str]) -> str:
     times = f", {vote.times:,} times" if vote.times > 1 else ""
+    if ranking := vote.named_ranking(names):
+        return f"{quoted(str(ranking))}{times}"
     left, right = names[vote.left_item], names[vote.right_item]
     return f"{quoted(left)} against {quoted(right)}: {vote.outcome}{times}"
 
@@ -50,7 +72,14 @@ def tell(ledger: Ledger, duel_id: str, answer: Answer) -> Receipt:
     duel = queries.find_duel(connection, arena, duel_id)
     if duel is None:
         raise queries.unknown("duel", duel_id)
-    left, right = names[duel.left_item], names[duel.right_item]
+    numbers = duel.items()
+    shown = tuple(names[item] for item in numbers)
+    if duel.more_items and outcome != "skip" and answer.places is None:
+        raise WakeduelError(
+            f"The duel {quoted(duel_id)} has {len(shown)} items, so {quoted(outcome)} cannot answer "
+            f"it. Name the best, as in ranking=[{quoted(shown[0])}] or --ranking, or skip it."
+        )
+    answer.context.check_size(len(shown))
     if duel.outcome is None:
         ledger.set_context_names(ledger.names_with(answer.context))
         context = answer.context.over(duel.context())
@@ -59,51 +88,51 @@ def tell(ledger: Ledger, duel_id: str, answer: Answer) -> Receipt:
             metadata = joined or duel.metadata
             ledger.close_duel(duel_id, outcome, metadata=metadata, **context._asdict())
         else:
-            ledger.close_duel(duel_id, outcome)
-            ledger.add_votes([answer.as_row(duel_id, duel.left_item, duel.right_item, context)])
-        return Receipt(duel_id, left, right, outcome)
-    if duel.outcome != outcome:
+            ledger.close_duel(duel_id, outcome, answer.places)
+            ledger.add_votes([answer.as_row(duel_id, numbers, context)])
+        return answer.receipt(duel_id, shown)
+    if (duel.outcome, places := duel.told_places()) != (outcome, answer.places):
+        was, new = (
+            quoted(str(Ranking(shown, placed)) if placed else told)
+            for told, placed in ((duel.outcome, places), (outcome, answer.places))
+        )
         fix = "" if duel.outcome == "skip" else " If that was a mistake, retract it."
         raise ConflictError(
-            f"The duel {quoted(duel_id)} already has the outcome {quoted(duel.outcome)}, "
-            f"so it cannot be {quoted(outcome)}.{fix} To add a vote on the pair, record one."
+            f"The duel {quoted(duel_id)} already has the outcome {was}, so it cannot be {new}.{fix}"
+            f" To add a vote on {'its items' if duel.more_items else 'the pair'}, record one."
         )
     vote = queries.find_vote(connection, arena, duel_id)
-    retracted = vote is not None and vote.retracted_at is not None
-    return Receipt(duel_id, left, right, outcome, repeated=True, retracted=retracted)
+    return answer.receipt(duel_id, shown, True, vote is not None and vote.retracted_at is not None)
 
 
-def record(ledger: Ledger, vote_id: str, left: str, right: str, answer: Answer) -> Receipt:
-    outcome, metadata, context, _ = answer
+def record(ledger: Ledger, vote_id: str, shown: tuple[str, ...], answer: Answer) -> Receipt:
+    outcome, metadata, context, *_ = answer
     connection, arena, roster = ledger.connection, ledger.head.id, ledger.roster
 
     def as_row() -> VoteRow:
-        sides = roster.numbers.get(left, -1), roster.numbers.get(right, -1)
-        return answer.as_row(vote_id, *sides, context)
+        return answer.as_row(vote_id, [roster.numbers.get(name, -1) for name in shown], context)
 
     if stored := queries.find_vote(connection, arena, vote_id):
-        if outcome == "skip" or stored.effect() != as_row().effect():
+        if outcome == "skip" or not stored.says_the_same(as_row()):
             raise ConflictError(
                 f"The id {quoted(vote_id)} already belongs to another vote "
                 f"({describe(stored, roster.names)}). Give each vote its own id."
             )
-        retracted = stored.retracted_at is not None
-        return Receipt(vote_id, left, right, outcome, repeated=True, retracted=retracted)
+        return answer.receipt(vote_id, shown, True, stored.retracted_at is not None)
     duel = queries.find_duel(connection, arena, vote_id)
     if duel and duel.request_id != _recorded_skip(vote_id):
         raise ConflictError(f"The id {quoted(vote_id)} belongs to a duel. Answer it with tell.")
     context_names = ledger.names_with(context)
-    warnings, vote = ledger.join((left, right)), as_row()
+    warnings, vote = ledger.join(shown), as_row()
     ledger.set_context_names(context_names)
     if outcome != "skip":
         if duel:  # a skip does not use up its id
-            ledger.close_duel(vote_id, outcome)
+            ledger.take_over_duel(vote)
         ledger.add_votes([vote])
     elif (metadata or any(context)) and not duel:
         kept = _recorded_skip(vote_id), metadata and join_metadata(None, metadata), *context
         ledger.add_duels([DuelRow(*vote[:3], outcome, vote.voted_at, *kept)])
-    repeated = outcome == "skip" and duel is not None
-    return Receipt(vote_id, left, right, outcome, repeated, warnings=warnings)
+    return answer.receipt(vote_id, shown, outcome == "skip" and duel is not None, False, warnings)
 
 
 def _recorded_skip(vote_id: str) -> str:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, insert, select
 
+from wakeduel.arena.context import ContextNames
 from wakeduel.arena.records import State
 from wakeduel.arena.storage import engines
 from wakeduel.arena.storage.schema import REVISION, arenas, items, revisions
@@ -24,6 +25,13 @@ class Head(NamedTuple):
     left_wins: int = 0
     right_wins: int = 0
     settings: str | None = None
+    rankings: int = 0
+    surplus: int = 0
+
+    def outgrows_counts(self) -> bool:
+        """Whether it has rankings or segments, which the table of pairs cannot tell."""
+        names = self.context_names
+        return bool(self.rankings or (names and ContextNames.decode(names).segments))
 
 
 _READ = select(

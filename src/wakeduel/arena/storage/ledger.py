@@ -2,64 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, insert, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from wakeduel.arena import settings
-from wakeduel.arena.context import ContextNames, StoredContext
+from wakeduel.arena.context import ContextNames, StoredContext, as_json
 from wakeduel.arena.records import State
 from wakeduel.arena.storage.arena_row import Head, Roster
+from wakeduel.arena.storage.rows import DuelRow, VoteRow, list_text
 from wakeduel.arena.storage.schema import arenas, duels, items, of_arena, pairs, votes
 from wakeduel.core.counts import check_item_count
 from wakeduel.core.errors import NotFoundError, quoted, suggestion
 from wakeduel.core.names import twins
-from wakeduel.core.votes import LEFT, OUTCOMES, RIGHT, TIE, Outcome
-
-
-class DuelRow(NamedTuple):
-    id: str
-    left_item: int
-    right_item: int
-    outcome: Outcome | None
-    asked_at: int
-    request_id: str | None
-    metadata: str | None
-    voter: str | None = None
-    prompt: str | None = None
-    labels: str | None = None
-    features: str | None = None
-
-    def context(self) -> StoredContext:
-        return StoredContext(self.voter, self.prompt, self.labels, self.features)
-
-
-class VoteRow(NamedTuple):
-    id: str
-    left_item: int
-    right_item: int
-    outcome: Outcome
-    times: int
-    voted_at: int
-    retracted_at: int | None = None
-    retraction_reason: str | None = None
-    metadata: str | None = None
-    time: int | None = None
-    voter: str | None = None
-    prompt: str | None = None
-    labels: str | None = None
-    features: str | None = None
-
-    def context(self) -> StoredContext:
-        return StoredContext(self.voter, self.prompt, self.labels, self.features)
-
-    def effect(self) -> tuple[int, int, int, int]:
-        """The pair in order, which of its three counts the vote raises, and by how much."""
-        code = OUTCOMES.index(self.outcome)
-        if self.left_item < self.right_item:
-            return self.left_item, self.right_item, code, self.times
-        return self.right_item, self.left_item, (RIGHT, LEFT, TIE)[code], self.times
+from wakeduel.core.votes import Outcome
 
 
 def _add_to_pair(statement: sqlite.Insert | postgresql.Insert) -> sqlite.Insert | postgresql.Insert:
@@ -148,9 +104,18 @@ class Ledger:
             self.connection.execute(_ADD_DUEL, self._numbered(rows, self.head.last_duel))
             self.head = self.head._replace(last_duel=self.head.last_duel + len(rows))
 
-    def close_duel(self, duel_id: str, outcome: Outcome, **changes: str | None) -> None:
+    def close_duel(
+        self, duel_id: str, outcome: Outcome, places: Sequence[int] | None = None, **changes: object
+    ) -> None:
         values = {"of": self.head.id, "at": duel_id, "outcome": outcome, **changes}
-        self.connection.execute(_SET_DUEL, values)
+        self.connection.execute(_SET_DUEL, values | ({"places": as_json(places)} if places else {}))
+
+    def take_over_duel(self, vote: VoteRow) -> None:
+        """Close the duel that has its id, which may have been on other items."""
+        shown, places = vote.entrants()
+        sides = {"left_item": shown[0], "right_item": shown[1], "more_items": list_text(shown[2:])}
+        features = {"features": vote.features} if places else {}  # they have one number for each
+        self.close_duel(vote.id, vote.outcome, places, **sides, **features)
 
     def add_votes(self, rows: Sequence[VoteRow]) -> None:
         if rows:
@@ -191,18 +156,25 @@ class Ledger:
         ]
 
     def _count(self, rows: Iterable[VoteRow], sign: int) -> None:
-        named = self.head.named_votes
+        named, rankings, surplus = self.head.named_votes, self.head.rankings, self.head.surplus
         wins = {"left": self.head.left_wins, "right": self.head.right_wins, "tie": 0}
         for vote in rows:
-            first, second, column, times = vote.effect()
-            self._changes[first, second][column] += sign * times
+            cells, change = vote.cells(), sign * vote.times
+            for first, second, column in cells:
+                self._changes[first, second][column] += change
             named += sign * bool(vote.voter or vote.prompt)
-            wins[vote.outcome] += sign * times
+            if vote.ranking is None:
+                wins[vote.outcome] += change
+            else:
+                rankings += change
+                surplus += change * (len(cells) - 1)
         self.head = self.head._replace(
             version=self._version,
             named_votes=named,
             left_wins=wins["left"],
             right_wins=wins["right"],
+            rankings=rankings,
+            surplus=surplus,
         )
 
     def _items_changed(self) -> None:

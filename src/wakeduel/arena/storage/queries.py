@@ -1,6 +1,7 @@
 """Reading an arena's duels, votes and counts."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -9,7 +10,7 @@ from sqlalchemy import Connection, Row, and_, bindparam, func, or_, select
 
 from wakeduel.arena.records import Duel, Receipt, Vote
 from wakeduel.arena.storage.arena_row import Head
-from wakeduel.arena.storage.ledger import DuelRow, VoteRow
+from wakeduel.arena.storage.rows import DuelRow, Names, VoteRow
 from wakeduel.arena.storage.schema import duels, items, of_arena, pairs, votes
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.values import decode_metadata, decode_time, is_short_text, now, split_metadata
@@ -28,6 +29,9 @@ _NAMED_DUEL = _DUEL.add_columns(
         for side in (duels.c.left_item, duels.c.right_item)
     )
 )
+_SOME_NAMES = select(items.c.number, items.c.name).where(
+    items.c.arena == bindparam("arena"), items.c.number.in_(bindparam("numbers", expanding=True))
+)
 _REQUESTED = _DUELS.where(duels.c.request_id == bindparam("id"))
 _REQUESTED_BETWEEN = _DUELS.where(
     duels.c.request_id >= bindparam("low"), duels.c.request_id < bindparam("high")
@@ -41,6 +45,7 @@ _WAITING = (
         duels.c.number > bindparam("after"),
         duels.c.asked_at > bindparam("since"),
         or_(duels.c.outcome.is_(None), duels.c.outcome == "skip"),
+        duels.c.more_items.is_(None),
     )
     .order_by(duels.c.number)
 )
@@ -52,19 +57,30 @@ _SOME_VOTES = _VOTES.where(_OWN_VOTE, votes.c.id.in_(bindparam("ids", expanding=
 _ALL_VOTES = _VOTES.where(votes.c.arena == bindparam("arena"))
 _VOTES_BY = _ALL_VOTES.where(votes.c.voter == bindparam("voter"))
 _COUNTING_ON = _ALL_VOTES.where(
-    (votes.c.left_item == bindparam("item")) | (votes.c.right_item == bindparam("item")),
+    or_(
+        votes.c.left_item == bindparam("item"),
+        votes.c.right_item == bindparam("item"),
+        votes.c.ranking.is_not(None),
+    ),
     votes.c.retracted_at.is_(None),
     votes.c.time.is_(None) | (votes.c.time < bindparam("before")),
 )
+_IN_RANGE = votes.c.number.between(bindparam("first"), bindparam("last"))
+_ONE_VOTE = select(votes.c.number).where(votes.c.arena == bindparam("arena")).limit(1)
+_A_RANKING = _ONE_VOTE.where(_IN_RANGE, votes.c.ranking.is_not(None))
+_A_RETRACTION = _ONE_VOTE.where(
+    votes.c.retracted_version > bindparam("seen"), votes.c.retracted_version <= bindparam("version")
+)
+# One that arrived retracted has no such version.
+_ONCE_COUNTED = _ALL_VOTES.where(
+    _IN_RANGE, votes.c.retracted_at.is_(None) | votes.c.retracted_version.is_not(None)
+).order_by(votes.c.number)
 
 _HISTORY = _VOTES.add_columns(votes.c.number, duels.c.asked_at, duels.c.metadata).outerjoin_from(
     votes, duels, and_(duels.c.id == votes.c.id, of_arena(duels, votes.c.arena))
 )
 _ENTRY = _HISTORY.where(_OWN_VOTE, votes.c.id == bindparam("id"))
-_PAGE = _HISTORY.where(
-    votes.c.arena == bindparam("arena"),
-    votes.c.number.between(bindparam("first"), bindparam("last")),
-).order_by(votes.c.number)
+_PAGE = _HISTORY.where(votes.c.arena == bindparam("arena"), _IN_RANGE).order_by(votes.c.number)
 
 _PAIRS = select(
     pairs.c.first_item, pairs.c.second_item, pairs.c.wins, pairs.c.losses, pairs.c.ties
@@ -111,7 +127,22 @@ def votes_by(connection: Connection, arena: int, voter: str) -> list[VoteRow]:
 def votes_on(connection: Connection, arena: int, item: int, before: int) -> list[VoteRow]:
     """Those that count. One with no time is earlier than any."""
     rows = connection.execute(_COUNTING_ON, {"arena": arena, "item": item, "before": before}).all()
-    return [VoteRow(*row) for row in rows]
+    return [vote for row in rows if item in (vote := VoteRow(*row)).entrants()[0]]
+
+
+def votes_between(connection: Connection, seen: Head, head: Head) -> list[VoteRow] | None:
+    """Those that count at `head` and came after `seen`. None if any vote was retracted between."""
+    versions = {"arena": head.id, "seen": seen.version, "version": head.version}
+    if connection.execute(_A_RETRACTION, versions).first():
+        return None
+    new = {"arena": head.id, "first": seen.last_vote + 1, "last": head.last_vote}
+    return [VoteRow(*row) for row in connection.execute(_ONCE_COUNTED, new)]
+
+
+def holds_rankings(connection: Connection, head: Head) -> bool:
+    """Retracted ones too."""
+    every = {"arena": head.id, "first": 1, "last": head.last_vote}
+    return bool(head.rankings or connection.execute(_A_RANKING, every).first())
 
 
 def unknown(what: str, wanted: object) -> NotFoundError:
@@ -135,7 +166,10 @@ def named_duel(connection: Connection, arena: int, duel_id: str) -> Duel:
     if row is None:
         raise unknown("duel", duel_id)
     duel = DuelRow(*row[:-2])
-    return as_duel(duel, {duel.left_item: row[-2], duel.right_item: row[-1]})
+    names = {duel.left_item: row[-2], duel.right_item: row[-1]}
+    if more := duel.items()[2:]:
+        names.update(connection.execute(_SOME_NAMES, {"arena": arena, "numbers": more}).all())
+    return as_duel(duel, names)
 
 
 def skipped_duels(connection: Connection, arena: int, names: Sequence[str]) -> list[Duel]:
@@ -143,18 +177,18 @@ def skipped_duels(connection: Connection, arena: int, names: Sequence[str]) -> l
     return [as_duel(DuelRow(*row), names) for row in rows]
 
 
-def as_duel(
-    row: DuelRow, names: Sequence[str] | Mapping[int, str], warnings: tuple[str, ...] = ()
-) -> Duel:
-    left, right = names[row.left_item], names[row.right_item]
+def as_duel(row: DuelRow, names: Names, warnings: tuple[str, ...] = ()) -> Duel:
+    shown = tuple(names[item] for item in row.items())
     metadata, of_skip = split_metadata(row.metadata)
-    asked_at, context = decode_time(row.asked_at), row.context().decoded()
-    return Duel(row.id, left, right, asked_at, metadata, row.outcome, of_skip, warnings, **context)
+    told = decode_time(row.asked_at), metadata, row.outcome, of_skip, warnings
+    context = row.context().decoded()
+    return Duel(row.id, shown[0], shown[1], *told, **context, items=shown, places=row.told_places())
 
 
 def _as_vote(row: Row[*tuple[Any, ...]], names: Sequence[str]) -> Vote:
     *stored, number, asked_at, duel_metadata = row
     vote = VoteRow(*stored)
+    ranking = vote.named_ranking(names)
     return Vote(
         number,
         vote.id,
@@ -170,6 +204,7 @@ def _as_vote(row: Row[*tuple[Any, ...]], names: Sequence[str]) -> Vote:
         vote.retraction_reason,
         None if vote.time is None else decode_time(vote.time),
         **vote.context().decoded(),
+        **(ranking._asdict() if ranking else {}),
     )
 
 
@@ -190,20 +225,20 @@ def changed_pairs(connection: Connection, arena: int, seen: int) -> Sequence[Seq
 
 
 def waiting_duels(connection: Connection, arena: int, after: int) -> Sequence[Sequence[int]]:
-    """The two items of each duel past number `after` that is under an hour old and has no vote."""
+    """The items of each duel of two past number `after` that is under an hour old, with no vote."""
     recent = {"arena": arena, "after": after, "since": now() - 3600 * 10**6}
     return connection.execute(_WAITING, recent).all()
 
 
-def count_votes(connection: Connection, arena: int) -> int:
+def count_votes(connection: Connection, head: Head) -> int:
     total = select(func.sum(pairs.c.wins + pairs.c.losses + pairs.c.ties))
-    return int(connection.scalar(total.where(pairs.c.arena == arena)) or 0)
+    return int(connection.scalar(total.where(pairs.c.arena == head.id)) or 0) - head.surplus
 
 
-def read_counts(connection: Connection, arena: int, names: Sequence[str]) -> Counts:
-    pages = connection.execute(_PAIRS, {"arena": arena}).partitions(10_000)
+def read_counts(connection: Connection, head: Head, names: Sequence[str]) -> Counts:
+    pages = connection.execute(_PAIRS, {"arena": head.id}).partitions(10_000)
     cells = np.fromiter(chain.from_iterable(chain.from_iterable(pages)), np.int64)
-    return Counts.from_pairs(names, *cells.reshape(-1, 5).T)
+    return replace(Counts.from_pairs(names, *cells.reshape(-1, 5).T), surplus=head.surplus)
 
 
 _PAGE_SIZE = 500

@@ -64,13 +64,16 @@ arenas = Table(
     Column("last_vote", BigInteger, nullable=False),
     # Its goal and its half-life, as JSON.
     Column("settings", Text),
-    # The names of its labels and features, as JSON.
+    # The names of its labels, features and segments, as JSON.
     Column("context_names", Text),
     # How many rows of votes count, and have a voter or a prompt.
     Column("named_votes", BigInteger, nullable=False, server_default="0"),
-    # They show whether a side bias is worth reading the votes for.
+    # Of pairs. They show whether a side bias is worth reading the votes for.
     Column("left_wins", BigInteger, nullable=False, server_default="0"),
     Column("right_wins", BigInteger, nullable=False, server_default="0"),
+    # How many votes on more than two items count, and by how many their wins outnumber them.
+    Column("rankings", BigInteger, nullable=False, server_default="0"),
+    Column("surplus", BigInteger, nullable=False, server_default="0"),
     Index("wakeduel_arenas_name", "name", unique=True),
 )
 
@@ -88,6 +91,7 @@ items = Table(
 )
 
 #: The counts of the votes that are not retracted, from the side of the lower item number.
+#: A ranking is a win for each item over each that it put behind.
 pairs = Table(
     "wakeduel_pairs",
     tables,
@@ -112,8 +116,11 @@ duels = Table(
     Column("request_id", _Key),
     Column("metadata", Text),
     *_context(),
-    # Reserved: a JSON list of the items past the first two.
+    # JSON lists, for a duel of more than two: its other items, and the places that its vote gave.
     Column("more_items", Text),
+    Column("places", Text),
+    # How many items were asked for, if more than two. Fewer may have been available.
+    Column("size", Integer),
     CheckConstraint("outcome IN ('left', 'right', 'tie', 'skip')", "wakeduel_duels_outcome"),
     Index("wakeduel_duels_id", "id", "arena", unique=True),
     Index(
@@ -143,7 +150,8 @@ votes = Table(
     # The arena's version that retracted it, unless it came to this format retracted.
     Column("retracted_version", BigInteger),
     *_context(),
-    # Reserved: for a vote on more than two items, those items and their places, as JSON.
+    # For a vote on more than two items, all of them and their places: [[4, 0, 7], [2, 1, 2]].
+    # The sides and the outcome are then those of its first two.
     Column("ranking", Text),
     CheckConstraint("outcome IN ('left', 'right', 'tie')", "wakeduel_votes_outcome"),
     CheckConstraint("left_item <> right_item AND times > 0", "wakeduel_votes_shape"),

@@ -1,15 +1,18 @@
 """Checking an arena's counts, and everything else that can be derived, against its votes."""
 
 from collections import Counter
+from collections.abc import Iterator
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, FromClause, and_, func, or_, select
+from sqlalchemy import ColumnElement, Connection, FromClause, Select, Table, and_, func, or_, select
 
 from wakeduel.arena.context import ContextNames, is_sound
 from wakeduel.arena.records import Verified
 from wakeduel.arena.storage.arena_row import Head
-from wakeduel.arena.storage.ledger import VoteRow
+from wakeduel.arena.storage.rows import Cell, DuelRow, VoteRow, ranking_text
 from wakeduel.arena.storage.schema import duels, items, pairs, votes
 from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.rankings import Ranking
 
 _SHOWN = 10
 _PAGE = 10_000
@@ -17,6 +20,14 @@ _PAGE = 10_000
 
 def _count(connection: Connection, source: FromClause, *conditions: ColumnElement[bool]) -> int:
     return connection.scalar(select(func.count()).select_from(source).where(*conditions)) or 0
+
+
+def _paged(
+    connection: Connection, table: Table, query: Select[*tuple[Any, ...]], last: int
+) -> Iterator[Any]:
+    for first in range(1, last + 1, _PAGE):
+        page = query.where(table.c.number.between(first, first + _PAGE - 1))
+        yield from connection.execute(page).all()
 
 
 def _broken_links(connection: Connection, head: Head, size: int) -> list[str]:
@@ -32,9 +43,90 @@ def _broken_links(connection: Connection, head: Head, size: int) -> list[str]:
             problems.append(f"{strays:,} {what} name an item that is missing.")
     answered = duels.outerjoin(votes, and_(votes.c.id == duels.c.id, votes.c.arena == head.id))
     differs = func.nullif(duels.c.outcome, "skip").is_distinct_from(votes.c.outcome)
-    if apart := _count(connection, answered, duels.c.arena == head.id, differs):
+    differs |= votes.c.ranking.is_not(None) & duels.c.more_items.is_(None)
+    apart = _count(connection, answered, duels.c.arena == head.id, differs)
+    larger = (
+        select(votes.c.ranking, *(duels.c[name] for name in DuelRow._fields))
+        .select_from(answered)
+        .where(duels.c.arena == head.id, ~differs, duels.c.more_items.is_not(None))
+    )
+    for ranking, *duel in _paged(connection, duels, larger, head.last_duel):
+        apart += not _agrees(DuelRow(*duel), ranking, size)
+    if apart:
         problems.append(f"{apart:,} duels disagree with their vote.")
     return problems
+
+
+def _agrees(duel: DuelRow, ranking: str | None, size: int) -> bool:
+    try:
+        shown, places = duel.items(), duel.told_places()
+        answered = duel.outcome not in (None, "skip")
+        told = ranking == ranking_text(shown, places) and answered == bool(places)
+        return told and _are_items(shown, size)
+    except (ValueError, TypeError):
+        return False
+
+
+def _are_items(shown: tuple[int, ...], size: int) -> bool:
+    return len(set(shown)) == len(shown) > 2 and all(0 <= item < size for item in shown)
+
+
+def _is_sound(vote: VoteRow, size: int) -> bool:
+    try:
+        shown, places = vote.entrants()
+        due = Ranking.of(map(str, shown), places or ())
+        return (
+            _are_items(shown, size)
+            and (len(shown), places) == (len(due.places), due.places)
+            and (*shown[:2], due.outcome) == (vote.left_item, vote.right_item, vote.outcome)
+        )
+    except (ValueError, TypeError):
+        return False
+
+
+def _recount(
+    connection: Connection, head: Head, size: int
+) -> tuple[Counter[Cell], Counter[str], list[str]]:
+    """The table of pairs and the totals, as the votes give them; and what is amiss."""
+    cells: Counter[Cell] = Counter()
+    totals: Counter[str] = Counter()
+    counts = votes.c.retracted_at.is_(None)
+    kinds = votes.c.left_item, votes.c.right_item, votes.c.outcome, votes.c.ranking, counts
+    query = select(*kinds, func.sum(votes.c.times)).where(votes.c.arena == head.id)
+    for left, right, outcome, ranking, counting, total in connection.execute(
+        query.group_by(*kinds)
+    ):
+        vote = VoteRow("", left, right, outcome, int(total), 0, ranking=ranking)
+        if ranking is not None and not _is_sound(vote, size):
+            totals["unsound"] += vote.times
+        elif counting:
+            for cell in vote.cells():
+                cells[cell] += vote.times
+            totals["votes"] += vote.times
+            totals[outcome if ranking is None else "rankings"] += vote.times
+        else:
+            totals["retracted"] += vote.times
+    problems = [
+        f"The {side} side should have won {kept:,} votes, but won {totals[side]:,}."
+        for side, kept in (("left", head.left_wins), ("right", head.right_wins))
+        if totals[side] != kept
+    ]
+    if totals["unsound"]:
+        problems.append(f"{totals['unsound']:,} rankings have unreadable items or places.")
+    found = totals["rankings"], cells.total() - totals["votes"]
+    if found != (head.rankings, head.surplus):
+        problems.append(
+            f"{head.rankings:,} rankings should count, with {head.rankings + head.surplus:,} wins "
+            f"in them, but {found[0]:,} do, with {sum(found):,}."
+        )
+    return cells, totals, problems
+
+
+def _size(text: str | None) -> int:
+    """From a vote's ranking, or a duel's further items. Damage there is reported elsewhere."""
+    if text is None:
+        return 2
+    return text.partition("]")[0].count(",") + (1 if text.startswith("[[") else 3)
 
 
 def _broken_context(connection: Connection, head: Head) -> list[str]:
@@ -45,10 +137,6 @@ def _broken_context(connection: Connection, head: Head) -> list[str]:
         problems.append(
             f"{head.named_votes:,} votes should have a voter or a prompt, but {named:,} do."
         )
-    for side, kept in (("left", head.left_wins), ("right", head.right_wins)):
-        total = select(func.sum(votes.c.times)).where(own, counts, votes.c.outcome == side)
-        if (won := connection.scalar(total) or 0) != kept:
-            problems.append(f"The {side} side should have won {kept:,} votes, but won {won:,}.")
     version = votes.c.retracted_version
     misdated = or_(version > head.version, and_(counts, version.is_not(None)))
     if wrong := _count(connection, votes, own, misdated):
@@ -58,13 +146,15 @@ def _broken_context(connection: Connection, head: Head) -> list[str]:
     except (ValueError, AttributeError, TypeError):
         return [*problems, "The names of the labels and features are unreadable."]
     for table, what, last in ((votes, "votes", head.last_vote), (duels, "duels", head.last_duel)):
-        columns, unsound = (table.c.labels, table.c.features), 0
-        query = select(*columns).where(
+        columns = table.c.labels, table.c.features
+        shown = votes.c.ranking if table is votes else duels.c.more_items
+        query = select(*columns, shown).where(
             table.c.arena == head.id, func.coalesce(*columns).is_not(None)
         )
-        for first in range(1, last + 1, _PAGE):
-            page = connection.execute(query.where(table.c.number.between(first, first + _PAGE - 1)))
-            unsound += sum(not is_sound(labels, features, names) for labels, features in page)
+        unsound = sum(
+            not is_sound(labels, features, names, _size(text))
+            for labels, features, text in _paged(connection, table, query, last)
+        )
         if unsound:
             problems.append(f"{unsound:,} {what} have unreadable or unknown labels or features.")
     return problems
@@ -82,16 +172,8 @@ def verify(connection: Connection, head: Head) -> Verified:
     problems += _broken_links(connection, head, len(names))
     problems += _broken_context(connection, head)
 
-    recounted: Counter[tuple[int, int, int]] = Counter()
-    retracted = 0
-    kinds = votes.c.left_item, votes.c.right_item, votes.c.outcome, votes.c.retracted_at.is_(None)
-    totals = select(*kinds, func.sum(votes.c.times)).where(votes.c.arena == head.id)
-    for left, right, outcome, counts, total in connection.execute(totals.group_by(*kinds)):
-        if counts:
-            first, second, column, times = VoteRow("", left, right, outcome, int(total), 0).effect()
-            recounted[first, second, column] += times
-        else:
-            retracted += int(total)
+    recounted, totals, amiss = _recount(connection, head, len(names))
+    problems += amiss
     stored = Counter(
         {
             (row.first_item, row.second_item, column): times
@@ -113,4 +195,4 @@ def verify(connection: Connection, head: Head) -> Verified:
             + "\nRestore a backup, or export the votes and import them into a new store."
         )
     still_open = _count(connection, duels, duels.c.arena == head.id, duels.c.outcome.is_(None))
-    return Verified(recounted.total(), retracted, len(names), still_open)
+    return Verified(totals["votes"], totals["retracted"], len(names), still_open)

@@ -9,6 +9,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from wakeduel.arena.storage.schema import votes
 from wakeduel.arena.storage.store import Store
 from wakeduel.core.context import NO_TIME, PROMPT, VOTER, Context, Label, Wanted
 from wakeduel.core.errors import StoreUnavailableError
+from wakeduel.core.rankings import Rankings
+from wakeduel.core.segments import SEGMENT
 from wakeduel.core.votes import OUTCOMES, VoteLog
 
 _PAGE = 5_000
@@ -48,11 +51,11 @@ Cells = Sequence[Any]
 
 
 class _Column:
-    """A value for every vote so far, retracted ones too: vote 1 is at position 0."""
+    """A value for each of the first `length` votes, retracted ones too, or for their entrants."""
 
     def __init__(self, source: ColumnElement[Any], decode: Callable[[Cells], NDArray[Any]]) -> None:
         self.source, self.decode = source, decode
-        self.values = decode([])
+        self.values, self.length = decode([]), 0
 
 
 class _LabelColumn(_Column):
@@ -76,11 +79,50 @@ def _whole_numbers(source: ColumnElement[Any], kind: type[np.integer[Any]]) -> _
 
 def _feature_column(name: str, is_pair: bool) -> _Column:
     def decode(cells: Cells) -> NDArray[np.float64]:
-        unknown = (None, None) if is_pair else None
-        numbers = np.array([features.get(name, unknown) for features in cells], np.float64)
-        return numbers.reshape(-1, 2) if is_pair else numbers
+        if not is_pair:
+            return np.array([features.get(name) for features in cells], np.float64)
+        sides = [features.get(name, (None, None))[:2] for features in cells]
+        return np.array(sides, np.float64).reshape(-1, 2)
 
     return _Column(votes.c.features, decode)
+
+
+class _RankingColumns:
+    """Read only once an arena has a ranking."""
+
+    def __init__(self) -> None:
+        def of_entrants(part: int) -> _Column:
+            return _Column(votes.c.ranking, lambda x: _flat(np.int32, (r[part] for r in x if r)))
+
+        self._sizes = _Column(
+            votes.c.ranking, lambda cells: np.array([len(x and x[0]) for x in cells], np.int64)
+        )
+        self._items, self._places = of_entrants(0), of_entrants(1)
+        self._features: dict[str, _Column] = {}
+
+    def columns(self, features: Iterable[str]) -> list[_Column]:
+        def of_entrants(name: str) -> _Column:
+            def decode(cells: Cells) -> NDArray[Any]:
+                return _flat(np.float64, (x[name] for x in cells if len(x.get(name, ())) > 2))
+
+            return self._features.setdefault(name, _Column(votes.c.features, decode))
+
+        return [self._sizes, self._items, self._places, *map(of_entrants, features)]
+
+    def first(self, length: int, sides: dict[str, NDArray[np.float64]]) -> Rankings:
+        """Of so many votes. The numbers of their two `sides` show which have a feature."""
+        sizes = self._sizes.values[:length]
+        entrants, features = sizes.sum(), {}
+        for name, numbers in sides.items():
+            known = np.repeat(~np.isnan(numbers[:length, 0]), sizes)
+            features[name] = np.full(entrants, np.nan)
+            features[name][known] = self._features[name].values[: known.sum()]
+        items, places = self._items.values[:entrants], self._places.values[:entrants]
+        return Rankings(sizes, items, places, features)
+
+
+def _flat(kind: type[np.number[Any]], lists: Iterable[Iterable[float]]) -> NDArray[Any]:
+    return np.fromiter(chain.from_iterable(lists), kind)
 
 
 class VoteColumns:
@@ -97,6 +139,7 @@ class VoteColumns:
         self._time = _whole_numbers(func.coalesce(votes.c.time, NO_TIME), np.int64)
         self._labels: dict[str, _LabelColumn] = {}
         self._features: dict[str, _Column] = {}
+        self._rankings = _RankingColumns()
         #: The retractions up to this version are in `_until`.
         self._version = 0
         self._untimed, self._timed = 0, False
@@ -119,6 +162,8 @@ class VoteColumns:
         with self._store.reading() as connection, self._lock:
             labels, features = self._named(ContextNames.decode(head.context_names), wanted)
             columns = [self._left, self._right, self._outcome, self._times, self._until, self._time]
+            sided = [name for name, column in features.items() if column.values.ndim > 1]
+            columns += self._rankings.columns(sided) if head.rankings else []
             self._note_retractions(connection, head)
             self._extend(connection, head, [*columns, *labels.values(), *features.values()])
 
@@ -129,8 +174,13 @@ class VoteColumns:
                 {name: column.label(rows) for name, column in labels.items()},
                 {name: column.values[rows] for name, column in features.items()},
             )
+            rankings = None
+            if head.rankings:
+                sides = {x: features[x].values for x in sided if x in context.features}
+                rankings = self._rankings.first(head.last_vote, sides).take(rows)
         several = times if (times > 1).any() else None
-        return VoteLog(items, left, right, outcome, several, exact_names=True, context=context)
+        rest: dict[str, Any] = {"exact_names": True, "context": context, "rankings": rankings}
+        return VoteLog(items, left, right, outcome, several, **rest)
 
     def _named(
         self, known: ContextNames, wanted: Wanted
@@ -140,7 +190,7 @@ class VoteColumns:
 
         labels = {
             name: self._labels.setdefault(name, _LabelColumn(name))
-            for name in (VOTER, PROMPT, *among(known.labels))
+            for name in (VOTER, PROMPT, *among(known.labels), *[SEGMENT] * bool(known.segments))
         }
         features = {
             name: self._features.setdefault(name, _feature_column(name, known.features[name]))
@@ -160,8 +210,8 @@ class VoteColumns:
     def _extend(self, connection: Connection, head: Head, columns: list[_Column]) -> None:
         by_length = defaultdict(list)
         for column in columns:
-            if len(column.values) < head.last_vote:
-                by_length[len(column.values)].append(column)
+            if column.length < head.last_vote:
+                by_length[column.length].append(column)
         for length, level in by_length.items():
             sources = list(dict.fromkeys(column.source for column in level))
             parts = {column: [column.values] for column in level}
@@ -171,7 +221,7 @@ class VoteColumns:
                 for column in level:
                     parts[column].append(column.decode(page[column.source]))
             for column in level:
-                column.values = np.concatenate(parts.pop(column))
+                column.values, column.length = np.concatenate(parts.pop(column)), head.last_vote
 
     def _page(
         self,
@@ -191,7 +241,7 @@ class VoteColumns:
         page: dict[ColumnElement[Any], Cells] = dict(
             zip(sources, zip(*rows, strict=True), strict=True)
         )
-        for source in {votes.c.labels, votes.c.features} & page.keys():
+        for source in {votes.c.labels, votes.c.features, votes.c.ranking} & page.keys():
             page[source] = json.loads(f"[{','.join(text or '{}' for text in page[source])}]")
         return page
 

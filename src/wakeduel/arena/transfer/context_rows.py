@@ -10,7 +10,9 @@ import numpy as np
 from wakeduel.arena.context import ContextNames, StoredContext, encoded
 from wakeduel.core.context import PROMPT, VOTER, Context, Label, microseconds
 from wakeduel.core.counts import Floats, Ints
-from wakeduel.core.errors import ConflictError, quoted
+from wakeduel.core.errors import ConflictError, WakeduelError, quoted
+from wakeduel.core.segments import SEGMENT, check_segment
+from wakeduel.core.votes import VoteLog
 from wakeduel.files.texts import storable
 
 _CHUNK = 2_000
@@ -20,10 +22,15 @@ _EARLIEST, _LATEST = (microseconds("time", end) for end in (datetime.min, dateti
 class ContextRows:
     """Keeps what fits beside the names that an arena `knows`, and says in `notes` what does not."""
 
-    def __init__(self, context: Context, knows: ContextNames) -> None:
-        self.names = knows
+    def __init__(self, log: VoteLog, knows: ContextNames) -> None:
+        self.names, context, self._rankings = knows, log.context, log.rankings
         self._refused: list[tuple[str, ConflictError]] = []
         labels = {storable(name): label for name, label in context.labels.items()}
+        if SEGMENT in labels:
+            labels = {SEGMENT: self._with_segments(labels.pop(SEGMENT))} | labels
+        self._entrants = {
+            storable(name): x for name, x in (log.rankings.features if log.rankings else {}).items()
+        }
         features = {storable(name): numbers for name, numbers in context.features.items()}
         self._context = Context(
             context.time,
@@ -51,10 +58,35 @@ class ContextRows:
             part = self._context.take(chunk)
             labels = {name: _texts(label) for name, label in part.labels.items()}
             features = {name: _numbers(numbers) for name, numbers in part.features.items()}
+            for name, numbers in part.features.items():
+                if numbers.ndim == 2:
+                    self._give_each_entrant(name, chunk, features[name])
             voters, prompts = (labels.pop(name, [None] * size) for name in (VOTER, PROMPT))
             times = [None] * size if part.time is None else _times(part.time)
             rest = map(StoredContext, voters, prompts, _objects(labels), _objects(features))
             yield from zip(times, rest, strict=True)
+
+    def _with_segments(self, label: Label) -> Label:
+        """Unlike a label too many, a segment too many stops the import."""
+        values, used = list(label.values), np.unique(label.codes[label.codes >= 0]).tolist()
+        try:
+            for code in used:
+                values[code] = check_segment(values[code]) or ""
+            segments = tuple(values[code] for code in used)
+            self.names = self.names.joined(ContextNames((SEGMENT,), {}, segments))
+        except WakeduelError as error:
+            raise type(error)(
+                f"{error} Nothing was imported. If the column means something else, rename it."
+            ) from None
+        return Label(tuple(values), label.codes)
+
+    def _give_each_entrant(self, name: str, rows: Ints, cells: list[Any]) -> None:
+        if (ranked := self._rankings) is None:
+            return
+        numbers = self._entrants.get(name, np.zeros(0))
+        for at in np.flatnonzero(ranked.sizes[rows]).tolist():
+            own = numbers[ranked.starts[rows[at]] :][: ranked.sizes[rows[at]]]
+            cells[at] = own.tolist() if len(own) and np.isfinite(own).all() else None
 
     def _fits(self, name: str, new: ContextNames) -> bool:
         try:

@@ -9,7 +9,7 @@ from datetime import datetime
 from itertools import islice
 from pathlib import Path
 
-from wakeduel.arena.context import encoded
+from wakeduel.arena.context import as_json, encoded
 from wakeduel.arena.records import Vote
 from wakeduel.arena.values import encode_metadata, time_text
 from wakeduel.core.errors import WakeduelError, quoted
@@ -17,6 +17,7 @@ from wakeduel.files.output import EXPORT_COLUMNS, replacing, spreadsheet_safe
 
 _FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _COLUMNS = (*EXPORT_COLUMNS, "time", "voter", "prompt", "labels", "features")
+_OF_RANKINGS = "items", "places"
 _VOTES_PER_CHUNK = 500
 
 
@@ -33,6 +34,10 @@ def _cells(vote: Vote) -> list[str | int | None]:
     ]
 
 
+def _with_ranking(vote: Vote) -> list[str | int | None]:
+    return [*_cells(vote), *(as_json(x) if x else None for x in (vote.items, vote.places))]
+
+
 def _csv(rows: Iterable[Iterable[object]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows(
@@ -41,24 +46,27 @@ def _csv(rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
-def _json_lines(rows: Iterable[Iterable[object]]) -> str:
-    return "".join(json.dumps(dict(zip(_COLUMNS, row, strict=True))) + "\n" for row in rows)
+def _json_lines(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    return "".join(json.dumps(dict(zip(columns, row, strict=True))) + "\n" for row in rows)
 
 
-def as_text(votes: Iterator[Vote], form: str) -> Iterator[str]:
+def as_text(votes: Iterator[Vote], ranked: bool, form: str) -> Iterator[str]:
+    """`ranked` says that some of the votes are rankings, which take two more columns."""
     if form not in ("csv", "jsonl"):
         raise WakeduelError(f"An export's format is 'csv' or 'jsonl', not {quoted(form)}.")
 
+    columns, cells = (_COLUMNS + _OF_RANKINGS, _with_ranking) if ranked else (_COLUMNS, _cells)
+
     def chunks() -> Iterator[str]:
         if form == "csv":
-            yield _csv([_COLUMNS])
-        while rows := [_cells(vote) for vote in islice(votes, _VOTES_PER_CHUNK)]:
-            yield _csv(rows) if form == "csv" else _json_lines(rows)
+            yield _csv([columns])
+        while rows := [cells(vote) for vote in islice(votes, _VOTES_PER_CHUNK)]:
+            yield _csv(rows) if form == "csv" else _json_lines(columns, rows)
 
     return chunks()
 
 
-def write_file(votes: Iterator[Vote], path: Path, form: str | None) -> None:
+def write_file(votes: Iterator[Vote], ranked: bool, path: Path, form: str | None) -> None:
     name = path.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
     if form is None and suffix and suffix not in _FORMS:
@@ -66,7 +74,7 @@ def write_file(votes: Iterator[Vote], path: Path, form: str | None) -> None:
             f"Cannot tell the format from the name {path}. "
             "End it in .csv or .jsonl, and add .gz to compress it."
         )
-    chunks = as_text(votes, form or _FORMS.get(suffix, "csv"))
+    chunks = as_text(votes, ranked, form or _FORMS.get(suffix, "csv"))
     with (
         replacing(path) as draft,
         draft.open("wb") as file,

@@ -4,6 +4,7 @@ They are stored, so changing how one is computed changes the stored format.
 """
 
 import hashlib
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -70,6 +71,10 @@ class Fingerprints:
         columns = names[log.left[rows]], names[log.right[rows]], log.outcome[rows], times
         for at, column in enumerate(columns):
             self._table[:, at] = column
+        if ranked := log.rankings:  # all its entrants stand in place of the outcome
+            for at in np.flatnonzero(ranked.sizes[rows]).tolist():
+                ranking = json.dumps(ranked.at(rows[at], log.items))
+                self._table[at, 2] = int(digest(ranking.encode()), 16)
 
     def record(self, file: File | None) -> Import:
         whole = self.beginnings([len(self._table)])[len(self._table)]

@@ -10,7 +10,8 @@ import numpy as np
 from wakeduel.arena.context import ContextNames
 from wakeduel.arena.records import Imported
 from wakeduel.arena.storage import queries
-from wakeduel.arena.storage.ledger import DuelRow, Ledger, VoteRow
+from wakeduel.arena.storage.ledger import Ledger
+from wakeduel.arena.storage.rows import DuelRow, VoteRow, list_text, ranking_text
 from wakeduel.arena.transfer.context_rows import ContextRows
 from wakeduel.arena.transfer.fingerprints import imports_named_by, remember
 from wakeduel.arena.transfer.overlap import Overlap
@@ -50,7 +51,7 @@ def import_source(
         for row, key in zip(nameless, records[-1].vote_ids(), strict=True):
             ids[row] = key
     remember(ledger, records)
-    contexts = ContextRows(source.log.context, ContextNames.decode(ledger.head.context_names))
+    contexts = ContextRows(source.log, ContextNames.decode(ledger.head.context_names))
     notes += (*overlap.notes, *contexts.notes, *ledger.join(source.log.items))
 
     totals: Counter[str] = Counter()
@@ -64,7 +65,7 @@ def import_source(
     if ledger.head.last_vote > ledger.before.last_vote:
         ledger.set_context_names(contexts.names.encode())
     ledger.finish()
-    if totals["added"] and queries.count_votes(ledger.connection, ledger.head.id) > MAX_VOTES:
+    if totals["added"] and queries.count_votes(ledger.connection, ledger.head) > MAX_VOTES:
         raise ConflictError(
             f"The arena would count more than the limit of {MAX_VOTES:,} votes. Nothing was "
             "imported. Check that the right columns are read as counts."
@@ -98,8 +99,8 @@ def _in_the_arenas_spelling(ledger: Ledger, source: Source) -> tuple[Source, tup
 def _entries(
     ledger: Ledger, source: Source, ids: Sequence[str | None], times: Ints, contexts: ContextRows
 ) -> Iterator[Entry]:
-    log, moment, plain = source.log, now(), Details()
-    numbers = np.array([ledger.roster.numbers[name] for name in log.items], np.int64)
+    log, moment, plain, known_as = source.log, now(), Details(), ledger.roster.numbers
+    numbers = np.array([known_as[name] for name in log.items], np.int64)
     rows = np.flatnonzero(times)
     columns = rows, times[rows], numbers[log.left[rows]], numbers[log.right[rows]]
     cells = zip(*(column.tolist() for column in (*columns, log.outcome[rows])), strict=True)
@@ -109,7 +110,16 @@ def _entries(
             voted_at = moment if more.voted_at is None else more.voted_at
             time, context = known
             rest = more.retracted_at, more.retraction_reason, more.metadata, time, *context
-            yield VoteRow(key, left, right, OUTCOMES[code], count, voted_at, *rest), more
+            stored = None
+            if log.rankings and (ranking := log.rankings.at(row, log.items)):
+                stored = ranking_text([known_as[name] for name in ranking.items], ranking.places)
+            yield VoteRow(key, left, right, OUTCOMES[code], count, voted_at, *rest, stored), more
+
+
+def _duel_of(vote: VoteRow, asked_at: int, metadata: str | None) -> DuelRow:
+    shown, places = vote.entrants()
+    larger = list_text(shown[2:]), list_text(places), len(shown) if places else None
+    return DuelRow(*vote[:4], asked_at, None, metadata, *vote.context(), *larger)
 
 
 def _add(ledger: Ledger, chunk: list[Entry], totals: Counter[str]) -> None:
@@ -121,7 +131,7 @@ def _add(ledger: Ledger, chunk: list[Entry], totals: Counter[str]) -> None:
     new_duels = []
     for vote, more in chunk:
         if old := stored.get(vote.id) or new.get(vote.id):
-            if old.effect() != vote.effect():
+            if not old.says_the_same(vote):
                 raise ConflictError(
                     f"The id {quoted(vote.id)} is given to one vote ({describe(vote, names)}), "
                     f"but belongs to another ({describe(old, names)}). {_FIX}"
@@ -131,14 +141,13 @@ def _add(ledger: Ledger, chunk: list[Entry], totals: Counter[str]) -> None:
                 stored[vote.id] = vote
                 totals["retracted"] += vote.times
             continue
-        sides = vote.left_item, vote.right_item
         if duel := asked.get(vote.id):  # as in a backup, brought up to date from a later export
-            if duel.outcome is not None or (duel.left_item, duel.right_item) != sides:
+            shown, places = vote.entrants()
+            if duel.outcome is not None or duel.items() != shown:
                 raise ConflictError(f"The id {quoted(vote.id)} belongs to another duel. {_FIX}")
-            ledger.close_duel(vote.id, vote.outcome)
+            ledger.close_duel(vote.id, vote.outcome, places)
         elif more.asked_at is not None:
-            duel = DuelRow(vote.id, *sides, vote.outcome, more.asked_at, None, more.duel_metadata)
-            new_duels.append(duel._replace(**vote.context()._asdict()))
+            new_duels.append(_duel_of(vote, more.asked_at, more.duel_metadata))
         new[vote.id] = vote
         totals["added" if vote.retracted_at is None else "retracted"] += vote.times
     ledger.add_duels(new_duels)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wakeduel.core.counts import Ints
+from wakeduel.core.rankings import Rankings
 from wakeduel.core.votes import RIGHT, TIE
 
 # A shared stretch counts once chance would give it in one comparison of this many.
@@ -19,17 +20,35 @@ _LONGEST_CORRECTION, _LONGEST_EDITED = 30, 200
 Mask = NDArray[np.bool_]
 
 
+class Votes(NamedTuple):
+    #: The left items, the right items, the outcomes, and how many votes each stands for.
+    table: Ints
+    rankings: Rankings | None = None
+
+    def take(self, rows: Ints) -> "Votes":
+        return Votes(self.table[:, rows], self.rankings and self.rankings.take(rows))
+
+    def items(self) -> list[int]:
+        entrants = self.rankings.items if self.rankings else np.zeros(0, np.int64)
+        return list(np.union1d(self.table[:2], entrants).tolist())
+
+
 class Run(NamedTuple):
-    """Votes in order. Equal `kinds` have the same winner and loser, or tie the same two."""
+    """Votes in order. Equal `kinds` give the same items the same places."""
 
     kinds: Ints
     times: Ints
 
     @classmethod
-    def of(cls, left: Ints, right: Ints, outcome: Ints, times: Ints) -> "Run":
+    def of(cls, votes: "Votes", numbers: Ints) -> "Run":
+        """With these `numbers` for the items."""
+        (left, right), (outcome, times) = numbers[votes.table[:2]], votes.table[2:]
         turned = np.where(outcome == TIE, left > right, outcome == RIGHT)
         first, second = np.where(turned, right, left), np.where(turned, left, right)
-        return cls((first << 32) + (second << 1) + (outcome == TIE), times)
+        kinds = (first << 32) + (second << 1) + (outcome == TIE)
+        if ranked := votes.rankings:
+            kinds[ranked.sizes > 0] = _kinds_of_rankings(ranked, numbers)
+        return cls(kinds, times)
 
     def backwards(self) -> "Run":
         return Run(self.kinds[::-1], self.times[::-1])
@@ -103,6 +122,17 @@ def too_close(before: Ints, now: Ints) -> bool:
         if apart >= min(by_chance.min(), by_chance.mean() / 2):
             return False
     return True
+
+
+def _kinds_of_rankings(ranked: Rankings, numbers: Ints) -> Ints:
+    """Hashes, above any kind of pair. As sums, they do not depend on the order shown."""
+    order, level, rows, sizes, ends, _ = ranked.levels
+    ahead = (ends - sizes - ranked.starts[rows])[level]
+    mixed = ((numbers[ranked.items[order]] + 1 << 32) + ahead).astype(np.uint64)
+    for _round in range(3):
+        mixed = (mixed ^ (mixed >> np.uint64(29))) * _MIXER
+    sums = np.add.reduceat(mixed, ranked.starts[ranked.sizes > 0])
+    return np.asarray((sums >> np.uint64(2)).astype(np.int64) | 1 << 62)
 
 
 def _lead(shared: Mask) -> int:

@@ -5,11 +5,12 @@ earlier import continues that import's *log*, and one that is unlike every log i
 between is refused until the user says which it is.
 """
 
+import json
 import re
 import secrets
 from collections import defaultdict
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 from sqlalchemy import func, select
@@ -25,11 +26,12 @@ from wakeduel.arena.transfer.fingerprints import (
     Import,
     earlier_imports,
 )
-from wakeduel.arena.transfer.likeness import Run
+from wakeduel.arena.transfer.likeness import Run, Votes
 from wakeduel.arena.transfer.sources import Source
 from wakeduel.arena.values import decode_time
 from wakeduel.core.counts import Ints
 from wakeduel.core.errors import ConflictError, counted
+from wakeduel.core.rankings import Rankings
 from wakeduel.core.votes import OUTCOMES
 from wakeduel.files.vocabulary import key
 
@@ -48,7 +50,8 @@ class Overlap:
         log = source.log
         self.fresh = np.ones(len(log.left), np.int64) if log.times is None else log.times.copy()
         self.notes: list[str] = []
-        self._table = np.array([log.left, log.right, log.outcome, self.fresh], np.int64)
+        table = np.array([log.left, log.right, log.outcome, self.fresh], np.int64)
+        self._votes = Votes(table, log.rankings)
 
     def without_ids(self, rows: Ints) -> Import:
         """Settle these rows, and return the record by which they are known next time."""
@@ -142,7 +145,7 @@ class Overlap:
         if missing <= (likeness.FEW if same_path else 0) and (same_path or totals or self._skips):
             return f"they include {'nearly ' * bool(missing)}every vote of it"
         unordered = not totals and any(
-            map(likeness.is_sorted, (self._logs[log], self._table[:, rows]))
+            map(likeness.is_sorted, (self._logs[log].table, self._votes.table[:, rows]))
         )
         few_alike = np.count_nonzero(before) > common / 2
         if (
@@ -154,7 +157,7 @@ class Overlap:
         return None
 
     def _pass_over(self, rows: Ints, found: dict[str, str]) -> str | None:
-        """Take what the logs hold off these rows, pair by pair, if the user says so."""
+        """Take what the logs hold off these rows, vote by vote, if the user says so."""
         if found and not self._skips:
             log, reason = next(iter(found.items()))
             other = next((other for other in self.earlier if other.log == log), None)
@@ -201,35 +204,51 @@ class Overlap:
         return f"an import of {decode_time(self.earlier[other]):%Y-%m-%d %H:%M} UTC"
 
     @cached_property
-    def _logs(self) -> dict[str, Ints]:
+    def _logs(self) -> dict[str, Votes]:
         """Each log's votes in order. Retracted ones too: they must not come back as new."""
         known = {f"log-{other.log}-": other.log for other in self.earlier}
         columns = votes.c.left_item, votes.c.right_item, votes.c.outcome, votes.c.times
-        query = select(func.substr(votes.c.id, 1, 13), *columns)
+        query = select(func.substr(votes.c.id, 1, 13), *columns, votes.c.ranking)
         query = query.where(votes.c.arena == self._ledger.head.id).order_by(votes.c.number)
         cells: defaultdict[str, list[int]] = defaultdict(list)
-        for start, left, right, outcome, times in self._ledger.connection.execute(query):
-            cells[known.get(start, _NO_LOG)] += left, right, OUTCOMES.index(outcome), times
-        return {log: np.array(flat, np.int64).reshape(-1, 4).T for log, flat in cells.items()}
+        rankings: defaultdict[str, dict[int, str]] = defaultdict(dict)
+        for start, left, right, outcome, times, ranking in self._ledger.connection.execute(query):
+            flat = cells[log := known.get(start, _NO_LOG)]
+            if ranking:
+                rankings[log][len(flat) // 4] = ranking
+            flat += left, right, OUTCOMES.index(outcome), times
+        return {log: _stored_votes(flat, rankings[log]) for log, flat in cells.items()}
 
     def _runs(self, rows: Ints, log: str) -> tuple[Run, Run]:
         """A log and these rows, with equal numbers for an item that was respelt or renamed."""
-        old, new = self._logs.get(log, np.zeros((4, 0), np.int64)), self._table[:, rows]
+        old, new = self._logs.get(log) or _stored_votes([], {}), self._votes.take(rows)
         names, items = self._ledger.roster.names, self._source.log.items
-        used = np.unique(old[:2]).tolist()
+        used = old.items()
         known = {key(names[x]) or names[x]: x for x in used} | {names[x]: x for x in used}
         numbers = np.array(
             [known.get(x, known.get(key(x), len(names) + i)) for i, x in enumerate(items)]
         )
         # A new name may have taken the place of one that is gone.
-        head = min(old.shape[1], new.shape[1])
-        was, now = old[:2, :head], new[:2, :head]
+        head = min(old.table.shape[1], new.table.shape[1])
+        was, now = old.table[:2, :head], new.table[:2, :head]
         replaced = (numbers[now] >= len(names)) & ~np.isin(was, numbers)
         renamed = numbers.copy()
         renamed[now[replaced][::-1]] = was[replaced][::-1]
-        before, after = Run.of(*old), Run.of(*renamed[new[:2]], *new[2:])
+        before, after = Run.of(old, np.arange(len(names))), Run.of(new, renamed)
         same = before.kinds[:head] == after.kinds[:head]
         changes = np.count_nonzero(np.diff(before.kinds[:head][same]))
         if changes >= TELLING_CHANGES and same.mean() >= 0.9:
             return before, after
-        return before, Run.of(*numbers[new[:2]], *new[2:])
+        return before, Run.of(new, numbers)
+
+
+def _stored_votes(cells: list[int], rankings: dict[int, str]) -> Votes:
+    """From four numbers for each vote, and the stored rankings by their rows."""
+    table = np.array(cells, np.int64).reshape(-1, 4).T
+    if not rankings:
+        return Votes(table)
+    items, places = zip(*map(json.loads, rankings.values()), strict=True)
+    sizes = np.zeros(table.shape[1], np.int64)
+    sizes[list(rankings)] = list(map(len, items))
+    entrants = (np.fromiter(chain.from_iterable(x), np.int32) for x in (items, places))
+    return Votes(table, Rankings(sizes, next(entrants), next(entrants)))

@@ -1,4 +1,4 @@
-"""Votes and duels keep their context. Released, this never changes, so it shares no code."""
+"""Context, and more than two items. Released, this never changes, so it shares no code."""
 
 import json
 from typing import Any
@@ -49,10 +49,11 @@ UPDATE wakeduel_arenas SET (named_votes, left_wins, right_wins) = (
 def upgrade() -> None:
     # Every transaction starts with an arena's row, so taking that table first cannot deadlock.
     _add("wakeduel_arenas", sa.Text, "settings", "context_names")
-    for name in ("named_votes", "left_wins", "right_wins"):
+    for name in ("named_votes", "left_wins", "right_wins", "rankings", "surplus"):
         total = sa.Column(name, sa.BigInteger, nullable=False, server_default="0")
         op.add_column("wakeduel_arenas", total)
-    _add("wakeduel_duels", sa.Text, *_CONTEXT, "more_items")
+    _add("wakeduel_duels", sa.Text, *_CONTEXT, "more_items", "places")
+    _add("wakeduel_duels", sa.Integer, "size")
     _add("wakeduel_votes", sa.BigInteger, "time", "retracted_version")
     _add("wakeduel_votes", sa.Text, *_CONTEXT, "ranking")
     op.create_index(

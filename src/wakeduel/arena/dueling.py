@@ -1,0 +1,199 @@
+"""The part of `Arena` that asks for duels, and takes votes and retractions."""
+
+from collections.abc import Collection, Iterable
+from datetime import date
+from typing import TYPE_CHECKING
+
+from wakeduel.arena import voting
+from wakeduel.arena.asking import Question, ask_again, check_pairs
+from wakeduel.arena.context import Features, Labels, check_context, check_time, check_voter
+from wakeduel.arena.opening import OpenedArena
+from wakeduel.arena.records import (
+    Duel,
+    Receipt,
+    Vote,
+)
+from wakeduel.arena.storage import queries
+from wakeduel.arena.storage.arena_row import Roster
+from wakeduel.arena.values import (
+    Metadata,
+    check_short_text,
+    encode_metadata,
+    new_id,
+)
+from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.names import check_available, warn_of
+from wakeduel.core.rankings import Order, check_ranking, check_size
+from wakeduel.core.votes import check_outcome
+from wakeduel.policies.registry import (
+    check_group_policy,
+)
+
+if TYPE_CHECKING:
+    from wakeduel.policies.own import OwnPolicyFactory
+
+
+class DuelingArena(OpenedArena):
+    def ask(
+        self,
+        available: Iterable[str] | None = None,
+        *,
+        size: int = 2,
+        segment: str | int | None = None,
+        avoid: Iterable[Collection[str]] = (),
+        request_id: str | None = None,
+        metadata: Metadata | None = None,
+        policy: "str | OwnPolicyFactory | None" = None,
+        voter: str | int | None = None,
+        prompt: str | int | None = None,
+        labels: Labels | None = None,
+        features: Features | None = None,
+    ) -> Duel:
+        """Store and return a duel of `size` of the `available` items, or of the active ones.
+
+        New names join; paused and retired items are passed over. A repeated `request_id` returns
+        the duel that it got the first time. A `policy` replaces the arena's, unless the ask fails.
+        It is chosen for the `segment`, which its vote inherits, with the `voter`, `prompt`,
+        `labels` and `features`. A duel of two is a pair in `avoid` only if there is no other.
+        """
+        names = None if available is None else check_available(available)
+        if names and len(names) < 2:
+            raise WakeduelError(
+                f"A duel needs two different items, but only {quoted(names[0])} is available."
+            )
+        request = None if request_id is None else check_short_text("request_id", request_id)
+        given = None if policy is None else self._policy_text(policy)
+        text = encode_metadata(metadata)
+        context = check_context(voter, prompt, segment, labels, features, metadata)
+        question = Question(
+            names, request, text, given, context, check_pairs(avoid), check_size(size)
+        )
+        if given and size > 2:
+            check_group_policy(self._specs[given])
+        duel = self._asker.ask(question)
+        warn_of(duel.warnings)
+        return duel
+
+    def ask_again(self, duel_id: str, *, request_id: str | None = None) -> Duel:
+        """A new duel with that one's items, metadata and context, as after a retracted slip."""
+        wanted = queries.possible_id("duel", duel_id)
+        request = None if request_id is None else check_short_text("request_id", request_id)
+        return self._writer.submit(lambda ledger: ask_again(ledger, wanted, request))
+
+    def requested(self, prefix: str) -> dict[str, Duel]:
+        """The duels whose `request_id` starts with this, by that id, oldest first."""
+        start = check_short_text("The prefix", prefix)
+        with self._reading() as (connection, head):
+            rows = queries.all_requested(connection, head.id, start)
+            names = Roster().catch_up(connection, head).names
+        return {str(row.request_id): queries.as_duel(row, names) for row in rows}
+
+    def duel(self, duel_id: str) -> Duel:
+        """A duel that was asked, with its outcome if it has one."""
+        wanted = queries.possible_id("duel", duel_id)
+        with self._reading() as (connection, head):
+            return queries.named_duel(connection, head.id, wanted)
+
+    def tell(
+        self,
+        duel_id: str,
+        outcome: str | None = None,
+        *,
+        ranking: Order | None = None,
+        worst: str | None = None,
+        segment: str | int | None = None,
+        metadata: Metadata | None = None,
+        voter: str | int | None = None,
+        prompt: str | int | None = None,
+        labels: Labels | None = None,
+        features: Features | None = None,
+    ) -> Receipt:
+        """Answer a duel with "left", "right", "tie" or "skip". A repeat is harmless.
+
+        Or give a `ranking`, which a duel of more than two needs: the winner, or the first few
+        places, with a list for items that tie; and the `worst`, if known. The `segment`, `voter`,
+        `prompt`, `labels` and `features` add to the duel's, or replace them by name.
+        """
+        ranked = ranking is not None or worst is not None
+        if ranked == (outcome is not None):
+            raise WakeduelError(
+                "Give either an outcome ('left', 'right', 'tie' or 'skip') or a ranking"
+                + (", not both." if ranked else ".")
+            )
+        told, text = "skip" if ranked else check_outcome(outcome), encode_metadata(metadata)
+        context = check_context(voter, prompt, segment, labels, features, metadata)
+        answer, wanted = voting.Answer(told, text, context), queries.possible_id("duel", duel_id)
+        if ranked:  # a duel's items never change, so this can be checked without the lock
+            first = [] if ranking is None else ranking
+            answer = answer.placing(check_ranking(self.duel(wanted).items, first, worst))
+        return self._writer.submit(lambda ledger: voting.tell(ledger, wanted, answer))
+
+    def record(
+        self,
+        left: str,
+        right: str,
+        outcome: str,
+        *,
+        segment: str | int | None = None,
+        vote_id: str | None = None,
+        metadata: Metadata | None = None,
+        voter: str | int | None = None,
+        prompt: str | int | None = None,
+        labels: Labels | None = None,
+        features: Features | None = None,
+        time: date | str | None = None,
+    ) -> Receipt:
+        """Add a vote that the arena did not ask for. With a `vote_id`, a repeat is harmless.
+
+        `labels` are texts by name. Each of the `features` is a number, or the left item's and the
+        right's. `time` is when the vote was cast, by default now; without a zone it is in UTC.
+        """
+        sides = voting.check_sides(left, right)
+        told, text = check_outcome(outcome), encode_metadata(metadata)
+        context = check_context(voter, prompt, segment, labels, features, metadata)
+        return self._record(sides, voting.Answer(told, text, context), vote_id, time)
+
+    def record_ranking(
+        self,
+        shown: Iterable[str],
+        ranking: Order,
+        *,
+        worst: str | None = None,
+        segment: str | int | None = None,
+        vote_id: str | None = None,
+        metadata: Metadata | None = None,
+        voter: str | int | None = None,
+        prompt: str | int | None = None,
+        labels: Labels | None = None,
+        features: Features | None = None,
+        time: date | str | None = None,
+    ) -> Receipt:
+        """As `record`, for one vote on all the items `shown`. `ranking` is as for `tell`.
+
+        Each of the `features` is a number, or one for each item shown.
+        """
+        placed, text = check_ranking(shown, ranking, worst), encode_metadata(metadata)
+        context = check_context(voter, prompt, segment, labels, features, metadata)
+        answer = voting.Answer(placed.outcome, text, context).placing(placed)
+        return self._record(placed.items, answer, vote_id, time)
+
+    def retract(self, vote_id: str, *, reason: str | None = None) -> Vote:
+        """Stop counting a vote, for good. It stays in the history. A duel's vote has its id."""
+        wanted = queries.possible_id("vote", vote_id)
+        why = voting.check_reason(reason)
+        return self._writer.submit(lambda ledger: voting.retract(ledger, wanted, why))
+
+    def retract_voter(self, voter: str | int, *, reason: str | None = None) -> int:
+        """Retract all of one voter's votes, in one transaction. Returns how many still counted."""
+        wanted, why = check_voter(voter), voting.check_reason(reason)
+        return self._writer.submit(lambda ledger: voting.retract_voter(ledger, wanted, why))
+
+    def _record(
+        self, shown: tuple[str, ...], answer: voting.Answer, vote_id: str | None, time: object
+    ) -> Receipt:
+        answer.context.check_size(len(shown))
+        timed = answer if time is None else answer._replace(time=check_time(time))
+        key = new_id() if vote_id is None else check_short_text("vote_id", vote_id)
+        receipt = self._writer.submit(lambda ledger: voting.record(ledger, key, shown, timed))
+        warn_of(receipt.warnings)
+        return receipt

@@ -1,0 +1,162 @@
+"""The first part of `Arena`: its store, opened when needed, and what it remembers there."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, NoReturn, Self
+
+from sqlalchemy import Connection
+
+from wakeduel.arena import settings
+from wakeduel.arena.asking import Asker
+from wakeduel.arena.snapshot import Snapshot
+from wakeduel.arena.storage.arena_row import Head, create_head, read_head
+from wakeduel.arena.storage.location import locate
+from wakeduel.arena.storage.store import Store
+from wakeduel.arena.storage.writer import Writer
+from wakeduel.arena.values import (
+    check_arena_name,
+)
+from wakeduel.core.errors import NotFoundError, WakeduelError, whole_number
+from wakeduel.policies.registry import (
+    DEFAULT_POLICY,
+    AnySpec,
+    any_policy,
+)
+
+if TYPE_CHECKING:
+    from wakeduel.policies.own import OwnPolicyFactory
+
+
+class OpenedArena:
+    def __init__(
+        self,
+        store: str | os.PathLike[str] | Store,
+        policy: "str | OwnPolicyFactory | None" = None,
+        seed: int | None = None,
+        *,
+        name: str = "default",
+        create: bool = True,
+        lazy: bool = False,
+        goal: str | None = None,
+        half_life: str | float | None = None,
+    ) -> None:
+        self.name = check_arena_name(name)
+        #: The store's path or URL, without a password.
+        self.location = store.location if isinstance(store, Store) else locate(store).label
+        #: Whether this object made the arena.
+        self.created = False
+        self._seed = None if seed is None else whole_number("seed", seed, 0)
+        self._specs: dict[str, AnySpec] = {}
+        self._opening = store, None if policy is None else self._policy_text(policy), create
+        self._first_settings = settings.check_settings(goal, half_life)
+        self._own_asker: Asker | None = None
+        self._first_call = threading.Lock()
+        self._snapshot: Snapshot | None = None
+        self._taking_snapshot = threading.Lock()
+        if not lazy:
+            self._own_asker = self._open()
+
+    def __repr__(self) -> str:
+        return f"Arena({self.location!r}, name={self.name!r})"
+
+    def __reduce__(self) -> NoReturn:
+        raise WakeduelError("An Arena cannot be pickled. Open the same store in each process.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Release the connections. No vote depends on this."""
+        if self._own_asker and self._store is not self._opening[0]:
+            self._store.close()
+
+    @property
+    def policy(self) -> str:
+        with self._reading() as (_, head):
+            return head.policy
+
+    def set_policy(self, policy: "str | OwnPolicyFactory") -> None:
+        """Change the policy, for every process. It starts from all the votes so far."""
+        text = self._policy_text(policy)
+        self._writer.submit(lambda ledger: ledger.set_policy(text))
+
+    @property
+    def settings(self) -> dict[str, str | None]:
+        """The `goal` and the `half_life`."""
+        with self._reading() as (_, head):
+            return settings.decode(head.settings)._asdict()
+
+    def configure(self, *, goal: str | None = None, half_life: str | float | None = None) -> None:
+        """Change the goal or the half-life, for every process. "none" ends the fading."""
+        changes = settings.check_settings(goal, half_life)
+        self._writer.submit(lambda ledger: ledger.set_settings(changes))
+
+    def version(self) -> int:
+        """A number that rises whenever the votes, the items, the policy or the settings change."""
+        with self._reading() as (_, head):
+            return head.version
+
+    @property
+    def _asker(self) -> Asker:
+        if self._own_asker is None:
+            with self._first_call:
+                self._own_asker = self._own_asker or self._open()
+        elif (writer := self._own_asker.writer).process != os.getpid():
+            # A fork left the parent's threads behind.
+            self._own_asker = Asker(Writer(writer.store, self.name), self._seed, self._specs)
+        return self._own_asker
+
+    @property
+    def _writer(self) -> Writer:
+        return self._asker.writer
+
+    @property
+    def _store(self) -> Store:
+        return self._asker.writer.store
+
+    def _policy_text(self, policy: "str | OwnPolicyFactory") -> str:
+        spec = any_policy(policy)
+        self._specs[spec.text] = spec
+        return spec.text
+
+    @contextmanager
+    def _reading(self) -> Iterator[tuple[Connection, Head]]:
+        with self._store.reading() as connection:
+            yield connection, read_head(self._store, connection, self.name)
+
+    def _open(self) -> Asker:
+        given, policy, create = self._opening
+        with ExitStack() as on_failure:
+            store = given if isinstance(given, Store) else Store(given, create=create)
+            if store is not given:
+                on_failure.callback(store.close)
+            try:
+                with store.reading() as connection:
+                    remembered = read_head(store, connection, self.name).policy
+            except NotFoundError:
+                if not create:
+                    raise
+                self.created = create_head(store, self.name, policy or DEFAULT_POLICY)
+                remembered = (self.created and policy) or ""
+            writer = Writer(store, self.name)
+            if policy and policy != remembered:
+                writer.submit(lambda ledger: ledger.set_policy(policy))
+            if self._first_settings:
+                writer.submit(lambda ledger: ledger.set_settings(self._first_settings))
+            on_failure.pop_all()
+        return Asker(writer, self._seed, self._specs)
+
+    def _current(self) -> Snapshot:
+        earlier = self._snapshot  # taken first, so that only a restore can make it the newer
+        # In this order, because a fork waits for transactions, and must not copy a held lock.
+        with self._reading() as (connection, head), self._taking_snapshot:
+            for snapshot in (self._snapshot, earlier):
+                if snapshot and snapshot.key == (head.version, self._store.interruptions):
+                    return snapshot
+            self._snapshot = Snapshot(self._store, connection, head, earlier)
+            return self._snapshot
