@@ -17,6 +17,7 @@ from wakeduel.arena.storage.schema import REVISION
 FOLDER = Path(__file__).parent / "old_stores"
 LOG = [("alder", "birch", "left"), ("birch", "cedar", "tie"), ("cedar", "org/élm", "right")] * 10
 FEW = [("birch", "alder", "left")]
+RACES = ["1a1", "1b2", "1c3", "2a1", "2b2", "2d2"]
 CONTEXT = {
     "voter": "v1",
     "prompt": "Qu'est-ce?",
@@ -43,6 +44,12 @@ def write(path, scratch):
         arena.record("a", "b", "left", time="2024-01-31", **CONTEXT)
         arena.retract(arena.record("a", "b", "tie", voter="bot").id)
         arena.ask(request_id="open", **CONTEXT)
+    with wd.Arena(path, name="rankings", seed=1) as arena:
+        arena.import_votes(write_csv(scratch / "races.csv", RACES, "race,name,place"))
+        arena.record_ranking([*"abc"], ["c"], segment="phone", features={"length": (1, 2, 3)})
+        arena.retract(arena.record_ranking([*"abd"], [], worst="d").id)
+        arena.tell(arena.ask([*"abc"], size=4, request_id="told").id, ranking=["b", "a"])
+        arena.ask([*"abc"], size=3, segment="desktop", request_id="open")
 
 
 def check(path, scratch, revision):
@@ -83,6 +90,19 @@ def check(path, scratch, revision):
             assert recorded.time == datetime(2024, 1, 31, tzinfo=UTC)
             assert context_of(recorded) == context_of(told) == CONTEXT
             assert arena.verify().votes == 2
+        with wd.Arena(path, name="rankings", create=False) as arena:
+            assert arena.context().segments == ("phone", "desktop")
+            assert (
+                arena.import_votes(write_csv(scratch / "r.csv", RACES, "race,name,place")).added
+                == 0
+            )
+            recorded, _, told = arena.history(last=3)
+            assert (recorded.items, recorded.places) == (("a", "b", "c"), (2, 2, 1))
+            assert (recorded.segment, recorded.features) == ("phone", {"length": (1, 2, 3)})
+            assert arena.ask(size=4, request_id="told").places == told.places
+            assert arena.tell(told.id, ranking=["b", "a", "c"]).repeated
+            arena.tell(arena.ask(size=3, request_id="open").id, ranking=["a"])
+            assert arena.verify().votes == arena.counts().votes == 5
 
 
 if __name__ == "__main__":

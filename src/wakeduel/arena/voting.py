@@ -76,8 +76,8 @@ def tell(ledger: Ledger, duel_id: str, answer: Answer) -> Receipt:
     shown = tuple(names[item] for item in numbers)
     if duel.more_items and outcome != "skip" and answer.places is None:
         raise WakeduelError(
-            f"The duel {quoted(duel_id)} has {len(shown)} items, so {quoted(outcome)} cannot answer "
-            f"it. Name the best, as in ranking=[{quoted(shown[0])}] or --ranking, or skip it."
+            f"The duel {quoted(duel_id)} has {len(shown)} items, so {quoted(outcome)} is no "
+            f"answer. Name the best, as in ranking=[{quoted(shown[0])}] or --ranking, or skip it."
         )
     answer.context.check_size(len(shown))
     if duel.outcome is None:

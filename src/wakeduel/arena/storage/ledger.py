@@ -114,8 +114,8 @@ class Ledger:
         """Close the duel that has its id, which may have been on other items."""
         shown, places = vote.entrants()
         sides = {"left_item": shown[0], "right_item": shown[1], "more_items": list_text(shown[2:])}
-        features = {"features": vote.features} if places else {}  # they have one number for each
-        self.close_duel(vote.id, vote.outcome, places, **sides, **features)
+        larger = {"size": len(shown), "features": vote.features} if places else {}
+        self.close_duel(vote.id, vote.outcome, places, **sides, **larger)
 
     def add_votes(self, rows: Sequence[VoteRow]) -> None:
         if rows:

@@ -9,7 +9,14 @@ from wakeduel.cli.arena import items, standings, store, votes
 app = typer.Typer(no_args_is_help=True)
 
 _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Duels and votes": (votes.ask, votes.tell, votes.record, votes.retract, votes.history),
+    "Duels and votes": (
+        votes.ask,
+        votes.tell,
+        votes.record,
+        votes.record_ranking,
+        votes.retract,
+        votes.history,
+    ),
     "Standings": (standings.best, standings.leaderboard),
     "Items": (items.items, items.add, items.pause, items.resume, items.retire, items.changed),
     "The store": (
@@ -23,7 +30,9 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
 }
 for _panel, _commands in _PANELS.items():
     for _command in _commands:
-        app.command(_command.__name__.rstrip("_"), rich_help_panel=_panel)(_command)
+        app.command(_command.__name__.rstrip("_").replace("_", "-"), rich_help_panel=_panel)(
+            _command
+        )
 
 
 @app.callback()

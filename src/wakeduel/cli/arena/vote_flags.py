@@ -1,0 +1,127 @@
+"""The flags that give a vote its places and its context, and the keywords that they stand for."""
+
+import json
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import typer
+
+from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.rankings import Ranking
+
+RankingFlag = Annotated[
+    list[str] | None,
+    typer.Option("--ranking", metavar="ITEM", help="The best. Repeat for each further place."),
+]
+WorstFlag = Annotated[str | None, typer.Option("--worst", metavar="ITEM", help="The last place.")]
+PlacesFlag = Annotated[
+    str | None,
+    typer.Option(
+        "--places",
+        metavar="N,N,...",
+        help="Instead, each item's place, in the order shown. Equal places tie: 2,1,2,4.",
+    ),
+]
+VoteIdFlag = Annotated[
+    str | None,
+    typer.Option("--vote-id", metavar="ID", help="Your own id, which makes a repeat harmless."),
+]
+TimeFlag = Annotated[
+    str | None,
+    typer.Option(
+        "--time",
+        metavar="TIME",
+        help="When it was cast: 2024-01-31, or 2024-01-31T14:30+01:00. Default: now.",
+    ),
+]
+SegmentFlag = Annotated[
+    str | None,
+    typer.Option("--segment", metavar="NAME", help="The audience or setting, such as mobile."),
+]
+MetadataFlag = Annotated[
+    str | None,
+    typer.Option("--metadata", metavar="JSON", help='Your own data, such as {"run": 3}.'),
+]
+VoterFlag = Annotated[str | None, typer.Option("--voter", metavar="NAME", help="Who votes.")]
+PromptFlag = Annotated[
+    str | None, typer.Option("--prompt", metavar="TEXT", help="What the items answer, or its id.")
+]
+LabelFlag = Annotated[
+    list[str] | None,
+    typer.Option("--label", metavar="NAME=TEXT", help="Such as language=English. Repeatable."),
+]
+FeatureFlag = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--feature",
+        metavar="NAME=N",
+        help="A number, or one for each item as shown: length=310,95. Repeatable.",
+    ),
+]
+
+
+def placed(
+    shown: Sequence[str], ranking: list[str] | None, worst: str | None, places: str | None
+) -> dict[str, Any]:
+    """The keywords `ranking` and `worst`."""
+    if places is None:
+        return {"ranking": ranking or [], "worst": worst}
+    if ranking or worst is not None:
+        raise WakeduelError("--places places every item. Leave out --ranking and --worst.")
+    parts = [part.strip() for part in places.split(",")]
+    ranks = [int(part) if part.isdecimal() and len(part) < 10 else 0 for part in parts]
+    if len(ranks) != len(shown) or not all(ranks):
+        example = ",".join(map(str, range(len(shown), 0, -1)))
+        raise WakeduelError(
+            f"--places takes a place from 1 for each of the {len(shown)} items, in the order "
+            f"shown, as in {example}; not {quoted(places)}."
+        )
+    return {"ranking": Ranking.of(shown, ranks).order()}
+
+
+def keywords(
+    segment: str | None,
+    voter: str | None,
+    prompt: str | None,
+    labels: list[str] | None,
+    features: list[str] | None,
+    metadata: str | None,
+) -> dict[str, Any]:
+    numbers = _by_name("--feature", features, "length=310,95")
+    return {
+        "segment": segment,
+        "voter": voter,
+        "prompt": prompt,
+        "labels": _by_name("--label", labels, "language=English"),
+        "features": {name: _numbers(name, text) for name, text in numbers.items()},
+        "metadata": _parsed(metadata),
+    }
+
+
+def _by_name(flag: str, given: list[str] | None, example: str) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for entry in given or ():
+        name, equals, value = entry.partition("=")
+        if not equals:
+            raise WakeduelError(f"Write {flag} as in {example}, not as {quoted(entry)}.")
+        if found.setdefault(name, value) != value:
+            raise WakeduelError(f"{flag} gives {quoted(name)} two values. Keep one.")
+    return found
+
+
+def _numbers(name: str, text: str) -> float | list[float]:
+    try:
+        return [float(part) for part in text.split(",")] if "," in text else float(text)
+    except ValueError:
+        raise WakeduelError(
+            f"The feature {quoted(name)} must be a number, or one for each item as in 310,95; "
+            f"not {quoted(text)}."
+        ) from None
+
+
+def _parsed(metadata: str | None) -> Any:
+    """The arena refuses what is no object, with an example."""
+    try:
+        return None if metadata is None else json.loads(metadata)
+    except (ValueError, RecursionError):
+        return metadata
