@@ -1,5 +1,6 @@
 import multiprocessing
 from collections import Counter
+from itertools import permutations
 
 import numpy as np
 from sqlalchemy import text
@@ -26,13 +27,29 @@ def tally(counts):
 
 
 def tally_of(votes):
-    """The same for (left, right, outcome)s."""
-    return Counter(
-        {"left": (left, right), "right": (right, left), "tie": ("tie", *sorted((left, right)))}[
-            told
-        ]
-        for left, right, told in votes
-    )
+    """The same for (left, right, outcome)s, and (items, places) of more than two."""
+    found = Counter()
+    for vote in votes:
+        if len(vote) == 2:
+            for (one, ahead), (other, behind) in permutations(zip(*vote, strict=True), 2):
+                found[one, other] += ahead < behind
+        else:
+            left, right, told = vote
+            tie = "tie", *sorted((left, right))
+            found[{"left": (left, right), "right": (right, left), "tie": tie}[told]] += 1
+    return +found
+
+
+def said(record):
+    """A vote or a receipt, as `tally_of` takes it."""
+    if record.places:
+        return record.items, record.places
+    return record.left, record.right, record.outcome
+
+
+def order_of(items, places):
+    """The `ranking` that gives these places."""
+    return [[x for x, at in zip(items, places, strict=True) if at == p] for p in sorted({*places})]
 
 
 def context_of(record):

@@ -1,6 +1,7 @@
 """Whatever is done to an arena, through either of two handles, it equals a few dictionaries."""
 
 import itertools
+from collections import Counter
 
 import pytest
 from hypothesis import Phase, settings
@@ -15,16 +16,37 @@ from hypothesis.stateful import (
 )
 
 import wakeduel as wd
-from tests.arena.helpers import tally, tally_of
+from tests.arena.helpers import order_of, said, tally, tally_of
 from wakeduel.arena.storage.store import Store
+from wakeduel.core.context import Wanted
 from wakeduel.core.errors import ConflictError, NotFoundError
 
 names = st.sampled_from(["a", "A", " a", "org/é", "7"])
 several_names = st.lists(names, min_size=2, max_size=4, unique=True)
 outcomes = st.sampled_from(["left", "right", "tie", "skip"])
 votes = st.builds(lambda two, outcome: (*two[:2], outcome), several_names, outcomes)
+ranks = st.lists(st.integers(0, 2), min_size=4, max_size=4)
+segments = st.sampled_from([None, None, "phone", "desktop"])
+keys = st.sampled_from(["v1", "v2", "v3", None])
 handles = st.sampled_from([0, 1])
 STATES = {"pause": "paused", "resume": "active", "retire": "retired"}
+
+
+def placing(items, ranks):
+    """The vote that gives the items these ranks, as the model holds it."""
+    ranks = ranks[: len(items)]
+    places = tuple(1 + sum(other < rank for other in ranks) for rank in ranks)
+    if len(items) > 2:
+        return tuple(items), places
+    return *items, {(1, 2): "left", (2, 1): "right", (1, 1): "tie"}[places]
+
+
+def items_of(vote):
+    return vote[0] if len(vote) == 2 else vote[:2]
+
+
+def alike(one, other):
+    return {*items_of(one)} == {*items_of(other)} and tally_of([one]) == tally_of([other])
 
 
 class Machine(RuleBasedStateMachine):
@@ -35,64 +57,106 @@ class Machine(RuleBasedStateMachine):
         self.store, self.policy = store, "uniform"
         self.arenas = [wd.Arena(store, self.policy, seed, name=name) for seed in (0, 1)]
         self.items, self.duels, self.requests, self.votes = {}, {}, {}, {}
-        self.retracted = set()
+        self.retracted, self.segments = set(), {}
 
     def join(self, names):
         for name in names:
             self.items.setdefault(name, "active")
 
+    def counting(self):
+        return {key: vote for key, vote in self.votes.items() if key not in self.retracted}
+
     def counted(self):
-        return tally_of(vote for key, vote in self.votes.items() if key not in self.retracted)
+        return tally_of(self.counting().values())
 
     @rule(
-        target=ids, at=handles, available=st.none() | several_names, request=st.sampled_from("  rs")
+        target=ids,
+        at=handles,
+        available=st.none() | several_names,
+        request=st.sampled_from("  rs"),
+        size=st.sampled_from([2, 2, 3, 4]),
+        segment=segments,
     )
-    def ask(self, at, available, request):
+    def ask(self, at, available, request, size, segment):
         arena, request = self.arenas[at], request.strip() or None
-        if request in self.requests:
-            assert arena.ask(available, request_id=request).id == self.requests[request]
-            return multiple()
+
+        def ask():
+            return arena.ask(available, request_id=request, size=size, segment=segment)
+
         offered = {n for n in available or self.items if self.items.get(n, "active") == "active"}
-        if len(offered) < 2:
-            with pytest.raises(ConflictError):
-                arena.ask(available, request_id=request)
-            return multiple()
-        duel = arena.ask(available, request_id=request)
-        assert len({duel.left, duel.right} & offered) == 2
-        assert tally(arena._asker._chooser.counts()) == self.counted()
-        self.join(available or ())
-        self.duels[duel.id] = duel.left, duel.right, None
-        if request:
-            self.requests[request] = duel.id
-        return duel.id
+        if request in self.requests and self.requests[request][1] == size:
+            assert ask().id == self.requests[request][0]
+        elif request in self.requests:
+            pytest.raises(ConflictError, ask)
+        elif size > 2 and self.policy == "sldb-ucb":
+            pytest.raises(wd.WakeduelError, ask).match("pairs")
+        elif len(offered) < 2:
+            pytest.raises(ConflictError, ask)
+        else:
+            duel = ask()
+            assert len(duel.items) == len({*duel.items} & offered) == min(size, len(offered))
+            chooser = arena._asker._chooser
+            assert (tally(chooser.counts()), chooser.votes) == (
+                self.counted(),
+                len(self.counting()),
+            )
+            self.join(available or ())
+            self.duels[duel.id], self.segments[duel.id] = (duel.items, None), segment
+            if request:
+                self.requests[request] = duel.id, size
+            return duel.id
+        return multiple()
 
-    @rule(at=handles, key=ids, outcome=outcomes)
-    def tell(self, at, key, outcome):
-        if key not in self.duels or self.duels[key][2] not in (None, outcome):
-            with pytest.raises(ConflictError if key in self.duels else NotFoundError):
-                self.arenas[at].tell(key, outcome)
+    @rule(at=handles, key=ids, answer=outcomes | ranks)
+    def tell(self, at, key, answer):
+        if key not in self.duels:
+            pytest.raises(NotFoundError, self.arenas[at].tell, key, "skip")
             return
-        left, right, before = self.duels[key]
-        receipt = self.arenas[at].tell(key, outcome)
-        assert (receipt.repeated, receipt.retracted) == (before is not None, key in self.retracted)
-        self.duels[key] = left, right, outcome
-        if outcome != "skip":
-            self.votes[key] = self.duels[key]
+        items, before = self.duels[key]
+        if isinstance(answer, str):
+            vote, given = (*items[:2], answer), {"outcome": answer}
+        else:
+            vote, given = placing(items, answer), {"ranking": order_of(items, answer[: len(items)])}
+        if len(items) > 2 and answer in ("left", "right", "tie"):
+            pytest.raises(wd.WakeduelError, self.arenas[at].tell, key, **given).match("ranking=")
+        elif before not in (None, vote):
+            pytest.raises(ConflictError, self.arenas[at].tell, key, **given)
+        else:
+            receipt = self.arenas[at].tell(key, **given)
+            assert (receipt.repeated, receipt.retracted) == (bool(before), key in self.retracted)
+            assert said(receipt) == said(self.arenas[1 - at].duel(key)) == vote
+            self.duels[key] = items, vote
+            if answer != "skip":
+                self.votes[key] = vote
 
-    @rule(target=ids, at=handles, vote=votes, key=st.sampled_from(["v1", "v2", "v3", None]))
-    def record(self, at, vote, key):
-        if key in self.votes and (
-            vote[2] == "skip" or tally_of([vote]) != tally_of([self.votes[key]])
-        ):
-            with pytest.raises(ConflictError):
-                self.arenas[at].record(*vote, vote_id=key)
+    @rule(target=ids, at=handles, vote=votes, key=keys, segment=segments)
+    def record(self, at, vote, key, segment):
+        return self.recorded(self.arenas[at].record, vote, vote, key, segment)
+
+    @rule(target=ids, at=handles, shown=several_names, ranks=ranks, key=keys, segment=segments)
+    def record_ranking(self, at, shown, ranks, key, segment):
+        given = shown, order_of(shown, ranks[: len(shown)])
+        call = self.arenas[at].record_ranking
+        return self.recorded(call, given, placing(shown, ranks), key, segment)
+
+    def recorded(self, call, given, vote, key, segment):
+        if key in self.votes and (vote[-1] == "skip" or not alike(vote, self.votes[key])):
+            pytest.raises(ConflictError, call, *given, vote_id=key, segment=segment)
             return key
-        receipt = self.arenas[at].record(*vote, vote_id=key)
+        # A skip with a segment would leave a duel behind.
+        receipt = call(*given, vote_id=key, segment=None if vote[-1] == "skip" else segment)
         assert receipt.repeated == (key in self.votes)
-        self.join(vote[:2])
-        if vote[2] != "skip":
-            self.votes.setdefault(receipt.id, vote)
+        self.join(items_of(vote))
+        if vote[-1] != "skip" and not receipt.repeated:
+            self.votes[receipt.id], self.segments[receipt.id] = vote, segment
         return receipt.id
+
+    @rule(at=handles, name=names)
+    def mark_changed(self, at, name):
+        if name in self.items:
+            due = {key for key, vote in self.counting().items() if name in items_of(vote)}
+            assert self.arenas[at].mark_changed(name) == len(due)
+            self.retracted |= due
 
     @rule(at=handles, key=ids)
     def retract(self, at, key):
@@ -125,13 +189,19 @@ class Machine(RuleBasedStateMachine):
     @invariant()
     def equals_the_model(self):
         assert [(item.name, item.state) for item in self.arenas[0].items()] == [*self.items.items()]
-        assert tally(self.arenas[1].counts()) == self.counted()
+        counts, log = self.arenas[1].counts(), self.arenas[0]._current().votes(Wanted())
+        assert tally(counts) == tally(log.counts()) == self.counted()
+        assert counts.votes == log.count() == len(self.counting())
+        values, codes = log.context.labels.get("segment", ((), ()))
+        due = Counter(filter(None, map(self.segments.get, self.counting())))
+        assert Counter(values[code] for code in codes if code >= 0) == due
 
     def teardown(self):
         history = list(self.arenas[0].history())
-        assert [(v.id, (v.left, v.right, v.outcome)) for v in history] == [*self.votes.items()]
+        assert [(vote.id, said(vote)) for vote in history] == [*self.votes.items()]
+        assert [vote.segment for vote in history] == [self.segments[key] for key in self.votes]
         assert {vote.id for vote in history if vote.retracted_at} == self.retracted
-        still_open = sum(outcome is None for _, _, outcome in self.duels.values())
+        still_open = sum(vote is None for _, vote in self.duels.values())
         assert self.arenas[0].verify().open_duels == still_open
 
 

@@ -7,12 +7,13 @@ import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from itertools import combinations
+from itertools import combinations, count
 
+import numpy as np
 import pytest
 
 import wakeduel as wd
-from tests.arena.helpers import FORK, tally, tally_of, winner
+from tests.arena.helpers import FORK, said, tally, tally_of, winner
 from wakeduel.core.blas_threads import one_blas_thread
 from wakeduel.core.errors import ConflictError, StoreUnavailableError
 
@@ -24,11 +25,15 @@ OUTCOMES = ["left", "right", "tie"]
 def _compiled_before_forking(tmp_path_factory):
     with wd.Arena(tmp_path_factory.mktemp("warm") / "a.db") as arena:
         arena.ask(NAMES)
+        for segment in (None, "phone", "desktop") * 2:
+            arena.tell(arena.ask(NAMES, size=3, segment=segment).id, "skip")
+            arena.tell(arena.ask(NAMES, segment=segment).id, "left")
+            arena.record_ranking(NAMES, ["a"], segment=segment)
 
 
-def in_processes(count, work):
+def in_processes(many, work):
     """The results of `work(number, barrier)`. An error in any process fails the test."""
-    barrier, results = FORK.Barrier(count, timeout=120), FORK.Queue()
+    barrier, results = FORK.Barrier(many, timeout=120), FORK.Queue()
 
     def run(number):
         try:
@@ -37,7 +42,7 @@ def in_processes(count, work):
             results.put(error)
             barrier.abort()
 
-    processes = [FORK.Process(target=run, args=(n,), daemon=True) for n in range(count)]
+    processes = [FORK.Process(target=run, args=(n,), daemon=True) for n in range(many)]
     for process in processes:
         process.start()
     found = [results.get(timeout=180) for _ in processes]
@@ -49,7 +54,7 @@ def in_processes(count, work):
 
 def stored_once(arena):
     history = list(arena.history())
-    votes = {vote.id: (vote.left, vote.right, vote.outcome) for vote in history}
+    votes = {vote.id: said(vote) for vote in history}
     assert len(votes) == len(history) == arena.verify().votes
     assert tally(arena.counts()) == tally_of(votes.values())
     return votes
@@ -67,7 +72,7 @@ def vote_with_repeats(arena, number, rounds):
 
 
 def check_receipts(arena, receipts, expected):
-    acknowledged = {r.id: (r.left, r.right, r.outcome) for r in receipts}
+    acknowledged = {r.id: said(r) for r in receipts}
     assert stored_once(arena) == acknowledged
     assert len(acknowledged) == expected
     assert Counter(r.id for r in receipts if not r.repeated) == dict.fromkeys(acknowledged, 1)
@@ -113,6 +118,35 @@ def test_each_of_eight_processes_learns_from_another(arena):
         assert all(seen[group(n)[0], other] >= 6 for n in range(8) for other in group(n)[1:])
 
 
+@pytest.mark.long
+def test_each_of_two_processes_learns_the_other_s_segment(arena):
+    tastes = [("phone", "a"), ("desktop", "f")]
+
+    def work(number, barrier):
+        (own, favourite), (other, best) = tastes[number], tastes[1 - number]
+        arena.ask(segment=other)
+        barrier.wait()
+        for turn in range(60):
+            shown = [favourite, *(x for x in np.roll(NAMES, turn).tolist() if x != favourite)][:4]
+            arena.record_ranking(shown, [favourite], segment=own)
+            arena.tell(arena.ask(size=3, segment=other).id, "skip")
+        barrier.wait()
+        offers = 0
+        for _ in range(20):
+            duel = arena.ask(segment=other)
+            arena.tell(duel.id, winner(duel, best))
+            offers += best in duel.items
+        barrier.wait()
+        arena.ask(segment=own)
+        return offers, arena._asker._chooser.votes
+
+    arena.add(*NAMES)
+    for offers, seen in in_processes(2, work):
+        assert (offers >= 17, seen) == (True, 160)  # by chance, a third
+    assert [arena.best(segment=segment).item for segment, _ in tastes] == ["a", "f"]
+    assert len(stored_once(arena)) == 160
+
+
 def test_threads_share_one_arena(arena):
     def work(number):
         with pytest.raises(ConflictError):  # fails alone, in a commit that others share
@@ -144,12 +178,22 @@ def test_one_of_several_contradicting_answers_wins(arena):
     check_receipts(arena, [receipt for own in in_processes(3, work) for receipt in own], 10)
 
 
-def write_for_ever(store, pipe):
+def pairs_for_ever(store, pipe):
     arena = wd.Arena(store)
     while True:
         duel = arena.ask(NAMES)
         pipe.send(arena.tell(duel.id, "left"))
         pipe.send(arena.record(duel.left, duel.right, "tie"))
+
+
+def rankings_for_ever(store, pipe):
+    """Its segments are new ones, so that a crash could part a vote from its segment's name."""
+    arena = wd.Arena(store)
+    for turn in count():
+        duel = arena.ask(NAMES, size=4, segment="phone")
+        pipe.send(arena.tell(duel.id, ranking=duel.items[2:3], worst=duel.left))
+        pipe.send(arena.record_ranking(NAMES, duel.items, segment=f"{os.getpid()}-{min(turn, 5)}"))
+        pipe.send(arena.record(duel.left, duel.right, "tie", segment="desktop"))
 
 
 @pytest.fixture
@@ -161,7 +205,10 @@ def _no_blas_pool():
 
 @pytest.mark.usefixtures("_no_blas_pool")
 @pytest.mark.parametrize("crashes", [3, pytest.param(25, marks=pytest.mark.long)])
-def test_no_acknowledged_vote_is_lost_to_sigkill(store, crashes):
+@pytest.mark.parametrize(
+    "write_for_ever", [pairs_for_ever, pytest.param(rankings_for_ever, marks=pytest.mark.long)]
+)
+def test_no_acknowledged_vote_is_lost_to_sigkill(store, crashes, write_for_ever):
     """Two writers at a time, and nobody else holds the store open: each pair must recover it."""
     moments, acknowledged = random.Random(0), []
     for _ in range(crashes):
@@ -184,12 +231,19 @@ def test_no_acknowledged_vote_is_lost_to_sigkill(store, crashes):
                 acknowledged.append(pipe.recv())
     with wd.Arena(store) as arena:
         stored = stored_once(arena)
-    assert {r.id: (r.left, r.right, r.outcome) for r in acknowledged}.items() <= stored.items()
+    assert {r.id: said(r) for r in acknowledged}.items() <= stored.items()
     assert 2 * crashes <= len(acknowledged) <= len(stored) <= len(acknowledged) + 2 * crashes
 
 
-def test_an_import_that_is_killed_leaves_nothing(arena, store):
+@pytest.mark.parametrize("size", [2, pytest.param(4, marks=pytest.mark.long)])
+def test_an_import_that_is_killed_leaves_nothing(arena, size):
     source = [(*pair, "left") for pair in combinations(NAMES, 2)] * 200
+    if size > 2:
+        source = [
+            {"race": race, "name": name, "place": place, "segment": "phone"}
+            for race, entrants in enumerate([*combinations(NAMES, size)] * 200)
+            for place, name in enumerate(entrants, 1)
+        ]
 
     def die(_share):
         os.kill(os.getpid(), signal.SIGKILL)
@@ -198,7 +252,7 @@ def test_an_import_that_is_killed_leaves_nothing(arena, store):
     importer.start()
     importer.join()
     assert importer.exitcode == -signal.SIGKILL
-    assert (arena.verify().votes, arena.items()) == (0, [])
+    assert (arena.verify().votes, arena.items(), arena.context().segments) == (0, [], ())
     assert arena.import_votes(source).added == 3000
 
 
@@ -235,7 +289,7 @@ def test_postgresql_crashes_and_restarts_under_load(postgres):
         for worker in workers:
             worker.result()
     assert failures and not any(postgres.password in failure for failure in failures)
-    assert stored_once(arenas[0]) == {r.id: (r.left, r.right, r.outcome) for r in receipts}
+    assert stored_once(arenas[0]) == {r.id: said(r) for r in receipts}
     assert arenas[1].verify().open_duels == 0
     for arena in arenas:
         arena.close()
