@@ -1,3 +1,4 @@
+import json
 import multiprocessing
 from collections import Counter
 from itertools import permutations
@@ -72,6 +73,19 @@ def simulated_votes(count, seed=0, names="abcdef"):
 def write_csv(path, rows, header="left,right,outcome"):
     path.write_text("".join(f"{line}\n" for line in [header, *map(",".join, rows)]))
     return path
+
+
+def ranking_rows(orders, **more):
+    """Rows without ids, from texts such as "cab": best first, and shown in name order."""
+    return [
+        {
+            "left": shown[0],
+            "right": shown[1],
+            "outcome": "left" if places[0] < places[1] else "right",
+        }
+        | {"items": json.dumps(shown), "places": json.dumps(places), **more}
+        for shown, places in ((sorted(x), [x.index(n) + 1 for n in sorted(x)]) for x in orders)
+    ]
 
 
 def import_as_read(arena, source):

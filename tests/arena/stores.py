@@ -11,13 +11,13 @@ from pathlib import Path
 import pytest
 
 import wakeduel as wd
-from tests.arena.helpers import context_of, tally, tally_of, write_csv
+from tests.arena.helpers import context_of, ranking_rows, tally, tally_of, write_csv
 from wakeduel.arena.storage.schema import REVISION
 
 FOLDER = Path(__file__).parent / "old_stores"
 LOG = [("alder", "birch", "left"), ("birch", "cedar", "tie"), ("cedar", "org/élm", "right")] * 10
 FEW = [("birch", "alder", "left")]
-RACES = ["1a1", "1b2", "1c3", "2a1", "2b2", "2d2"]
+RACES = ranking_rows(["abc", "dab"])
 CONTEXT = {
     "voter": "v1",
     "prompt": "Qu'est-ce?",
@@ -45,7 +45,7 @@ def write(path, scratch):
         arena.retract(arena.record("a", "b", "tie", voter="bot").id)
         arena.ask(request_id="open", **CONTEXT)
     with wd.Arena(path, name="rankings", seed=1) as arena:
-        arena.import_votes(write_csv(scratch / "races.csv", RACES, "race,name,place"))
+        arena.import_votes(RACES)
         arena.record_ranking([*"abc"], ["c"], segment="phone", features={"length": (1, 2, 3)})
         arena.retract(arena.record_ranking([*"abd"], [], worst="d").id)
         arena.tell(arena.ask([*"abc"], size=4, request_id="told").id, ranking=["b", "a"])
@@ -92,10 +92,7 @@ def check(path, scratch, revision):
             assert arena.verify().votes == 2
         with wd.Arena(path, name="rankings", create=False) as arena:
             assert arena.context().segments == ("phone", "desktop")
-            assert (
-                arena.import_votes(write_csv(scratch / "r.csv", RACES, "race,name,place")).added
-                == 0
-            )
+            assert arena.import_votes(RACES).added == 0
             recorded, _, told = arena.history(last=3)
             assert (recorded.items, recorded.places) == (("a", "b", "c"), (2, 2, 1))
             assert (recorded.segment, recorded.features) == ("phone", {"length": (1, 2, 3)})

@@ -89,7 +89,7 @@ def test_a_bad_context_is_refused_before_a_store_is_made(tmp_path, given, cause)
 @pytest.mark.parametrize(
     ("given", "cause"),
     [
-        ({"features": {"length": 3}, "labels": {"n0": "x"}}, "'length' is two numbers"),
+        ({"features": {"length": 3}, "labels": {"n0": "x"}}, "'length' is a number for each item"),
         ({"features": {"new": 3}, "labels": {"extra": "x"}}, "no room for 'extra'"),
     ],
 )
@@ -140,7 +140,9 @@ def test_a_file_that_was_imported_without_its_context_is_still_known(local, tmp_
 def test_an_import_says_what_context_it_cannot_keep(local):
     local.record("a", "b", "left", features={"n": (1, 2)})
     imported = import_as_read(local, source(Context(features={"n": np.ones(3), "m": np.ones(3)})))
-    assert "Left out 'n'. In this arena the feature 'n' is two numbers" in imported.notes[0]
+    assert (
+        "Left out 'n'. In this arena the feature 'n' is a number for each item" in imported.notes[0]
+    )
     assert next(local.history(last=1)).features == {"m": 1}
     again = import_as_read(local, source(Context(labels={"voter": Label.of("uvw")})))
     assert again.added == 0 and "stay without voters" in again.notes[-1]
@@ -165,7 +167,7 @@ def test_the_commands_take_a_context(cli, tmp_path):
         ("--label English", "as in language=English"),
         ("--label a=1 --label a=2", "two values"),
         ("--feature n=many", "must be a number"),
-        ("--feature n=1,2,3", "finite number, or two"),
+        ("--feature n=1,2,3", "each of the 2 items"),
         ("--time soon", "date or a time"),
     ],
 )

@@ -49,6 +49,11 @@ def alike(one, other):
     return {*items_of(one)} == {*items_of(other)} and tally_of([one]) == tally_of([other])
 
 
+def refused(error, call, *arguments, match=None, **keywords):
+    with pytest.raises(error, match=match):
+        call(*arguments, **keywords)
+
+
 class Machine(RuleBasedStateMachine):
     ids = Bundle("ids")
 
@@ -87,11 +92,11 @@ class Machine(RuleBasedStateMachine):
         if request in self.requests and self.requests[request][1] == size:
             assert ask().id == self.requests[request][0]
         elif request in self.requests:
-            pytest.raises(ConflictError, ask)
+            refused(ConflictError, ask)
         elif size > 2 and self.policy == "sldb-ucb":
-            pytest.raises(wd.WakeduelError, ask).match("pairs")
+            refused(wd.WakeduelError, ask, match="pairs")
         elif len(offered) < 2:
-            pytest.raises(ConflictError, ask)
+            refused(ConflictError, ask)
         else:
             duel = ask()
             assert len(duel.items) == len({*duel.items} & offered) == min(size, len(offered))
@@ -110,7 +115,7 @@ class Machine(RuleBasedStateMachine):
     @rule(at=handles, key=ids, answer=outcomes | ranks)
     def tell(self, at, key, answer):
         if key not in self.duels:
-            pytest.raises(NotFoundError, self.arenas[at].tell, key, "skip")
+            refused(NotFoundError, self.arenas[at].tell, key, "skip")
             return
         items, before = self.duels[key]
         if isinstance(answer, str):
@@ -118,9 +123,9 @@ class Machine(RuleBasedStateMachine):
         else:
             vote, given = placing(items, answer), {"ranking": order_of(items, answer[: len(items)])}
         if len(items) > 2 and answer in ("left", "right", "tie"):
-            pytest.raises(wd.WakeduelError, self.arenas[at].tell, key, **given).match("ranking=")
+            refused(wd.WakeduelError, self.arenas[at].tell, key, match="ranking=", **given)
         elif before not in (None, vote):
-            pytest.raises(ConflictError, self.arenas[at].tell, key, **given)
+            refused(ConflictError, self.arenas[at].tell, key, **given)
         else:
             receipt = self.arenas[at].tell(key, **given)
             assert (receipt.repeated, receipt.retracted) == (bool(before), key in self.retracted)
@@ -141,7 +146,7 @@ class Machine(RuleBasedStateMachine):
 
     def recorded(self, call, given, vote, key, segment):
         if key in self.votes and (vote[-1] == "skip" or not alike(vote, self.votes[key])):
-            pytest.raises(ConflictError, call, *given, vote_id=key, segment=segment)
+            refused(ConflictError, call, *given, vote_id=key, segment=segment)
             return key
         # A skip with a segment would leave a duel behind.
         receipt = call(*given, vote_id=key, segment=None if vote[-1] == "skip" else segment)

@@ -38,7 +38,7 @@ def test_a_recorded_ranking_is_the_same_in_any_order_shown(arena):
     arena.record_ranking([*"abcd"], ["a", "b"], vote_id="v")
     assert arena.record_ranking([*"dcba"], ["a", "b"], vote_id="v").repeated
     for shown, ranking in (("abcd", "abc"), ("abce", "ab"), ("abc", "ab"), ("ab", "a")):
-        with pytest.raises(wd.ConflictError, match="another vote .'a > b > c = d'"):
+        with pytest.raises(wd.ConflictError, match=r"another vote .'a > b > c = d'"):
             arena.record_ranking([*shown], [*ranking], vote_id="v")
     assert [item.name for item in arena.items()] == [*"abcd"]
 
@@ -135,8 +135,13 @@ def test_a_bad_question_stores_nothing(arena, question, message):
 
 def test_a_policy_for_pairs_refuses_even_where_only_two_are_available(arena):
     arena.set_policy("rucb")
-    with pytest.raises(wd.WakeduelError, match="rucb.*pairs"):
+    with pytest.raises(wd.WakeduelError, match=r"rucb.*pairs"):
         arena.ask(["a", "b"], size=3)
+    arena.set_policy("pooled-ts")
+    arena.configure(goal="borda")
+    with pytest.raises(wd.WakeduelError, match="goal borda only knows pairs"):
+        arena.ask(NAMES, size=3)
+    assert arena.items() == []
 
 
 def test_a_change_of_any_entrant_retracts_the_ranking(arena):

@@ -51,7 +51,7 @@ def test_a_segment_too_many_is_refused_however_it_arrives(arena):
         lambda: arena.record_ranking(["a", "b", "new"], ["a"], segment="more"),
         lambda: arena.import_votes(rows(["user-1", "more"]), overlap="add"),
     ):
-        with pytest.raises(wd.ConflictError, match="500 segments.*'more'.*Is it a user's id"):
+        with pytest.raises(wd.ConflictError, match=r"500 segments.*'more'.*Is it a user's id"):
             call()
     assert (arena.verify(), arena.version(), arena.context()) == before
     assert not arena.tell(duel.id, "left", segment="user-499").repeated

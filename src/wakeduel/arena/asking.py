@@ -127,7 +127,8 @@ class Asker:
             _check_same_size(row, question.size)
         else:
             if question.size > 2:
-                check_group_policy(self._spec(text))
+                goal = settings.decode(ledger.before.settings).goal
+                check_group_policy(self._spec(text).for_goal(goal))
             names = _candidates(roster, question.available)
             question.context.check_size(min(question.size, len(names)))
             context_names = ledger.names_with(question.context)

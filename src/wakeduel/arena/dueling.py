@@ -151,7 +151,9 @@ class DuelingArena(OpenedArena):
         sides = voting.check_sides(left, right)
         told, text = check_outcome(outcome), encode_metadata(metadata)
         context = check_context(voter, prompt, segment, labels, features, metadata)
-        return self._record(sides, voting.Answer(told, text, context), vote_id, time)
+        receipt = self._record(sides, voting.Answer(told, text, context), vote_id, time)
+        warn_of(receipt.warnings)
+        return receipt
 
     def record_ranking(
         self,
@@ -175,7 +177,9 @@ class DuelingArena(OpenedArena):
         placed, text = check_ranking(shown, ranking, worst), encode_metadata(metadata)
         context = check_context(voter, prompt, segment, labels, features, metadata)
         answer = voting.Answer(placed.outcome, text, context).placing(placed)
-        return self._record(placed.items, answer, vote_id, time)
+        receipt = self._record(placed.items, answer, vote_id, time)
+        warn_of(receipt.warnings)
+        return receipt
 
     def retract(self, vote_id: str, *, reason: str | None = None) -> Vote:
         """Stop counting a vote, for good. It stays in the history. A duel's vote has its id."""
@@ -194,6 +198,4 @@ class DuelingArena(OpenedArena):
         answer.context.check_size(len(shown))
         timed = answer if time is None else answer._replace(time=check_time(time))
         key = new_id() if vote_id is None else check_short_text("vote_id", vote_id)
-        receipt = self._writer.submit(lambda ledger: voting.record(ledger, key, shown, timed))
-        warn_of(receipt.warnings)
-        return receipt
+        return self._writer.submit(lambda ledger: voting.record(ledger, key, shown, timed))

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import wakeduel as wd
-from tests.arena.helpers import FORK, said, tally, tally_of, winner
+from tests.arena.helpers import FORK, ranking_rows, said, tally, tally_of, winner
 from wakeduel.core.blas_threads import one_blas_thread
 from wakeduel.core.errors import ConflictError, StoreUnavailableError
 
@@ -239,11 +239,7 @@ def test_no_acknowledged_vote_is_lost_to_sigkill(store, crashes, write_for_ever)
 def test_an_import_that_is_killed_leaves_nothing(arena, size):
     source = [(*pair, "left") for pair in combinations(NAMES, 2)] * 200
     if size > 2:
-        source = [
-            {"race": race, "name": name, "place": place, "segment": "phone"}
-            for race, entrants in enumerate([*combinations(NAMES, size)] * 200)
-            for place, name in enumerate(entrants, 1)
-        ]
+        source = ranking_rows([*combinations(NAMES, size)] * 200, segment="phone")
 
     def die(_share):
         os.kill(os.getpid(), signal.SIGKILL)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import wakeduel as wd
-from tests.arena.helpers import said, tally, write_csv
+from tests.arena.helpers import ranking_rows, said, tally
 
 NAMES = ["a", "b, c", '"d"', "=é", "7"]
 
@@ -21,17 +21,8 @@ def fill(arena, rounds):
     arena.retract(arena.record_ranking(NAMES, ["a"], time="2024-01-31").id)
 
 
-def races(path, orders):
-    """Each shows a and b first, and a beats b: only the other entrants tell them apart."""
-    rows = [
-        (f"r{race}", name, str(order.index(name) + 1))
-        for race, order in enumerate(orders)
-        for name in sorted(order)
-    ]
-    return write_csv(path, rows, "race,name,place")
-
-
 def orders(count, seed):
+    """Each shows a and b first, and a beats b: only the other entrants tell them apart."""
     random = np.random.default_rng(seed)
     drawn = (random.permutation([*"ab", *random.choice([*"cdefgh"], 3, False)]) for _ in range(999))
     return [x for x in map("".join, drawn) if x.index("a") < x.index("b")][:count]
@@ -76,17 +67,17 @@ def test_an_id_belongs_to_the_whole_ranking(arena, new_store, tmp_path):
     arena.export(file := tmp_path / "votes.csv")
     with wd.Arena(new_store()) as other:
         other.record_ranking([*"abcd"], [*"abd"], vote_id="v")
-        with pytest.raises(wd.ConflictError, match="'a > b > c > d'.*'a > b > d > c'"):
+        with pytest.raises(wd.ConflictError, match=r"'a > b > c > d'.*'a > b > d > c'"):
             other.import_votes(file)
 
 
-def test_rankings_without_ids_are_told_apart_by_all_their_entrants(arena, tmp_path):
+def test_rankings_without_ids_are_told_apart_by_all_their_entrants(arena):
     first, second = orders(60, 0), orders(60, 1)
-    assert arena.import_votes(races(tmp_path / "1.csv", first)).added == 60
-    assert arena.import_votes(races(tmp_path / "2.csv", second)).added == 60
-    assert arena.import_votes(races(tmp_path / "3.csv", first)).added == 0
-    assert arena.import_votes(races(tmp_path / "4.csv", first + orders(5, 2))).added == 5
-    shuffled = races(tmp_path / "5.csv", [*orders(2, 3), *second[::-1]])
+    assert arena.import_votes(ranking_rows(first)).added == 60
+    assert arena.import_votes(ranking_rows(second)).added == 60
+    assert arena.import_votes(ranking_rows(first)).added == 0
+    assert arena.import_votes(ranking_rows(first + orders(5, 2))).added == 5
+    shuffled = ranking_rows([*orders(2, 3), *second[::-1]])
     with pytest.raises(wd.ConflictError, match="resemble an import"):
         arena.import_votes(shuffled)
     assert arena.import_votes(shuffled, overlap="skip").added == 2
