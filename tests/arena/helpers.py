@@ -10,6 +10,9 @@ from wakeduel.arena.storage.arena_row import Roster, read_head
 from wakeduel.arena.storage.ledger import Ledger
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.transfer.importing import import_source
+from wakeduel.core.rankings import Ranking
+from wakeduel.files.context_columns import EXPORTED_CONTEXT
+from wakeduel.files.output import EXPORT_COLUMNS
 
 #: Forked children inherit the compiled policies, and so start in milliseconds.
 FORK = multiprocessing.get_context("fork")
@@ -75,17 +78,17 @@ def write_csv(path, rows, header="left,right,outcome"):
     return path
 
 
-def ranking_rows(orders, **more):
-    """Rows without ids, from texts such as "cab": best first, and shown in name order."""
-    return [
-        {
-            "left": shown[0],
-            "right": shown[1],
-            "outcome": "left" if places[0] < places[1] else "right",
+def ranking_rows(orders, **labels):
+    """An export's rows without ids, from texts such as "cab": best first, shown in name order."""
+    rows = []
+    for order in orders:
+        ranking = Ranking.of(shown := sorted(order), list(map(order.index, shown)))
+        cells = {"left": shown[0], "right": shown[1], "outcome": ranking.outcome, "count": 1}
+        cells |= {
+            name: json.dumps(x) for name, x in (ranking._asdict() | {"labels": labels}).items()
         }
-        | {"items": json.dumps(shown), "places": json.dumps(places), **more}
-        for shown, places in ((sorted(x), [x.index(n) + 1 for n in sorted(x)]) for x in orders)
-    ]
+        rows.append(dict.fromkeys([*EXPORT_COLUMNS, *EXPORTED_CONTEXT], "") | cells)
+    return rows
 
 
 def import_as_read(arena, source):

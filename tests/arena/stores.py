@@ -93,7 +93,8 @@ def check(path, scratch, revision):
         with wd.Arena(path, name="rankings", create=False) as arena:
             assert arena.context().segments == ("phone", "desktop")
             assert arena.import_votes(RACES).added == 0
-            recorded, _, told = arena.history(last=3)
+            _, imported, recorded, _, told = arena.history()
+            assert (imported.items, imported.places) == (("a", "b", "d"), (2, 3, 1))
             assert (recorded.items, recorded.places) == (("a", "b", "c"), (2, 2, 1))
             assert (recorded.segment, recorded.features) == ("phone", {"length": (1, 2, 3)})
             assert arena.ask(size=4, request_id="told").places == told.places
