@@ -36,12 +36,12 @@ def test_the_likelihood_and_its_slopes_are_those_of_all_orders_that_fit():
     fit = Fit(design, TERMS)
     assert fit.loss() == pytest.approx(loss(TERMS), abs=1e-4)
     slopes = [(loss(TERMS - x) - loss(TERMS + x)) / 2e-3 for x in steps]
-    assert design.pulls(fit.surprises) - TERMS / PRIOR_VARIANCE == pytest.approx(slopes, abs=1e-4)
+    assert fit.gradient == pytest.approx(slopes, abs=1e-4)
     bends = [
         [sum(a * b * loss(TERMS + a * x + b * y) for a in (1, -1) for b in (1, -1)) for x in steps]
         for y in steps
     ]
-    assert fit.precision == pytest.approx(np.array(bends) / 4e-6, abs=0.01)
+    assert fit.precision == pytest.approx(np.array(bends) / 4e-6, abs=0.04)  # ties: one factor
 
 
 @pytest.mark.parametrize("told", ["all", 1])

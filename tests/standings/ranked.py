@@ -73,9 +73,8 @@ def coverage(runs, told="all", votes=200, voters=0, cluster=None, seed=0):
         log = log_of(list(votes_on(rng, strengths, votes, 5, told, tastes)), **labels)
         board = from_votes(log, View(cluster=cluster))
         if voters:  # tastes flatten the crowd's strengths, so the truth is a vast crowd's fit
-            crowd = log_of(
-                list(votes_on(rng, strengths, 4000, 5, told, rng.normal(0, 0.6, (4000, 10))))
-            )
+            tastes = rng.normal(0, 0.6, (4000, 10))
+            crowd = log_of(list(votes_on(rng, strengths, 4000, 5, told, tastes)))
             rows = sorted(from_votes(crowd, View()).rows, key=lambda row: row.item)
             strengths = np.array([row.rating for row in rows]) / SCALE
         hits += covered(board, strengths)

@@ -12,6 +12,8 @@ from wakeduel.models.graph import item_totals
 
 #: Of the normal prior on each strength. It keeps an item that never lost at a finite rating.
 PRIOR_VARIANCE = 3.0**2
+#: The pooled model's is narrower, so that an item with few votes is not taken for the best.
+POOLED_PRIOR_VARIANCE = 1.0
 
 _DENSE_ITEMS = 200
 _MOST_STEPS = 300

@@ -51,6 +51,7 @@ class Design:
     #: A row for each control: what it gives the left item in each vote.
     advantages: Floats
     ranked: Ranked | None = None
+    prior_variance: float = PRIOR_VARIANCE
 
     @classmethod
     def of(
@@ -115,7 +116,7 @@ class Design:
     def precision(self, information: Floats) -> Floats:
         matrix = self.products(information)
         # The factor keeps it positive definite where vast counts would round the prior away.
-        np.fill_diagonal(matrix, matrix.diagonal() * (1 + 1e-12) + 1 / PRIOR_VARIANCE)
+        np.fill_diagonal(matrix, matrix.diagonal() * (1 + 1e-12) + 1 / self.prior_variance)
         return matrix
 
 
@@ -151,6 +152,10 @@ class Fit:
         return (self.design.log.scores - self.chances) * self.weights
 
     @cached_property
+    def gradient(self) -> Floats:
+        return self.design.pulls(self.surprises) - self.terms / self.design.prior_variance
+
+    @cached_property
     def information(self) -> Floats:
         return self.chances * (1 - self.chances) * self.weights
 
@@ -183,12 +188,10 @@ class Fit:
     def loss(self) -> float:
         logits, design = self.design.logits(self.terms), self.design
         misfit = (np.logaddexp(0, logits) - design.log.scores * logits)[design.pairs]
-        loss = misfit @ design.weights[design.pairs] + self.terms @ self.terms / (
-            2 * PRIOR_VARIANCE
-        )
-        return float(
-            loss - (self.likelihood.log_chance(design.ranked.weights) if design.ranked else 0)
-        )
+        loss = misfit @ design.weights[design.pairs]
+        if design.ranked:
+            loss -= self.likelihood.log_chance(design.ranked.weights)
+        return float(loss + self.terms @ self.terms / (2 * design.prior_variance))
 
 
 def fit_terms(design: Design) -> Fit:
@@ -196,12 +199,11 @@ def fit_terms(design: Design) -> Fit:
     fit = Fit(design, np.pad(fit_strengths(design.counts), (0, len(design.advantages))))
     largest = np.abs(design.advantages).max(axis=1, initial=0)
     for _ in range(_MOST_STEPS if len(design.advantages) or design.ranked else 0):
-        gradient = design.pulls(fit.surprises) - fit.terms / PRIOR_VARIANCE
-        step = cho_solve(cho_factor(fit.precision), gradient)
+        step = cho_solve(cho_factor(fit.precision), fit.gradient)
         reach = np.ptp(step[: design.size]) + np.abs(step[design.size :]) @ largest
         moved = Fit(design, fit.terms + step)
         # A step descends if it moves no logit by more than 1, or if it ends still going down.
-        while reach > 1 and not (_descends_at_end(moved, step) or moved.loss() < fit.loss()):
+        while reach > 1 and not (moved.gradient @ step >= 0 or moved.loss() < fit.loss()):
             step, reach = step / 2, reach / 2
             moved = Fit(design, fit.terms + step)
         fit = moved
@@ -210,15 +212,20 @@ def fit_terms(design: Design) -> Fit:
     return fit
 
 
-def as_pairs(log: VoteLog, weights: Floats | None = None) -> VoteLog:
+def as_pairs(
+    log: VoteLog, weights: Floats | None = None, prior_variance: float = PRIOR_VARIANCE
+) -> VoteLog:
     """The votes' pieces, with as `times` the fractions that give them the same fit as pairs."""
     if log.rankings is None:
         return log if weights is None else replace(log, times=weights)
     weights = log.weights if weights is None else weights
-    with blas_threads_for(len(log.items)):
-        fit = fit_terms(Design.of(log, weights, np.zeros((0, len(weights)))))
-    return replace(fit.design.log, times=fit.weights)
+    design = Design.of(log, weights, np.zeros((0, len(weights))))
+    return replace(design.log, times=pair_weights(design, prior_variance))
 
 
-def _descends_at_end(fit: Fit, step: Floats) -> bool:
-    return bool((fit.design.pulls(fit.surprises) - fit.terms / PRIOR_VARIANCE) @ step >= 0)
+def pair_weights(design: Design, prior_variance: float) -> Floats:
+    """They depend on the fit, and so on the prior of the model that will take them."""
+    if design.ranked is None:
+        return design.weights
+    with blas_threads_for(design.size):
+        return fit_terms(replace(design, prior_variance=prior_variance)).weights

@@ -159,9 +159,11 @@ def _rank(
         weights, tried, borrowed = weights * shares, weights * own, [sentence]
         counts = segmenting.own_counts(log, own)
     design = _design(log, weights, controls)
+    # However many wins a ranking brings an item, they are one vote towards leaving the provisional.
+    rivals = None if log.rankings is None else np.maximum(log.rankings.sizes - 1, 1)
+    items = Field.of(design.counts if rivals is None else log.counts(weights / rivals))
     with blas_threads_for(size):
         fit = fit_terms(design)
-        items = Field.of(fit.counts)
         variances, wider = items.variances(fit.covariance), np.ones(len(fit.terms))
         if ways and len(design.weights):
             wider = inflation(fit, [way[log.pieces.rows] for way in clusters], items.variances)

@@ -9,9 +9,9 @@ from scipy.special import expit
 from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import Counts, Floats, Ints, Tallies
 from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
-from wakeduel.models.bradley_terry import strength_covariance
+from wakeduel.models.bradley_terry import POOLED_PRIOR_VARIANCE, strength_covariance
 from wakeduel.models.clusters import Ways, repeats
-from wakeduel.models.controlled import Design, Fit
+from wakeduel.models.controlled import Design, Fit, pair_weights
 from wakeduel.models.ratings import pair_inflation
 from wakeduel.standings.support import Support
 
@@ -66,10 +66,8 @@ def weigh(
         return np.array([*_within_bounds(wins, losses), ties], np.float64)
 
     pairs, rows = np.minimum(left, right) * size + np.maximum(left, right), votes.pieces.rows
-    belief, worth = (
-        counted(fit.weights / pair_inflation(wider, variances, left, right)),
-        tried[rows],
-    )
+    believed, worth = pair_weights(design, POOLED_PRIOR_VARIANCE), tried[rows]
+    belief = counted(believed / pair_inflation(wider, variances, left, right))
     once = worth / repeats([way[rows] for way in ways], pairs, worth)
     trials = _agreeing(counted(once), belief)
     return Support(belief, trials, records, clustered=bool(once.sum() < _NEARLY_ALL * worth.sum()))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.compiled import entry, kernel, rare_kernel, signed
 from wakeduel.core.counts import Counts, Floats, Ints
+from wakeduel.models.bradley_terry import POOLED_PRIOR_VARIANCE
 from wakeduel.models.pooled.model import (
     PRIOR_MISFIT,
     LastFit,
@@ -24,11 +25,13 @@ from wakeduel.models.pooled.model import (
 #: The least and the most that σ² may become.
 MISFIT_RANGE = (0.003, 25.0)
 _REFIT_GROWTH = 0.02
-_FEW_PAIRS_PER_ITEM, _FREE_SPREAD = 5, 10.0
+_FEW_PAIRS_PER_ITEM, _FREE_VARIANCE = 5, 100.0
 
 
 def fit(
-    counts: Counts, misfit_range: tuple[float, float] = MISFIT_RANGE, strength_spread: float = 1.0
+    counts: Counts,
+    misfit_range: tuple[float, float] = MISFIT_RANGE,
+    strength_variance: float = POOLED_PRIOR_VARIANCE,
 ) -> Model:
     """The model of these counts, fitted from scratch."""
     size, pair_count = len(counts.items), len(counts.first)
@@ -36,7 +39,7 @@ def fit(
     pairs[:pair_count, 0], pairs[:pair_count, 1] = counts.first, counts.second
     least, most = misfit_range
     model = Model(
-        prior=Prior(strength_spread**-2, min(PRIOR_MISFIT, most), least, most),
+        prior=Prior(1 / strength_variance, min(PRIOR_MISFIT, most), least, most),
         seen=Seen(pair_count, counts.votes),
         points=counts.points(),
         pairs=pairs,
@@ -154,6 +157,6 @@ def posterior(counts: Counts) -> Posterior:
     sparse = len(counts.first) < _FEW_PAIRS_PER_ITEM * len(counts.items)
     if sparse and model.prior.misfit > PRIOR_MISFIT:
         del model  # its tables are large
-        most = max(PRIOR_MISFIT, fit(counts, strength_spread=_FREE_SPREAD).prior.misfit)
+        most = max(PRIOR_MISFIT, fit(counts, strength_variance=_FREE_VARIANCE).prior.misfit)
         model = fit(counts, (MISFIT_RANGE[0], most))
     return Posterior(model)
