@@ -51,6 +51,16 @@ def simulate(
         typer.Option(metavar="STEP", help="Each item's random step in log-odds, in every round."),
     ] = 0.0,
     ties: Annotated[float, typer.Option(metavar="SHARE", help="The chance of a tied duel.")] = 0.0,
+    segments: Annotated[
+        int, typer.Option(metavar="N", help="How many audiences, each with its own preferences.")
+    ] = 1,
+    spread: Annotated[
+        float, typer.Option(metavar="STEP", help="How far segments differ, in log-odds.")
+    ] = 0.0,
+    size: Annotated[int, typer.Option(metavar="N", help="How many items a duel shows.")] = 2,
+    places: Annotated[
+        int, typer.Option(metavar="N", help="How many of their places the voter names.")
+    ] = 1,
     runs: shared.RunsFlag = 50,
     seed: shared.SeedFlag = 0,
     workers: shared.WorkersFlag = None,
@@ -72,13 +82,26 @@ def simulate(
       wakeduel simulate --preferences matrix.txt --availability always --json
       wakeduel simulate --preferences matrix.txt --goal copeland
       wakeduel simulate --preferences scores:3,2,1 --change 5000:scores:1,2,3 --ties 0.2
+      wakeduel simulate --segments 20 --spread 0.3 --distinct --runs 10
+      wakeduel simulate --items 40 --size 4 --places 3
     """
     from wakeduel.lab.scenarios.scenario import make_scenario, read_changes
 
     check_plot(plot)
     changes = read_changes(text.partition(":")[::2] for text in change or ())
     scenario = make_scenario(
-        preferences, availability, items, rounds, goal=goal, changes=changes, drift=drift, ties=ties
+        preferences,
+        availability,
+        items,
+        rounds,
+        goal=goal,
+        changes=changes,
+        drift=drift,
+        ties=ties,
+        segments=segments,
+        spread=spread,
+        size=size,
+        places=places,
     )
     results = shared.run_policies(
         policy, scenario, workers, runs=runs, seed=seed, distinct=distinct, delay=delay

@@ -22,7 +22,8 @@ PolicyFlag = Annotated[
         metavar="SPEC",
         help="NAME, NAME:paper, NAME:key=value, or your own FILE.py:Class or MODULE:Class, with "
         f":key=value if it takes any. Repeat to compare. Names: {', '.join(POLICY_NAMES)}. "
-        f"Default: {', '.join(USUAL_POLICIES)}, and tracking-ts if preferences change.",
+        f"Default: {', '.join(USUAL_POLICIES)}, and tracking-ts if preferences change; for a "
+        "larger size, those of them that can show it.",
     ),
 ]
 RunsFlag = Annotated[int, typer.Option(metavar="N", help="How many runs to average.")]
@@ -50,6 +51,7 @@ def run_policies(
     from wakeduel.lab.simulation.job import new_job
 
     usual = [*USUAL_POLICIES, *(["tracking-ts"] if scenario.changes or scenario.drift else [])]
+    usual = ["pooled-ts", "uniform"] if scenario.size > 2 else usual
     jobs = [new_job(load_policy(x), scenario, **settings) for x in policies or usual]
     with progress_bar("Simulating (a policy compiles on first use)") as advance:
         return run_all(jobs, workers=workers, progress=advance)
@@ -69,6 +71,7 @@ def as_plain(scenario: "Scenario", results: list["Result"]) -> dict[str, object]
         "changes": [change.round for change in scenario.changes],
         "drift": scenario.drift,
         "ties": scenario.ties,
+        **{key: getattr(scenario, key) for key in ("segments", "spread", "size", "places")},
         "simulated": True,
         "results": [result.to_dict() for result in results],
     }

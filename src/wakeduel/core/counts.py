@@ -14,7 +14,8 @@ Ints = NDArray[np.int64]
 #: Numbers of votes: whole, unless a view has weighed them.
 Tallies = NDArray[Any]
 
-MAX_ITEMS = 5_000
+#: The most items in a table of all pairs, and the most of any kind.
+MAX_ITEMS, MAX_CATALOGUE = 5_000, 1_000_000
 
 
 def check_item_count(count: int) -> None:
@@ -23,6 +24,13 @@ def check_item_count(count: int) -> None:
         raise WakeduelError(
             f"{count:,} items are more than the limit of {MAX_ITEMS:,}, "
             "because memory grows with the square of their number. Use fewer items."
+        )
+
+
+def check_catalogue(count: int) -> None:
+    if count > MAX_CATALOGUE:
+        raise WakeduelError(
+            f"{count:,} items are more than the limit of {MAX_CATALOGUE:,}. Use fewer items."
         )
 
 
@@ -45,7 +53,7 @@ class Counts:
 
     @classmethod
     def empty(cls, items: Sequence[str] = ()) -> Self:
-        check_item_count(len(items))
+        check_catalogue(len(items))
         none = np.zeros(0, np.int64)
         return cls(tuple(items), none, none, none, none, none)
 
@@ -63,7 +71,7 @@ class Counts:
 
         A record may be negative, to take votes back.
         """
-        check_item_count(len(items))
+        check_catalogue(len(items))
         kind = np.float64 if getattr(wins, "dtype", None) == np.float64 else np.int64
         a, b = np.asarray(left, np.int64), np.asarray(right, np.int64)
         won, lost, tied = (np.asarray(x, kind) for x in (wins, losses, ties))

@@ -32,7 +32,7 @@ def check_name(name: object) -> str:
 
 def check_available(available: Iterable[str]) -> list[str]:
     """The available items' names, each once, in the order given."""
-    from wakeduel.core.counts import check_item_count  # here, so that --help loads no NumPy
+    from wakeduel.core.counts import check_catalogue  # here, so that --help loads no NumPy
 
     if isinstance(available, str | bytes) or not isinstance(available, Iterable):
         raise WakeduelError(
@@ -42,7 +42,7 @@ def check_available(available: Iterable[str]) -> list[str]:
     names = list(dict.fromkeys(map(check_name, available)))
     if not names:
         raise WakeduelError("The list of available items is empty. Name at least one item.")
-    check_item_count(len(names))
+    check_catalogue(len(names))
     return names
 
 

@@ -99,7 +99,7 @@ def stored_policy(text: str) -> PolicySpec:
     return parse_policy(text)
 
 
-def check_group_policy(spec: "AnySpec") -> "Groups":
+def check_group_policy(spec: object) -> "Groups":
     if isinstance(spec, PolicySpec) and spec.policy.groups:
         return spec.policy.groups
     pursuing = f" under the goal {spec.goal}" if isinstance(spec, PolicySpec) and spec.goal else ""

@@ -122,6 +122,10 @@ def bounds_for(
         setting["the paper's regret"] = f"the goal is {scenario.goal}"
     if scenario.changes or scenario.drift:
         setting["fixed preferences"] = "the preferences change"
+    if scenario.segments > 1:
+        setting["one set of preferences"] = "there are segments"
+    if scenario.size > 2:
+        setting["duels of two"] = f"{scenario.size} items are shown"
     if scenario.ties:
         setting["every duel has a winner"] = "some duels are tied"
     prompt = setting | {"outcomes come at once": _unless(not delay, "outcomes are delayed")}
@@ -208,7 +212,8 @@ class _Case:
     def _dearest_round(self) -> float:
         if self.scenario.goal != DEFAULT_GOAL:
             return 1.0
-        return 0.5 if self.scenario.changes or self.scenario.drift else float(self.gaps.table.max())
+        moving = self.scenario.changes or self.scenario.drift or self.scenario.spread
+        return 0.5 if moving else float(self.gaps.table.max())
 
     def _shows_pairs(self) -> bool:
         rule, items, rounds = self.scenario.availability, self.gaps.items, self.scenario.rounds

@@ -95,3 +95,11 @@ def _numbers(values: ArrayLike, source: str) -> Floats:
 def _check_size(items: int, source: str) -> None:
     if items < 2:
         raise WakeduelError(f"{source} has {items} item(s), but a duel needs at least 2.")
+
+
+def has_scores(matrix: Floats) -> bool:
+    """Whether some scores give these chances, to the three digits that a file may hold."""
+    if not matrix.all():
+        return False
+    logs = (np.log(matrix) - np.log(matrix.T)).mean(axis=1)
+    return bool(np.abs(0.5 + 0.5 * np.tanh((logs[:, None] - logs) / 2) - matrix).max() < 0.002)

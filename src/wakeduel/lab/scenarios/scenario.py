@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
@@ -12,9 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wakeduel.core.counts import Floats, check_item_count
-from wakeduel.core.errors import WakeduelError, quoted, suggestion, whole_number
+from wakeduel.core.counts import MAX_ITEMS, Floats, check_item_count
+from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion, whole_number
 from wakeduel.core.goals import DEFAULT_GOAL, Goal, check_goal
+from wakeduel.core.rankings import check_size
+from wakeduel.core.segments import MAX_SEGMENTS
 from wakeduel.lab.scenarios import availability as who
 from wakeduel.lab.scenarios.availability import Availability
 from wakeduel.lab.scenarios.preferences import (
@@ -22,6 +24,7 @@ from wakeduel.lab.scenarios.preferences import (
     check_matrix,
     from_gap,
     from_scores,
+    has_scores,
     instance,
 )
 
@@ -52,11 +55,21 @@ class Scenario:
     drift: float = 0.0
     #: The chance that a duel is tied, whoever meets.
     ties: float = 0.0
+    segments: int = 1
+    #: The standard deviation of what each segment adds to each item's log-score.
+    spread: float = 0.0
+    #: How many items a duel shows, and how many of their places the voter names.
+    size: int = 2
+    places: int = 1
+
+    @property
+    def varied(self) -> bool:
+        return bool(self.goal != DEFAULT_GOAL or self.changes or self.drift or self.ties)
 
     @property
     def plain(self) -> bool:
-        """Whether it is the paper's setting: its regret, fixed preferences and no ties."""
-        return self.goal == DEFAULT_GOAL and not (self.changes or self.drift or self.ties)
+        """Whether it is the paper's setting: its regret, one set of preferences, pairs, no ties."""
+        return not self.varied and (self.segments, self.size) == (1, 2)
 
     @property
     def items(self) -> int:
@@ -78,6 +91,7 @@ Description = str | os.PathLike[str] | ArrayLike
 DEFAULT_ITEMS, DEFAULT_ROUNDS = 10, 10_000
 MAX_ROUNDS = 10**12
 _MOST_CHANGED_CHANCES = 10**8
+_WIDEST_SPREAD = 5
 
 _PREFERENCES = (*INSTANCES, "gap:0.1", "scores:3,2,1")
 _AVAILABILITY = ("always", "independent:0.5", *who.CORRELATED, "pairs", "adaptive:0.5")
@@ -93,6 +107,10 @@ def make_scenario(
     changes: Mapping[int, Description] | None = None,
     drift: float = 0.0,
     ties: float = 0.0,
+    segments: int = 1,
+    spread: float = 0.0,
+    size: int = 2,
+    places: int = 1,
 ) -> Scenario:
     """`items` defaults to what the preferences fix, and `rounds` to what the schedule does."""
     goal, drift, ties = (
@@ -122,7 +140,60 @@ def make_scenario(
         f"drift {drift:g}" if drift else "",
         f"ties {ties:g}" if ties else "",
     )
-    return Scenario(matrix, rule, rounds, ", ".join(filter(None, words)), goal, made, drift, ties)
+    scenario = Scenario(
+        matrix, rule, rounds, ", ".join(filter(None, words)), goal, made, drift, ties
+    )
+    return _with_size(_with_segments(scenario, segments, spread), size, places)
+
+
+def _with_segments(scenario: Scenario, segments: int, spread: float) -> Scenario:
+    segments, spread = whole_number("segments", segments, 1, MAX_SEGMENTS), check_spread(spread)
+    if segments == 1:
+        if spread:
+            raise WakeduelError("spread says how segments differ. Give segments too, such as 20.")
+        return scenario
+    if scenario.changes or scenario.drift:
+        raise WakeduelError("Segments cannot be simulated with changes or drift. Leave those out.")
+    if segments > (most := MAX_ITEMS**2 // scenario.items**2):
+        raise WakeduelError(
+            f"With {scenario.items:,} items the limit is {counted(most, 'segment')}, "
+            f"not {segments:,}, since each holds tables of all pairs. Use fewer."
+        )
+    words = f"{scenario.description}, {segments} segments with a spread of {spread:g}"
+    return replace(scenario, description=words, segments=segments, spread=spread)
+
+
+def _with_size(scenario: Scenario, size: int, places: int) -> Scenario:
+    size = check_size(size)
+    places = min(whole_number(f"With a size of {size}, places", places, 1, size), size - 1)
+    if size == 2:
+        return scenario
+    if scenario.goal != DEFAULT_GOAL or scenario.ties:
+        raise WakeduelError(
+            "Duels of more than two are simulated without a goal or ties. Leave those out."
+        )
+    if not all(map(has_scores, [scenario.preferences, *(x.preferences for x in scenario.changes)])):
+        raise WakeduelError(
+            "Duels of more than two need a score for each item, and no scores give these "
+            "preferences. Use easy, medium, hard, gap:0.1 or scores:3,2,1."
+        )
+    named = (
+        "the winner" if places == 1 else "all places" if places == size - 1 else f"{places} places"
+    )
+    words = f"{scenario.description}, {size} shown and {named} named"
+    return replace(scenario, description=words, size=size, places=places)
+
+
+def check_spread(spread: object) -> float:
+    if (
+        isinstance(spread, Real)
+        and not isinstance(spread, bool)
+        and 0 <= float(spread) <= _WIDEST_SPREAD
+    ):
+        return float(spread) or 0.0
+    raise WakeduelError(
+        f"spread must be a number from 0 to {_WIDEST_SPREAD}, such as 0.3, not {quoted(spread)}."
+    )
 
 
 def check_fraction(name: str, value: object) -> float:

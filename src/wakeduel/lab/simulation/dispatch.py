@@ -121,7 +121,8 @@ class _Started:
     def kind(self) -> tuple[object, ...]:
         """Jobs of one kind take about the same time for a round."""
         scenario = self.job.scenario
-        return str(self.job.policy), scenario.items, scenario.goal, scenario.drift > 0
+        shape = scenario.items, scenario.segments, scenario.size, scenario.places
+        return str(self.job.policy), *shape, scenario.goal, scenario.drift > 0
 
     def result(self) -> Result | None:
         if sum(len(batch.curves) for batch in self.batches.values()) < self.job.runs:

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,14 +14,16 @@ from wakeduel.core.blas_threads import one_blas_thread
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.errors import WakeduelError, whole_number
 from wakeduel.core.goals import DEFAULT_GOAL, Goal
+from wakeduel.core.streams import new_stream
 from wakeduel.lab.scenarios.scenario import Scenario
+from wakeduel.lab.simulation import group_loop, varied_loop
 from wakeduel.lab.simulation import loop as plain_loop
-from wakeduel.lab.simulation import varied_loop
 from wakeduel.lab.simulation.class_spec import ClassSpec
-from wakeduel.lab.simulation.loop import TIE, Loop, Run, new_run, new_world
+from wakeduel.lab.simulation.loop import TIE, Loop, Run, World, new_run, new_world
+from wakeduel.lab.simulation.segment_loop import Borrower, Segmented, draw_segments
 from wakeduel.policies import own
 from wakeduel.policies.own import OwnPolicyFactory
-from wakeduel.policies.registry import AnySpec, PolicySpec, any_policy
+from wakeduel.policies.registry import AnySpec, PolicySpec, any_policy, check_group_policy
 
 if TYPE_CHECKING:
     import polars as pl
@@ -69,12 +71,22 @@ def new_job(
         delay=whole_number("delay", delay, 0, MAX_DELAY),
         duels=bool(duels),
     )
+    if scenario.size > 2:
+        check_group_policy(job.policy)
+        if job.duels:
+            raise WakeduelError("duels=True keeps pairs only. Leave it out, or leave out size.")
+    check_delay(job.delay, scenario.segments)
     if job.duels and job.total_rounds > MAX_DUELS:
         raise WakeduelError(
             f"duels=True keeps at most {MAX_DUELS:,} rounds in all, not {job.total_rounds:,}. "
             "Use fewer runs or rounds."
         )
     return job
+
+
+def check_delay(delay: int, segments: int) -> None:
+    if segments > 1 and delay:
+        raise WakeduelError("Segments cannot be simulated with a delay. Leave out one of the two.")
 
 
 @lru_cache(maxsize=16)
@@ -95,7 +107,7 @@ class Batch(NamedTuple):
 def play_batch(job: Job, numbers: range, watch: Callable[[int], None] | None = None) -> Batch:
     """Play the runs with these numbers. `watch` hears of rounds played, and may raise to stop."""
     with one_blas_thread:  # the number of threads would change the rounding, and so the results
-        return play(job, numbers, *_engine(job), watch)
+        return play(job, numbers, *engine(job), watch=watch)
 
 
 def play(
@@ -103,27 +115,41 @@ def play(
     numbers: range,
     loop: Loop,
     start: Callable[[Run], Any],
+    borrower: Borrower | None = None,
     watch: Callable[[int], None] | None = None,
 ) -> Batch:
-    rounds = job.scenario.rounds
-    world = new_world(job.scenario, checkpoints(rounds), job.distinct)
+    scenario, rounds = job.scenario, job.scenario.rounds
+    world = new_world(scenario, checkpoints(rounds), job.distinct)
     curves, leaderless = np.empty((len(numbers), len(world.checkpoints))), 0
-    seconds, step = 0.0, max(1, 1_000_000 // job.scenario.items**2)
+    seconds, step = 0.0, max(1, 1_000_000 // (scenario.items**2 * scenario.segments**2))
     duels = []
     for row, number in enumerate(numbers):
         began = time.perf_counter()
         run = new_run(world, job.seed, number, min(job.delay, rounds), rounds * job.duels)
-        state = start(run)
-        own_world: object = world
-        if not job.scenario.plain:
-            own_world = varied_loop.new_varied(job.scenario, world, run, job.seed, number)
+        if scenario.segments == 1:
+            play_on = partial(
+                loop, start(run), _own_world(scenario, world, run, job.seed, number), run
+            )
+        else:
+            worlds = [
+                _own_world(
+                    x, new_world(x, world.checkpoints, job.distinct), run, job.seed, number, at
+                )
+                for at, x in enumerate(draw_segments(scenario, job.seed, number))
+            ]
+            stream = new_stream(job.seed, number, 7)
+            play_on = partial(
+                Segmented(worlds, scenario.items, partial(start, run), borrower, stream).play,
+                loop,
+                run,
+            )
         seconds += time.perf_counter() - began
         if row == 0:
-            loop(state, own_world, run, 0)  # compile off the clock
+            play_on(0)  # compile off the clock
         played = 0
         while played < rounds:
             began, ahead = time.perf_counter(), min(step, rounds - played)
-            loop(state, own_world, run, played := played + ahead)
+            play_on(played := played + ahead)
             seconds += (took := time.perf_counter() - began)
             step = max(1, min(4 * step, int(ahead * _SLICE_SECONDS / (took + 1e-9))))
             if watch:
@@ -132,22 +158,32 @@ def play(
         leaderless += int(run.so_far.leaderless_rounds)
         if job.duels:
             duels.append(run.duels[run.duels["round"] > 0])
-        del state, own_world  # or two large states would be alive while the next is built
+        del play_on  # or two large states would be alive while the next is built
     return Batch(curves, leaderless, seconds, duels)
 
 
-def _engine(job: Job) -> tuple[Loop, Callable[[Run], Any]]:
-    """The job's loop, and what makes a run's policy state."""
-    spec, items = job.policy, job.scenario.items
-    loops = plain_loop if job.scenario.plain else varied_loop
-    if isinstance(spec, PolicySpec):
-        spec = spec.for_goal(job.scenario.goal)
-        policy, parameters = spec.policy, spec.parameters(job.scenario.rounds)
-        no_votes = Counts.empty([str(item) for item in range(items)])
+def _own_world(scenario: Scenario, world: World, run: Run, *key: int) -> object:
+    if not (scenario.varied or scenario.size > 2):
+        return world
+    varied = varied_loop.new_varied(scenario, world, run, *key)
+    return varied if scenario.size == 2 else group_loop.new_grouped(scenario, varied, run)
+
+
+def engine(job: Job) -> tuple[Loop, Callable[[Run], Any], Borrower | None]:
+    """The job's loop, what makes a run's policy state, and how its segments borrow."""
+    spec, scenario = job.policy, job.scenario
+    loops = varied_loop if scenario.varied else plain_loop
+    if not isinstance(spec, PolicySpec):
+        loop = loops.interpreted_loop(own.choose, own.update)
+        return loop, lambda run: own.start(spec.factory, scenario.items, run.policy_stream), None
+    spec = spec.for_goal(scenario.goal)
+    policy, no_votes = spec.policy, Counts.empty([str(item) for item in range(scenario.items)])
+    init = partial(policy.init, **spec.parameters(scenario.rounds))
+    if scenario.size > 2:
+        loop = group_loop.compiled_loop(check_group_policy(spec))
+    else:
         loop = loops.compiled_loop(policy.choose, policy.update)
-        return loop, lambda run: policy.init(no_votes, **parameters)
-    loop = loops.interpreted_loop(own.choose, own.update)
-    return loop, lambda run: own.start(spec.factory, items, run.policy_stream)
+    return loop, lambda run: init(no_votes), policy.points and Borrower(init, policy.points)
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +205,7 @@ class Result:
     #: The share of rounds in which no available item beat all the others.
     leaderless: float
     #: With `duels=True`, a row for each duel: run, round, left, right, winner, best, leaderless
-    #: and regret. A tie has no winner.
+    #: and regret; and the segment, if there are several. A tie has no winner.
     duels: "pl.DataFrame | None" = field(default=None, repr=False)
     #: The goal that regret is measured against.
     goal: Goal = DEFAULT_GOAL
@@ -202,17 +238,18 @@ def summarise(name: str, scenario: Scenario, batches: Sequence[Batch]) -> Result
         curve=mean,
         curve_stderr=stderr,
         leaderless=sum(batch.leaderless_rounds for batch in batches) / (runs * rounds),
-        duels=_duel_table([run for batch in batches for run in batch.duels]),
+        duels=_duel_table([run for batch in batches for run in batch.duels], scenario),
         goal=scenario.goal,
         changes=np.array([change.round for change in scenario.changes], np.int64),
     )
 
 
-def _duel_table(runs: list[NDArray[np.void]]) -> "pl.DataFrame | None":
+def _duel_table(runs: list[NDArray[np.void]], scenario: Scenario) -> "pl.DataFrame | None":
     if not runs:
         return None
     import polars as pl
 
     numbers = pl.Series("run", np.repeat(np.arange(len(runs)), list(map(len, runs))))
     table = pl.DataFrame(np.concatenate(runs)).insert_column(0, numbers)
+    table = table.drop(*["segment"] * (scenario.segments == 1))
     return table.with_columns(pl.when(pl.col("winner") != TIE).then("winner"))

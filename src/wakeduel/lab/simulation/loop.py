@@ -55,7 +55,7 @@ class SoFar(Record):
 
 #: The winner of a duel that was tied.
 TIE = -1
-_ITEMS = [(name, np.int16) for name in ("left", "right", "winner", "best")]
+_ITEMS = [(name, np.int16) for name in ("left", "right", "winner", "best", "segment")]
 DUEL = np.dtype([("round", np.int64), *_ITEMS, ("leaderless", bool), ("regret", float)], align=True)
 
 
@@ -202,8 +202,7 @@ def pair_cost(world: World, run: Run, left: int, right: int) -> float:
 
 
 @kernel
-def play_pair(world: World, run: Run, left: int, right: int, cost: float) -> tuple[int, int]:
-    chance = uniform(run.outcome_stream)
+def charge(world: World, run: Run, cost: float) -> None:
     if run.now.count > 1:
         run.so_far.leaderless_rounds += run.now.leaderless
     run.now.last_cost = cost
@@ -212,6 +211,11 @@ def play_pair(world: World, run: Run, left: int, right: int, cost: float) -> tup
         run.curve[run.so_far.checkpoints] = run.so_far.regret
         run.so_far.checkpoints += 1
 
+
+@kernel
+def play_pair(world: World, run: Run, left: int, right: int, cost: float) -> tuple[int, int]:
+    chance = uniform(run.outcome_stream)
+    charge(world, run, cost)
     winner = right + (left - right) * (chance < world.preferences[left, right])
     loser = left + right - winner
     if len(run.duels) and run.now.count > 1:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wakeduel.core.compiled import kernel
-from wakeduel.core.counts import Counts, Floats, Ints
+from wakeduel.core.counts import Counts, Floats, Ints, check_item_count
 from wakeduel.core.errors import WakeduelError
 from wakeduel.core.streams import Stream
 from wakeduel.core.votes import VoteLog
@@ -73,6 +73,11 @@ class Replay:
 
 def make_replay(log: VoteLog, source: str) -> Replay:
     """One row is one round, and an item is available from its first row to its last."""
+    if log.rankings:
+        raise WakeduelError(
+            f"{source} holds votes on more than two items, and a replay is of pairs. "
+            "Use `wakeduel rank` on it, or `wakeduel simulate --size`."
+        )
     if log.times is not None:
         raise WakeduelError(
             f"{source} holds counts for each pair, but a replay needs the votes in their order. "
@@ -80,6 +85,7 @@ def make_replay(log: VoteLog, source: str) -> Replay:
         )
     if not len(log.left):
         raise WakeduelError(f"{source} holds no votes to replay.")
+    check_item_count(len(log.items))
     first, last = _lifetimes(log)
     title = f"{source}, {len(log.items):,} items"
     preferences = estimate_preferences(log.counts())

@@ -21,6 +21,10 @@ def simulate(
     changes: Mapping[int, Description] | None = None,
     drift: float = 0.0,
     ties: float = 0.0,
+    segments: int = 1,
+    spread: float = 0.0,
+    size: int = 2,
+    places: int = 1,
     runs: int = 50,
     seed: int = 0,
     distinct: bool = False,
@@ -43,6 +47,10 @@ def simulate(
         changes: Other preferences, by the round from which they hold: `{5_000: "easy"}`.
         drift: The standard deviation of each item's step in log-odds, from round to round.
         ties: The chance that a duel is tied.
+        segments: How many audiences there are. Each round comes from one, and the policy is told.
+        spread: The standard deviation of what each segment adds to each item's log-score.
+        size: How many different items a duel shows.
+        places: How many of their places the voter names, from the first.
         runs: How many runs to average.
         seed: Fixes the result, wherever it is computed.
         distinct: Require two different items; regret then counts from the best such pair.
@@ -57,7 +65,18 @@ def simulate(
     True
     """
     scenario = make_scenario(
-        preferences, availability, items, rounds, goal=goal, changes=changes, drift=drift, ties=ties
+        preferences,
+        availability,
+        items,
+        rounds,
+        goal=goal,
+        changes=changes,
+        drift=drift,
+        ties=ties,
+        segments=segments,
+        spread=spread,
+        size=size,
+        places=places,
     )
     job = new_job(
         policy, scenario, runs=runs, seed=seed, distinct=distinct, delay=delay, duels=duels

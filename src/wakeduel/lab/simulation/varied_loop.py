@@ -52,7 +52,7 @@ class Varied(NamedTuple):
     tie_stream: Stream
 
 
-def new_varied(scenario: Scenario, world: World, run: Run, seed: int, number: int) -> Varied:
+def new_varied(scenario: Scenario, world: World, run: Run, *key: int) -> Varied:
     return Varied(
         world._replace(preferences=world.preferences.copy(), total_order=False),
         GOALS.index(scenario.goal),
@@ -64,7 +64,7 @@ def new_varied(scenario: Scenario, world: World, run: Run, seed: int, number: in
         np.zeros(scenario.items),
         np.zeros(scenario.items),
         np.zeros(len(run.in_transit), np.bool_),
-        *(new_stream(seed, number, purpose) for purpose in (4, 5)),
+        *(new_stream(*key, purpose) for purpose in (4, 5)),
     )
 
 

@@ -13,9 +13,9 @@ import polars as pl
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.lab.scenarios.scenario import Scenario, beside, make_preferences, make_scenario
 from wakeduel.lab.simulation.class_spec import ClassSpec, load_policy
-from wakeduel.lab.simulation.job import Job, Result, new_job
+from wakeduel.lab.simulation.job import Job, Result, check_delay, new_job
 from wakeduel.lab.sweeps.spec import VARIATIONS, Changes, Mistakes, Spec, read_spec
-from wakeduel.policies.registry import PolicySpec
+from wakeduel.policies.registry import PolicySpec, check_group_policy
 
 # A mistake under any other key leaves the number of items or of rounds in doubt.
 _NO_BEARING_ON_SIZE = {"policy", "availability", "distinct", "delay", "runs", "seed", *VARIATIONS}
@@ -32,6 +32,10 @@ class Recipe(NamedTuple):
     changes: Changes
     drift: float
     ties: float
+    segments: int
+    spread: float
+    size: int
+    places: int
     digest: str
 
 
@@ -121,12 +125,18 @@ def read_grid(path: Path) -> Grid:
             with mistakes.under("availability"):
                 plain = _scenario(home, preferences, availability, items, rounds)
                 base = preferences, availability, items, plain.rounds
-                for variation in product(spec.goal, spec.changes, spec.drift, spec.ties):
-                    with mistakes.under("changes"):
+                for variation in product(*(getattr(spec, key) for key in VARIATIONS)):
+                    with mistakes.under(", ".join(key for key in VARIATIONS if key in varied)):
                         made = _scenario(home, *base, *variation) if varied else plain
-                        recipes.append(Recipe(*base, *variation, _digest(made)))
+                        recipes.append(Recipe._make((*base, *variation, _digest(made))))
     mistakes.report()
     policies = [load_policy(text, home) for text in spec.policy]
+    for policy in policies * (max(spec.size) > 2):
+        with mistakes.under("size"):
+            check_group_policy(policy)
+    with mistakes.under("delay"):
+        check_delay(max(spec.delay), max(spec.segments))
+    mistakes.report()
     parts = product(recipes, spec.distinct, spec.delay, policies)
     return Grid(spec, home, [Combination(*combination) for combination in parts])
 
@@ -163,20 +173,12 @@ def _scenario(
     availability: str,
     items: int,
     rounds: int | None,
-    goal: str | None = None,
-    changes: Changes = (),
-    drift: float = 0.0,
-    ties: float = 0.0,
+    *variation: Any,
 ) -> Scenario:
+    given = dict(zip(VARIATIONS, variation, strict=False))
+    given["changes"] = {start: beside(home, text) for start, text in given.get("changes", ())}
     return make_scenario(
-        beside(home, preferences),
-        beside(home, availability),
-        items,
-        rounds,
-        goal=goal,
-        changes={start: beside(home, text) for start, text in changes},
-        drift=drift,
-        ties=ties,
+        beside(home, preferences), beside(home, availability), items, rounds, **given
     )
 
 
@@ -185,6 +187,7 @@ def _digest(scenario: Scenario) -> str:
     parts: list[Any] = [scenario.preferences, scenario.rounds, *scenario.availability]
     if not scenario.plain:  # a plain one keeps the digest that its folders are filed under
         parts += [scenario.goal.encode(), scenario.drift, scenario.ties, *chain(*scenario.changes)]
+        parts += [scenario.segments, scenario.spread, scenario.size, scenario.places]
     for part in parts:
         array = np.ascontiguousarray(part)
         digest.update(repr(array.shape).encode())

@@ -12,14 +12,16 @@ from typing import Any, NamedTuple
 from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.errors import WakeduelError, printable, quoted, suggestion, whole_number
 from wakeduel.core.goals import DEFAULT_GOAL, check_goal
+from wakeduel.core.rankings import MAX_SIZE
+from wakeduel.core.segments import MAX_SEGMENTS
 from wakeduel.files.formats.text import numbered_lines
-from wakeduel.lab.scenarios.scenario import MAX_ROUNDS, check_fraction, read_changes
+from wakeduel.lab.scenarios.scenario import MAX_ROUNDS, check_fraction, check_spread, read_changes
 from wakeduel.lab.simulation.class_spec import ClassSpec, class_named, load_policy
 from wakeduel.lab.simulation.job import MAX_DELAY, MAX_RUNS
 from wakeduel.policies.registry import PolicySpec
 
 MAX_COMBINATIONS = 20_000
-VARIATIONS = ("goal", "changes", "drift", "ties")
+VARIATIONS = ("goal", "changes", "drift", "ties", "segments", "spread", "size", "places")
 _MAX_LINES = 2 * MAX_COMBINATIONS
 _MOST_MISTAKES_SHOWN = 12
 # Text copied from a web page has no-break spaces, which TOML allows only inside quotes.
@@ -42,6 +44,10 @@ class Spec(NamedTuple):
     changes: tuple[Changes, ...] = ((),)
     drift: tuple[float, ...] = (0.0,)
     ties: tuple[float, ...] = (0.0,)
+    segments: tuple[int, ...] = (1,)
+    spread: tuple[float, ...] = (0.0,)
+    size: tuple[int, ...] = (2,)
+    places: tuple[int, ...] = (1,)
     distinct: tuple[bool, ...] = (False,)
     delay: tuple[int, ...] = (0,)
     runs: int = 50
@@ -222,6 +228,10 @@ _READERS: dict[str, Callable[[object], Iterable[object]]] = {
     "changes": _changes,
     "drift": lambda entry: [check_fraction("drift", entry)],
     "ties": lambda entry: [check_fraction("ties", entry)],
+    "segments": lambda entry: [_number(entry, 1, MAX_SEGMENTS)],
+    "spread": lambda entry: [check_spread(entry)],
+    "size": lambda entry: [_number(entry, 2, MAX_SIZE)],
+    "places": lambda entry: [_number(entry, 1, MAX_SIZE)],
     "distinct": _switch,
     "delay": lambda entry: [_number(entry, 0, MAX_DELAY)],
 }

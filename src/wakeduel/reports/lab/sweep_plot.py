@@ -26,6 +26,10 @@ _NUMERIC = {
     "gap": "Gap, Δ",
     "drift": "Drift, in log-odds a round",
     "ties": "Share of ties",
+    "segments": "Segments",
+    "spread": "Spread between segments, in log-odds",
+    "size": "Items shown",
+    "places": "Places named",
 }
 _MARKERS = "os^Dv<>PX*phH8d."
 # Past this ratio of the highest value to the lowest, a linear axis would flatten the low ones.

@@ -23,7 +23,18 @@ _SCORES = {
 }
 _SCENARIO_KEYS = (
     *("preferences", "items", "availability", "rounds"),
-    *("goal", "changes", "drift", "ties", "distinct", "delay"),
+    *(
+        "goal",
+        "changes",
+        "drift",
+        "ties",
+        "segments",
+        "spread",
+        "size",
+        "places",
+        "distinct",
+        "delay",
+    ),
 )
 _MOST_ROWS = 20
 
@@ -129,8 +140,10 @@ def describe(row: Mapping[str, object], keys: Sequence[str]) -> str:
         "delay": f"delay {row['delay']:,}" if row["delay"] else "",
         "goal": f"goal {row.get('goal')}",
         "changes": f"change at {row['changes']}" if row.get("changes") else "no change",
-        "drift": f"drift {row.get('drift')}",
-        "ties": f"ties {row.get('ties')}",
+        **{
+            key: f"{key} {row.get(key)}"
+            for key in ("drift", "ties", "segments", "spread", "size", "places")
+        },
     }
     return ", ".join(filter(None, (words.get(key, str(row[key])) for key in keys)))
 
