@@ -63,5 +63,4 @@ def test_votes_that_were_not_blind_can_be_left_out(read, cases):
 
 
 def test_files_that_must_be_refused(read, cases):
-    assert "'cedar' in 'player3' is a third contestant" in read.error(cases / "three-scores.csv")
     assert "line 2: '#N/A' in 'wins'" in read.error(cases / "missing-count.csv")

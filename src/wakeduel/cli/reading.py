@@ -12,7 +12,7 @@ VotesFile = Annotated[
     str,
     typer.Argument(
         metavar="FILE",
-        help="Votes as CSV, TSV, JSON, JSON Lines, Parquet or xlsx, gzipped or not; "
+        help="Votes as CSV, TSV, JSON, JSON Lines, Parquet, xlsx or PrefLib, gzipped or not; "
         "- for standard input.",
         show_default=False,
     ),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from wakeduel.core.context import LENGTH, PROMPT, VOTER
 from wakeduel.core.segments import SEGMENT
+from wakeduel.files import vocabulary as terms
 from wakeduel.files.header import Header
 from wakeduel.files.output import EXPORT_COLUMNS, RANKING_COLUMNS
 from wakeduel.files.vocabulary import Pair, key
@@ -17,33 +18,6 @@ TIME = "time"
 EXPORTED_CONTEXT = (TIME, VOTER, PROMPT, "labels", "features")
 
 
-def _usual(*names: str) -> list[re.Pattern[str]]:
-    """Crowd platforms put a word in front: Input.prompt, ASSIGNMENT:worker_id, data.query."""
-    return [re.compile(f"(input|assignment|data|meta|metadata)?({name})") for name in names]
-
-
-_PERSON = "(voter|worker|annotator|rater|judge|labell?er|evaluator|reviewer|assessor|respondent)"
-_ID = "(id|uid|uuid|idx|index|no|number|hash|key)"
-# The likeliest names come first.
-_VOTERS = _usual(
-    f"voter{_ID}",
-    "voter",
-    f"{_PERSON}{_ID}|prolific(p?id)",
-    f"(user|participant|subject){_ID}",
-    f"{_PERSON}(name|email|model)?|completedby(id)?|votedby",
-    "user(name)?|participant",
-    "ip",
-)
-_PROMPT_IDS = _usual(f"prompt{_ID}", f"(question|instruction|query|problem){_ID}|qid")
-_PROMPT_TEXTS = _usual("prompt(text)?", "(question|instruction|query|userprompt)(text)?")
-_TIMES = _usual(
-    "votedat|vote(time|date|timestamp)",
-    "(unix)?(timestamp|tstamp|datetime)(utc|ms|us)?|ts|unixtime",
-    "time(utc)?",
-    "(created|submitted|completed|recorded|played)(at|on|date|time)?|submit(time|date)",
-    "(match|game|utc|event|tourney)?date(utc)?|day",
-    "(end|start)(date|time)|started(at)?",
-)
 _ANSWER = "(model)?(answer|response|output|completion|reply|text|generation|summary|assistant)s?"
 # These three are for what is left of a pair's names without the marks.
 _LENGTHS = [
@@ -88,7 +62,7 @@ class ContextColumns:
         names = [*header.names, *self.wholes]
         self.is_new_export = header.is_export and set(EXPORTED_CONTEXT) <= set(names)
         own = (*EXPORT_COLUMNS, *EXPORTED_CONTEXT * self.is_new_export) * header.is_export
-        own += RANKING_COLUMNS * header.exports_rankings
+        own += RANKING_COLUMNS * header.has_rankings
         #: The columns whose names are all that there is to go by.
         self.header = Header([x for x in names if x.partition(".")[0] not in own], header.request)
         self._places = {name: index for index, name in enumerate(names)}
@@ -107,13 +81,13 @@ class ContextColumns:
             return [x for pattern in patterns for x in header.matching(pattern) if x not in taken]
 
         if part == TIME:
-            return matching(_TIMES)
+            return matching(terms.TIMES)
         if part == SEGMENT:
-            return matching(_usual(SEGMENT))
+            return matching(terms.SEGMENTS)
         if part == VOTER:
-            return matching(_VOTERS + _usual("responseid") * header.is_survey)
-        ids = matching(_PROMPT_IDS + _usual("uid") * bool(self.source.games))
-        return ids or matching(_PROMPT_TEXTS)
+            return matching(terms.VOTERS + terms.usual("responseid") * header.is_survey)
+        ids = matching(terms.PROMPT_IDS + terms.usual("uid") * bool(self.source.games))
+        return ids or matching(terms.PROMPT_TEXTS)
 
     def pairs(self, name: str) -> list[Pair]:
         """The pairs of columns that may hold this feature, the likeliest first."""
@@ -130,10 +104,15 @@ class ContextColumns:
         pairs = (x for stem in patterns for x in self.header.pairs if stem.fullmatch(x.stem))
         return list(dict.fromkeys(pairs))
 
+    def _columns(self, pairs: list[Pair]) -> list[str]:
+        """With those of any further entrants."""
+        series = (self.source.shapes.series_of(*pair.columns) or pair for pair in pairs)
+        return [name for each in series for name in each.columns]
+
     @cached_property
     def others(self) -> list[str]:
         """What an import may keep under its own name: neither an answer nor a part of one."""
-        answers = {name for pair in self.answers for name in pair.columns}
+        answers = set(self._columns(self.answers))
         return [
             name
             for name in self.header.names
@@ -150,7 +129,7 @@ class ContextColumns:
         wanted, find = self.wanted, self.header.find
         features = [*wanted.features, *(name for name in wanted.labels if find(name) is None)]
         values = [*map(find, features)]
-        values += [x for name in features for pair in self.pairs(name) for x in pair.columns]
+        values += [x for name in features for x in self._columns(self.pairs(name))]
         loaded = () if self.source.games else self.source.wanted  # as the votes' own columns
         wants_length = wanted.everything or LENGTH in map(key, features)
         by_form: dict[Form, Sequence[str | None]] = {
@@ -163,7 +142,7 @@ class ContextColumns:
             ],
             Form.VALUE: values + [x for x in self.others if x not in loaded] * wanted.everything,
             Form.TIME: self.candidates(TIME),
-            Form.LENGTH: [x for pair in self.answers for x in pair.columns] * wants_length,
+            Form.LENGTH: self._columns(self.answers) * wants_length,
         }
         return {
             Load(name, form): self._places[name]

@@ -11,6 +11,7 @@ from wakeduel.core.errors import WakeduelError, quoted, suggestion
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.output import EXPORT_COLUMNS, RANKING_COLUMNS
 from wakeduel.files.reading import CONTEXT_CHOICES, Reading, UnclearError, flag
+from wakeduel.files.shapes import Shapes
 from wakeduel.files.vocabulary import NAMES, UNKNOWN, Pair, Sides, key, mirrors
 
 _COPY = re.compile(r"( \(\d+\)|\.1)\Z")
@@ -20,7 +21,8 @@ _SINGLES = (
     *(terms.VOTE_ID, terms.VALID, terms.INVALID, terms.KEPT, terms.DROPPED),
     *(terms.WITHDRAWN_AT, terms.STATUS, terms.BLIND),
 )
-_ITEM_CHOICES = ("left", "right", "winner", "loser")
+_JOINED_CHOICES = ("left", "right", "winner", "loser", "entrant", "place", "score", "vote_id")
+TRIPLE = ("left", "right", "outcome")
 #: No context but voters and prompts.
 NO_MORE = Wanted()
 
@@ -54,15 +56,18 @@ class Header:
     def __init__(self, names: Sequence[str], request: Request) -> None:
         self.names, self.request, self.reading = list(names), request, request.reading
         self.is_export = set(EXPORT_COLUMNS) <= set(self.names)
-        self.exports_rankings = self.is_export and set(RANKING_COLUMNS) <= set(self.names)
-        self._by_key: dict[str, list[str]] = {}
+        #: Whether a row that reads as a pair may have all of a ranking beside it.
+        self.has_rankings = set(RANKING_COLUMNS) <= set(self.names) and (
+            self.is_export or self.names == [*TRIPLE, *RANKING_COLUMNS]
+        )
+        self.by_key: dict[str, list[str]] = {}
         for name in names:
-            self._by_key.setdefault(_column_key(name), []).append(name)
+            self.by_key.setdefault(_column_key(name), []).append(name)
 
     def find(self, name: str) -> str | None:
         if name in self.names:
             return name
-        return self._by_key.get(key(name), [None])[0] if key(name) else None
+        return self.by_key.get(key(name), [None])[0] if key(name) else None
 
     def parts(self, name: str) -> list[str]:
         """The column so named, or those of 'codec+level'; none if any is missing."""
@@ -76,20 +81,20 @@ class Header:
 
     def matching(self, pattern: re.Pattern[str], besides: Collection[str] = ()) -> list[str]:
         """The columns so named, without their twins."""
-        found = (names[0] for word, names in self._by_key.items() if pattern.fullmatch(word))
+        found = (names[0] for word, names in self.by_key.items() if pattern.fullmatch(word))
         return [name for name in found if name not in besides]
 
     def twins(self, name: str) -> list[str]:
         """The other columns of the same name."""
-        return [other for other in self._by_key.get(_column_key(name), ()) if other != name]
+        return [other for other in self.by_key.get(_column_key(name), ()) if other != name]
 
     @cached_property
     def pairs(self) -> list[Pair]:
         found: dict[frozenset[str], Pair] = {}
-        for word, names in self._by_key.items():
+        for word, names in self.by_key.items():
             for sides, mirror, stem in mirrors(word):
-                if mirror in self._by_key and (word, mirror) != ("w", "l"):
-                    pair = Pair(names[0], self._by_key[mirror][0], sides, stem)
+                if mirror in self.by_key and (word, mirror) != ("w", "l"):
+                    pair = Pair(names[0], self.by_key[mirror][0], sides, stem)
                     found.setdefault(frozenset(pair.columns), pair)
             if word and len(names) > 1:  # as in Team, Score, Team, Score
                 twins = Pair(names[0], names[1], stem=word)
@@ -117,9 +122,9 @@ class Header:
     @cached_property
     def tallies(self) -> list[Pair]:
         plain = [
-            Pair(self._by_key[wins][0], self._by_key[losses][0], stem="wins")
+            Pair(self.by_key[wins][0], self.by_key[losses][0], stem="wins")
             for wins, losses in (both.split("/") for both in terms.WINS_AND_LOSSES)
-            if wins in self._by_key and losses in self._by_key
+            if wins in self.by_key and losses in self.by_key
         ]
         return [pair for pair in self.pairs if pair.is_tally] + plain
 
@@ -137,7 +142,7 @@ class Header:
         """The columns that are named like a third contestant beside these two."""
         left, right = map(_column_key, items.columns)
         if left == right:
-            return self._by_key[left][2:]
+            return self.by_key[left][2:]
         marks = (*terms.THIRD_MARKS.get(items.sides.right, ()), "third", "3rd")
         start = next((i for i, (x, y) in enumerate(zip(left, right, strict=False)) if x != y), 0)
         start = max(right.rfind(items.sides.right, 0, start + len(items.sides.right)), 0)
@@ -147,7 +152,7 @@ class Header:
             keys += [right + "2", "second" + right, "other" + right, "thirdplace"]
         if items.stem in ("loser", "rejected"):
             keys += ["winner", "chosen"]
-        return [x for word in dict.fromkeys(keys) for x in self._by_key.get(word, ())]
+        return [x for word in dict.fromkeys(keys) for x in self.by_key.get(word, ())]
 
     def others(self, items: Pair) -> list[str]:
         """The columns that are left to say who won, whatever they are called."""
@@ -183,8 +188,18 @@ class Header:
         """Whether these names are those of items and of some outcome."""
         if self.request.recognises:
             return self.request.recognises(self)
+        if not all(map(self.parts, self.reading.columns().values())):
+            return False
+        return self.names_pairs or self.shapes.recognised
+
+    @cached_property
+    def shapes(self) -> Shapes:
+        return Shapes(self)
+
+    @cached_property
+    def names_pairs(self) -> bool:
         named = self.reading.columns()
-        if not all(map(self.parts, named.values())):
+        if named.keys() & {"entrant", "place", "score"} or not all(map(self.parts, named.values())):
             return False
         if named.keys() & {"left", "loser"} or self.games:
             return True
@@ -207,7 +222,7 @@ class Header:
     def is_survey(self) -> bool:
         """Whether these are the columns of a Qualtrics export."""
         own = ("responseid", "startdate"), ("responseid", "finished"), ("v1", "v7", "v10")
-        return any(self._by_key.keys() >= set(x) for x in (*own, ("distributionchannel",)))
+        return any(self.by_key.keys() >= set(x) for x in (*own, ("distributionchannel",)))
 
     @cached_property
     def wanted(self) -> dict[str, int]:
@@ -217,12 +232,14 @@ class Header:
             return places
         # A cross table of items such as A, B and C looks like two sides and an outcome.
         may_be_cross = all(len(name) < 3 for name in self.names[1:])
-        if may_be_cross or not self.recognised or not (self.names_outcome or self.games):
+        if may_be_cross or not self.names_pairs or not (self.names_outcome or self.games):
+            return places
+        if not self.games and (self.shapes.is_long or self.shapes.questions):
             return places
         pairs = [*self.item_pairs, *self.tallies, *(x for x in self.pairs if x.is_score)]
         pairs += [x for pair in self.item_pairs for x in self.settings(pair)]
         asked = [x for choice, x in self.reading.columns().items() if choice not in CONTEXT_CHOICES]
-        asked += [*self.request.extras, *RANKING_COLUMNS * self.is_export]
+        asked += [*self.request.extras, *RANKING_COLUMNS * self.has_rankings, *self.shapes.wanted]
         asked += [*self.games, "model", "baseline"] if self.games else []
         chosen = {name for pair in pairs for name in pair.columns}
         chosen.update(*map(self.parts, asked), *map(self.thirds, self.item_pairs))
@@ -236,7 +253,7 @@ class Header:
         columns: dict[str, str] = {}
         for choice, name in self.reading.columns().items():
             parts = self.parts(name)
-            if not parts or (len(parts) > 1 and choice not in _ITEM_CHOICES):
+            if not parts or (len(parts) > 1 and choice not in _JOINED_CHOICES):
                 name = next((x for x in name.split("+") if not self.parts(x)), name)
                 raise WakeduelError(
                     f"{place}: there is no column {quoted(name)} for {flag(choice)}."
@@ -253,6 +270,17 @@ class Header:
 
     def puzzled(self, place: str) -> UnclearError:
         self.named(place)
+        if self.reading.columns().keys() & {"entrant", "place", "score"}:
+            return UnclearError(
+                f"{place}: cannot tell which columns hold the rankings. {self.listing()}",
+                advice="Give --entrant, --vote-id, and --place or --score.",
+            )
+        if self.shapes.lineups and self.reading.left is None:
+            return UnclearError(
+                f"{place}: cannot tell what gives the order of {self.shapes.lineups[0]}. "
+                f"{self.listing()}",
+                advice="Name it with --outcome, --place or --score.",
+            )
         if len(self.item_pairs) == 1 or self.reading.left is not None:
             return UnclearError(
                 f"{place}: cannot tell which column says who won. {self.listing()}",
@@ -262,7 +290,8 @@ class Header:
         return UnclearError(
             f"{place}: cannot tell which columns hold the votes. {self.listing()} If there is no "
             "header, add one, such as left,right,outcome or winner,loser.",
-            advice="Or name them with --left, --right and --outcome, or with --winner and --loser.",
+            advice="Or name them with --left, --right and --outcome, or with --winner and --loser; "
+            "with a row for each entrant, with --entrant, --vote-id, and --place or --score.",
         )
 
 

@@ -37,8 +37,8 @@ def check(name: str, *, rows: int = 0, lines: int = 0, columns: int = 0, votes: 
             raise WakeduelError(f"{name} has more than the limit of {limit:,} {unit}. {fix}.")
 
 
-def too_many_items(name: str, items: str) -> WakeduelError:
+def too_many_items(name: str, items: str, flags: str = "--left and --right") -> WakeduelError:
     return WakeduelError(
         f"{name} has {items} items, more than the limit of {MAX_ITEMS:,}. Use fewer items, or if "
-        "the wrong columns were read, name the items' columns with --left and --right."
+        f"the wrong columns were read, name the items' columns with {flags}."
     )

@@ -9,8 +9,9 @@ from wakeduel.core.errors import WakeduelError, printable, quoted, suggestion
 
 _TOGETHER = (("left", "right"), ("left_score", "right_score"), ("left_value", "right_value"))
 _EXCLUSIVE = (
-    ("outcome", "winner", "left_score", "wins"),
-    ("left", "loser"),
+    ("outcome", "winner", "left_score", "wins", "place", "score"),
+    ("left", "loser", "entrant"),
+    ("left", "place", "score"),
     ("left_value", "loser", "left_score", "wins"),
 )
 #: The fields of `Reading` that name a column of context, and so say nothing on the layout.
@@ -52,6 +53,9 @@ class Reading:
     wins: str | None = _choice("COLUMN", "How often the first item won, in counts per pair.")
     losses: str | None = _choice("COLUMN", "How often the second item won.")
     ties: str | None = _choice("COLUMN", "How often the two tied.")
+    entrant: str | None = _choice("COLUMN", "The item, where each entrant has a row of its own.")
+    place: str | None = _choice("COLUMN", "What orders a ranking's entrants, where low is better.")
+    score: str | None = _choice("COLUMN", "What orders them, where high is better.")
     count: str | None = _choice("COLUMN", "How many votes a row stands for, or 'none'.")
     vote_id: str | None = _choice("COLUMN", "Rows with the same id are one vote. Or 'none'.")
     valid: str | None = _choice("COLUMN", "Rows that are false here are left out. Or 'none'.")

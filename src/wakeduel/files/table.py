@@ -228,6 +228,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     is_delimited: bool = False
     is_tuples: bool = False
+    #: How to say that it was read, if the source has no columns of its own.
+    how: str | None = None
     context: Beside | None = None
 
     def position(self, row: int) -> str:

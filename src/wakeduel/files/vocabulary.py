@@ -100,18 +100,18 @@ SIDE_SPELLINGS = {
 }
 
 # What is left of a pair's headers without the marks.
-_THING = (
+THING = (
     "(model|item|team|player|option|choice|candidate|system|fighter|competitor|contestant|"
     "participant|alternative|agent|bot|engine|generator|method|variant|idea|product|entity|club|"
     "side|llm|policy|stimulus|object|script|condition|neutral|tie)s?"
 )
-NAME_STEM = re.compile(f"(states)?({_THING})?(full)?name")  # FastChat: states[1].model_name
-THING_STEM = re.compile(f"({_THING})?")
-TEXT_STEM = re.compile(f"({_THING})?(text|title|label)|image|photo|file|filename")
-ID_STEM = re.compile(f"({_THING})?(id|idx|index|code|key|uuid|no|number)")
-SCORE_STEM = re.compile(f"({_THING})?(final|ft)?(scores?|goals?|points|pts|runs|sets|g)(ft|final)?")
-ONE_HOT_STEM = re.compile(f"(is)?({_THING})?(winner|won|chosen|preferred|selected)({_THING})?")
-TALLY_STEM = re.compile(f"(n|num)?({_THING})?(wins?|votes|counts?|wincount)({_THING})?")
+NAME_STEM = re.compile(f"(states)?({THING})?(full)?name")  # FastChat: states[1].model_name
+THING_STEM = re.compile(f"({THING})?")
+TEXT_STEM = re.compile(f"({THING})?(text|title|label)|image|photo|file|filename")
+ID_STEM = re.compile(f"({THING})?(id|idx|index|code|key|uuid|no|number)")
+SCORE_STEM = re.compile(f"({THING})?(final|ft)?(scores?|goals?|points|pts|runs|sets|g)(ft|final)?")
+ONE_HOT_STEM = re.compile(f"(is)?({THING})?(winner|won|chosen|preferred|selected)({THING})?")
+TALLY_STEM = re.compile(f"(n|num)?({THING})?(wins?|votes|counts?|wincount)({THING})?")
 #: These may be part of an item, as a codec's level is.
 SETTING_STEM = re.compile(
     ".*(level|version|temp(erature)?|size|rate|quality|setting|config|preset|param(eter)?s?|dose|"
@@ -124,9 +124,7 @@ MEASURE_STEM = re.compile(
 )
 
 # Single columns.
-WINNER = re.compile(
-    f"winner({_THING})?(name|id|side)?|(winning|chosen|preferred){_THING}(name|id)?"
-)
+WINNER = re.compile(f"winner({THING})?(name|id|side)?|(winning|chosen|preferred){THING}(name|id)?")
 OUTCOME = re.compile(
     "outcome|results?|vote|choice|preference|preferred|verdict|decision|judge?ment|chosen|"
     "selected|selection|better|victor|ftr|fulltimeresult|res|wl|whowon"
@@ -184,6 +182,36 @@ BLIND = re.compile("(is)?(anony(mous)?|blind(ed)?)(vote|battle)?")
 SURVEY_STATUS = re.compile("status|responsetype|v7|distributionchannel")
 SURVEY_LABEL = re.compile(f"responseid|v1|startdate|{SURVEY_STATUS.pattern}")
 
+
+def usual(*names: str) -> list[re.Pattern[str]]:
+    """Crowd platforms put a word in front: Input.prompt, ASSIGNMENT:worker_id, data.query."""
+    return [re.compile(f"(input|assignment|data|meta|metadata)?({name})") for name in names]
+
+
+_PERSON = "(voter|worker|annotator|rater|judge|labell?er|evaluator|reviewer|assessor|respondent)"
+ID = "(id|uid|uuid|idx|index|no|number|hash|key)"
+# The likeliest names come first.
+VOTERS = usual(
+    f"voter{ID}",
+    "voter",
+    f"{_PERSON}{ID}|prolific(p?id)",
+    f"(user|participant|subject){ID}",
+    f"{_PERSON}(name|email|model)?|completedby(id)?|votedby",
+    "user(name)?|participant",
+    "ip",
+)
+PROMPT_IDS = usual(f"prompt{ID}", f"(question|instruction|query|problem){ID}|qid")
+PROMPT_TEXTS = usual("prompt(text)?", "(question|instruction|query|userprompt)(text)?")
+TIMES = usual(
+    "votedat|vote(time|date|timestamp)",
+    "(unix)?(timestamp|tstamp|datetime)(utc|ms|us)?|ts|unixtime",
+    "time(utc)?",
+    "(created|submitted|completed|recorded|played)(at|on|date|time)?|submit(time|date)",
+    "(match|game|utc|event|tourney)?date(utc)?|day",
+    "(end|start)(date|time)|started(at)?",
+)
+SEGMENTS = usual("segment")
+
 # Cells.
 MISSING = frozenset(("", *words(r"na n/a #n/a <na> nan null none nil - – — ? * \n")))
 #: In a table of counts, these say that there were none; the rest, that nobody knows.
@@ -214,7 +242,7 @@ SKIP_VALUE = re.compile(
 #: A side, with the words that may stand around it: 'Model A is better', 'leftvote'.
 SIDE_PHRASE = re.compile(
     "(?:winner|prefers?|preferred|is)?"
-    f"(?:{_THING}|response|answer|output|assistant|image|text)?(?P<side>.+?)(?:{_THING})?"
+    f"(?:{THING}|response|answer|output|assistant|image|text)?(?P<side>.+?)(?:{THING})?"
     "(?P<verb>wins?|won|vote|preferred|chosen|selected|(?:is)?(?:much|slightly)?better)?"
 )
 

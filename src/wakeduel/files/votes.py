@@ -2,10 +2,10 @@
 
 `formats` turns the source into a `table`, with the columns that its `header` suggests. `_votes`
 then takes that through `layouts`: `reshaping`, `exclusions`, `items`, `who_won`, `counts` and
-`context`.
+`context`. What is no table of pairs goes through `layouts.rankings`.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 
 from wakeduel.core.context import Wanted
 from wakeduel.core.counts import Ints
-from wakeduel.core.errors import WakeduelError, counted, quoted
+from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.votes import VoteLog
-from wakeduel.files import limits
 from wakeduel.files.formats.sources import read_table
 from wakeduel.files.header import NO_MORE, Request
 from wakeduel.files.layouts import counts, exclusions, reshaping
@@ -25,10 +24,12 @@ from wakeduel.files.layouts.exported import with_rankings
 from wakeduel.files.layouts.items import Items
 from wakeduel.files.layouts.offered_flags import with_flags
 from wakeduel.files.layouts.outcomes import BLANK, SKIP, Layout
+from wakeduel.files.layouts.rankings.votes import ranked_votes
 from wakeduel.files.layouts.rows import Rows
+from wakeduel.files.layouts.summary import extras_of, summary
 from wakeduel.files.layouts.who_won import sided_layout, winner_first_layout
 from wakeduel.files.reading import Reading, UnclearError
-from wakeduel.files.table import Column, Table, among
+from wakeduel.files.table import Table, among
 
 _NO_CHOICES = Reading()
 
@@ -56,11 +57,20 @@ def read_votes(
 
 def _votes(table: Table) -> VoteLog:
     if (pairs := reshaping.cross_table_as_rows(table)) is not None:
-        table = pairs
-    elif not table.header.recognised:
-        for pair in table.header.item_pairs:
-            naming.refuse_third(Rows(table), pair)
-        raise table.header.puzzled(table.place())
+        return _pair_votes(pairs)
+    header, refusal = table.header, None
+    if header.names_pairs:
+        try:
+            return _pair_votes(table)
+        except WakeduelError as error:  # as it is for any third contestant
+            refusal = error
+    may_rank = header.recognised and header.shapes.recognised and not header.is_export
+    if may_rank and (log := ranked_votes(reshaping.with_parts_joined(table))):
+        return log
+    raise refusal or header.puzzled(table.place())
+
+
+def _pair_votes(table: Table) -> VoteLog:
     table = reshaping.with_parts_joined(reshaping.with_games_as_rows(table))
     rows, items, layout = _find_layout(table)
     _check_columns(rows, items, layout)
@@ -76,7 +86,9 @@ def _votes(table: Table) -> VoteLog:
         rows.leave_out(layout.outcomes == SKIP, "skipped")
         rows.leave_out(layout.outcomes == BLANK, "no outcome")
         used = {*items.pair.columns, *layout.columns}
-        count_name = counts.count_column(rows, items, layout.outcomes, used)
+        count_name = counts.count_column(
+            rows, lambda: counts.pair_kinds(items, layout.outcomes), used
+        )
         times = counts.read_times(rows, count_name) if count_name else None
         how += f", the number of votes in {quoted(count_name)}" if count_name else ""
         if id_name := exclusions.id_column(rows):
@@ -89,10 +101,6 @@ def _votes(table: Table) -> VoteLog:
     exclusions.note_not_blind(rows)
     _, names, left, right = naming.in_use(rows, items)
     kept = slice(None) if origin is None else origin
-    votes = int(len(outcome) if times is None else times.sum(dtype=np.float64))
-    limits.check(table.name, votes=votes)
-    if table.size and not votes and not table.header.is_export:
-        raise WakeduelError(f"{table.name} has rows, but no votes. {' '.join(rows.notes)}")
     context = read_context(rows, items.pair, [*layout.columns, count_name, id_name])
     log = VoteLog(
         tuple(names),
@@ -101,15 +109,17 @@ def _votes(table: Table) -> VoteLog:
         outcome.astype(np.int8),
         times,
         (*table.notes, *rows.notes),
-        _extras(rows, id_name, kept),
+        extras_of(rows, id_name, np.flatnonzero(rows.live)[kept])
+        if id_name or table.header.request.extras
+        else {},
         naming.is_exact(rows),
         (context if rows.live.all() else context.take(rows.live)).take(kept),
     )
-    if table.header.exports_rankings and origin is None:
+    if table.header.has_rankings and origin is None:
         log = with_rankings(rows, log)
         how += ", rankings in 'items' and 'places'" if log.rankings else ""
-    summary = f"Read {counted(votes, 'vote')} on {counted(len(log.items), 'item')}: {how}."
-    return replace(log, notes=(summary, *log.notes))
+        how = "as pairs, or the items shown and their first places" if table.is_tuples else how
+    return replace(log, notes=(summary(rows, len(outcome), times, len(log.items), how), *log.notes))
 
 
 def _find_layout(table: Table) -> tuple[Rows, Items, Layout]:
@@ -149,17 +159,3 @@ def _check_columns(rows: Rows, items: Items, layout: Layout) -> None:
         too_few = widths <= header.position(last)
         rows.refuse(too_few, lambda row: f"there are only {widths[row]} {problem}")
         rows.remark(widths < len(header.names), "Read {rows} with fewer cells than the header")
-
-
-def _extras(rows: Rows, id_name: str | None, kept: Ints | slice) -> dict[str, list[str | None]]:
-    def cells(column: Column, clean: Callable[[str], str | None]) -> list[str | None]:
-        return list(column.each(clean, object)[rows.live][kept])
-
-    extras = {
-        name: cells(rows[found], lambda text: naming.literal(rows.table, text) or None)
-        for name in rows.header.request.extras
-        if (found := rows.header.find(name)) is not None
-    }
-    if id_name is not None:
-        extras["vote_id"] = cells(rows[id_name], lambda text: exclusions.vote_id(rows, text))
-    return extras

@@ -27,7 +27,6 @@ def test_a_file_cut_short_is_refused(read, form):
     ("content", "name"),
     [
         ('[Event "Club"]\n[White "p"]\n[Black "q"]\n[Result "1-0"]\n\n1. e4 1-0\n', "PGN"),
-        ("# FILE NAME: x.soi\n# DATA TYPE: soi\n3: 1,2\n", "PrefLib"),
         (pl.DataFrame(RECORDS).write_ipc(None).getvalue(), "Arrow"),
         (pl.DataFrame(RECORDS).write_ipc_stream(None).getvalue(), "Arrow"),
         (b"$FL2@(#) IBM SPSS STATISTICS", "SPSS"),

@@ -30,9 +30,12 @@ def test_namesakes_are_pointed_out(read):
         "Team,Team,Team",
     ],
 )
-def test_a_third_contestant_is_refused_by_name(read, header):
-    assert "line 3: 'r' in" in read.error(lines(f"{header},winner / p,q,,p / p,q,r,p"))
-    assert "third contestant" in read.error(lines(f"id,{header} / 1,p,q,r"))
+def test_a_third_contestant_is_never_dropped(read, header):
+    assert read(lines(f"{header},winner / p,q,,p / p,q,r,r")) == "p>q [r>p=q]"
+    if header != "first,second,third":
+        message = read.error(lines(f"id,{header} / 1,p,q,r"))
+        assert "order of" in message
+        assert "\n  --winner" in message
 
 
 def test_a_third_column_that_holds_no_contestant(read):

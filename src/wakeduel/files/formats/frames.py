@@ -11,10 +11,9 @@ from wakeduel.core.counts import MAX_ITEMS, Floats
 from wakeduel.core.errors import WakeduelError, printable
 from wakeduel.files import limits
 from wakeduel.files.context_columns import ContextColumns, Form
-from wakeduel.files.formats.grid import TRIPLE
 from wakeduel.files.formats.records import in_batches, records_table
 from wakeduel.files.formats.unpacking import Content
-from wakeduel.files.header import Header, Request, distinct_names
+from wakeduel.files.header import TRIPLE, Header, Request, distinct_names
 from wakeduel.files.polars_threads import polars_hangs
 from wakeduel.files.table import (
     BULKY,

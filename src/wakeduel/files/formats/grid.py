@@ -11,13 +11,12 @@ from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.files import limits
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.context_columns import Load
-from wakeduel.files.header import Header, Request, distinct_names
+from wakeduel.files.header import TRIPLE, Header, Request, distinct_names
 from wakeduel.files.reading import Reading
 from wakeduel.files.table import Growing, Table
 
 #: The header is looked for among this many rows that are not empty.
 TOP_ROWS = 60
-TRIPLE = ("left", "right", "outcome")
 #: So few rows at a time stay in the cache, and do not wake the garbage collector.
 BATCH = 500
 

@@ -8,12 +8,16 @@ from typing import Any
 import numpy as np
 
 from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.rankings import check_ranking
 from wakeduel.files import limits
 from wakeduel.files.context_columns import ContextColumns, Load
-from wakeduel.files.formats.grid import TRIPLE, Row, find_header, grid_table
-from wakeduel.files.header import Header, Request
+from wakeduel.files.formats.grid import Row, find_header, grid_table
+from wakeduel.files.header import TRIPLE, Header, Request
+from wakeduel.files.output import RANKING_COLUMNS
 from wakeduel.files.reading import UnclearError
-from wakeduel.files.table import Growing, Table, as_text, as_texts
+from wakeduel.files.shapes import RANKING
+from wakeduel.files.table import Growing, Nested, Table, as_text, as_texts
+from wakeduel.files.vocabulary import key
 
 Path = tuple[Any, ...]
 #: Some records, and the line or number of each.
@@ -42,7 +46,7 @@ def records_table(name: str, batches: Iterable[Batch], request: Request, unit: s
     if isinstance(top, Mapping):
         return _objects(name, batches, request, unit)
     cells = [*map(as_text, top)] if isinstance(top, _ROW_TYPES) and np.iterable(top) else []
-    if find_header("", [Row(1, cells)], request):
+    if not _is_ranking(top) and find_header("", [Row(1, cells)], request):
         return grid_table(name, _rows(name, batches, unit, len(cells)), request, unit)
     return _triples(name, batches, request, unit)
 
@@ -61,17 +65,55 @@ def _check_rows(name: str, batch: Batch, unit: str, width: int, expected: str) -
             raise WakeduelError(f"{name}, {unit} {at}: expected {expected}, not {quoted(cells)}.")
 
 
+def _is_ranking(vote: Any) -> bool:
+    is_row = isinstance(vote, tuple | list) and len(vote) in (2, 3)
+    return is_row and isinstance(vote[0], _ROW_TYPES) and np.iterable(vote[0]) and len(vote[0]) > 1
+
+
+def _as_exported(place: str, vote: Any) -> Sequence[Any]:
+    """A ranking is (shown, first places), and perhaps the worst."""
+
+    def texts(value: Any, depth: int = 2) -> Any:
+        if depth and isinstance(value, _ROW_TYPES) and np.iterable(value):
+            return [texts(x, depth - 1) for x in value]
+        return as_text(value) if isinstance(value, int | np.integer) else value
+
+    if not _is_ranking(vote):
+        return *vote, None, None
+    try:
+        ranking = check_ranking(*map(texts, vote))
+    except WakeduelError as error:
+        form = "A ranking is (shown, first places), such as (['a', 'b', 'c'], ['b'])."
+        raise WakeduelError(f"{place}: {error} {form}") from None
+    return *ranking.items[:2], ranking.outcome, *ranking
+
+
 def _triples(name: str, batches: Iterable[Batch], request: Request, unit: str) -> Table:
     growing = Growing(name, Header(TRIPLE, request), unit)
     growing.table.is_tuples = True
     for values, numbers in batches:
         expected = "(left, right, outcome), such as ('alder', 'birch', 'left')"
-        _check_rows(name, (values, numbers), unit, len(TRIPLE), expected)
-        columns: dict[str | Load, Sequence[str]] = {
-            x: as_texts(list(map(itemgetter(i), values))) for i, x in enumerate(TRIPLE)
-        }
+        try:
+            _check_rows(name, (values, numbers), unit, len(TRIPLE), expected)
+            columns = _by_column(TRIPLE, values)
+            holds_lists = any(isinstance(x, Nested) for x in set(columns["left"]))
+        except WakeduelError:
+            holds_lists = True
+        if holds_lists:
+            pairs = [TRIPLE if _is_ranking(vote) else vote for vote in values]
+            expected += ", or (shown, first places)"
+            _check_rows(name, (pairs, numbers), unit, len(TRIPLE), expected)
+            growing.table.header = Header([*TRIPLE, *RANKING_COLUMNS], request)
+            places = (f"{name}, {unit} {at}" for at in numbers)
+            columns = _by_column(
+                growing.table.header.names, list(map(_as_exported, places, values))
+            )
         growing.add(columns, numbers)
     return growing.finish()
+
+
+def _by_column(names: Sequence[str], rows: list[Any]) -> dict[str | Load, Sequence[str]]:
+    return {name: as_texts(list(map(itemgetter(i), rows))) for i, name in enumerate(names)}
 
 
 def _objects(name: str, batches: Iterable[Batch], request: Request, unit: str) -> Table:
@@ -116,6 +158,8 @@ def _fields(records: Sequence[Mapping[Any, Any]], request: Request) -> dict[str,
                 nested.setdefault(field, {}).update(inner)
     paths: dict[str, Path] = {}
     for field in fields:
+        if RANKING.fullmatch(key(as_text(field))):  # it may be of any length
+            paths[as_text(field)] = (field,)
         for suffix, path in nested.get(field, {"": ()}).items():
             paths[as_text(field) + suffix] = (field, *path)
     return paths

@@ -10,6 +10,7 @@ from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.files.formats.delimited import delimited_table
 from wakeduel.files.formats.frames import pandas_table, parquet_table, polars_table
 from wakeduel.files.formats.json_records import STARTS_JSON, json_table
+from wakeduel.files.formats.preflib import is_preflib, preflib_table
 from wakeduel.files.formats.records import document_table, in_batches, records_table
 from wakeduel.files.formats.text import decoded
 from wakeduel.files.formats.unpacking import Content, opened
@@ -60,6 +61,7 @@ def _file_table(content: Content, request: Request) -> Table:
     if not start and content.name.removesuffix(".gz").endswith((".jsonl", ".ndjson")):
         raise EmptyJsonLines(f"{content.name} is empty. It needs a line for each vote.")
     read = json_table if STARTS_JSON.match(start) else delimited_table
+    read = preflib_table if not request.recognises and is_preflib(start) else read
     table = read(content.name, chain([start], pieces), request)
     table.notes += notes
     return table

@@ -179,7 +179,4 @@ _FOREIGN = {
     rb'\s*([%;].*\s+)*+(\[\w+ +".*"\]\s*){2}': (
         "chess games in PGN. Save each game's White, Black and Result as a row of CSV"
     ),
-    rb"(#.*\n)*# DATA TYPE: (soc|soi|toc|toi|cat|wmd)\b": (
-        "in PrefLib's format. Write the preferences as CSV, with the columns winner,loser,count"
-    ),
 }

@@ -17,6 +17,7 @@ from wakeduel.files.layouts.context_values import NOTHING, as_label, as_numbers,
 from wakeduel.files.layouts.exported import exported_context
 from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.layouts.times import read_times
+from wakeduel.files.shapes import span
 from wakeduel.files.table import BULKY, Beside, Cells, Column, Mask, Rounded, as_column, condensed
 from wakeduel.files.texts import LONGEST_LABEL, storable
 from wakeduel.files.vocabulary import Pair, Sides, key
@@ -35,10 +36,10 @@ def read_context(rows: Rows, items: Pair, used: Iterable[str | None]) -> Context
     """For every row of the table. `used` are the columns of outcomes, counts and vote ids."""
     if rows.table.context is None:
         return Context()
-    return _Reader(rows, rows.table.context, items, used).read()
+    return ContextReader(rows, rows.table.context, items, used).read()
 
 
-class _Reader:
+class ContextReader:
     def __init__(self, rows: Rows, beside: Beside, items: Pair, used: Iterable[str | None]) -> None:
         self.rows, self.beside, self.columns = rows, beside, beside.columns
         self.source, self.wanted = beside.columns.source, beside.columns.wanted
@@ -100,7 +101,8 @@ class _Reader:
         return live_cells(self.rows, cells)
 
     def _note(self, what: str, *columns: str) -> None:
-        self.found.append(f"{what} in {' and '.join(map(quoted, columns))}")
+        where = span(columns) if columns[2:] else " and ".join(map(quoted, columns))
+        self.found.append(f"{what} in {where}")
         self.taken.update(columns)
 
     def _refuse(self, bad: Mask, name: str, cells: Cells, problem: str) -> None:
@@ -220,7 +222,7 @@ class _Reader:
         for pair, form in pairs:
             if (numbers := self._pair(pair, form, is_length=is_length)) is not None:
                 self.features[name] = numbers
-                self._note("the length" if is_length else quoted(name), *pair.columns)
+                self._note("the length" if is_length else quoted(name), *self._columns(pair))
                 return True
         if (column := self.columns.header.find(name)) is not None:
             self._require_unused(column)
@@ -231,11 +233,16 @@ class _Reader:
             for column in pair.columns:
                 self._require_unused(column)
             if self._is_turned(pair) is None:
-                raise WakeduelError(
-                    f"{self.rows.table.place()}: cannot tell which of {pair} goes with which of "
-                    f"{self.items}. Name them after the items' columns."
-                )
+                raise WakeduelError(f"{self.rows.table.place()}: {self._unmatched(pair)}")
         return False
+
+    def _unmatched(self, pair: Pair) -> str:
+        problem = f"cannot tell which of {pair} goes with which of {self.items}."
+        return f"{problem} Name them after the items' columns."
+
+    def _columns(self, pair: Pair) -> tuple[str, ...]:
+        """The column of each item."""
+        return pair.columns
 
     def _pairs(self, name: str) -> list[tuple[Pair, Form]]:
         """Where a feature may be, the likeliest first."""
@@ -262,7 +269,7 @@ class _Reader:
         """The left item's number and the right's; None if blank, or not to be matched with them."""
         if (turned := self._is_turned(pair)) is None:
             return None
-        sides = [self._numbers(name, form, is_length=is_length) for name in pair.columns]
+        sides = [self._numbers(name, form, is_length=is_length) for name in self._columns(pair)]
         numbers = np.column_stack(sides[::-1] if turned else sides)
         if (swapped := self.beside.swapped) is not None:
             numbers[swapped] = numbers[swapped, ::-1]
@@ -293,7 +300,7 @@ class _Reader:
         columns = self.columns
         for pair, form in self._pairs(LENGTH):
             if LENGTH not in self.features and self._keep_pair(LENGTH, pair, form):
-                self._note("the length", *pair.columns)
+                self._note("the length", *self._columns(pair))
                 if form is Form.VALUE and pair.stem != LENGTH:
                     self.aliases[_pair_name(pair)] = LENGTH
         before = {*self.labels, *self.features}
@@ -323,7 +330,9 @@ class _Reader:
             numbers = self._pair(pair, form, is_length=name == LENGTH)
         except WakeduelError:
             return False
-        return numbers is not None and self._keep(self.features, name, numbers, *pair.columns)
+        return numbers is not None and self._keep(
+            self.features, name, numbers, *self._columns(pair)
+        )
 
     def _keep_column(self, name: str) -> None:
         cells = self._cells(name, Form.VALUE)

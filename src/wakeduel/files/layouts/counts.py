@@ -1,8 +1,11 @@
 """How many votes a row stands for: by its wins, losses and ties, or by a column of counts."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import quoted
@@ -86,8 +89,12 @@ def read_tallies(rows: Rows, wins: str, losses: str | None) -> Layout:
     return Layout(f"counts per pair in {listed}", columns, outcomes, TALLIES, tallies)
 
 
-def count_column(rows: Rows, items: Items, outcomes: Outcomes, used: set[str]) -> str | None:
-    """The column that says how many votes a row stands for, if there is one."""
+def count_column(rows: Rows, kinds: Callable[[], NDArray[Any]], used: set[str]) -> str | None:
+    """The column that says how many votes a row stands for. `kinds` are equal for like votes."""
+
+    def each_once() -> bool:
+        return len(np.unique(kinds()[rows.live])) == int(rows.live.sum())
+
     if "count" in rows.named or rows.reading.declines("count"):
         return rows.named.get("count")
     plain, doubtful = (rows.header.matching(x, used) for x in (terms.COUNT, terms.DOUBTFUL_COUNT))
@@ -95,7 +102,7 @@ def count_column(rows: Rows, items: Items, outcomes: Outcomes, used: set[str]) -
     if not plain and len(rest) == 1:  # a grouped table has a row for each kind of vote, and a size
         for pattern, kind in ((terms.GROUP_SIZE, plain), (terms.DOUBTFUL_GROUP_SIZE, doubtful)):
             if pattern.fullmatch(terms.key(rest[0])) and rows.are_numeric(*rest):
-                kind += rest if _each_once(rows, items, outcomes) else []
+                kind += rest if each_once() else []
     names = plain or [name for name in doubtful if rows.are_numeric(name)]
     names = [x for x in names if rows.words(x) - {"1"} and rows[x].words() - terms.MISSING]
     if not names:
@@ -103,7 +110,7 @@ def count_column(rows: Rows, items: Items, outcomes: Outcomes, used: set[str]) -
     name = names[0]
     numbers = rows[name].each(lambda x: int(x) if x.isdecimal() and len(x) < 12 else -1, np.int64)
     numbering = numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
-    is_count = plain or (terms.key(name) == "n" and _each_once(rows, items, outcomes))
+    is_count = plain or (terms.key(name) == "n" and each_once())
     if numbering and not is_count:
         return None
     if len(names) > 1 or not is_count or (numbering and rows.table.size > (3 if plain else 1)):
@@ -120,6 +127,5 @@ def read_times(rows: Rows, name: str) -> Ints:
     return times
 
 
-def _each_once(rows: Rows, items: Items, outcomes: Outcomes) -> bool:
-    kinds = (items.left.astype(np.int64) * len(items.names) + items.right) * 3 + outcomes
-    return len(np.unique(kinds[rows.live])) == int(rows.live.sum())
+def pair_kinds(items: Items, outcomes: Outcomes) -> Ints:
+    return np.asarray((items.left.astype(np.int64) * len(items.names) + items.right) * 3 + outcomes)

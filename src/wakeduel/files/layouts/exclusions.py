@@ -136,7 +136,7 @@ def pair_votes(rows: Rows, items: Items, outcomes: Outcomes) -> Iterator[NDArray
     yield np.minimum(items.left, items.right)
     yield np.maximum(items.left, items.right)
     yield np.where((items.left > items.right) & (outcomes < TIE), 1 - outcomes, outcomes)
-    if rows.header.exports_rankings:
+    if rows.header.has_rankings:
         yield from rows.coded(RANKING_COLUMNS, str)
 
 

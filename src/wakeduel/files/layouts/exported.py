@@ -132,7 +132,7 @@ def _listed(text: str) -> list[Any] | None:
 
 def _sizes(rows: Rows) -> Ints | int:
     """How many items each vote is on; 0 where that is damaged."""
-    if not rows.header.exports_rankings:
+    if not rows.header.has_rankings:
         return 2
     return rows["items"].each(lambda text: len(_listed(text) or ()) if text else 2, np.int64)
 

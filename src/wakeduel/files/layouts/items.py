@@ -1,6 +1,7 @@
 """Which columns hold the items, and which item each row names."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -119,8 +120,9 @@ def refuse_third(rows: Rows, pair: Pair) -> None:
             rows.refuse_value(
                 filled,
                 name,
-                f"is a third contestant beside {pair}, and a vote is between two. Write a row "
-                "for each pair; or, if the column holds something else, rename it.",
+                f"is a third contestant beside {pair}, and nothing gives the order of all. Add "
+                "a column for the winner; or, if this one holds something else, rename it.",
+                {"winner": pair.left},
             )
 
 
@@ -151,17 +153,20 @@ def _ask_about_settings(rows: Rows, items: Items) -> None:
     rows.notes.append(f"Items differ in {varied[0]} too. To rank those apart, give {flags}")
 
 
+def spelled(rows: Rows, texts: Iterable[str]) -> list[str]:
+    names = [literal(rows.table, text) for text in texts]
+    # An accent may be one character or two, and a no-break space looks like any other.
+    return names if is_exact(rows) else [normalize("NFC", x).replace("\xa0", " ") for x in names]
+
+
 def read_items(rows: Rows, pair: Pair) -> Items:
     """Leaves out the rows that do not name two different items."""
-    spellings = [[literal(rows.table, x) for x in rows[name].values] for name in pair.columns]
-    if not is_exact(rows):
-        # An accent may be one character or two, and a no-break space looks like any other.
-        spellings = [[normalize("NFC", x).replace("\xa0", " ") for x in side] for side in spellings]
+    spellings = [spelled(rows, rows[name].values) for name in pair.columns]
     names = sorted({*spellings[0], *spellings[1]} - {""})
     index = {name: code for code, name in enumerate(names)}
     left, right = (
-        look_up(np.array([index.get(x, _BLANK) for x in spelled], np.int32), rows[name].codes)
-        for name, spelled in zip(pair.columns, spellings, strict=True)
+        look_up(np.array([index.get(x, _BLANK) for x in texts], np.int32), rows[name].codes)
+        for name, texts in zip(pair.columns, spellings, strict=True)
     )
     items = Items(pair, names, left, right)
     if rows.header.find("round") and not is_exact(rows):
@@ -180,26 +185,38 @@ def is_exact(rows: Rows) -> bool:
 
 def _merge_lookalikes(rows: Rows, items: Items) -> Items:
     """'ALDER' is 'alder', in the commoner spelling, unless a duel shows that case matters."""
-    index: dict[str, int] = {}
-    group = np.array([index.setdefault(look(x), len(index)) for x in items.names], np.int32)
-    if len(index) == len(group):
+    group = lookalikes(items.names)
+    if group.max(initial=-1) + 1 == len(group):
         return items
     if (row := rows.first(look_up(group, items.left) == look_up(group, items.right))) is not None:
         one, other = (quoted(items.names[side[row]]) for side in (items.left, items.right))
         rows.notes.append(f"Case and spacing tell items apart, because {one} meets {other}.")
         return items
-    uses = np.bincount(np.append(items.left[rows.live], items.right[rows.live]), None, len(group))
-    commonest: dict[int, int] = {}
+    merged = commonest(
+        rows, items.names, group, np.append(items.left[rows.live], items.right[rows.live])
+    )
+    return items._replace(left=look_up(merged, items.left), right=look_up(merged, items.right))
+
+
+def lookalikes(names: list[str]) -> Codes:
+    index: dict[str, int] = {}
+    return np.array([index.setdefault(look(x), len(index)) for x in names], np.int32)
+
+
+def commonest(rows: Rows, names: list[str], group: Codes, named: Codes) -> Codes:
+    """For each name, the one of its group that is `named` most often."""
+    uses = np.bincount(named, None, len(group))
+    first: dict[int, int] = {}
     for code in np.argsort(uses, kind="stable")[::-1].tolist():  # on a draw, not the capitals
-        commonest.setdefault(int(group[code]), code)
-    merged = np.array([commonest[x] for x in group.tolist()], np.int32)
+        first.setdefault(int(group[code]), code)
+    merged = np.array([first[x] for x in group.tolist()], np.int32)
     if len(changed := np.flatnonzero((merged != np.arange(len(group))) & (uses > 0))):
         more = f", and {len(changed) - 1:,} more like it" if len(changed) > 1 else ""
         rows.notes.append(
-            f"Took {quoted(items.names[changed[0]])} as {quoted(items.names[merged[changed[0]]])}"
+            f"Took {quoted(names[changed[0]])} as {quoted(names[merged[changed[0]]])}"
             f"{more}. If case or spacing tells items apart, give --names exact."
         )
-    return items._replace(left=look_up(merged, items.left), right=look_up(merged, items.right))
+    return merged
 
 
 def _check_blanks(rows: Rows, items: Items) -> None:

@@ -10,6 +10,8 @@ from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.errors import WakeduelError
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.header import Header
+from wakeduel.files.layouts import exclusions
+from wakeduel.files.layouts.rankings import wide
 from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.reading import Option, Reading, UnclearError
 from wakeduel.files.table import Table
@@ -67,6 +69,9 @@ def _guesses(table: Table) -> Iterator[Option]:
     """For columns whose names say too little."""
     rows, header = Rows(table), table.header
     names = [x for x, column in table.columns.items() if len(column.values) <= MAX_ITEMS]
+    if ranked := list(_ranked_guesses(rows.trial(), names)):
+        yield from ranked
+        return
     if "left" in rows.named or header.item_pairs:
         named = rows.named
         items = header.pair_of(named["left"], named["right"]) if "left" in named else None
@@ -101,3 +106,19 @@ def _guesses(table: Table) -> Iterator[Option]:
     if not header.others(header.pair_of(one, other)):
         yield {"winner": one, "loser": other}
         yield {"winner": other, "loser": one}
+
+
+def _ranked_guesses(rows: Rows, names: list[str]) -> Iterator[Option]:
+    found = rows.header.shapes
+    if rows.named.keys() & {"left", "loser", "entrant", "place", "score"}:
+        return
+    with suppress(WakeduelError):
+        exclusions.leave_out_non_votes(rows)
+    if series := wide.name_series(rows):
+        beside = [other for other in found.series if other != series and other.along(series)]
+        yield from ({x: other.columns[0]} for other in beside for x in ("place", "score"))
+        taken = {name for other in (series, *beside) for name in other.columns}
+        yield from ({"outcome": x} for x in names[:_MOST_COLUMNS] if x not in taken)
+        yield {"winner": series.columns[0]}
+    elif columns := wide.rank_columns(rows):
+        yield from ({choice: "+".join(columns)} for choice in ("place", "score"))
