@@ -159,7 +159,8 @@ class Arena(DuelingArena):
         from wakeduel.standings.best import find_best
 
         if (policy := self.policy).partition(":")[0] in POLICY_NAMES:
-            warm_up(parse_policy(policy).for_goal(self._current().settings.goal))
+            snapshot = self._current()
+            warm_up(parse_policy(policy).for_goal(snapshot.settings.goal), snapshot.has_rankings)
         find_best(Counts.from_pairs("abc", [0, 1], [1, 2], [2, 1], [1, 0], [0, 1]))
 
     def _set_state(self, names: Iterable[str], state: State) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sqlalchemy import Connection
 
 from wakeduel.arena import settings
+from wakeduel.arena.catching_up import catch_up
 from wakeduel.arena.context import StoredContext
 from wakeduel.arena.records import Duel
 from wakeduel.arena.storage import queries
@@ -31,8 +32,6 @@ if TYPE_CHECKING:
 
 # In a busy arena, each rebuilding may be outdated before it ends. The last try holds the lock.
 _TRIES = 4
-# More new votes than this are not fed in one by one while the arena is locked.
-_MOST_FED = 256
 
 
 class Question(NamedTuple):
@@ -46,8 +45,17 @@ class Question(NamedTuple):
     size: int
 
 
+class _Need(NamedTuple):
+    policy: str
+    settings: str | None
+    names: list[str]
+    segment: str | None
+    #: Whether it must choose or learn from more than two items, which has code of its own to load.
+    groups: bool
+
+
 class _UnpreparedError(WakeduelError):
-    """The chooser needs slow work, which must not hold up votes. Holds what to prepare for."""
+    """The chooser needs slow work, which must not hold up votes. Holds the `_Need`."""
 
 
 class Asker:
@@ -61,6 +69,7 @@ class Asker:
         self._head, self._names = Head(0, "", 0, 0, 0, 0), list[str]()
         self._level_with: Head | None = None
         self._columns = writer.epoch, VoteColumns(writer.store)
+        self._warm_for_groups: set[str] = set()
 
     def ask(self, question: Question) -> Duel:
         for _ in range(_TRIES - 1):
@@ -73,26 +82,26 @@ class Asker:
     def _spec(self, text: str) -> AnySpec:
         return self._specs.get(text) or self._specs.setdefault(text, stored_policy(text))
 
-    def _prepare(
-        self, text: str, stored: str | None, names: list[str], segment: str | None
-    ) -> None:
+    def _prepare(self, need: _Need) -> None:
         from wakeduel.policies.chooser import warm_up
 
-        store, policy = self.writer.store, self._spec(text)
+        store, policy = self.writer.store, self._spec(need.policy)
         # In this order, because a fork waits for a last try, which waits for the lock.
         with gate, self._lock:
-            if (chooser := self._current(text, stored)) is None:
+            if (chooser := self._current(need)) is None:
                 with store.reading() as connection:
                     head = read_head(store, connection, self.writer.name)
                     chooser = self._load(policy, connection, head)
-            chooser.join(names)
-            chooser.prepare(segment)
+            chooser.join(need.names)
+            chooser.prepare(need.segment)
             if isinstance(chooser.policy, PolicySpec):
-                warm_up(chooser.policy)
+                warm_up(chooser.policy, need.groups)
+            if need.groups:
+                self._warm_for_groups.add(need.policy)
 
-    def _current(self, text: str, stored: str | None) -> "Chooser | None":
+    def _current(self, need: _Need) -> "Chooser | None":
         """The chooser, if it is for this policy and these stored settings."""
-        current = self._specs.get(text), stored, self.writer.epoch
+        current = self._specs.get(need.policy), need.settings, self.writer.epoch
         return self._chooser if self._made_for == current else None
 
     def _load(self, policy: AnySpec, connection: Connection, head: Head) -> "Chooser":
@@ -132,13 +141,14 @@ class Asker:
             names = _candidates(roster, question.available)
             question.context.check_size(min(question.size, len(names)))
             context_names = ledger.names_with(question.context)
-            need = text, ledger.before.settings, names, question.context.segment()
+            groups = question.size > 2 or ledger.before.rankings > 0
+            need = _Need(text, ledger.before.settings, names, question.context.segment(), groups)
             if not self._lock.acquire(blocking=must):
-                raise _UnpreparedError(*need)
+                raise _UnpreparedError(need)
             try:
-                if (chooser := self._prepared(ledger, must, *need)) is None:
-                    raise _UnpreparedError(*need)
-                chosen = self._choose(chooser, ledger.head, names, question, need[-1])
+                if (chooser := self._prepared(ledger, need, must)) is None:
+                    raise _UnpreparedError(need)
+                chosen = self._choose(chooser, ledger.head, need, question)
             finally:
                 self._lock.release()
             warnings = ledger.join(names)
@@ -151,41 +161,30 @@ class Asker:
         ledger.set_policy(text)
         return queries.as_duel(row, roster.names, warnings)
 
-    def _prepared(
-        self,
-        ledger: Ledger,
-        must: bool,
-        text: str,
-        stored: str | None,
-        names: list[str],
-        segment: str | None,
-    ) -> "Chooser | None":
+    def _prepared(self, ledger: Ledger, need: _Need, must: bool) -> "Chooser | None":
         """The chooser, level with the store. Unless it `must`, only if that needs no slow work."""
-        chooser = self._current(text, stored)
+        if need.groups and not (must or need.policy in self._warm_for_groups):
+            return None
+        chooser = self._current(need)
         if chooser is None or not self._catch_up(chooser, ledger):
             self._made_for = None
             if not must:
                 return None
-            chooser = self._load(self._spec(text), ledger.connection, ledger.before)
+            chooser = self._load(self._spec(need.policy), ledger.connection, ledger.before)
             self._catch_up(chooser, ledger)
-        chooser.join(names)
-        return chooser if must or chooser.is_ready(segment) else None
+        chooser.join(need.names)
+        return chooser if must or chooser.is_ready(need.segment) else None
 
     def _choose(
-        self,
-        chooser: "Chooser",
-        head: Head,
-        names: list[str],
-        question: Question,
-        segment: str | None,
+        self, chooser: "Chooser", head: Head, need: _Need, question: Question
     ) -> tuple[str, ...]:
         from wakeduel.core.streams import new_stream  # only now, since it loads Numba
 
         # No two duels of an arena share a number, whichever process asks and whenever it started.
         stream = new_stream(self._next_seed(), head.last_duel)
-        if (size := min(question.size, len(names))) > 2:
-            return chooser.choose_group(names, stream, size, segment)
-        pair = chooser.choose_avoiding(names, stream, question.avoid, segment)
+        if (size := min(question.size, len(need.names))) > 2:
+            return chooser.choose_group(need.names, stream, size, need.segment)
+        pair = chooser.choose_avoiding(need.names, stream, question.avoid, need.segment)
         chooser.waiting.append(pair)
         return pair
 
@@ -196,12 +195,8 @@ class Asker:
         connection, head, names = ledger.connection, ledger.before, ledger.roster.names
         if self._level_with is head:
             return True
-        if head.version > (seen := self._head).version:
-            if not (seen.rankings or head.outgrows_counts()):
-                changed = queries.changed_pairs(connection, head.id, seen.version)
-                for first, second, *record in changed:
-                    chooser.catch_up(names[first], names[second], record)
-            elif not _feed(chooser, ledger, seen):
+        if head.version > self._head.version:
+            if not catch_up(chooser, ledger, self._head):
                 return False
             self._head, self._names = head, names
         waiting = queries.waiting_duels(connection, head.id, head.last_duel - MOST_WAITING)
@@ -209,24 +204,6 @@ class Asker:
         chooser.waiting.extend((names[left], names[right]) for left, right in waiting)
         self._level_with = head
         return True
-
-
-def _feed(chooser: "Chooser", ledger: Ledger, seen: Head) -> bool:
-    """Give it the votes since `seen`, if they are a few single ones, and nothing was retracted."""
-    head, names = ledger.before, ledger.roster.names
-    if head.last_vote - seen.last_vote > _MOST_FED:
-        return False
-    new = queries.votes_between(ledger.connection, seen, head)
-    if new is None or any(vote.times > 1 for vote in new):
-        return False
-    for vote in new:
-        segment = vote.context().segment()
-        if ranking := vote.named_ranking(names):
-            chooser.add_ranking(ranking, segment)
-        else:
-            wins, losses, ties = (int(vote.outcome == x) for x in ("left", "right", "tie"))
-            chooser.add(names[vote.left_item], names[vote.right_item], wins, losses, ties, segment)
-    return True
 
 
 def _check_same_size(earlier: DuelRow, size: int) -> None:

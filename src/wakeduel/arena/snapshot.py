@@ -41,6 +41,7 @@ class Snapshot:
         self.key: tuple[int, int] = head.version, store.interruptions
         #: Whether any vote that counts has a voter or a prompt.
         self.names_anyone = head.named_votes > 0
+        self.has_rankings = head.rankings > 0
         self._head: Head = head
         # After an interruption or a step back, the database may be one that was restored.
         if earlier and earlier.key[1] == store.interruptions and earlier.key[0] <= head.version:

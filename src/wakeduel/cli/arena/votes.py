@@ -83,7 +83,7 @@ def ask(
 def tell(
     store: StoreArgument,
     duel_id: Annotated[str, typer.Argument(metavar="ID", help="The id that ask gave.")],
-    outcome: Annotated[str | None, typer.Argument(metavar="[OUTCOME]", help=_OUTCOMES)] = None,
+    outcome: Annotated[str | None, typer.Argument(metavar="OUTCOME", help=_OUTCOMES)] = None,
     ranking: RankingFlag = None,
     worst: WorstFlag = None,
     places: PlacesFlag = None,
@@ -180,7 +180,7 @@ def record_ranking(
 def retract(
     store: StoreArgument,
     vote_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="A vote's id, or its duel's.")
+        str | None, typer.Argument(metavar="ID", help="A vote's id, or its duel's.")
     ] = None,
     voter: Annotated[
         str | None, typer.Option(metavar="NAME", help="Retract all the votes of this voter.")
