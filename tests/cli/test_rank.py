@@ -1,5 +1,7 @@
 import csv
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -86,3 +88,11 @@ def test_a_mistake_is_refused_before_anything_is_written(
     assert (status, out) == (2, "")
     assert message in err
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [EXAMPLE.read_bytes()]
+
+
+@pytest.mark.long
+def test_ranking_a_file_and_naming_the_best_loads_no_compiler():
+    command = [sys.executable, "-X", "importtime", "-m", "wakeduel", "rank", EXAMPLE]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert "best" in done.stdout
+    assert "scipy" in done.stderr and "numba" not in done.stderr

@@ -16,6 +16,7 @@ from wakeduel.models.decision import check_within
 from wakeduel.models.evidence import proven_pairs
 from wakeduel.models.graph import group_labels, in_name_order, item_votes
 from wakeduel.models.pooled.favourite import find_favourite
+from wakeduel.models.pooled.posterior import posterior
 from wakeduel.models.pooled.scores import Scores, draw_scores
 from wakeduel.standings.answer import Best, State
 from wakeduel.standings.race import Race
@@ -92,8 +93,6 @@ def _judge(
     for preferred in (has_votes, ~race.ruled_out):  # an item that nobody has tried is no answer
         if (candidates & preferred).any():
             candidates = candidates & preferred
-
-    from wakeduel.models.pooled.fitting import posterior
 
     with blas_threads_for(len(belief.items)):
         block = posterior(belief).among(indices)

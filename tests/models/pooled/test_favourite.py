@@ -3,7 +3,7 @@ import pytest
 
 from tests.standings.simulated import uniform_votes
 from wakeduel.models.pooled.favourite import find_favourite
-from wakeduel.models.pooled.fitting import posterior
+from wakeduel.models.pooled.posterior import posterior
 
 
 def plain_chances(block, rng, draws):

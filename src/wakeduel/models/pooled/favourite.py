@@ -1,16 +1,14 @@
 """Which item leads under the pooled model, and how probably it beats all the others."""
 
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from wakeduel.core.counts import Floats, Ints
-
-if TYPE_CHECKING:
-    from wakeduel.models.pooled.fitting import Block
+from wakeduel.models.pooled.posterior import Block
 
 _DRAWS, _MANY_ITEMS = 1024, 200
 
@@ -24,7 +22,7 @@ class Favourite(NamedTuple):
     order: Ints
 
 
-def find_favourite(block: "Block", candidates: NDArray[np.bool_]) -> Favourite:
+def find_favourite(block: Block, candidates: NDArray[np.bool_]) -> Favourite:
     """The candidate that fares best against its toughest rival, in a block of two items or more.
 
     An item that beats all others with a probability above ½ is always that one. Below ½, the
@@ -38,7 +36,7 @@ def find_favourite(block: "Block", candidates: NDArray[np.bool_]) -> Favourite:
     return Favourite(item, _chance_to_beat_all(block, item, leads), leads.round(9), order)
 
 
-def _leads(block: "Block", item: int) -> Floats:
+def _leads(block: Block, item: int) -> Floats:
     """The item's logit against every other, over its standard deviation."""
     variance = block.covariance.diagonal()
     of_gap = np.maximum(variance[item] + variance - 2 * block.covariance[item], 0)
@@ -49,7 +47,7 @@ def _leads(block: "Block", item: int) -> Floats:
     return leads
 
 
-def _chance_to_beat_all(block: "Block", item: int, leads: Floats) -> float:
+def _chance_to_beat_all(block: Block, item: int, leads: Floats) -> float:
     """The exact chance against the toughest rival, times that against the rest given that win.
 
     Only the strengths are drawn. Given those, pairs are independent and their chances are exact.

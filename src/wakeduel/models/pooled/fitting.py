@@ -1,17 +1,15 @@
-"""Fitting the pooled model: from counts, and vote by vote. `model` has the mathematics."""
+"""The policies' compiled fit: from counts, and vote by vote. `model` has the mathematics."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.compiled import entry, kernel, rare_kernel, signed
-from wakeduel.core.counts import Counts, Floats, Ints
+from wakeduel.core.counts import Counts, Ints
 from wakeduel.models.bradley_terry import POOLED_PRIOR_VARIANCE
 from wakeduel.models.pooled.model import (
-    PRIOR_MISFIT,
     LastFit,
     Model,
     Prior,
@@ -21,25 +19,19 @@ from wakeduel.models.pooled.model import (
     invert_precision,
     newton_step,
 )
+from wakeduel.models.pooled.sparse import MISFIT_RANGE, PRIOR_MISFIT
 
-#: The least and the most that σ² may become.
-MISFIT_RANGE = (0.003, 25.0)
 _REFIT_GROWTH = 0.02
-_FEW_PAIRS_PER_ITEM, _FREE_VARIANCE = 5, 100.0
 
 
-def fit(
-    counts: Counts,
-    misfit_range: tuple[float, float] = MISFIT_RANGE,
-    strength_variance: float = POOLED_PRIOR_VARIANCE,
-) -> Model:
+def fit(counts: Counts, misfit_range: tuple[float, float] = MISFIT_RANGE) -> Model:
     """The model of these counts, fitted from scratch."""
     size, pair_count = len(counts.items), len(counts.first)
     pairs = np.zeros((size * (size - 1) // 2, 2), np.uint16)
     pairs[:pair_count, 0], pairs[:pair_count, 1] = counts.first, counts.second
     least, most = misfit_range
     model = Model(
-        prior=Prior(1 / strength_variance, min(PRIOR_MISFIT, most), least, most),
+        prior=Prior(1 / POOLED_PRIOR_VARIANCE, min(PRIOR_MISFIT, most), least, most),
         seen=Seen(pair_count, counts.votes),
         points=counts.points(),
         pairs=pairs,
@@ -116,47 +108,3 @@ def _refit(model: Model) -> None:
         if newton_step(model, misfit) < 0.1:
             break
     invert_precision(model)
-
-
-class Block(NamedTuple):
-    """The posterior among some items.
-
-    A drawn logit is `logit + keep · (d[i] − d[j]) + N(0, noise)`, with `d ~ N(0, covariance)`.
-    """
-
-    strength: Floats
-    logit: Floats
-    keep: Floats
-    noise: Floats
-    covariance: Floats
-
-
-class Posterior(NamedTuple):
-    model: Model
-
-    def among(self, indices: ArrayLike) -> Block:
-        model, chosen = self.model, np.asarray(indices, np.intp)
-        cells = np.ix_(chosen, chosen)
-        strength, keep = model.strength[chosen], model.keep[cells]
-        noise = model.prior.misfit * keep
-        np.fill_diagonal(noise, 0.0)
-        logit = model.own[cells] + keep * (strength[:, None] - strength)
-        upper = model.last_fit.covariance[cells]
-        covariance = np.where(chosen[:, None] <= chosen, upper, upper.T)
-        return Block(strength, logit, keep, noise, covariance)
-
-
-def posterior(counts: Counts) -> Posterior:
-    """The fit that standings report.
-
-    Among few pairs, σ² also soaks up any spread of strengths that their prior resists, so a clear
-    ladder would look less sure the more votes it had. It is then held to the misfit that remains
-    when strengths are all but free.
-    """
-    model = fit(counts)
-    sparse = len(counts.first) < _FEW_PAIRS_PER_ITEM * len(counts.items)
-    if sparse and model.prior.misfit > PRIOR_MISFIT:
-        del model  # its tables are large
-        most = max(PRIOR_MISFIT, fit(counts, strength_variance=_FREE_VARIANCE).prior.misfit)
-        model = fit(counts, (MISFIT_RANGE[0], most))
-    return Posterior(model)

@@ -16,9 +16,7 @@ from numpy.typing import NDArray
 
 from wakeduel.core.compiled import Record, kernel, lapack, rare_kernel
 from wakeduel.core.counts import Floats
-
-#: σ² before any vote. It also stands as one imaginary pair in every later estimate.
-PRIOR_MISFIT = 0.05
+from wakeduel.models.pooled.sparse import PRIOR_MISFIT
 
 # LAPACK reads by columns, so its lower triangle is our upper one.
 _cholesky, _square_triangle = lapack("dpotrf", "L"), lapack("dlauum", "L")

@@ -1,6 +1,6 @@
 """Copeland and Borda scores under the pooled model: who leads by them, and how probably."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,9 +8,7 @@ from scipy.special import expit, ndtr
 
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.goals import Goal, credit
-
-if TYPE_CHECKING:
-    from wakeduel.models.pooled.fitting import Block
+from wakeduel.models.pooled.posterior import Block
 
 # Each draw is a whole table of pairs, so many items get few draws.
 _LEAST_DRAWS, _MOST_DRAWS, _CELLS, _CELLS_AT_ONCE = 40, 2_000, 10_000_000, 500_000
@@ -25,7 +23,7 @@ class Scores(NamedTuple):
     doubt: Floats
 
 
-def draw_scores(block: "Block", goal: Goal, candidates: NDArray[np.bool_]) -> Scores:
+def draw_scores(block: Block, goal: Goal, candidates: NDArray[np.bool_]) -> Scores:
     """Among two items or more. The `candidates` come first in the order."""
     size, rng = len(block.logit), np.random.default_rng(0)
     at_once = int(np.clip(_CELLS_AT_ONCE // size**2, 1, _MOST_DRAWS))
@@ -43,10 +41,10 @@ def draw_scores(block: "Block", goal: Goal, candidates: NDArray[np.bool_]) -> Sc
     # Below ½, the highest probability would often go to the item about which least is known.
     clear = probability.round(2) * (probability > 0.5)
     order = np.lexsort((-scores.mean(axis=0), -clear, ~candidates))
-    return Scores(probability, order, _doubt(block, goal))
+    return Scores(probability, order, _doubt(block, goal).round(9))
 
 
-def _doubt(block: "Block", goal: Goal) -> Floats:
+def _doubt(block: Block, goal: Goal) -> Floats:
     variance = block.covariance.diagonal()
     of_gaps = np.maximum(variance[:, None] + variance - 2 * block.covariance, 0)
     spread = np.sqrt(block.keep**2 * of_gaps + block.noise) + 1e-12
