@@ -24,7 +24,7 @@ def test_json_has_what_was_asked_for_and_no_more(cli, study, cases):
     }
     assert board["voters"][0].keys() >= {"voter", "votes", "left_share", "flagged"}
     assert (board["clusters"], board["best"]["decided"]) == ({"voter": 12, "prompt": 15}, False)
-    plain = cli("rank", cases / "three-nil.csv", "--json").json()
+    plain = cli("rank", cases / "one-sided.csv", "--json").json()
     assert plain.keys() == {"votes", "rows", "anchor", "warnings", "notes"}
 
 
@@ -62,5 +62,5 @@ def test_the_flags_that_leave_spammers_out_can_be_pasted(cli, tmp_path):
 
 
 def test_an_audit_needs_voters(cli, cases):
-    finished = cli("rank", cases / "three-nil.csv", "--voters")
+    finished = cli("rank", cases / "one-sided.csv", "--voters")
     assert finished.status == 2 and "name their column with --voter" in finished.err

@@ -1,28 +1,24 @@
+import re
+
 import pytest
 
 
-def test_the_small_cases(read, cases):
-    assert read(cases / "both-bad.jsonl") == "alder>birch birch<alder alder<birch alder=birch"
-    assert read(cases / "winner-by-name.csv") == "alder>birch birch<alder birch>cedar cedar=alder"
-    assert read(cases / "three-nil.csv") == "alder>birch alder>birch alder>birch"
-    assert read(cases / "names-like-numbers.csv") == "007>7 7>7.0 NA<null NA=007 7.0>null"
-    assert read.log(cases / "two-islands.csv").counts().pair_votes.tolist() == [12, 12]
-    assert read(cases / "from-a-spreadsheet.csv") == (
-        "Café Noir>Müller Mild Müller Mild<Café Noir Café Noir=Müller Mild"
-    )
+def test_a_spreadsheet_as_windows_saves_it(read, cases):
+    votes = read(cases / "from-a-spreadsheet.csv")
+    assert votes.replace("Crème brûlée", "c").replace("Gâteau", "g") == "c<g g>c g=c c>g"
 
 
 def test_repeated_vote_ids(read, cases):
     log = read.log(cases / "repeated-vote-id.csv")
-    assert log.extras["vote_id"] == ["v1", "v2"]
+    assert log.extras["vote_id"] == ["k7", "k8", "k9"]
     assert "Left out 2 rows: repeats" in log.notes[1]
 
 
 def test_items_named_left_and_right(read, cases):
     path = cases / "items-named-left-and-right.csv"
     assert "--outcome-is" in read.error(path)
-    assert read(path, outcome_is="side") == "right>left left>right"
-    assert read(path, outcome_is="name") == "right<left left>right"
+    assert read(path, outcome_is="side") == "left<right right<left right>left"
+    assert read(path, outcome_is="name") == "left<right right>left right<left"
 
 
 @pytest.mark.parametrize(
@@ -32,6 +28,7 @@ def test_items_named_left_and_right(read, cases):
         ("llmfao/crowd-comparisons.csv", 8_931, 59, "GPT 4"),
         ("arena_counts_2024/chatbotarena_20240814.json", 1_670_250, 129, "llama-13b"),
         ("football/results.csv", 49_520, 337, "Brazil"),
+        ("nascar2002/nascar2002.txt", 36, 83, "51"),
     ],
 )
 def test_public_logs_need_no_flags(read, data, path, votes, items, one):
@@ -43,24 +40,28 @@ def test_public_logs_need_no_flags(read, data, path, votes, items, one):
 @pytest.mark.parametrize(
     ("name", "votes"),
     [
-        ("soft-preference.json", "a>b a<b a<b a<b a=b"),
-        ("swapped-games.jsonl", "a<b b>a a<b b>a a=b b>a"),
-        ("share-row.jsonl", "a>b a>b a<b"),
-        ("half-wins.csv", "2×a>b 1×a<b 1×a=b 3×b>cedar 1×b<cedar"),
-        ("answer-value.csv", "a>b a<b b<a"),
+        ("both-bad.jsonl", "s=o o>s s>o s<o o>s o=s"),
+        ("winner-by-name.csv", "s<o a=s a>o o>s s>a"),
+        ("names-like-numbers.csv", "12<012 nan>12.0 None=nan 012>None 12.0<12 1e3>12"),
+        ("soft-preference.json", "o<s o=a o>a o>s"),
+        ("swapped-games.jsonl", "a>o o=a a<s s<a"),
+        ("share-row.jsonl", "s<o a=o a>s"),
+        ("half-wins.csv", "4×a>o 3×o<s 1×o=s"),
+        ("answer-value.csv", "s<o a>o o>s a<s"),
+        ("three-scores.csv", "[o>a>s] [o>a=s]"),
     ],
 )
-def test_other_tools_files(read, cases, name, votes):
-    assert read(cases / name).replace("alder", "a").replace("birch", "b") == votes
+def test_small_files(read, cases, name, votes):
+    assert re.sub("assam|oolong|sencha", lambda tea: tea[0][0], read(cases / name)) == votes
 
 
 def test_votes_that_were_not_blind_can_be_left_out(read, cases):
     path = cases / "share-row.jsonl"
     assert "1 row whose vote was not blind" in read.notes(path)
     assert read.notes(path).endswith("give --valid anony")
-    assert read(path, valid="anony") == "alder>birch alder>birch"
+    assert read(path, valid="anony") == "sencha<oolong assam>sencha"
     assert "not blind" not in read.notes(path, valid="anony")
 
 
-def test_files_that_must_be_refused(read, cases):
-    assert "line 2: '#N/A' in 'wins'" in read.error(cases / "missing-count.csv")
+def test_a_missing_count_is_not_nought(read, cases):
+    assert "line 3: '#N/A' in 'losses'" in read.error(cases / "missing-count.csv")

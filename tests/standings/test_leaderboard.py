@@ -65,8 +65,8 @@ def test_every_board_is_finite_ordered_and_centred(counts):
 
 
 def test_few_votes_are_enough_where_the_others_have_as_few(cases):
-    board = wd.rank(cases / "nine-nil.csv")
-    assert (board.rows[0].item, board.rows[0].provisional) == ("alder", False)
+    board = wd.rank(cases / "unbeaten.csv")
+    assert (board.rows[0].item, board.rows[0].provisional) == ("oolong", False)
     close = from_counts(records(("a", "b", 6, 3), ("b", "c", 5, 5)))
     assert (close.rows[0].item, close.rows[0].provisional) == ("a", False)
 
@@ -139,24 +139,25 @@ def test_no_votes_give_an_empty_board():
 
 
 def test_three_nil_is_finite_and_proves_nothing(cases):
-    board = wd.rank(cases / "three-nil.csv")
-    alder, birch = board.rows
-    assert alder.item == "alder"
-    assert alder.low < birch.high < alder.rating < 1500
-    assert board.best().contenders == ["alder", "birch"]
+    board = wd.rank(cases / "one-sided.csv")
+    oolong, sencha = board.rows
+    assert oolong.item == "oolong"
+    assert oolong.low < sencha.high < oolong.rating < 1500
+    assert board.best().contenders == ["oolong", "sencha"]
 
 
 def test_both_bad_is_a_tie(cases):
-    alder, other = wd.rank(cases / "both-bad.jsonl").rows
-    assert (alder.item, alder.wins, alder.losses, alder.ties) == ("alder", 2, 1, 1)
-    assert 80 <= alder.rating - other.rating <= 89
+    oolong, other = wd.rank(cases / "both-bad.jsonl").rows
+    assert (oolong.item, oolong.wins, oolong.losses, oolong.ties) == ("oolong", 3, 1, 2)
+    # Four points to two are 400 log10(2), or 120, before the prior.
+    assert 112 <= oolong.rating - other.rating <= 120
 
 
 def test_two_islands_are_ranked_with_a_warning(cases):
     board = wd.rank(cases / "two-islands.csv")
     (warning,) = board.warnings
-    assert "{alder, birch} and {cedar, elm} never met and cannot be compared" in warning
-    assert [row.item for row in board.rows] == ["cedar", "alder", "birch", "elm"]
+    assert "{latte, mocha} and {oolong, sencha} never met and cannot be compared" in warning
+    assert [row.item for row in board.rows] == ["latte", "oolong", "sencha", "mocha"]
     assert board.best().state == "open"
 
 

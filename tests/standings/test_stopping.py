@@ -32,8 +32,8 @@ def support_of(belief, trials=None, pooled=None, **more):
 
 def test_three_nil_is_neither_proven_nor_decided(cases):
     for within in (0, 0.05):
-        best = wd.rank(cases / "three-nil.csv").best(within=within)
-        assert (best.item, best.decided, best.rivals) == ("alder", False, ["birch"])
+        best = wd.rank(cases / "one-sided.csv").best(within=within)
+        assert (best.item, best.decided, best.rivals) == ("oolong", False, ["sencha"])
         assert best.state != "proven"
 
 

@@ -177,11 +177,11 @@ def test_one_voters_repeats_prove_nothing(cases):
     assert (board.best().state, board.best().decided, board.clusters) == (
         "open",
         False,
-        {"voter": 11},
+        {"voter": 9},
     )
     assert board.warnings == (
-        "One voter cast 60 of the 70 votes: v1. The other 10 prefer birch. "
-        "To see their ranking: --without voter=v1",
+        "One voter cast 56 of the 64 votes: keen. The other 8 prefer sencha. "
+        "To see their ranking: --without voter=keen",
     )
     assert wd.rank(cases / "one-voter-repeats.csv", cluster="none").best().state == "proven"
 

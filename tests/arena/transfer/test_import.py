@@ -127,8 +127,9 @@ def test_a_users_own_metadata_column_is_no_export(arena, tmp_path):
     assert added(arena, file) == 1
 
 
-def test_the_shared_cases_import_as_they_rank(store, cases):
-    for name in ("both-bad.jsonl", "names-like-numbers.csv", "repeated-vote-id.csv"):
+def test_the_small_cases_import_as_they_rank(store, cases):
+    names = "both-bad.jsonl", "names-like-numbers.csv", "repeated-vote-id.csv", "three-scores.csv"
+    for name in names:
         with wd.Arena(store, name=name) as arena:
             assert added(arena, cases / name) == wd.rank(cases / name).votes
             assert added(arena, cases / name) == 0

@@ -83,19 +83,19 @@ def test_nothing_is_offered_that_would_misread(read, table):
 
 def test_the_small_cases(read, cases):
     assert readings(read, cases / "accepted-index.csv") == [
-        "alder>birch birch<alder alder<birch",
-        "alder<birch birch>alder alder>birch",
+        "oolong<sencha oolong>sencha sencha>oolong sencha<oolong",
+        "oolong>sencha oolong<sencha sencha<oolong sencha>oolong",
     ]
     assert readings(read, cases / "merged-winners.csv") == [
-        "alder>birch alder<birch",
-        "alder>birch alder=birch",
+        "sencha<oolong oolong=assam assam>sencha",
+        "sencha>oolong oolong=assam assam>sencha",
     ]
     path = cases / "item-in-two-columns.csv"
-    at_a_level, codec = offers(read.error(path))
-    assert at_a_level == {"left": "codec1+level1", "right": "codec2+level2"}
-    log = read.log(path, **at_a_level)
-    assert (len(log.left), log.items) == (7, ("alder+1", "alder+9", "birch+1", "birch+9"))
-    assert read(path, **codec) == "alder>birch alder>birch alder<birch alder<birch"
+    at_a_size, plain = offers(read.error(path))
+    assert at_a_size == {"left": "filter1+size1", "right": "filter2+size2"}
+    log = read.log(path, **at_a_size)
+    assert (len(log.left), log.items) == (5, ("blur+3", "blur+5", "median+3", "median+5"))
+    assert read(path, **plain) == "blur>median blur<median median>blur"
 
 
 @pytest.mark.parametrize("form", [pl.DataFrame.write_csv, pl.DataFrame.write_ndjson, pl.DataFrame])

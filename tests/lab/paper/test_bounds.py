@@ -118,7 +118,7 @@ def test_a_broken_assumption_is_named(policy, scenario, fault):
 def test_the_trap_breaks_theorem_6_alone(cases):
     _, third, sixth, *_ = bounds(preferences=np.loadtxt(cases / "trap.txt"))
     assert third.applies
-    assert sixth.broken == ("Δ(1, 3) = 0.05 is under Δ(2, 3) = 0.4",)
+    assert sixth.broken == ("Δ(1, 5) = 0.05 is under Δ(2, 5) = 0.4",)
     assert bounds("sldb-ed:alpha=40,t0=1")[1].applies
 
 
