@@ -16,7 +16,7 @@ def preflib(orders, kind="toi", header=NAMES):
 def test_counts_ties_and_absence(read):
     text = preflib("12: 2, {3, 1} / 3: 3,1 / 5: 2 / 0: 1,2,3 / 1: {1,2,3}")
     assert read(text) == read(gzip.compress(text.encode())) == "12×[q>p=r] 3×r>p 1×[p=q=r]"
-    assert read(text.replace("\n", "\r\n")) == read(text)
+    assert read(text.replace("\n", "\r\n")) == read(text.replace(" ", "\xa0", 14)) == read(text)
     notes = read.notes(text)
     assert notes.startswith("Read 16 votes on 3 items: PrefLib's orders")
     assert "absent, and not as last" in notes

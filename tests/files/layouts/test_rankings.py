@@ -44,6 +44,7 @@ def offered(read, text):
         ("set,item,best,worst / 1,p,0,1 / 1,q,1,0 / 1,r,0,0 / 1,s,0,0", "[q>r=s>p]"),
         ("ballot,name,rank,count / 1,p,1,4 / 1,q,2,4 / 2,q,1,7 / 2,p,2,7", "4×p>q 7×q>p"),
         ("race,name,place / 1,Pat,1 / 1,q,2 / 2,PAT ,1 / 2,q,2 / Exported today,,", "Pat>q Pat>q"),
+        ("race,name,place / 1,p,1 / １,q,2", "p>q"),
         # Columns of names.
         ("team1,team2,team3,score1,score2,score3 / p,q,r,1,5,1 / p,q,,2,1,", "[q>p=r] p>q"),
         ("model_a,model_b,model_c,rank_a,rank_b,rank_c / p,q,r,2,3,1", "[r>p>q]"),
@@ -58,12 +59,14 @@ def offered(read, text):
         ("item_a,item_b,item_c,votes_a,votes_b,votes_c / p,q,r,4,0,2", "4×[p>q=r] 2×[r>p=q]"),
         ("a,b,c,winner,count / p,q,r,q,5 / p,p,r,r,1", "5×[q>p=r]"),
         ("vote_id,a,b,c,winner / 1,p,q,r,q / 1,r,q,p,q", "[q>p=r]"),
+        ("a,b,c,winner / p,q,r,q / Exported today", "[q>p=r]"),
         # Best and worst.
         ("item1,item2,item3,item4,best,worst / p,q,r,s,r,p / p,q,r,s,,q", "[r>q=s>p] [p=r=s>q]"),
         ("Option A,Option B,Option C,Most,Least / p,q,r,2,1 / p,q,r,1,1", "[q>r>p]"),
         ("item1,item2,item3,best,worst / 11,12,13,13,11", "[13>12>11]"),
         ("a,b,c,winner,loser / p,q,r,q,p", "[q>r>p]"),
         # In order.
+        ("first,second,third / p,q,", "p>q"),
         ("first,second,third / p,q,r / q,p / r,,", "[p>q>r] q>p"),
         ("voter,rank1,rank2,rank3 / u,p,undervote,r / v,r,q,p", "p>r [r>q>p]"),
         ("1st choice,2nd choice,3rd choice / p,q,r", "[p>q>r]"),
@@ -134,6 +137,7 @@ def test_qualtrics_names_the_items_under_its_header(read):
         ("race,name,place / 1,p,1 / 1,q,soon", "line 3: 'soon' in 'place' is not clearly a number"),
         ("race,name,place / 1,p,1 / 1,p,2", "line 3: 'p' in 'name' is twice in one vote"),
         ("race,name,place / 1,p,1 / ,q,2", "line 3: 'race' is blank"),
+        ("race,name,place / 1,p,1 / #N/A,q,2", "line 3: '#N/A' in 'race' names no vote"),
         ("race,name,place / 1,p,1 / 1,,2", "line 3: 'name' is blank"),
         ("race,name,place / 1,p,1 / 1,2 / 1,q,3", "line 3: there is no cell for 'place'"),
         ("race,name,place / 1,p,1 / 1,#REF!,2", "line 3: '#REF!' in 'name' is a spreadsheet's"),

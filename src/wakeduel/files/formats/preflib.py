@@ -105,7 +105,7 @@ class _File:
             yield at, ballot[1], json.dumps(self._order(at, ballot[2]))
 
     def _read_field(self, at: int, text: str) -> None:
-        if not (match := _FIELD.fullmatch(text)):
+        if not (match := _FIELD.fullmatch(text.replace("\xa0", " "))):
             return
         field, value = match[1].upper(), match[3].strip()
         if field == "DATA TYPE" and (kind := _NOT_ORDERS.get(value.lower())):

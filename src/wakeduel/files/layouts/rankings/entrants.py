@@ -100,6 +100,12 @@ def listed(rows: Rows, field: str) -> Spread:
     return unrolled(rows, field, first, lambda x: [*map(as_text, json_list(x) or [x])])
 
 
+def leave_out_remarks(rows: Rows) -> None:
+    filled = sum(column.each(lambda x: bool(x.strip())) for column in rows.table.columns.values())
+    below = np.arange(rows.table.size) > np.flatnonzero(filled > 1).max(initial=-1)
+    rows.leave_out(below, "a remark under the table")
+
+
 def refuse_short(rows: Rows, name: str, needed: Mask | bool = True) -> None:
     """In a row that ends early, the cells may have moved."""
     short = np.zeros(rows.table.size, np.bool_)

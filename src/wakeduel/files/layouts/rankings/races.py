@@ -1,5 +1,7 @@
 """One row for each entrant: which rows are one vote, and how each entrant did."""
 
+from unicodedata import normalize
+
 import numpy as np
 
 from wakeduel.core.counts import Floats, Ints
@@ -10,6 +12,7 @@ from wakeduel.files import vocabulary as terms
 from wakeduel.files.layouts.rankings.entrants import (
     Entrants,
     Spread,
+    leave_out_remarks,
     refuse_short,
     repeats,
     stacked,
@@ -31,9 +34,7 @@ _MOST_COLUMNS = 30
 def from_races(rows: Rows) -> Entrants | None:
     found = rows.header.shapes
     item = found.items[0]
-    filled = sum(column.each(lambda x: bool(x.strip())) for column in rows.table.columns.values())
-    below = np.arange(rows.table.size) > np.flatnonzero(filled > 1).max(initial=-1)
-    rows.leave_out(below, "a remark under the table")
+    leave_out_remarks(rows)
     names = stacked(rows, [item])
     keys, votes = _grouped(rows, names)
     if not (results := _results(rows, votes, [item, *keys])):
@@ -44,6 +45,9 @@ def from_races(rows: Rows) -> Entrants | None:
         rows.refuse(
             rows[name].holds([""]), f"{quoted(name)} is blank. Fill it in, or remove the row."
         )
+    for name in (x for x in keys[:1] if shapes.RACE.fullmatch(terms.key(x))):
+        unknown = rows[name].holds(terms.MISSING) | rows[name].each(terms.SPREADSHEET_ERROR.match)
+        rows.refuse_value(unknown, name, "names no vote. Fill it in, or remove the row.")
     same = str.strip if rows.reading.names == "exact" else look
     twice = repeats(votes, rows.coded([item], same)[0][names.rows])
     if twice.any():
@@ -67,7 +71,7 @@ def _named(keys: list[str]) -> str:
 
 
 def _split(rows: Rows, names: Spread, votes: Ints, name: str) -> Ints:
-    codes = rows.coded([name], terms.folded)[0][names.rows] + 1
+    codes = rows.coded([name], lambda x: terms.folded(normalize("NFKC", x)))[0][names.rows] + 1
     return np.unique(votes * (int(codes.max(initial=0)) + 1) + codes, return_inverse=True)[1]
 
 

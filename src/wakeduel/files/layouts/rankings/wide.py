@@ -14,6 +14,7 @@ from wakeduel.files.layouts.rankings.entrants import (
     Entrants,
     Spread,
     json_list,
+    leave_out_remarks,
     listed,
     refuse_short,
     stacked,
@@ -39,7 +40,12 @@ def name_series(rows: Rows) -> Series | None:
     """The likeliest that names a third entrant somewhere."""
     for series in rows.header.shapes.lineups:
         filled = [name for name in series.columns if rows.words(name) - terms.MISSING]
-        if len(filled) < 3 and rows.live.any() and rows.header.names_pairs:
+        if (
+            len(filled) < 3
+            and rows.live.any()
+            and rows.header.names_pairs
+            and not series.is_ordered
+        ):
             continue
         numeric = {rows.are_numeric(name) or rows.is_yes_or_no(name) for name in filled}
         may_be_ids = series.pair.fitness != UNKNOWN or series.is_ordered or "entrant" in rows.named
@@ -52,6 +58,8 @@ def name_series(rows: Rows) -> Series | None:
 def from_series(rows: Rows, series: Series) -> Entrants | None:
     found = rows.header.shapes
     given = found.given("place", "score")
+    if not series.is_ordered:  # there, one name alone is a ballot
+        leave_out_remarks(rows)
     beside = {
         other: stacked(rows, columns)
         for other in sorted(found.series, key=lambda x: not shapes.PLACE.fullmatch(x.stem))
