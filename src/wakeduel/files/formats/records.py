@@ -95,8 +95,9 @@ def _triples(name: str, batches: Iterable[Batch], request: Request, unit: str) -
         expected = "(left, right, outcome), such as ('alder', 'birch', 'left')"
         try:
             _check_rows(name, (values, numbers), unit, len(TRIPLE), expected)
-            columns = _by_column(TRIPLE, values)
-            holds_lists = any(isinstance(x, Nested) for x in set(columns["left"]))
+            left = as_texts(cells := list(map(itemgetter(0), values)))
+            columns = _by_column(TRIPLE[1:], values, 1) | {"left": left}
+            holds_lists = left is not cells and Nested in set(map(type, left))
         except WakeduelError:
             holds_lists = True
         if holds_lists:
@@ -112,8 +113,10 @@ def _triples(name: str, batches: Iterable[Batch], request: Request, unit: str) -
     return growing.finish()
 
 
-def _by_column(names: Sequence[str], rows: list[Any]) -> dict[str | Load, Sequence[str]]:
-    return {name: as_texts(list(map(itemgetter(i), rows))) for i, name in enumerate(names)}
+def _by_column(
+    names: Sequence[str], rows: list[Any], start: int = 0
+) -> dict[str | Load, Sequence[str]]:
+    return {name: as_texts(list(map(itemgetter(i), rows))) for i, name in enumerate(names, start)}
 
 
 def _objects(name: str, batches: Iterable[Batch], request: Request, unit: str) -> Table:
