@@ -73,7 +73,7 @@ def test_a_newcomers_first_losses_count_at_once_among_many_votes():
         (lambda learner: learner.choose([1, 2]), "must be text"),
         (lambda learner: learner.choose(["a", " "]), "blank"),
         (lambda learner: learner.choose(["a", "a"], distinct=True), "at least two"),
-        (lambda learner: learner.choose(map(str, range(5_001))), "5,000"),
+        (lambda learner: learner.choose(map(str, range(1_000_001))), "1,000,000"),
         (lambda learner: learner.update("a", "b", "won"), "'left', 'right', 'tie' or 'skip'"),
         (pickle.dumps, "use an Arena"),
         (lambda learner: wd.Learner(seed=-1), "seed"),

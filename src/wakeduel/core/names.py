@@ -51,18 +51,30 @@ def look(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).translate(_INVISIBLE).casefold().split())
 
 
+class Looks:
+    """Finds twins among names as they join, at a cost that does not grow with those before."""
+
+    def __init__(self, known: Iterable[str] = ()) -> None:
+        """`known` is not read until a name joins."""
+        self._known, self._first = known, dict[str, str]()
+
+    def twins(self, new: Collection[str]) -> tuple[str, ...]:
+        """A sentence for each of the `new` names that looks like an earlier one. They join."""
+        if new and not self._first:
+            self._first = {look(name): name for name in self._known}
+        found = [
+            f"{quoted(name)} and {quoted(other)} differ only in case or spacing, but count as two "
+            "items. If they are one, keep to one spelling."
+            for name in new
+            if (other := self._first.setdefault(look(name), name)) != name
+        ]
+        if more := len(found[_MOST_NAMED:]):
+            found[_MOST_NAMED:] = [f"The same goes for {counted(more, 'more name')}."]
+        return tuple(found)
+
+
 def twins(new: Collection[str], known: Iterable[str] = ()) -> tuple[str, ...]:
-    """A sentence for each of the `new` names that looks like a known one, or an earlier new one."""
-    first = {look(name): name for name in known} if new else {}
-    found = [
-        f"{quoted(name)} and {quoted(other)} differ only in case or spacing, but count as two "
-        "items. If they are one, keep to one spelling."
-        for name in new
-        if (other := first.setdefault(look(name), name)) != name
-    ]
-    if more := len(found[_MOST_NAMED:]):
-        found[_MOST_NAMED:] = [f"The same goes for {counted(more, 'more name')}."]
-    return tuple(found)
+    return Looks(known).twins(new)
 
 
 def warn_of(sentences: Iterable[str]) -> None:

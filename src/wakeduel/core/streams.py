@@ -5,6 +5,7 @@ A stream is the one-word state of SplitMix64 (Steele, Lea and Flood 2014).
 
 import hashlib
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from wakeduel.core.compiled import kernel, rare_kernel
 from wakeduel.core.counts import Floats
 
 Stream = NDArray[np.uint64]
+Noise = NDArray[np.floating[Any]]
 
 
 def new_stream(*key: int) -> Stream:
@@ -74,6 +76,34 @@ def normal(stream: Stream) -> float:
         height = _HEIGHTS[layer] + uniform(stream) * (_HEIGHTS[layer + 1] - _HEIGHTS[layer])
         if height < math.exp(-0.5 * x * x):
             return x
+
+
+_STOCK_SIZE, _WINDOW = 4096, 256
+
+
+def _stock() -> Noise:
+    """Normal numbers with a mean of 0 and a variance of ½, as a ring."""
+    random = np.random.RandomState(0)  # the generator whose numbers NumPy never changes
+    half = random.standard_normal(_STOCK_SIZE // 2)
+    ring = random.permutation(np.append(half, -half)) / math.sqrt(2 * np.mean(half**2))
+    return np.resize(ring, _STOCK_SIZE + _WINDOW).astype(np.float32)
+
+
+_STOCK = _stock()
+
+
+@kernel
+def fill_normal(noise: Noise, count: int, stream: Stream) -> None:
+    """So many standard normal numbers, for a policy's draws: two random windows of a stock, added.
+
+    That is several times as quick as `normal`, but far from independent enough for a scenario.
+    """
+    for start in range(0, count, _WINDOW):
+        word = _bits(stream)
+        one, other = word % np.uint64(_STOCK_SIZE), (word >> np.uint64(32)) % np.uint64(_STOCK_SIZE)
+        for step in range(min(count - start, _WINDOW)):
+            at = np.uint64(step)
+            noise[np.uint64(start) + at] = _STOCK[one + at] + _STOCK[other + at]
 
 
 @rare_kernel

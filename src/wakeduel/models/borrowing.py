@@ -8,6 +8,7 @@ each shrinks their weight. With no spread all votes count fully; with a large on
 own. The spread is estimated from how far the segments' results stray from the shared fit.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -62,8 +63,12 @@ class Borrowing:
         return np.asarray(self._of_cells(segment)[self._cell])
 
     def counts(self, segment: int) -> Counts:
-        """The same, added up. A tie is half a win and half a loss."""
-        return self._counted(self._of_cells(segment))
+        """The same, added up. A tie is half a win and half a loss.
+
+        Their `votes` are all of them, since a policy sets those against all the rounds.
+        """
+        counts = self._counted(self._of_cells(segment))
+        return replace(counts, surplus=counts.votes - round(self._votes.sum()))
 
     def _counted(self, shares: Floats | float) -> Counts:
         won, lost = (

@@ -7,7 +7,6 @@ with a little noise so that duels asked together differ. It does not try to keep
 """
 
 import math
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +30,7 @@ _NOISE = 0.2
 class State(NamedTuple):
     model: Model
     field: Items
+    odds: Floats
     # Σ, D, Σ D and Σ D Σ, by position in the field.
     covariance: Floats
     doubt: Floats
@@ -42,7 +42,9 @@ def init(counts: Counts) -> State:
     size = len(counts.items)
     side = min(size, _LARGEST_FIELD)
     tables = (np.zeros((side, side)) for _ in range(4))
-    return State(fit(counts, (_MISFIT, _MISFIT)), np.zeros(size, np.uint32), *tables)
+    return State(
+        fit(counts, (_MISFIT, _MISFIT)), np.zeros(size, np.uint32), np.zeros(size), *tables
+    )
 
 
 @kernel
@@ -148,7 +150,7 @@ def update(state: State, left: int, right: int, won: float, lost: float) -> None
 
 @kernel
 def update_group(state: State, shown: Items, places: Ints) -> None:
-    learn_ranking(state.model, shown, places)
+    learn_ranking(state.model, shown, places, state.odds)
 
 
 POLICY = Policy(
@@ -157,5 +159,6 @@ POLICY = Policy(
     choose,
     update,
     groups=Groups(choose_group, update_group),
-    points=attrgetter("model.points"),
+    borrows=True,
+    ranks_all=True,
 )

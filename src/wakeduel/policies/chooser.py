@@ -11,13 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from wakeduel.core.compiled import entry
-from wakeduel.core.counts import Counts, Ints, check_item_count
-from wakeduel.core.names import twins
+from wakeduel.core.counts import MAX_ITEMS, Counts, check_catalogue
+from wakeduel.core.names import Looks
 from wakeduel.core.rankings import Ranking
-from wakeduel.core.streams import Stream, below, new_stream, uniform
-from wakeduel.policies import own
-from wakeduel.policies.contract import Choose, Groups, Items, Update
+from wakeduel.core.streams import Stream, new_stream
+from wakeduel.policies.contract import Items
 from wakeduel.policies.registry import AnySpec, PolicySpec, check_group_policy
 from wakeduel.policies.remembering import Memory
 from wakeduel.policies.states import States
@@ -57,12 +55,11 @@ class Chooser:
         self.waiting: deque[Pair] = deque(maxlen=MOST_WAITING)
         self._settled, self._seed = counts, seed
         self._changes: dict[tuple[int, int], Record] = {}
+        self._names = list(counts.items)
         self._index = {name: i for i, name in enumerate(counts.items)}
-        self._states = States(policy, memory, ranked)
-        self._choose: Choose = own.choose_sides
-        self._update: Update = own.update
-        if isinstance(policy, PolicySpec):
-            self._choose, self._update = _entries(policy.policy.choose, policy.policy.update)
+        self._states = States(policy.for_items(len(self._index)), memory, ranked)
+        self._looks = Looks(self._index)
+        self._last_field: tuple[Sequence[str], Items] | None = None
 
     def is_ready(self, segment: str | None = None) -> bool:
         return segment in self._states.held
@@ -76,12 +73,15 @@ class Chooser:
 
     def join(self, names: Iterable[str]) -> tuple[str, ...]:
         """Add the names that are new. Returns warnings of twins."""
+        if self._last_field and names is self._last_field[0]:
+            return ()
         if not (new := dict.fromkeys(filterfalse(self._index.__contains__, names))):
             return ()
-        check_item_count(len(self._index) + len(new))
-        warnings = twins(new, self._index)
+        check_catalogue(len(self._index) + len(new))
+        self._states.make_room(len(self._index) + len(new))
+        warnings = self._looks.twins(new)
+        self._names += new
         self._index |= {name: i for i, name in enumerate(new, len(self._index))}
-        self._states.drop()
         return warnings
 
     def add(
@@ -103,9 +103,11 @@ class Chooser:
             self._states.drop()
             return
 
+        update = self._states.entries.update
+
         def lesson(state: Any) -> None:
             for score in _interleaved(wins, losses, ties):
-                self._update(state, i, j, score, 1.0 - score)
+                update(state, i, j, score, 1.0 - score)
 
         self._states.teach(lesson, segment, self.votes, len(self._index))
 
@@ -115,11 +117,11 @@ class Chooser:
         for winner, loser in ranking.beaten():
             self._count(*self.places(winner, loser), 1, 0, 0)
         self.votes, self._states.ranked = self.votes + 1, True
-        if not (isinstance(self.policy, PolicySpec) and (groups := self.policy.policy.groups)):
+        if not (groups := self._states.entries.groups):
             self._states.drop()
             return
         shown = np.array(self.numbers(ranking.items), np.uint32)
-        places, update = np.array(ranking.places, np.int64), _group_entries(groups).update
+        places, update = np.array(ranking.places, np.int64), groups.update
         self._states.teach(
             lambda x: update(x, shown, places), segment, self.votes, len(self._index)
         )
@@ -179,11 +181,11 @@ class Chooser:
         segment: str | None = None,
     ) -> Pair:
         """As `choose`, but none of these pairs, unless there is no other."""
-        field = set(names)
         while True:
             pair = self.choose(names, stream, True, segment=segment)
             if frozenset(pair) not in avoid:
                 return pair
+            field = set(names)
             avoid = {other for other in avoid if other <= field}
             if len(avoid) == math.comb(len(names), 2):
                 return pair
@@ -196,14 +198,12 @@ class Chooser:
         self, names: Sequence[str], stream: Stream, size: int, segment: str | None = None
     ) -> tuple[str, ...]:
         """So many of these items, or all of them, in a random order."""
-        choose = _group_entries(check_group_policy(self.policy)).choose
+        check_group_policy(self.policy)
         self.join(names)
-        named, shown = (
-            {self._index[x]: x for x in names},
-            np.zeros(min(size, len(names)), np.uint32),
-        )
-        choose(self.prepare(segment), np.array(sorted(named), np.uint32), shown, stream)
-        return tuple(named[item] for item in shown.tolist())
+        shown, groups = np.zeros(min(size, len(names)), np.uint32), self._states.entries.groups
+        assert groups is not None
+        groups.choose(self.prepare(segment), self._field(names), shown, stream)
+        return tuple(self._names[item] for item in shown.tolist())
 
     def _draw(
         self,
@@ -214,17 +214,27 @@ class Chooser:
         stream: Stream,
     ) -> tuple[Pair, int]:
         """The policy's pair, drawn again while it is waiting; and how many of its duels wait."""
-        names = {self._index[name]: name for name in available}
-        # Sorted, so that the order in which the caller lists the items cannot matter.
-        items = np.array(sorted(names), np.uint32)
+        items, names, choose = self._field(available), self._names, self._states.entries.choose
         drawn: dict[Pair, int] = {}
         for _ in range(_DRAWS):
-            left, right = self._choose(state, items, round_number, distinct, stream)
+            left, right = choose(state, items, round_number, distinct, stream)
             pair = names[left], names[right]
             drawn[pair] = self.waiting.count(pair) + self.waiting.count(pair[::-1])
             if not drawn[pair]:
                 break
         return min(drawn.items(), key=lambda found: found[1])
+
+    def _field(self, names: Sequence[str]) -> Items:
+        """Sorted, so that the order in which the caller lists the items cannot matter.
+
+        A caller with very many items spares the work by giving the same tuple again.
+        """
+        if self._last_field and names is self._last_field[0]:
+            return self._last_field[1]
+        items = np.array(sorted(map(self._index.__getitem__, names)), np.uint32)
+        if isinstance(names, tuple):
+            self._last_field = names, items
+        return items
 
     def places(self, left: str, right: str) -> tuple[int, int]:
         """Among the items of `counts`."""
@@ -246,48 +256,18 @@ class Chooser:
         return (wins, losses, ties) if places[0] == i else (losses, wins, ties)
 
 
-@cache
-def warm_up(policy: PolicySpec, groups: bool = False) -> None:
+def warm_up(policy: PolicySpec, groups: bool = False, items: int = 2) -> None:
     """Compile or load now, on made-up counts, what the first duel and vote would wait for."""
-    rehearsal = Chooser(policy, Counts.from_pairs("ab", [0], [1], [1], [0], [0]), 0)
+    _rehearse(policy, groups, MAX_ITEMS if policy.for_items(items).large else 3)
+
+
+@cache
+def _rehearse(policy: PolicySpec, groups: bool, items: int) -> None:
+    names = ["a", "b", "c", *map(str, range(items - 3))]
+    rehearsal = Chooser(policy, Counts.from_pairs(names, [0], [1], [1], [0], [0]), 0)
     rehearsal.add(*rehearsal.choose("ab", new_stream(0), True), wins=1)
     if groups and policy.policy.groups:
         rehearsal.add_ranking(Ranking(rehearsal.choose_group("abc", new_stream(0), 3), (1, 2, 2)))
-
-
-@cache
-def _entries(choose: Choose, update: Update) -> tuple[Choose, Update]:
-    @entry
-    def choose_sides(
-        state: Any, available: Items, round_number: int, distinct: bool, stream: Stream
-    ) -> tuple[int, int]:
-        first, second = choose(state, available, round_number, distinct, stream)
-        # Voters favour a side, so the likely winner must not always stand on the same one.
-        return (first, second) if uniform(stream) < 0.5 else (second, first)
-
-    @entry
-    def take_vote(state: Any, left: int, right: int, won: float, lost: float) -> None:
-        update(state, left, right, won, lost)
-
-    return choose_sides, take_vote
-
-
-@cache
-def _group_entries(groups: Groups) -> Groups:
-    choose, update = groups
-
-    @entry
-    def choose_shuffled(state: Any, available: Items, shown: Items, stream: Stream) -> None:
-        choose(state, available, shown, stream)
-        for a in range(1, len(shown)):
-            b = below(stream, a + 1)
-            shown[a], shown[b] = shown[b], shown[a]
-
-    @entry
-    def take_ranking(state: Any, shown: Items, places: Ints) -> None:
-        update(state, shown, places)
-
-    return Groups(choose_shuffled, take_ranking)
 
 
 def _interleaved(wins: int, losses: int, ties: int) -> list[float]:

@@ -62,9 +62,15 @@ class Policy:
     #: then hears each stored vote in turn, and takes part of a vote too: won + lost ≤ 1.
     ordered: bool = False
     groups: Groups | None = None
-    #: For a policy that may be given other segments' votes, as fractions: the state's table of
-    #: points, row over column. Any other policy learns each segment apart.
-    points: Callable[[Any], Floats] | None = None
+    #: Whether it may be given other segments' votes, as fractions. Its state then has a pooled
+    #: `model`. Any other policy learns each segment apart.
+    borrows: bool = False
+    #: Whether it wants votes on weak items too.
+    ranks_all: bool = False
+    #: For a policy without tables of all pairs: how many items a state can take, joined or not.
+    room: Callable[[Any], int] | None = None
+    #: Whether its functions are plain Python, and give the items in a random order.
+    interpreted: bool = False
 
 
 def fed(state: State, update: Update, counts: Counts) -> State:

@@ -13,7 +13,6 @@ It has no regret theorem.
 
 import math
 from functools import partial
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +43,7 @@ class State(NamedTuple):
     tied: Items
 
 
-def init(goal: Goal, counts: Counts, scale: float = 0.65) -> State:
+def init(goal: Goal, counts: Counts, scale: float = 0.65, classic: float = 0.0) -> State:
     size = len(counts.items)
     scores = np.zeros(size), np.zeros(size), np.zeros((size, size), np.float32)
     tied = np.zeros(size, np.uint32)
@@ -121,5 +120,5 @@ def pursuing(goal: Goal) -> Policy:
         choose,
         update,
         parameters,
-        points=attrgetter("model.points"),
+        borrows=True,
     )

@@ -2,7 +2,8 @@
 
 The first item is the one whose worst logit is highest in one draw from the pooled posterior. The
 second does best against it in another draw, which includes each pair's own noise; if no item wins
-there, the first item duels itself.
+there, the first item duels itself. Where two items must differ, most rounds show the first draw's
+runner-up instead, since the two best are then the pair that costs nothing.
 
 Three things keep it from settling on a wrong item:
 
@@ -14,47 +15,69 @@ Three things keep it from settling on a wrong item:
 - One second draw in four trusts the strengths less, by a factor with a heavy tail. Otherwise a
   challenger that looks weak by its other results would hardly ever be tried head to head.
 
+`classic` always takes the second draw, and keeps tables of all pairs however many the items. Its
+seeded choices never change.
+
 It has no regret theorem. For a guarantee, use `sldb-ucb` or `sldb-ed`.
 """
 
 import math
-from operator import attrgetter
 from typing import NamedTuple
 
 from wakeduel.core.compiled import kernel, rare_kernel, signed
 from wakeduel.core.counts import Counts, Floats, Ints
-from wakeduel.core.streams import Stream, normal, uniform
+from wakeduel.core.streams import Stream, fill_normal, normal
 from wakeduel.models.pooled.draws import Draws, draw_twice, empty_draws
 from wakeduel.models.pooled.fitting import fit, learn, learn_ranking
 from wakeduel.models.pooled.model import Model, logit_at
 from wakeduel.policies.contract import Groups, Items, Parameter, Policy
+from wakeduel.policies.kernels.challenging import (
+    Row,
+    challenger,
+    draw_trust,
+    runner_up,
+    wants_runner_up,
+)
 from wakeduel.policies.kernels.optimism import widened
 from wakeduel.policies.kernels.picking import fill_with_highest
 from wakeduel.policies.pooled_goals import pursuing
 
 # The benefit of the doubt is sqrt(_DOUBT · log votes) standard deviations of a pair's own term.
 _DOUBT = 0.4
-_WARY_SHARE = 0.25
+_REFIT_GROWTH = 0.05
 
 
 class State(NamedTuple):
     scale: float
+    classic: bool
     model: Model
     draws: Draws
 
 
-def init(counts: Counts, scale: float = 0.75) -> State:
-    return State(scale, fit(counts), empty_draws(len(counts.items)))
+def init(counts: Counts, scale: float = 0.75, classic: float = 0.0) -> State:
+    model = fit(counts) if classic else fit(counts, refit_growth=_REFIT_GROWTH)
+    return State(scale, bool(classic), model, empty_draws(len(counts.items)))
 
 
 @kernel
 def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
-    scale = widened(state.scale, state.model.seen.votes, round_number)
-    draw_twice(state.model, available, scale, state.draws, stream)
-    first = _leader(state.model, state.draws.first, available)
-    return first, _challenger(state, first, available, scale, distinct, stream)
+    model, draws, classic = state.model, state.draws, state.classic
+    scale = widened(state.scale, model.seen.votes, round_number)
+    draw_twice(model, available, scale, draws, stream, not classic)
+    first = _leader(model, draws.first, available)
+    row, misfit = Row(first, model.own[first], model.keep[first]), model.prior.misfit
+    if wants_runner_up(distinct and not classic, misfit, stream):
+        return first, runner_up(row, draws.first, available)[0]
+    trust, noise = draw_trust(stream), model.scratch[0]
+    if classic:
+        for a in range(len(available)):
+            noise[a] = normal(stream)
+    else:
+        fill_normal(noise, len(available), stream)
+    variance = scale * scale * misfit
+    return first, challenger(row, draws.second, noise, available, variance, trust, distinct)
 
 
 @kernel
@@ -104,38 +127,19 @@ def _worst(
 
 
 @kernel
-def _challenger(
-    state: State, first: int, available: Items, scale: float, distinct: bool, stream: Stream
-) -> int:
-    """Whoever does best against `first` in a posterior whose σ² is divided by `trust`."""
-    model, drawn = state.model, state.draws.second
-    trust = min(1.0, (1.0 - uniform(stream)) / _WARY_SHARE) ** 2
-    variance = scale * scale * model.prior.misfit
-    second, weakest = first, math.inf if distinct else 0.0
-    for item in available:
-        keep = model.keep[first, item]
-        weight = trust * keep + (1.0 - keep)
-        mean = model.own[first, item] + trust * keep * (drawn[first] - drawn[item])
-        logit = (mean + math.sqrt(variance * keep * weight) * normal(stream)) / weight
-        if logit < weakest and item != first:
-            second, weakest = signed(item), logit
-    return second
-
-
-@kernel
 def update(state: State, left: int, right: int, won: float, lost: float) -> None:
     learn(state.model, left, right, won, lost)
 
 
 @kernel
 def choose_group(state: State, available: Items, shown: Items, stream: Stream) -> None:
-    draw_twice(state.model, available, state.scale, state.draws, stream)
+    draw_twice(state.model, available, state.scale, state.draws, stream, True)
     fill_with_highest(shown, state.draws.first, available)
 
 
 @kernel
 def update_group(state: State, shown: Items, places: Ints) -> None:
-    learn_ranking(state.model, shown, places)
+    learn_ranking(state.model, shown, places, state.draws.first)
 
 
 POLICY = Policy(
@@ -143,8 +147,8 @@ POLICY = Policy(
     init,
     choose,
     update,
-    parameters={"scale": Parameter(0.0, 100.0)},
+    parameters={"scale": Parameter(0.0, 100.0), "classic": Parameter(0.0, 1.0, or_zero=True)},
     goals={"copeland": pursuing("copeland"), "borda": pursuing("borda")},
     groups=Groups(choose_group, update_group),
-    points=attrgetter("model.points"),
+    borrows=True,
 )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,8 @@ POLICY_NAMES = (
 
 # What `name:paper` takes for the number of rounds where no end is set: that of the paper's runs.
 _OPEN_ENDED_ROUNDS = 10_000
+# Up to so many items, a policy keeps tables of all pairs. The default does well without.
+_TABLED, _TABLED_BY_DEFAULT = 1_000, 256
 
 
 @dataclass(frozen=True)
@@ -42,13 +45,35 @@ class PolicySpec:
     settings: tuple[tuple[str, float], ...]
     #: The goal that it pursues, if not the default. Set by `for_goal`.
     goal: "Goal | None" = None
+    #: Whether it runs without tables of all pairs. Set by `for_items`.
+    large: bool = False
 
     def __str__(self) -> str:
         return self.text
 
     @property
     def policy(self) -> "Policy":
-        return _load(self.name).goals[self.goal] if self.goal else _load(self.name)
+        return _variant(self.name, self.goal, self.large)
+
+    def for_items(self, items: int, *, simulated: bool = False) -> "PolicySpec":
+        """The same policy for so many items. The simulator's compiled loops take no shortlists."""
+        from wakeduel.core.counts import MAX_ITEMS
+
+        policy = _variant(self.name, self.goal, False)
+        if policy.room:
+            return self
+        if policy.ordered or dict(self.settings).get("classic"):
+            if items > MAX_ITEMS:
+                raise ConflictError(
+                    f"The policy {self} takes at most {MAX_ITEMS:,} items, retired ones included, "
+                    f"not {items:,}. Use {DEFAULT_POLICY}, with a half-life if items change."
+                )
+            return self
+        if self.name == DEFAULT_POLICY and not self.goal:
+            large = items > _TABLED_BY_DEFAULT
+        else:
+            large = items > _TABLED and not simulated
+        return self if large == self.large else replace(self, large=large)
 
     def for_goal(self, goal: "Goal") -> "PolicySpec":
         """The same policy in pursuit of this goal, or as it is if it cannot pursue it."""
@@ -75,6 +100,9 @@ class OwnSpec:
         return self.text
 
     def for_goal(self, goal: "Goal") -> "OwnSpec":
+        return self
+
+    def for_items(self, items: int) -> "OwnSpec":
         return self
 
 
@@ -107,6 +135,17 @@ def check_group_policy(spec: object) -> "Groups":
         f"The policy {spec}{pursuing} only knows pairs. For a larger size, use "
         f"{'the default goal' if pursuing else 'pooled-ts, active-rank or uniform'}."
     )
+
+
+@cache
+def _variant(name: str, goal: "Goal | None", large: bool) -> "Policy":
+    policy = _load(name).goals[goal] if goal else _load(name)
+    if not large:
+        return policy
+    from wakeduel.policies import catalogue_ts, shortlisted
+
+    is_default = name == DEFAULT_POLICY and not goal
+    return catalogue_ts.POLICY if is_default else shortlisted.shortlisted(policy)
 
 
 def _load(name: str) -> "Policy":

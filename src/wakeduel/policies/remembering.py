@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -66,16 +66,19 @@ class Recalled:
     weights: Floats
     segments: Label
 
-    def state(self, policy: AnySpec, segment: str | None, stream: Stream) -> Any:
-        weights = self.weights
+    def state(
+        self, policy: AnySpec, segment: str | None, items: tuple[str, ...], stream: Stream
+    ) -> Any:
+        """On `items`, of which some may have joined since."""
+        log, weights = replace(self.log, items=items), self.weights
         if segment is not None and len(weights):
             number = self.segments.code(segment)
-            if isinstance(policy, PolicySpec) and policy.policy.points:
-                return policy.init(self._borrowing.counts(number))
+            if isinstance(policy, PolicySpec) and policy.policy.borrows:
+                return policy.init(replace(self._borrowing.counts(number), items=items))
             weights = weights * (self.segments.codes == number)
         if isinstance(policy, PolicySpec) and policy.policy.ordered:
-            return _replayed(policy, self.log, weights)
-        return counted_state(policy, self.log.counts(weights), stream)
+            return _replayed(policy, log, weights)
+        return counted_state(policy, log.counts(weights), stream)
 
     @cached_property
     def _borrowing(self) -> Borrowing:

@@ -47,7 +47,7 @@ class State(NamedTuple):
 
 def init(start: Callable[..., Any], counts: Counts, **parameters: float) -> State:
     size = len(counts.items)
-    pooled = start(with_anchor(counts), **parameters)
+    pooled = start(with_anchor(counts), classic=1.0, **parameters)
     return State(pooled, np.zeros((size, len(_SHIFTS))), np.full(size, float(counts.votes)))
 
 
@@ -109,7 +109,8 @@ def _watch(state: State, item: int, chance: float, won: float, lost: float) -> N
 
 def _tracking(pooled: Policy, choice: Callable[..., tuple[int, int]]) -> Policy:
     start = partial(init, pooled.init)
-    return Policy("tracking-ts", start, choice, update, pooled.parameters, ordered=True)
+    parameters = {"scale": pooled.parameters["scale"]}
+    return Policy("tracking-ts", start, choice, update, parameters, ordered=True)
 
 
 POLICY = replace(

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from wakeduel.core.compiled import kernel, signed
-from wakeduel.core.counts import Counts, Ints
+from wakeduel.core.counts import MAX_CATALOGUE, Counts, Ints
 from wakeduel.core.streams import Stream, below
 from wakeduel.policies.contract import Groups, Items, Policy
 
@@ -43,4 +43,11 @@ def update_group(state: State, shown: Items, places: Ints) -> None:
     pass
 
 
-POLICY = Policy("uniform", init, choose, update, groups=Groups(choose_group, update_group))
+POLICY = Policy(
+    "uniform",
+    init,
+    choose,
+    update,
+    groups=Groups(choose_group, update_group),
+    room=lambda state: MAX_CATALOGUE,
+)

@@ -177,13 +177,15 @@ def engine(job: Job) -> tuple[Loop, Callable[[Run], Any], Borrower | None]:
         loop = loops.interpreted_loop(own.choose, own.update)
         return loop, lambda run: own.start(spec.factory, scenario.items, run.policy_stream), None
     spec = spec.for_goal(scenario.goal)
+    if scenario.segments == 1:  # segments read their votes off the tables
+        spec = spec.for_items(scenario.items, simulated=True)
     policy, no_votes = spec.policy, Counts.empty([str(item) for item in range(scenario.items)])
     init = partial(policy.init, **spec.parameters(scenario.rounds))
     if scenario.size > 2:
         loop = group_loop.compiled_loop(check_group_policy(spec))
     else:
         loop = loops.compiled_loop(policy.choose, policy.update)
-    return loop, lambda run: init(no_votes), policy.points and Borrower(init, policy.points)
+    return loop, lambda run: init(no_votes), init if policy.borrows else None
 
 
 @dataclass(frozen=True, eq=False)

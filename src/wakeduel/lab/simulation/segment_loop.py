@@ -7,12 +7,12 @@ the ordinary loop.
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
-from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.counts import Counts
 from wakeduel.core.streams import Stream, new_stream
 from wakeduel.core.votes import VoteLog
 from wakeduel.lab.scenarios.scenario import Scenario
@@ -23,11 +23,8 @@ from wakeduel.models.borrowing import Borrowing, next_review
 _ROUNDING = 1e-6
 
 
-class Borrower(NamedTuple):
-    """What it takes to give a policy the votes of other segments."""
-
-    init: Callable[[Counts], Any]
-    points: Callable[[Any], Floats]
+#: Starts a policy that borrows, from counts.
+Borrower = Callable[[Counts], Any]
 
 
 def draw_segments(scenario: Scenario, seed: int, number: int) -> Iterator[Scenario]:
@@ -70,7 +67,7 @@ class Segmented:
             if last <= until:
                 self._blocks.pop()
                 if self._borrower:
-                    self._own[segment] += self._borrower.points(self._states[segment])
+                    self._own[segment] += self._states[segment].model.points
 
     def _review(self, played: int) -> None:
         count, random = len(self._worlds), self._random
@@ -86,6 +83,6 @@ class Segmented:
         borrowing = Borrowing(log, self._own[found], segments) if len(segments) else None
         for segment in order:
             if borrowing:
-                self._states[segment] = self._borrower.init(borrowing.counts(segment))
+                self._states[segment] = self._borrower(borrowing.counts(segment))
             # Once its block is played, what the state has gained is the segment's own.
-            self._own[segment] -= self._borrower.points(self._states[segment])
+            self._own[segment] -= self._states[segment].model.points

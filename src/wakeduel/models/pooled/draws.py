@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from wakeduel.core.compiled import kernel, rare_kernel, summing_kernel
 from wakeduel.core.counts import Floats
-from wakeduel.core.streams import Stream, normal
+from wakeduel.core.streams import Stream, fill_normal, normal
 from wakeduel.models.pooled.model import Model, covariance_of
 
 _LARGEST_BLOCK = 256
@@ -28,16 +28,28 @@ def empty_draws(size: int) -> Draws:
 
 @kernel
 def draw_twice(
-    model: Model, items: NDArray[np.uint32], scale: float, draws: Draws, stream: Stream
+    model: Model,
+    items: NDArray[np.uint32],
+    scale: float,
+    draws: Draws,
+    stream: Stream,
+    quick: bool = False,
 ) -> None:
-    """Two independent draws of these items' strengths, with their deviations times `scale`."""
+    """Two independent draws of these items' strengths, with their deviations times `scale`.
+
+    If `quick`, they are made from `fill_normal`.
+    """
     size, count = len(model.strength), len(items)
     # A few items among many are cheaper to factor anew than to draw through the whole factor.
     if count <= _LARGEST_BLOCK and count * count * (count + 12) < size * (count + 24):
         _deviate_block(model, items, draws, stream)
     else:
-        for i in range(size):
-            draws.noise[0, i], draws.noise[1, i] = normal(stream), normal(stream)
+        if quick:
+            fill_normal(draws.noise[0], size, stream)
+            fill_normal(draws.noise[1], size, stream)
+        else:
+            for i in range(size):
+                draws.noise[0, i], draws.noise[1, i] = normal(stream), normal(stream)
         for item in items:
             draws.first[item], draws.second[item] = _deviate(model, item, draws)
     for item in items:

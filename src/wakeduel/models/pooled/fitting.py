@@ -1,13 +1,15 @@
 """The policies' compiled fit: from counts, and vote by vote. `model` has the mathematics."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.compiled import entry, kernel, rare_kernel, signed
-from wakeduel.core.counts import Counts, Ints
+from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.models.bradley_terry import POOLED_PRIOR_VARIANCE
 from wakeduel.models.pooled.model import (
     LastFit,
@@ -21,17 +23,17 @@ from wakeduel.models.pooled.model import (
 )
 from wakeduel.models.pooled.sparse import MISFIT_RANGE, PRIOR_MISFIT
 
-_REFIT_GROWTH = 0.02
 
-
-def fit(counts: Counts, misfit_range: tuple[float, float] = MISFIT_RANGE) -> Model:
+def fit(
+    counts: Counts, misfit_range: tuple[float, float] = MISFIT_RANGE, refit_growth: float = 0.02
+) -> Model:
     """The model of these counts, fitted from scratch."""
     size, pair_count = len(counts.items), len(counts.first)
     pairs = np.zeros((size * (size - 1) // 2, 2), np.uint16)
     pairs[:pair_count, 0], pairs[:pair_count, 1] = counts.first, counts.second
     least, most = misfit_range
     model = Model(
-        prior=Prior(1 / POOLED_PRIOR_VARIANCE, min(PRIOR_MISFIT, most), least, most),
+        prior=Prior(1 / POOLED_PRIOR_VARIANCE, min(PRIOR_MISFIT, most), least, most, refit_growth),
         seen=Seen(pair_count, counts.votes),
         points=counts.points(),
         pairs=pairs,
@@ -40,7 +42,7 @@ def fit(counts: Counts, misfit_range: tuple[float, float] = MISFIT_RANGE) -> Mod
         keep=np.ones((size, size)),
         precision=np.ones(size),
         last_fit=LastFit(np.ones(size), np.eye(size), np.eye(size, dtype=np.float32)),
-        scratch=np.zeros((4, size)),
+        scratch=np.zeros((3, size)),
     )
     if pair_count:
         with blas_threads_for(size):
@@ -74,31 +76,37 @@ def learn(model: Model, i: int, j: int, won: float, lost: float) -> None:
     fresh = model.seen.votes - model.seen.votes_at_fit
     # Waiting for K²/2000 votes holds a refit's cubic cost to a linear one per vote.
     if 2000 * fresh >= len(model.strength) ** 2 and (
-        fresh >= _REFIT_GROWTH * model.seen.votes_at_fit
+        fresh >= model.prior.refit_growth * model.seen.votes_at_fit
         or model.precision[i] > 1.5 * model.last_fit.precision[i]
         or model.precision[j] > 1.5 * model.last_fit.precision[j]
     ):
         _refit(model)
 
 
-@kernel
-def learn_ranking(model: Model, shown: NDArray[np.uint32], places: Ints) -> None:
-    """Take a ranking as its wins, with Plackett-Luce's weights at the present strengths.
+def ranking_learner(learn: Callable[[Any, int, int, float, float], None]) -> Callable[..., None]:
+    """For a model with a `strength`, and this way to take a vote."""
 
-    An item that shares its place is taken as if it alone had led those behind.
-    """
-    odds = model.scratch[3]
-    for item in shown:
-        odds[item] = math.exp(model.strength[item])
-    for a, winner in enumerate(shown):
-        left = odds[winner]
-        for b, loser in enumerate(shown):
-            left += odds[loser] * (places[b] > places[a])
-        for b, loser in enumerate(shown):
-            if places[b] > places[a]:
-                learn(
-                    model, signed(winner), signed(loser), (odds[winner] + odds[loser]) / left, 0.0
-                )
+    @kernel
+    def learn_ranking(model: Any, shown: NDArray[np.uint32], places: Ints, odds: Floats) -> None:
+        """Take a ranking as its wins, with Plackett-Luce's weights at the present strengths.
+
+        An item that shares its place is taken as if it alone had led those behind.
+        `odds` is scratch.
+        """
+        for a, item in enumerate(shown):
+            odds[a] = math.exp(model.strength[item])
+        for a, winner in enumerate(shown):
+            left = odds[a]
+            for b in range(len(shown)):
+                left += odds[b] * (places[b] > places[a])
+            for b, loser in enumerate(shown):
+                if places[b] > places[a]:
+                    learn(model, signed(winner), signed(loser), (odds[a] + odds[b]) / left, 0.0)
+
+    return learn_ranking
+
+
+learn_ranking = ranking_learner(learn)
 
 
 @rare_kernel

@@ -28,6 +28,7 @@ class Prior(Record):
     misfit: float  # σ², which is learnt between the next two
     least_misfit: float
     most_misfit: float
+    refit_growth: float  # the share of new votes that brings a refit
 
 
 class Seen(Record):
