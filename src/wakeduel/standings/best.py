@@ -4,11 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from wakeduel.core.blas_threads import blas_threads_for
-from wakeduel.core.counts import Counts, Ints
+from wakeduel.core.counts import MAX_ITEMS, Counts, Ints
 from wakeduel.core.errors import WakeduelError
 from wakeduel.core.goals import DEFAULT_GOAL, Goal, check_goal
 from wakeduel.core.names import check_available
@@ -17,8 +15,11 @@ from wakeduel.models.evidence import proven_pairs
 from wakeduel.models.graph import group_labels, in_name_order, item_votes
 from wakeduel.models.pooled.favourite import find_favourite
 from wakeduel.models.pooled.posterior import posterior
+from wakeduel.models.pooled.precision import SOLVED_ITEMS
 from wakeduel.models.pooled.scores import Scores, draw_scores
+from wakeduel.models.pooled.shortlist import shortlist_length
 from wakeduel.standings.answer import Best, State
+from wakeduel.standings.proofs import Proofs
 from wakeduel.standings.race import Race
 from wakeduel.standings.support import Support
 
@@ -44,6 +45,8 @@ def find_best(
             f"--within is no margin for the goal {goal}. Leave it out, or give --goal condorcet."
         )
     names = sorted(counts.items if available is None else check_available(available))
+    if goal != DEFAULT_GOAL:
+        _check_scorable(goal, len(names), len({*counts.items, *names}))
     everyone = len(names) > 1 and set(names).issuperset(counts.items)
     return replace(
         _judge(counts, names, within, support, goal),
@@ -54,24 +57,33 @@ def find_best(
     )
 
 
+def _check_scorable(goal: Goal, available: int, known: int) -> None:
+    if known > MAX_ITEMS and available > SOLVED_ITEMS:
+        raise WakeduelError(
+            f"The goal {goal} scores every pair, so among more than {MAX_ITEMS:,} items it takes "
+            f"at most {SOLVED_ITEMS} as available, not {available:,}. "
+            "Name fewer, or give --goal condorcet."
+        )
+
+
 def start_race(
     counts: Counts, names: list[str], within: float, support: Support | None
-) -> tuple[Race, NDArray[np.bool_]]:
-    """The bets among these sorted names, and whether row is proven to beat column."""
+) -> tuple[Race, Proofs]:
+    """The bets among these sorted names, and the proofs."""
     trials = in_name_order(support.trials if support else counts, names)
     place = {name: index for index, name in enumerate(names)}
     moved = np.array([place.get(name, -1) for name in trials.items], np.int64)
     # Absent items raise the bar of a proof too: they may be back at the next look.
     winners, losers = (moved[side] for side in proven_pairs(trials))
     present = (winners >= 0) & (losers >= 0)
-    beats = np.zeros((len(names), len(names)), np.bool_)
-    beats[winners[present], losers[present]] = True
+    proofs = Proofs(winners[present], losers[present], len(names))
 
     first, second = moved[trials.first], moved[trials.second]
     present = (first >= 0) & (second >= 0)
     columns = (first, second, trials.wins, trials.losses, trials.ties)
     among = Counts(tuple(names), *(column[present] for column in columns))
-    return Race(among, within, beats, support.records(names) if support else None), beats
+    records = support.records(names) if support else None
+    return Race(among, within, proofs.losses() > 0, records), proofs
 
 
 def _judge(
@@ -87,29 +99,29 @@ def _judge(
         pair = (names[0], names[1]) if names else None
         return Best(None, 0.0, names, "no-data", pair, rivals=list(names))
 
-    race, beats = start_race(counts, names, within, support)
-    unbeaten: NDArray[np.bool_] = beats.sum(axis=0) == 0
-    candidates = unbeaten if unbeaten.any() else _in_top_cycles(beats)
+    race, proofs = start_race(counts if support else belief, names, within, support)
+    unbeaten = proofs.losses() == 0
+    candidates = unbeaten if unbeaten.any() else proofs.in_top_cycles()
     for preferred in (has_votes, ~race.ruled_out):  # an item that nobody has tried is no answer
         if (candidates & preferred).any():
             candidates = candidates & preferred
 
     with blas_threads_for(len(belief.items)):
-        block = posterior(belief).among(indices)
+        fitted, winners = posterior(belief), {}
         if goal != DEFAULT_GOAL:
-            return _by_score(names, beats, goal, draw_scores(block, goal, has_votes))
-        favourite = find_favourite(block, candidates)
-        winners = {
-            other: names[draw_scores(block, other, has_votes).order[0]]
-            for other in (_OTHER_GOALS if race.ruled_out.all() else ())
-        }
+            scores = draw_scores(fitted.among(indices), goal, has_votes)
+            return _by_score(names, proofs, goal, scores)
+        favourite = find_favourite(fitted, indices, candidates)
+        if race.ruled_out.all() and len(names) <= shortlist_length(fitted):
+            block = fitted.among(indices)
+            winners = {x: names[draw_scores(block, x, has_votes).order[0]] for x in _OTHER_GOALS}
     leader, probability = favourite.item, favourite.probability
     closest = np.argsort(favourite.leads, kind="stable")[:-1]
-    unproven: Ints = closest[~beats[leader, closest]]
+    unproven: Ints = closest[~proofs.beaten_by(leader)[closest]]
     rivals = unproven if race.ruled_out[leader] else closest[race.rivals(leader)[closest]]
     rival_names = [names[index] for index in rivals]
     if not unbeaten.any():
-        cycle = tuple(names[index] for index in _cycle_through(beats, leader))
+        cycle = tuple(names[index] for index in proofs.cycle_through(leader))
         found = Best(names[leader], probability, [], "cycle", cycle=cycle, rivals=rival_names)
         return replace(found, winners=winners)
 
@@ -126,6 +138,7 @@ def _judge(
     rival = strangers[0] if state == "likely" and len(strangers) else doubted[0]
     foreseeable = within > 0 or bool((favourite.leads[rivals] >= _CLEAR_LEAD).all())
     foreseeable &= not race.ruled_out[leader]
+    logits = favourite.logits, favourite.worst
     return Best(
         names[leader],
         probability,
@@ -134,18 +147,18 @@ def _judge(
         next_pair=(names[leader], names[rival]),
         decided=not len(rivals),
         rivals=rival_names,
-        votes_needed=race.votes_needed(leader, rivals, block.logit) if foreseeable else None,
+        votes_needed=race.votes_needed(leader, rivals, *logits) if foreseeable else None,
         winners=winners,
         _linked=groups[rival] == groups[leader],
         _all_lose=bool(race.ruled_out.all()),
     )
 
 
-def _by_score(names: list[str], beats: NDArray[np.bool_], goal: Goal, scores: Scores) -> Best:
+def _by_score(names: list[str], proofs: Proofs, goal: Goal, scores: Scores) -> Best:
     leader, *others = scores.order.tolist()
     probability = float(scores.probability[leader])
     # Proofs bound a Copeland score from both sides. They say nothing of a Borda score.
-    least, most = beats.sum(axis=1), len(names) - 1 - beats.sum(axis=0)
+    least, most = proofs.wins(), len(names) - 1 - proofs.losses()
     if goal == "borda":
         least, most = 0 * least, 0 * most + 1
     contenders = [names[leader], *(names[x] for x in others if most[x] >= least.max())]
@@ -153,7 +166,9 @@ def _by_score(names: list[str], beats: NDArray[np.bool_], goal: Goal, scores: Sc
     if not threats:
         return Best(names[leader], probability, contenders, "proven", decided=True, votes_needed=0)
     rivals = [x for x in threats if scores.probability[x] >= _RIVAL_CHANCE] or threats[:1]
-    doubt = np.where((beats | beats.T) & (goal == "copeland"), -1, scores.doubt)
+    doubt = scores.doubt
+    if goal == "copeland":
+        doubt[proofs.winners, proofs.losers] = doubt[proofs.losers, proofs.winners] = -1
     np.fill_diagonal(doubt, -2)
     one, other = divmod(int(doubt[close := [leader, rivals[0]]].argmax()), len(names))
     return Best(
@@ -164,19 +179,3 @@ def _by_score(names: list[str], beats: NDArray[np.bool_], goal: Goal, scores: Sc
         next_pair=(names[close[one]], names[other]),
         rivals=[names[x] for x in rivals],
     )
-
-
-def _in_top_cycles(beats: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """The items in cycles that no item from outside is proven to beat."""
-    _, cycles = connected_components(beats, connection="strong")
-    winners, losers = (cycles[side] for side in np.nonzero(beats))
-    return ~np.isin(cycles, losers[winners != losers])
-
-
-def _cycle_through(beats: NDArray[np.bool_], start: int) -> list[int]:
-    """A shortest chain of proven wins that leads from `start` back to it."""
-    reached, beaten_by = breadth_first_order(beats, start)
-    chain = [int(reached[beats[reached, start]][0])]
-    while chain[-1] != start:
-        chain.append(int(beaten_by[chain[-1]]))
-    return chain[::-1]

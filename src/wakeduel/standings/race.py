@@ -10,16 +10,17 @@ from wakeduel.models.graph import item_totals
 
 # The further votes on one rival that a forecast tries.
 _FURTHER_VOTES = np.unique(np.geomspace(1, 1e7, 120).round())[:, None]
+_EXACT_RIVALS = 1_000
 
 
 class Race:
-    """`trials` holds the available items alone, and `beats` their proofs, of row over column.
+    """`trials` holds the available items alone, and `beaten` says which are proven to lose.
 
     `records` stands in for the items' pooled records.
     """
 
     def __init__(
-        self, trials: Counts, within: float, beats: Flags, records: Floats | None = None
+        self, trials: Counts, within: float, beaten: Flags, records: Floats | None = None
     ) -> None:
         self._trials, self._within, self._size = trials, within, len(trials.items)
         wins, losses = trials.wins, trials.losses
@@ -33,15 +34,22 @@ class Race:
         )
         overall = bet_on_losing(self._wins, self._losses)
         self.ruled_out = is_ruled_out(overall, self._one_by_one, self._size, within)
-        self.ruled_out |= beats.any(axis=0)
+        self.ruled_out |= beaten
 
     def rivals(self, leader: int) -> Flags:
         rivals = self._is_rival(self.ruled_out, *self._record_of(leader))
         rivals[leader] = False
         return rivals
 
-    def votes_needed(self, leader: int, rivals: Ints, logits: Floats) -> int | None:
-        """If the votes fall as these logits expect, and each goes where it does most."""
+    def votes_needed(self, leader: int, rivals: Ints, logits: Floats, worst: Floats) -> int | None:
+        """If the votes fall as the logits expect, and each goes where it does most.
+
+        They are the leader's against each item, and each item's against its toughest rival.
+        """
+        # The rivals come closest first. Far down a long list, one stands for its neighbours.
+        step = 1 + len(rivals) // _EXACT_RIVALS
+        places = np.r_[: min(len(rivals), _EXACT_RIVALS), _EXACT_RIVALS : len(rivals) : step]
+        rivals, stands_for = rivals[places], np.diff(places, append=len(rivals))
         record = self._record_of(leader)[:, rivals]
         wins, losses, ties = record
         tie_rate = self._trials.ties.sum() / (self._trials.pair_votes.sum() + 1)
@@ -56,14 +64,14 @@ class Race:
             overall = bet_on_losing(self._wins[rivals] + won, self._losses[rivals] + lost)
             return is_ruled_out(overall, pair, self._size, self._within) | self.ruled_out[rivals]
 
-        lost, won, _ = added = further(logits[leader, rivals])
+        lost, won, _ = added = further(logits[rivals])
         out = ruled_out(lost, won, bet_on_losing(losses + won, wins + lost))
         left = self._is_rival(out, *(record[:, None] + added))
-        lost, won, _ = further(logits[:, rivals].max(axis=0))
+        lost, won, _ = further(np.maximum(-worst[rivals], 0))
         left &= self._is_rival(ruled_out(lost, won, bet_on_losing(won, lost)), wins, losses, ties)
         if left.all(axis=0).any():
             return None
-        return int(float(f"{_FURTHER_VOTES[left.argmin(axis=0)].sum():.2g}"))
+        return int(float(f"{_FURTHER_VOTES[left.argmin(axis=0), 0] @ stands_for:.2g}"))
 
     def _is_rival(self, ruled_out: Flags, wins: Floats, losses: Floats, ties: Floats) -> Flags:
         """Given the leader's record against each."""

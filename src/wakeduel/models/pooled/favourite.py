@@ -1,5 +1,6 @@
 """Which item leads under the pooled model, and how probably it beats all the others."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -8,7 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 
 from wakeduel.core.counts import Floats, Ints
-from wakeduel.models.pooled.posterior import Block
+from wakeduel.models.pooled.posterior import Block, Posterior
+from wakeduel.models.pooled.shortlist import draw_up, shortlist_length
 
 _DRAWS, _MANY_ITEMS = 1024, 200
 
@@ -20,20 +22,31 @@ class Favourite(NamedTuple):
     leads: Floats
     #: All items, by their fitted logit against their toughest rival.
     order: Ints
+    #: For each item, the favourite's logit against it, and its own against its toughest rival.
+    logits: Floats
+    worst: Floats
 
 
-def find_favourite(block: Block, candidates: NDArray[np.bool_]) -> Favourite:
-    """The candidate that fares best against its toughest rival, in a block of two items or more.
+def find_favourite(posterior: Posterior, indices: Ints, candidates: NDArray[np.bool_]) -> Favourite:
+    """The candidate that fares best against its toughest rival, among two `indices` or more.
 
     An item that beats all others with a probability above ½ is always that one. Below ½, the
     highest probability would often go to the item about which least is known.
     """
-    rivals = ~np.eye(len(candidates), dtype=np.bool_)
-    worst = block.logit.min(axis=1, where=rivals, initial=np.inf)
+    worst = posterior.worst(indices)
     order = np.argsort(-worst.round(9), kind="stable")  # rounding errors break no ties
     item = int(order[candidates[order]][0])
-    leads = _leads(block, item)
-    return Favourite(item, _chance_to_beat_all(block, item, leads), leads.round(9), order)
+    if len(indices) <= shortlist_length(posterior):
+        block = posterior.among(indices)
+        logits, leads = block.logit[item], _leads(block, item)
+        probability = _chance_to_beat_all(block, item, leads)
+    else:
+        field = draw_up(posterior, indices, item)
+        block = posterior.among(indices[field.shortlist])
+        logits, leads = field.logits, field.leads
+        leads[field.shortlist] = _leads(block, 0)
+        probability = _chance_to_beat_all(block, 0, leads[field.shortlist], field.beats_rest)
+    return Favourite(item, probability, leads.round(9), order, logits, worst)
 
 
 def _leads(block: Block, item: int) -> Floats:
@@ -47,15 +60,18 @@ def _leads(block: Block, item: int) -> Floats:
     return leads
 
 
-def _chance_to_beat_all(block: Block, item: int, leads: Floats) -> float:
+def _chance_to_beat_all(
+    block: Block, item: int, leads: Floats, beats_rest: Callable[[Floats], Floats] | None = None
+) -> float:
     """The exact chance against the toughest rival, times that against the rest given that win.
 
     Only the strengths are drawn. Given those, pairs are independent and their chances are exact.
+    `beats_rest` is the chance against the items outside the block, given the item's own draw.
     """
     toughest = int(leads.argmin())
     against_toughest = float(ndtr(leads[toughest]))
-    threats = np.flatnonzero(leads < 6)
-    if len(threats) < 2:
+    threats = np.flatnonzero(leads <= max(6, leads[toughest]))
+    if beats_rest is None and (len(threats) < 2 or leads[toughest] >= 6):
         return against_toughest
     drawn = np.append(item, threats)
     draws = _shared_draws()[: len(drawn)] if len(drawn) <= _MANY_ITEMS else _new_draws(len(drawn))
@@ -64,7 +80,8 @@ def _chance_to_beat_all(block: Block, item: int, leads: Floats) -> float:
     logits = block.logit[item, threats, None] + shifts
     chances = ndtr(logits / np.sqrt(block.noise[item, threats, None]))
     given = chances[np.searchsorted(threats, toughest)].sum()
-    return against_toughest * min(float(chances.prod(axis=0).sum() / given), 1.0) if given else 0.0
+    against_all = chances.prod(axis=0) * (beats_rest(draws[0]) if beats_rest else 1)
+    return against_toughest * min(float(against_all.sum() / given), 1.0) if given else 0.0
 
 
 def _new_draws(size: int) -> Floats:
