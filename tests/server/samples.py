@@ -13,6 +13,9 @@ SCRIPT = "<script>alert(1)</script>"
 TEXTS = {"quokka": "First light.", "narwhal": "Second wind.", "axolotl": "Third time lucky."}
 FILES = {f"{name}.txt": text for name, text in TEXTS.items()}
 AUTHOR = {text: name for name, text in TEXTS.items()}
+FIVE = TEXTS | {"pangolin": "Fourth wall.", "capybara": "A fifth wheel."}
+FIVE_FILES = {f"{name}.txt": text for name, text in FIVE.items()}
+WRITER = {text: name for name, text in FIVE.items()}
 
 
 def write_files(folder, files):

@@ -75,6 +75,23 @@ def test_a_studys_flags_reach_the_service(cli, refused, tmp_path, monkeypatch):
     assert "Add --quota" in refused("--completion-code", "C1")
 
 
+def test_larger_duels_and_segments_are_checked_at_the_start(refused):
+    assert "2 to 4 items" in refused("--size", 5)
+    assert "Add --size" in refused("--worst")
+    assert "such as 'mobile'" in refused("--segment", " ")
+    assert "active-rank" in refused("--port", 0, "--size", 3, "--policy", "rucb")
+
+
+def test_a_remembered_policy_of_pairs_is_refused_for_larger_duels(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    wd.Arena(store := tmp_path / "votes.db", "rucb").close()
+    items = write_files(tmp_path / "items", FILES)
+    finished = cli("serve", store, "--port", 0, "--size", 3, "--items", items)
+    assert finished.status == 2 and "rucb" in finished.err and "active-rank" in finished.err
+    with wd.Arena(store) as arena:
+        assert arena.items() == []
+
+
 def test_on_windows_only_the_home_folder_is_expanded(tmp_path, monkeypatch):
     for module in (typer.core, app):
         monkeypatch.setattr(module, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))

@@ -97,7 +97,7 @@ def test_segments_dates_and_controls_give_the_librarys_ratings(study, open_board
         expect(page.locator("td.rating")).to_have_text(ratings)
 
     page = open_board(study)
-    page.get_by_label("Segments").select_option("category")
+    page.get_by_label("Breakdown").select_option("category")
     page.locator("#segments").get_by_role("link", name="coding").click()
     expect_ratings(where="category=coding")
     expect(page.locator("#best-item")).to_have_text("birch")
@@ -241,7 +241,7 @@ def test_markup_in_any_name_stays_text_in_every_part(serve, open_board):
         assert page.locator("body :is(script, img[src=x], [onerror])").count() == 0
         assert page.evaluate(OVERFLOW) == 0
 
-    page.get_by_label("Segments").select_option(image)
+    page.get_by_label("Breakdown").select_option(image)
     expect_inert(page.locator("#segments"), SCRIPT)
     page.locator("#segments").get_by_role("link", name="100%").click()
     expect_inert(page.locator(".filters"), "100% & more=#?")

@@ -31,7 +31,7 @@ def show(page, width, text):
     page.set_viewport_size({"width": width, "height": 640})
     page.evaluate("size => document.documentElement.style.fontSize = size", text)
     assert page.evaluate("document.documentElement.scrollWidth") == width
-    for button in page.locator(".choices button").all():
+    for button in page.locator(".choices button:visible").all():
         expect(button).to_be_in_viewport(ratio=1)
 
 

@@ -29,8 +29,24 @@ def serve(
         ),
     ] = None,
     question: Annotated[
-        str, typer.Option(metavar="TEXT", help="What voters are asked.")
-    ] = "Which is better?",
+        str | None,
+        typer.Option(metavar="TEXT", help="What voters are asked: by default, which is better."),
+    ] = None,
+    size: Annotated[
+        int,
+        typer.Option(metavar="N", help="Items at a time. Of 3 or 4, voters choose the best."),
+    ] = 2,
+    worst: Annotated[
+        bool, typer.Option("--worst", help="With --size 3 or 4, voters choose the worst too.")
+    ] = False,
+    segment: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="A group of voters, such as mobile, who get a link and a ranking of their own. "
+            "Repeatable.",
+        ),
+    ] = None,
     ask_name: Annotated[
         bool, typer.Option("--ask-name", help="Ask each voter for a name, which their votes keep.")
     ] = False,
@@ -101,6 +117,8 @@ def serve(
       wakeduel serve votes.db --items candidates/
       wakeduel serve votes.db --items answers.jsonl --ask-name --quota 30
       wakeduel serve votes.db --items names.txt --question "Which name is better?"
+      wakeduel serve votes.db --items logos/ --size 4 --worst
+      wakeduel serve votes.db --items logos/ --segment staff --segment customers
       wakeduel serve postgresql://localhost/wakeduel --workers 4
     """
     # Before NumPy loads: between small fits its idle threads spin, on the cores that requests need.
@@ -126,6 +144,9 @@ def serve(
         ask_name=ask_name,
         quota=quota,
         completion_code=completion_code,
+        size=size,
+        worst=worst,
+        segments=tuple(segment or ()),
     )
     service = import_extra("wakeduel.server.run", "server", "wakeduel serve")
 

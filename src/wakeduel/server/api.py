@@ -26,18 +26,21 @@ def arenas_of(request: Request) -> Arenas:
 async def ask(
     request: Request, arena: ArenaName, body: schemas.NewDuel | None = None
 ) -> schemas.Duel:
-    """Choose two different items to compare. The body is optional."""
+    """Choose two different items to compare, or as many as `size`. The body is optional."""
     body = body or schemas.NewDuel.model_validate({})
     found = await arenas_of(request).get(arena)
     duel = await arenas_of(request).write(found, found.ask, **vars(body))
-    return schemas.Duel.model_validate(duel, from_attributes=True)
+    answer = schemas.Duel.model_validate(duel, from_attributes=True)
+    if "size" not in body.model_fields_set:  # a client that knows only pairs
+        answer.items = None
+    return answer
 
 
 @router.post("/{arena}/duels/{id}/vote", tags=["duels"])
 async def vote(
     request: Request, arena: ArenaName, id: str, body: schemas.Answer
 ) -> schemas.Receipt:
-    """Answer a duel. The same outcome again gives 200, another 409, and an unknown id 404."""
+    """Answer a duel. The same answer again gives 200, another 409, and an unknown id 404."""
     found = await arenas_of(request).get(arena)
     receipt = await arenas_of(request).write(found, found.tell, id, **vars(body))
     return schemas.Receipt.model_validate(receipt, from_attributes=True)
@@ -55,7 +58,12 @@ async def best(
     ).to_dict()
 
 
-@router.get("/{arena}/leaderboard", tags=["standings"], response_model=schemas.Leaderboard)
+@router.get(
+    "/{arena}/leaderboard",
+    tags=["standings"],
+    response_model=schemas.Leaderboard,
+    response_model_exclude_unset=True,
+)
 async def leaderboard(
     request: Request, arena: ArenaName, query: Annotated[schemas.LeaderboardQuery, Query()]
 ) -> Any:
@@ -165,6 +173,16 @@ async def record_vote(request: Request, arena: ArenaName, body: schemas.NewVote)
     return schemas.Receipt.model_validate(receipt, from_attributes=True)
 
 
+@router.post("/{arena}/rankings", tags=["votes"])
+async def record_ranking(
+    request: Request, arena: ArenaName, body: schemas.NewRanking
+) -> schemas.Receipt:
+    """Add a ranking that the arena did not ask for. It is one vote."""
+    found = await arenas_of(request).get(arena)
+    receipt = await arenas_of(request).write(found, found.record_ranking, **vars(body))
+    return schemas.Receipt.model_validate(receipt, from_attributes=True)
+
+
 @router.post("/{arena}/votes/retract", tags=["votes"])
 async def retract_vote(
     request: Request, arena: ArenaName, body: schemas.Retraction
@@ -172,7 +190,7 @@ async def retract_vote(
     """Take a vote out of the counts. The history keeps it, and a repeat is harmless."""
     found = await arenas_of(request).get(arena)
     gone = await arenas_of(request).write(found, found.retract, body.vote_id, reason=body.reason)
-    return schemas.Retracted(id=gone.id, left=gone.left, right=gone.right, outcome=gone.outcome)
+    return schemas.Retracted.model_validate(gone, from_attributes=True)
 
 
 @router.post("/{arena}/voters/retract", tags=["votes"])

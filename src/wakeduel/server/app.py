@@ -26,7 +26,7 @@ def create_app(settings: Settings, store: Store) -> FastAPI:
     app = FastAPI(
         title="wakeduel",
         version=__version__,
-        summary="Find the best of whatever is available right now, from pairwise votes.",
+        summary="Find the best of whatever is available right now, from votes.",
         docs_url=None,  # both viewers load their scripts from another host
         redoc_url=None,
         redirect_slashes=False,

@@ -1,74 +1,39 @@
 """The voting page's requests. No name leaves here until the duel has its vote."""
 
 from contextlib import suppress
-from typing import Annotated
+from typing import Any
 
 from fastapi import APIRouter, Request
-from pydantic import BaseModel, Field
 
 from wakeduel import Arena, Duel
 from wakeduel.core.context import LENGTH
-from wakeduel.core.errors import ConflictError, NotFoundError, printable
-from wakeduel.core.votes import Outcome
+from wakeduel.core.errors import ConflictError, NotFoundError, WakeduelError, printable, quoted
+from wakeduel.core.rankings import check_ranking
+from wakeduel.core.segments import SEGMENT
 from wakeduel.files.catalog import NO_PROMPT, Catalog
 from wakeduel.files.content import UnusableFileError
 from wakeduel.server.api import arenas_of
 from wakeduel.server.arenas import in_thread
+from wakeduel.server.ballots import (
+    BlindAnswer,
+    BlindDuel,
+    BlindRequest,
+    Progress,
+    Reveal,
+    Undone,
+    Voter,
+)
 from wakeduel.server.refusals import RefusalError, discretion, log
-from wakeduel.server.schemas import ERRORS, Given
+from wakeduel.server.schemas import ERRORS
 from wakeduel.server.settings import Settings
-from wakeduel.server.showing import Shown, show
+from wakeduel.server.showing import SIDES, show
 from wakeduel.server.turns import Past, request_prefix, second_try
 
 router = APIRouter(prefix="/blind", tags=["voting page"], responses=ERRORS)
-RandomId = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,64}$", examples=["5f0c2a9be1d44c07"])]
 #: So much of a voter's id follows their name, and is their completion code.
 _SHORT_ID = 8
 # A prompt without an id goes by its text, which need not be stored twice.
 _LONGEST_IN_METADATA = 500
-
-
-class Voter(Given):
-    voter: RandomId
-
-
-class BlindRequest(Voter):
-    request_id: RandomId
-    name: str | None = Field(None, max_length=80, description="The voter's, under `--ask-name`.")
-
-
-class BlindAnswer(Voter):
-    outcome: Outcome
-    reveal: bool = Field(True, description="With false, the answer holds no names.")
-
-
-class Progress(BaseModel):
-    votes: int = Field(description="This voter's, without skips and those that they undid.")
-    quota: int | None
-    code: str | None = Field(description="The completion code, once the quota is reached.")
-
-
-class BlindDuel(BaseModel):
-    id: str
-    question: str
-    blind: bool = Field(description="False where the items have no files, and show as their names.")
-    prompt: Shown | None
-    left: Shown
-    right: Shown
-    reveal: bool = Field(description="Whether a page should show the names after the vote.")
-    repeat: bool = Field(description="Whether the voter has had every pair, and so this one too.")
-    progress: Progress
-
-
-class Reveal(BaseModel):
-    """The names; a skip is no vote, and reveals none. Nor does anything under `--no-reveal`."""
-
-    left: str | None = None
-    right: str | None = None
-
-
-class Undone(BaseModel):
-    request_id: str = Field(description="Ask with this to get the same duel again.")
 
 
 @router.post("/duels", response_model_exclude_unset=True)
@@ -76,9 +41,10 @@ async def ask_blind(request: Request, body: BlindRequest) -> BlindDuel:
     """A duel's contents without its names. The same voter and request id give the same duel."""
     with discretion():
         arena = await _admit(request, body.voter)
-        return await arenas_of(request).write(
-            arena, deal_duel, arena, request.app.state.settings, body
-        )
+        settings: Settings = request.app.state.settings
+        if body.segment is not None and body.segment not in settings.segments:
+            await in_thread(_check_segment, arena, body.segment)
+        return await arenas_of(request).write(arena, deal_duel, arena, settings, body)
 
 
 @router.post("/duels/{id}/vote")
@@ -112,29 +78,43 @@ async def _admit(request: Request, voter: str) -> Arena:
     return arena
 
 
+def _check_segment(arena: Arena, segment: str) -> None:
+    """A voter makes no new one: a few hundred made-up links would use up the arena's limit."""
+    if segment not in arena.context().segments:
+        raise RefusalError(
+            422,
+            "unknown_segment",
+            f"This link names the segment {quoted(segment)}, which the study does not have. "
+            "Check the link, or ask the organiser to list it with --segment.",
+        )
+
+
 def deal_duel(arena: Arena, settings: Settings, body: BlindRequest) -> BlindDuel:
     catalog, past = settings.catalog, Past(arena, body.voter)
     _check_quota(settings, past)
     active = [item.name for item in arena.items() if item.state == "active"]
     duel, past = _find_or_draw(arena, settings, body, past, active)
     prompt = duel.prompt or NO_PROMPT
-    if duel.outcome is not None or not _is_blind(duel, body.voter):
+    if duel.outcome is not None or not _is_blind(duel, body.voter) or len(duel.items) > body.size:
         raise _stale()
-    if not all(name in active and catalog.offers(name, prompt) for name in (duel.left, duel.right)):
+    if not all(name in active and catalog.offers(name, prompt) for name in duel.items):
         raise _stale()
     try:
-        left, right = catalog.content(duel.left, prompt), catalog.content(duel.right, prompt)
+        contents = [catalog.content(name, prompt) for name in duel.items]
     except UnusableFileError as error:
-        log.warning("Cannot show %r or %r for %r: %s.", duel.left, duel.right, prompt, error)
+        log.warning("Cannot show one of %r for %r: %s.", duel.items, prompt, error)
         raise _stale() from None
     wording = catalog.wording(prompt)
+    shown = [show(settings, duel, *side) for side in zip(SIDES, contents, strict=False)]
+    sides: dict[str, Any] = {"left": shown[0], "right": shown[1]}
+    if len(shown) > 2:
+        sides = {"items": shown, "worst": settings.worst}
     return BlindDuel(
         id=duel.id,
-        question=settings.question,
+        question=settings.heading(len(shown)),
         blind=bool(catalog.answers),
         prompt=None if wording is None else show(settings, duel, "prompt", wording),
-        left=show(settings, duel, "left", left),
-        right=show(settings, duel, "right", right),
+        **sides,
         reveal=settings.reveal is True,
         repeat=any(second_try(other.id) not in past.duels for other in past.earlier(duel)),
         progress=_progress(settings, past, body.voter),
@@ -145,12 +125,14 @@ def _find_or_draw(
     arena: Arena, settings: Settings, body: BlindRequest, past: Past, active: list[str]
 ) -> tuple[Duel, Past]:
     """The request's duel, and the voter's past with that in it."""
-    request_id = body.request_id
+    request_id, size = body.request_id, min(body.size, settings.size)
+    # As a label, so that it replaces any that the prompt has.
+    segment = {} if body.segment is None else {SEGMENT: body.segment}
     while True:
         # A mark that no request id holds: the duel that replaces one that came twice.
         while f"{request_id}+" in past.duels:
             request_id += "+"
-        if (turn := past.next_turn(settings.catalog, active)) is None:
+        if (turn := past.next_turn(settings.catalog, active, size)) is None:
             message = "A duel needs two active items. This page goes on by itself once there are."
             raise RefusalError(409, "too_few_items", message)
         if duel := past.duels.get(request_id):
@@ -162,12 +144,13 @@ def _find_or_draw(
         try:
             duel = arena.ask(
                 turn.available,
+                size=turn.size,
                 avoid=turn.avoid,
                 request_id=request_prefix(body.voter) + request_id,
                 metadata=metadata,
                 voter=_signature(settings, body),
                 prompt=turn.prompt or None,
-                labels=settings.catalog.labels.get(turn.prompt),
+                labels={**settings.catalog.labels.get(turn.prompt, {}), **segment},
             )
         except ConflictError as error:  # most likely, paused this very moment
             log.warning("A voter's duel was withdrawn: %s", error)
@@ -175,7 +158,7 @@ def _find_or_draw(
         known, past = {other.id for other in past.duels.values()}, Past(arena, body.voter)
         if all(other.id in known for other in past.earlier(duel)):
             return duel, past
-        request_id += "+"  # another tab got this very pair a moment ago
+        request_id += "+"  # another tab got these very items a moment ago
 
 
 def _stale() -> RefusalError:
@@ -210,23 +193,46 @@ def take_vote(arena: Arena, settings: Settings, duel_id: str, body: BlindAnswer)
     duel = _own_duel(arena, duel_id, body.voter)
     if settings.quota and duel.outcome is None:
         _check_quota(settings, Past(arena, body.voter))
+    answer = _by_name(duel, body)
     try:
         try:
-            arena.tell(duel_id, body.outcome, features=_lengths(settings.catalog, duel))
+            arena.tell(duel_id, **answer, features=_lengths(settings.catalog, duel))
         except ConflictError:  # the arena may know a length of another form
-            arena.tell(duel_id, body.outcome)
+            arena.tell(duel_id, **answer)
     except ConflictError:
         message = "You had already answered that duel, and your first answer stands."
         raise RefusalError(409, "conflict", message) from None
     if body.outcome == "skip" or not body.reveal or settings.reveal is False:
         return Reveal()
-    return Reveal(left=duel.left, right=duel.right)
+    larger = len(duel.items) > 2
+    return Reveal(left=duel.left, right=duel.right, items=list(duel.items) if larger else None)
+
+
+def _by_name(duel: Duel, body: BlindAnswer) -> dict[str, Any]:
+    """The answer as `tell` takes it. It is checked here, since the arena's errors name items."""
+    size = len(duel.items)
+    if body.ranking is None and body.worst is None:
+        if body.outcome == "skip" or (body.outcome and size == 2):
+            return {"outcome": body.outcome}
+    elif body.ranking and body.outcome is None:
+        with suppress(IndexError, WakeduelError):
+            ranking = [duel.items[at] for at in body.ranking]
+            worst = None if body.worst is None else duel.items[body.worst]
+            check_ranking(duel.items, ranking, worst)
+            return {"ranking": ranking, "worst": worst}
+    outcome = "an outcome" if size == 2 else "the outcome 'skip'"
+    raise RefusalError(
+        422,
+        "invalid",
+        f"Answer this duel either with {outcome}, or with a ranking and perhaps a worst. "
+        f"Those take positions from 0 to {size - 1}, each at most once.",
+    )
 
 
 def _lengths(catalog: Catalog, duel: Duel) -> dict[str, list[int]] | None:
-    """In characters, where both answers are texts."""
+    """In characters, where all the answers are texts."""
     with suppress(KeyError, UnusableFileError):
-        prompt, names = duel.prompt or NO_PROMPT, (duel.left, duel.right)
+        prompt, names = duel.prompt or NO_PROMPT, duel.items
         if all(catalog.is_text(name, prompt) for name in names):
             return {LENGTH: [len(catalog.content(name, prompt).value) for name in names]}
     return None

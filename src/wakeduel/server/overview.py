@@ -10,18 +10,20 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import JSONResponse
 from pydantic import Field
 
-from wakeduel import Arena
+from wakeduel import Arena, Vote
 from wakeduel.core.context import VOTER
 from wakeduel.core.errors import StoreUnavailableError, WakeduelError, counted
 from wakeduel.core.goals import Goal
 from wakeduel.core.names import percent
+from wakeduel.core.rankings import Ranking
 from wakeduel.reports.standings import page
 from wakeduel.reports.standings.head_to_head import top_records
 from wakeduel.server.schemas import LeaderboardQuery
 from wakeduel.server.settings import Settings, host_name, ip_address, is_loopback
 
 router = APIRouter(include_in_schema=False)
-_OF_THE_REQUEST, _OF_THE_TAB = {"html", "fresh", "seen"}, {"item", "rival", "voters"}
+_OF_THE_REQUEST, _OF_THE_TAB = {"html", "fresh", "seen"}, {"item", "rival", "voters", "recent"}
+_RECENT_VOTES = 40
 # The library's sentences name its options. The page's form has these names for them.
 _IN_THE_FORM = {
     "give --within": "set “Near tie” to",
@@ -32,6 +34,7 @@ _IN_THE_FORM = {
     "--since or --half-life": "“Since”",
     "--since": "“Since”",
     "--until": "“Until”",
+    "--segment": "“Segment”",
     "give --goal condorcet": "choose another “Goal”",
     " To compare ratings across them, give --anchor.": "",
     "--goal copeland": "“Goal: Copeland”",
@@ -50,6 +53,7 @@ class PageQuery(LeaderboardQuery):
     arena: str | None = None
     item: str | None = None
     rival: str | None = None
+    recent: bool = False
     within: float = Field(0.0, ge=0, lt=0.5)
     goal: Goal | None = None
     #: The page's markup, in place of the figures.
@@ -79,17 +83,18 @@ async def overview(request: Request, query: Annotated[PageQuery, Query()]) -> JS
     result = await state.results.get(arena, look, question, work, fresh=query.fresh)
     # Another worker may have given the page a newer result than this one has.
     has_it = query.seen is not None and result.version <= query.seen <= look.version
+    link = _voting_link(settings, request, query.segment)
     service = {
         "arena": arena.name,
         "arenas": look.arenas,
         "note": settings.note,
         "offered": None if offered is None else len(offered),
-        "voting_link": _voting_link(settings, request) if arena.name == settings.arena else None,
+        "voting_link": link if arena.name == settings.arena else None,
     }
     return JSONResponse(service | ({} if has_it else {"version": result.version, **result.content}))
 
 
-def _voting_link(settings: Settings, request: Request) -> str:
+def _voting_link(settings: Settings, request: Request, segment: str | None) -> str:
     """Beside the leaderboard, unless voters know the service by another name than the organiser."""
     base, opened_at = "./", host_name(request.headers["host"]) or ""
     if settings.allowed_hosts:
@@ -97,7 +102,7 @@ def _voting_link(settings: Settings, request: Request) -> str:
             base = f"https://{settings.allowed_hosts[0]}/"
     elif is_loopback(opened_at) and (own := ip_address(settings.host)) and own.is_unspecified:
         base = f"http://{socket.gethostname()}:{request.url.port or 80}/"
-    return base + settings.voter_fragment
+    return base + settings.link_ending(segment)
 
 
 def _figures(arena: Arena, query: PageQuery) -> dict[str, Any]:
@@ -119,13 +124,16 @@ def _markup(arena: Arena, query: PageQuery, offered: frozenset[str] | None) -> d
         gone = (name for name in states.keys() - offered if states[name] == "active")
         states |= dict.fromkeys(gone, "not in --items")
     active = [name for name in states if states[name] == "active"]
-    board = best = records = problem = None
+    board = best = records = recent = problem = None
     try:
-        board = arena.leaderboard(anchor=query.anchor, **query.view())
-        if query.item:
-            records = board.head_to_head(query.item)
-        elif votes and active and not query.voters:
-            best = board.best(active, query.within, query.goal)
+        if query.recent:
+            recent = [(vote, _order(vote)) for vote in arena.history(last=_RECENT_VOTES)][::-1]
+        else:
+            board = arena.leaderboard(anchor=query.anchor, **query.view())
+            if query.item:
+                records = board.head_to_head(query.item)
+            elif votes and active and not query.voters:
+                best = board.best(active, query.within, query.goal)
     except StoreUnavailableError:
         raise
     except WakeduelError as error:  # it stands under the form, where the view can be corrected
@@ -140,6 +148,7 @@ def _markup(arena: Arena, query: PageQuery, offered: frozenset[str] | None) -> d
         board=board,
         best=best,
         records=records,
+        recent=recent,
         problem=problem,
         narrowed=board is not None and board.votes < votes,
         link=partial(_link, query),
@@ -149,6 +158,12 @@ def _markup(arena: Arena, query: PageQuery, offered: frozenset[str] | None) -> d
     )
     totals = f"{counted(votes, 'vote')} · {len(active):,} of {counted(len(states), 'item')} active"
     return {"html": html, "totals": totals if states else ""}
+
+
+def _order(vote: Vote) -> list[list[str]]:
+    """The items of each place, best first."""
+    places = vote.places or (1 + (vote.outcome == "right"), 1 + (vote.outcome == "left"))
+    return Ranking(vote.items or (vote.left, vote.right), places).order()
 
 
 def _reword(text: str) -> str:

@@ -18,8 +18,16 @@ from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
 from wakeduel import Arena, Store
-from wakeduel.core.errors import WakeduelError, quoted
-from wakeduel.policies.registry import DEFAULT_POLICY
+from wakeduel.core.errors import NotFoundError, WakeduelError, quoted
+from wakeduel.core.goals import check_goal
+from wakeduel.policies.chooser import warm_up
+from wakeduel.policies.registry import (
+    DEFAULT_POLICY,
+    PolicySpec,
+    check_group_policy,
+    parse_policy,
+    stored_policy,
+)
 from wakeduel.server.app import create_app
 from wakeduel.server.monitoring import FOLDER_VARIABLE
 from wakeduel.server.protocol import BACKLOG, server_config
@@ -36,13 +44,14 @@ class Links:
     api: str
     #: The voters' link under the first of the allowed hosts.
     public: str | None
+    #: The voters' link for each segment.
+    segments: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return (
-            f"  Vote         {self.voting}\n"
-            f"  Leaderboard  {self.leaderboard}\n"
-            f"  API          {self.api}"
-        ) + (f"\n  Via a proxy  {self.public}" if self.public else "")
+        links = [("Vote", self.voting), *(("In a segment", link) for link in self.segments)]
+        links += [("Leaderboard", self.leaderboard), ("API", self.api)]
+        links += [("Via a proxy", self.public)] if self.public else []
+        return "\n".join(f"  {name:<13}{link}" for name, link in links)
 
 
 def run(
@@ -57,6 +66,8 @@ def run(
     """Serve until stopped. `ready` is called once connections are accepted."""
     # The arguments and the port come first: a start that fails on one leaves the store alone.
     Arena(settings.store, policy, name=settings.arena, lazy=True)
+    if policy and settings.size > 2:
+        check_group_policy(parse_policy(policy))
     with _bind(settings.host, port) as listener:
         store = Store(settings.store)
         try:
@@ -71,7 +82,7 @@ def run(
                     f"leaders. To rank everything, give --policy {RANKING_POLICY}."
                 )
             with _saying_if_slow(notify, "Compiling the policy. Later starts are quicker."):
-                arena.warm_up()
+                _warm_up(arena, settings)
             try:
                 listener.listen(BACKLOG)
             except OSError as error:
@@ -96,6 +107,9 @@ def run(
 
 def prepare(settings: Settings, store: Store, policy: str | None = None) -> Arena:
     """Create what a service starts with. Items that the arena knows keep their state."""
+    if settings.size > 2:
+        with suppress(NotFoundError):
+            check_group_policy(_policy_of(Arena(store, name=settings.arena, create=False), policy))
     arena, names = Arena(store, policy, name=settings.arena), settings.catalog.names
     Arena(store, name="default")
     if names and arena.created and policy is None:
@@ -103,6 +117,16 @@ def prepare(settings: Settings, store: Store, policy: str | None = None) -> Aren
     if names:
         arena.add(*sorted(names))
     return arena
+
+
+def _policy_of(arena: Arena, replacement: str | None = None) -> PolicySpec:
+    return stored_policy(replacement or arena.policy).for_goal(check_goal(arena.settings["goal"]))
+
+
+def _warm_up(arena: Arena, settings: Settings) -> None:
+    arena.warm_up()
+    if settings.size > 2:
+        warm_up(_policy_of(arena), groups=True)
 
 
 @contextmanager
@@ -135,7 +159,7 @@ def _application(settings: Settings, store: Store) -> FastAPI:
 def _worker(settings: Settings) -> FastAPI:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     store = Store(settings.store, create=False)
-    Arena(store, name=settings.arena, create=False).warm_up()
+    _warm_up(Arena(store, name=settings.arena, create=False), settings)
     return _application(settings, store)
 
 
@@ -178,4 +202,6 @@ def _links(settings: Settings, port: int) -> Links:
     base = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
     key, proxies = settings.voter_fragment, settings.allowed_hosts
     public = f"https://{proxies[0]}/{key}" if proxies else None
-    return Links(base + key, f"{base}leaderboard", f"{base}openapi.json", public)
+    shared = f"https://{proxies[0]}/" if proxies else base
+    segments = tuple(shared + settings.link_ending(name) for name in settings.segments)
+    return Links(base + key, f"{base}leaderboard", f"{base}openapi.json", public, segments)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.goals import DEFAULT_GOAL, Goal
 from wakeduel.core.names import MAX_NAME_LENGTH
+from wakeduel.core.rankings import MAX_ENTRANTS, MAX_SIZE
 from wakeduel.core.views import VIEW_KEYWORDS
 from wakeduel.core.votes import Outcome
 from wakeduel.standings.answer import State
@@ -20,7 +21,14 @@ Metadata = Annotated[
     dict[str, Any] | None,
     Field(description="Your own data. The export holds it."),
 ]
-NumberForEachSide = Annotated[list[float | bool], Field(min_length=2, max_length=2)]
+NumberForEachItem = Annotated[list[float | bool], Field(min_length=2, max_length=MAX_ENTRANTS)]
+Place = str | list[str]
+_RANKING = "The first places, best first. A list in place of a name holds items that tie."
+_WORST = "The last place. Items that are not named stand between, in no order."
+
+
+def is_none(value: object) -> bool:
+    return value is None
 
 
 class Given(BaseModel):
@@ -46,12 +54,15 @@ class WithContext(Given):
     prompt: SkipValidation[str | int | None] = Field(
         None, description="What the items answer, or its id."
     )
+    segment: SkipValidation[str | int | None] = Field(
+        None, description="One of a few groups that may differ in taste.", examples=["mobile"]
+    )
     labels: SkipValidation[dict[str, str | int] | None] = Field(
         None, examples=[{"language": "English"}]
     )
-    features: SkipValidation[dict[str, float | bool | NumberForEachSide] | None] = Field(
+    features: SkipValidation[dict[str, float | bool | NumberForEachItem] | None] = Field(
         None,
-        description="Each is a number, or the left item's and the right's. True is 1.",
+        description="Each is a number, or one for each item in the order shown. True is 1.",
         examples=[{"length": [310, 95]}],
     )
     metadata: Metadata = None
@@ -62,16 +73,20 @@ class NewDuel(WithContext):
         None, description="Two or more items; by default the active ones. New names join."
     )
     request_id: Id | None = Field(None, description="The same id returns the same duel.")
+    size: int = Field(
+        2, ge=2, le=MAX_SIZE, strict=True, description="How many to show, if so many are available."
+    )
 
 
 class Answer(WithContext):
-    outcome: Outcome
+    """Either an `outcome` or a `ranking`."""
+
+    outcome: Outcome | None = Field(None, description="Of more than two items, only `skip`.")
+    ranking: list[Place] | None = Field(None, description=_RANKING, examples=[None])
+    worst: Place | None = Field(None, description=_WORST, examples=[None])
 
 
-class NewVote(WithContext):
-    left: Name = Field(examples=["a"])
-    right: Name = Field(examples=["b"])
-    outcome: Outcome
+class Unasked(WithContext):
     vote_id: Id | None = Field(
         None, description="The same id is counted once.", examples=["row-17"]
     )
@@ -80,6 +95,18 @@ class NewVote(WithContext):
         description="When it was cast, in ISO 8601; by default now. Without a zone it is in UTC.",
         examples=["2024-01-31T14:30:00+01:00"],
     )
+
+
+class NewVote(Unasked):
+    left: Name = Field(examples=["a"])
+    right: Name = Field(examples=["b"])
+    outcome: Outcome
+
+
+class NewRanking(Unasked):
+    shown: list[Name] = Field(min_length=2, max_length=MAX_ENTRANTS, examples=[["a", "b", "c"]])
+    ranking: list[Place] = Field(description=_RANKING, examples=[["b"]])
+    worst: Place | None = Field(None, description=_WORST, examples=["c"])
 
 
 class Retraction(Given):
@@ -111,6 +138,7 @@ class ViewQuery(BaseModel):
     since: str | None = Field(None, description="A date or a time, in ISO 8601.")
     until: str | None = Field(None, description="The same. A date includes all of its day.")
     half_life: str | None = Field(None, description="`90d`, a number of votes, or `none`.")
+    segment: str | None = Field(None, description="Answer for it, borrowing from the others.")
 
     def view(self) -> dict[str, Any]:
         return {name: getattr(self, name, None) or None for name in VIEW_KEYWORDS}
@@ -143,7 +171,7 @@ class ArenaSummary(BaseModel):
     name: str
     policy: str
     goal: Goal = Field(DEFAULT_GOAL, exclude_if=lambda goal: goal == DEFAULT_GOAL)
-    half_life: str | None = Field(None, exclude_if=lambda half_life: half_life is None)
+    half_life: str | None = Field(None, exclude_if=is_none)
 
 
 class ArenaList(BaseModel):
@@ -158,20 +186,35 @@ class Warned(BaseModel):
     )
 
 
-class Duel(Warned):
+class Sides(Warned):
     id: str
     left: str
     right: str
 
 
-class Receipt(Duel):
-    outcome: Outcome
+class Duel(Sides):
+    items: list[str] | None = Field(
+        None,
+        exclude_if=is_none,
+        description="If a `size` was given: all to show, in order, from `left` and `right` on.",
+    )
+    segment: str | None = Field(None, exclude_if=is_none)
+
+
+class Vote(Sides):
+    outcome: Outcome = Field(description="Of more than two items, that between the first two.")
+    items: list[str] | None = Field(None, exclude_if=is_none, description="If more than two.")
+    places: list[int] | None = Field(
+        None, exclude_if=is_none, description="For each of the `items`; 1 is the best."
+    )
+
+
+class Receipt(Vote):
     repeated: bool = Field(description="The store had this vote already, and nothing changed.")
     retracted: bool
 
 
-class Retracted(Duel):
-    outcome: Outcome
+class Retracted(Vote):
     retracted: Literal[True] = True
 
 
@@ -237,9 +280,20 @@ class Row(Shared):
     provisional: bool
 
 
+class Difference(Shared):
+    segment: str
+    item: str
+    points: float
+    low: float
+    high: float
+
+
 class Leaderboard(Shared):
     votes: int
     rows: list[Row]
+    differences: list[Difference] = Field(
+        [], description="Where a segment really rates an item otherwise than the rest."
+    )
 
 
 class Cause(BaseModel):

@@ -7,15 +7,19 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
+from urllib.parse import urlencode
 
 from wakeduel.core.errors import WakeduelError, counted, printable, quoted
 from wakeduel.core.names import listed
+from wakeduel.core.segments import check_segment
 from wakeduel.files.catalog import NO_PROMPT, Catalog
 
 if TYPE_CHECKING:
     from wakeduel import Item
 
 TOKEN_VARIABLE = "WAKEDUEL_TOKEN"
+#: The most items that the voting page has room for.
+MOST_SHOWN = 4
 _NEW_TOKEN = f"export {TOKEN_VARIABLE}=$(openssl rand -hex 24)"
 _SOUND_TOKEN_LENGTH = 16
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9._-]+))(?::[0-9]{1,5})?")
@@ -27,7 +31,8 @@ class Settings:
     #: The arena of the voting page.
     arena: str = "default"
     catalog: Catalog = field(default_factory=Catalog)
-    question: str = "Which is better?"
+    #: By default, one that fits the duel.
+    question: str | None = None
     #: A remark for the top of the leaderboard page.
     note: str = ""
     host: str = "127.0.0.1"
@@ -39,15 +44,29 @@ class Settings:
     #: Votes for each voter.
     quota: int | None = None
     completion_code: str | None = field(default=None, repr=False)
+    #: Items in a duel of the voting page, and whether voters name the worst of them too.
+    size: int = 2
+    worst: bool = False
+    #: Those that a voter's link may name, besides any that the arena has.
+    segments: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        if not 2 <= self.size <= MOST_SHOWN:
+            raise WakeduelError(
+                f"The voting page shows 2 to {MOST_SHOWN} items, so --size cannot be {self.size}. "
+                "The API gives larger duels."
+            )
+        if self.worst and self.size == 2:
+            raise WakeduelError("--worst needs more than two items a duel. Add --size 3 or 4.")
+        segments = dict.fromkeys(map(check_segment, self.segments))
+        object.__setattr__(self, "segments", tuple(segments))
         if (code := self.completion_code) is not None:
             if not code.strip() or printable(code) != code:
                 raise WakeduelError(f"--completion-code takes a line of text, not {quoted(code)}.")
             if self.quota is None:
                 raise WakeduelError("Voters get the code when they are done. Add --quota N.")
-        if not self.question.strip() or printable(self.question) != self.question:
-            raise WakeduelError(f"--question takes one line of text, not {quoted(self.question)}.")
+        if (text := self.question) is not None and (not text.strip() or printable(text) != text):
+            raise WakeduelError(f"--question takes one line of text, not {quoted(text)}.")
         for name in self.allowed_hosts:
             if host_name(name) is None:
                 raise WakeduelError(
@@ -78,6 +97,14 @@ class Settings:
         """The end of the voters' link. A browser never sends a fragment, so no proxy logs it."""
         return f"#key={self.voter_key}" if self.token else ""
 
+    def link_ending(self, segment: str | None = None) -> str:
+        return (f"?{urlencode({'segment': segment})}" if segment else "") + self.voter_fragment
+
+    def heading(self, shown: int) -> str:
+        """Over a duel of so many items."""
+        larger = "Which is best, and which is worst?" if self.worst else "Which is best?"
+        return self.question or ("Which is better?" if shown == 2 else larger)
+
     def summary(self) -> str:
         """What voters will see, in a sentence."""
         items, prompts = len(self.catalog.names), len(self.catalog.answers.keys() - {NO_PROMPT})
@@ -89,6 +116,7 @@ class Settings:
             shown = f"{items:,} items, blind" + (
                 f", on {counted(prompts, 'prompt')}" * (prompts > 0)
             )
+        shown += f", {self.size} at a time" * (self.size > 2)
         each = f", with {counted(self.quota, 'vote')} each" if self.quota else ""
         return f"Serving the arena {quoted(self.arena)}. Voters compare {shown}{each}."
 

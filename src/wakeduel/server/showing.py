@@ -4,7 +4,7 @@ import hmac
 import math
 import time
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse
@@ -22,7 +22,8 @@ from wakeduel.server.refusals import RefusalError, discretion
 from wakeduel.server.settings import Settings
 
 router = APIRouter(include_in_schema=False)
-Part = Literal["prompt", "left", "right"]
+Part = Literal["prompt", "left", "right", "third", "fourth"]
+SIDES: tuple[Part, ...] = get_args(Part)[1:]
 _STREAMED = ("audio", "video", "pdf")
 _RECHECK_SECONDS = 2.0
 
@@ -83,7 +84,7 @@ def _file(catalog: Catalog, duel: Duel, part: Part) -> FileResponse:
     path = (
         catalog.wordings[prompt]
         if part == "prompt"
-        else catalog.answers[prompt][getattr(duel, part)]
+        else catalog.answers[prompt][dict(zip(SIDES, duel.items, strict=False))[part]]
     )
     if not (isinstance(path, Path) and kind_of(path) in _STREAMED):
         raise KeyError(part)

@@ -1,9 +1,10 @@
-"""What one voter has had so far, and so which prompt and pairs are due."""
+"""What one voter has had so far, and so which prompt and items are due."""
 
 import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from itertools import combinations
 from typing import NamedTuple
 
 from wakeduel import Arena, Duel
@@ -13,6 +14,7 @@ from wakeduel.files.catalog import NO_PROMPT, Catalog
 class Turn(NamedTuple):
     prompt: str
     available: list[str]
+    size: int
     #: The pairs that the voter has had more often than others.
     avoid: list[frozenset[str]]
 
@@ -36,15 +38,15 @@ class Past:
         return sum(duel.outcome not in (None, "skip") for duel in self._standing)
 
     def earlier(self, duel: Duel) -> list[Duel]:
-        """The voter's duels before this one that had its prompt and its pair."""
+        """The voter's duels before this one that had its prompt and its items."""
         same = [other for other in self.duels.values() if _subject(other) == _subject(duel)]
         return same[: [other.id for other in same].index(duel.id)]
 
-    def next_turn(self, catalog: Catalog, active: Collection[str]) -> Turn | None:
-        """A prompt with a pair that is new to the voter, or else with one that they had least."""
+    def next_turn(self, catalog: Catalog, active: Collection[str], most: int) -> Turn | None:
+        """A prompt with a set of items that is new to the voter, or else that they had least."""
         had: defaultdict[str, Counter[frozenset[str]]] = defaultdict(Counter)
-        for prompt, pair in map(_subject, self._standing):
-            had[prompt][pair] += 1
+        for prompt, items in map(_subject, self._standing):
+            had[prompt][items] += 1
         prompts = random.sample(catalog.prompts, len(catalog.prompts))
         prompts.sort(key=lambda prompt: had[prompt].total() if prompt in had else 0)
         turn, fewest = None, math.inf
@@ -52,14 +54,26 @@ class Past:
             available = {name for name in active if catalog.offers(name, prompt)}
             if len(available) < 2:
                 continue
-            times = {pair: count for pair, count in had[prompt].items() if pair <= available}
-            least = min(times.values()) if len(times) == math.comb(len(available), 2) else 0
+            size = min(most, len(available))
+            times = {x: n for x, n in had[prompt].items() if len(x) == size and x <= available}
+            least = min(times.values()) if len(times) == math.comb(len(available), size) else 0
             if least < fewest:
-                avoid = [pair for pair, count in times.items() if count > least]
-                turn, fewest = Turn(prompt, sorted(available), avoid), least
+                avoid = [items for items, count in times.items() if count > least]
+                turn, fewest = Turn(prompt, sorted(available), size, avoid), least
             if least == 0:
                 break
-        return turn
+        return _narrowed(turn) if turn and turn.size > 2 else turn
+
+
+def _narrowed(turn: Turn) -> Turn:
+    """With as many items as hold none of the sets to avoid, since `ask` avoids only pairs."""
+    names, avoid = random.sample(turn.available, len(turn.available)), set(turn.avoid)
+    kept = next(x for x in map(set, combinations(names, turn.size)) if x not in avoid)
+    involved = set[str]().union(*avoid)
+    for name in names:
+        if name not in involved or not any(x - {name} <= kept for x in avoid if name in x):
+            kept.add(name)
+    return turn._replace(available=sorted(kept), avoid=[])
 
 
 def request_prefix(voter: str) -> str:
@@ -72,4 +86,4 @@ def second_try(duel_id: str) -> str:
 
 
 def _subject(duel: Duel) -> tuple[str, frozenset[str]]:
-    return duel.prompt or NO_PROMPT, frozenset((duel.left, duel.right))
+    return duel.prompt or NO_PROMPT, frozenset(duel.items)

@@ -58,7 +58,7 @@ function show({ html, version, totals, note, voting_link: link, ...service }) {
   byId("to-voting").hidden = byId("invitation").hidden = !link;
   const voting = new URL(link ?? ".", location);
   if (byId("voting-link").value !== voting.href) byId("voting-link").value = voting;
-  byId("to-voting").href = byId("start-voting").href = `./${voting.hash}`;
+  byId("to-voting").href = byId("start-voting").href = `./${voting.search}${voting.hash}`;
   // A file may go, or come back, without a new version of the arena.
   if (html === undefined) return offered === service.offered || refresh({ anew: true });
   offered = service.offered;
@@ -142,6 +142,7 @@ function confirmRetraction(votes, name, field, value, act) {
   const dialog = byId("confirm");
   setText(byId("confirm-votes"), votes);
   setText(byId("confirm-name"), name);
+  setText(byId("confirmed"), votes === "the vote" ? "Retract vote" : "Retract votes");
   for (const input of dialog.querySelectorAll("input")) input.closest("label").hidden = input !== field;
   field.value = value;
   dialog.showModal();
@@ -159,6 +160,16 @@ function retract(button) {
   confirmRetraction(which, voter, byId("reason"), "", async (reason) => {
     const done = await change(button, "voters/retract", { voter, reason }, `retract the votes of ${voter}`);
     if (done) report(`Retracted ${counted(done.retracted, "vote")} of “${voter}”.`);
+  });
+}
+
+function retractVote(button) {
+  const vote = nameOf(button);
+  const votes = Number(button.dataset.votes);
+  const order = button.closest("li").querySelector(".order").textContent;
+  confirmRetraction(votes > 1 ? `the ${counted(votes, "vote")}` : "the vote", order, byId("reason"), "", async (reason) => {
+    const done = await change(button, "votes/retract", { vote_id: vote, reason }, "retract the vote");
+    if (done) report(`Retracted “${order}”.`);
   });
 }
 
@@ -201,6 +212,7 @@ async function copyLink() {
 board.addEventListener("click", async (event) => {
   const target = event.target.closest("a, button");
   if (target?.matches("[role=switch]")) toggle(target);
+  else if (target?.matches(".votes .retract")) retractVote(target);
   else if (target?.matches(".retract")) retract(target);
   else if (target?.id === "changed") startAfresh(target);
   else if (target?.href && !(event.ctrlKey || event.metaKey || event.shiftKey)) {

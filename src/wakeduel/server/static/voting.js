@@ -1,6 +1,7 @@
 import { byId, call, counted, element, memory, setText, sleep } from "./shared.js";
-import { LETTERS, SIDES, awaitChoice, showSending } from "./voting-ballot.js";
-import { enlarge, render } from "./voting-content.js";
+import { awaitChoice, showBallot, showSending } from "./voting-ballot.js";
+import { render } from "./voting-content.js";
+import { LETTERS, itemsOf, showCards, showNames, showVerdicts } from "./voting-sides.js";
 
 // Long enough to see the choice, and to keep a double click off the next duel.
 const PAUSE_SECONDS = 0.6;
@@ -12,6 +13,7 @@ const FINAL_REFUSALS = ["conflict", "not_found", "invalid", "finished"];
 
 // The key is in the fragment, which a browser sends to no server, so it is in no log.
 const secret = new URLSearchParams(location.hash.slice(1)).get("key")?.replace(/[^\w]/g, "");
+const segment = new URLSearchParams(location.search).get("segment")?.trim() || undefined;
 const saved = memory("localStorage");
 // This tab's `requests` (the duel on show, then any that an undo put off) and its `last` answer.
 const tab = memory("sessionStorage");
@@ -43,7 +45,8 @@ async function insist(path, body, reassurance = "Trying again…") {
 async function fetchDuel() {
   for (;;) {
     const [request] = requests().length ? requests() : tab.set("requests", [randomId()]);
-    const { data, error } = await insist("blind/duels", { request_id: request, name: saved.get("name") });
+    const body = { request_id: request, name: saved.get("name"), size: LETTERS.length, segment };
+    const { data, error } = await insist("blind/duels", body);
     if (data) {
       noteProgress(data.progress);
       return data;
@@ -65,14 +68,16 @@ async function fetchDuel() {
 // A vote is written down before it is sent, and crossed out only once the service has answered.
 async function sendVote(id, outcome, reveal = false) {
   saved.set("unsent", { ...saved.get("unsent"), [id]: outcome });
-  const { data, error } = await insist(pathOf(id, "vote"), { outcome, reveal }, "Your vote is kept, and will be sent.");
+  const answer = typeof outcome === "string" ? { outcome } : { ranking: [outcome.best], worst: outcome.worst };
+  const { data, error } = await insist(pathOf(id, "vote"), { ...answer, reveal }, "Your vote is kept, and will be sent.");
   if (!error || FINAL_REFUSALS.includes(error.code)) {
     const { [id]: _, ...unsent } = saved.get("unsent") ?? {};
     saved.set("unsent", unsent);
   }
   tab.set("last", data ? { id, outcome } : null);
-  showLast(error?.message, data);
-  return data;
+  const names = data && itemsOf(data);
+  showLast(error?.message, names);
+  return names;
 }
 
 async function undo() {
@@ -114,23 +119,22 @@ function showThanks() {
 }
 
 async function showDuel(duel) {
+  const items = itemsOf(duel);
   const [prompt, ...contents] = await Promise.all([
     duel.prompt ? render(duel.prompt, "of the prompt") : "",
-    ...SIDES.map((side) => render(duel[side], LETTERS[side])),
+    ...items.map((item, at) => render(item, LETTERS[at])),
   ]);
   const isShort = ({ kind, value }, most) => kind === "text" && value.length <= most;
   setText(byId("question"), duel.question);
+  setText(byId("repeat"), `You have had every ${duel.items ? "set" : "pair"}, so they now come again. Feel free to stop.`);
   byId("repeat").hidden = !duel.repeat;
   byId("prompt").replaceChildren(prompt);
   byId("prompt").hidden = !duel.prompt;
   byId("prompt").classList.toggle("short", Boolean(duel.prompt) && isShort(duel.prompt, SHORT_PROMPT));
-  SIDES.forEach((side, index) => {
-    byId(side).classList.remove("chosen");
-    byId(side).querySelector(".name").textContent = "";
-    byId(side).querySelector(".content").replaceChildren(contents[index]);
-    byId(side).querySelector(".enlarge").hidden = !byId(side).querySelector("img");
-  });
-  byId("duel").classList.toggle("long", !SIDES.every((side) => isShort(duel[side], SHORT_TEXT)));
+  showCards(contents);
+  showBallot(duel);
+  byId("duel").classList.toggle("long", !items.every((item) => isShort(item, SHORT_TEXT)));
+  byId("duel").classList.toggle("pictures", items.every(({ kind }) => kind === "image"));
   showScreen("duel");
   scrollTo(0, 0);
 }
@@ -152,23 +156,23 @@ function showLast(message, names) {
   byId("undo").hidden = !last;
   if (message || !last) return setText(byId("last"), message ?? "");
   if (last.outcome === "skip") return setText(byId("last"), "Skipped.");
-  const [a, b] = SIDES.map((side) => element("bdi", names?.[side] ?? LETTERS[side]));
-  const words = { left: [a, " beat ", b], right: [b, " beat ", a], tie: [a, " tied with ", b] };
-  byId("last").replaceChildren("Your last vote: ", ...words[last.outcome], ".");
+  const named = LETTERS.map((letter, at) => element("bdi", names?.[at] ?? letter));
+  const [a, b] = named;
+  const { best, worst } = last.outcome;
+  const ofPair = { left: [a, " beat ", b], right: [b, " beat ", a], tie: [a, " tied with ", b] };
+  const ofMore = [named[best], " was best", ...(worst === undefined ? [] : [", ", named[worst], " worst"])];
+  byId("last").replaceChildren("Your last vote: ", ...(ofPair[last.outcome] ?? ofMore), ".");
 }
 
 async function vote(duel, outcome) {
-  for (const side of SIDES) byId(side).classList.toggle("chosen", [side, "tie"].includes(outcome));
+  showVerdicts(typeof outcome === "string" ? { outcome } : outcome);
   showSending(outcome);
   const names = await sendVote(duel.id, outcome, duel.reveal && duel.blind);
   showSending(null);
   if (names) tab.set("requests", requests().slice(1));
-  for (const side of SIDES) setText(byId(side).querySelector(".name"), names?.[side] ?? "");
+  showNames(names ?? []);
 }
 
-for (const side of SIDES) {
-  byId(side).querySelector(".enlarge").addEventListener("click", () => enlarge(byId(side).querySelector("img")));
-}
 byId("next-voter").addEventListener("click", () => {
   for (const key of ["voter", "name", "progress"]) saved.set(key, null);
   for (const key of ["requests", "last"]) tab.set(key, null);
