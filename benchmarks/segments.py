@@ -24,7 +24,9 @@ def regret_row(spread):
         # Every segment of a run gets the same state.
         one_state = (cache(lambda: start(None)) for _ in range(RUNS))
         shared = [
-            play(job, range(number, number + 1), loop, lambda run, state=state: state()).curves[0, -1]
+            play(job, range(number, number + 1), loop, lambda run, state=state: state()).curves[
+                0, -1
+            ]
             for number, state in enumerate(one_state)
         ]
     error = borrowing.std(ddof=1) / RUNS**0.5

@@ -59,6 +59,20 @@ def test_the_example_policy_learns(capsys):
     assert regret["WinRate"] < regret["uniform"] / 2
 
 
+def test_the_ranker_test_finds_each_segments_best():
+    learner = runpy.run_path(str(ROOT / "examples" / "segments.py"))["learner"]
+    assert [learner.best(segment=x).item for x in ("desktop", "phone")] == ["neural", "compact"]
+    assert {x.segment for x in learner.leaderboard().differences} == {"desktop", "phone"}
+
+
+@pytest.mark.long
+def test_the_survey_finds_the_most_and_the_least_wanted(capsys):
+    runpy.run_path(str(ROOT / "examples" / "best_worst.py"))
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[0] == "Leaderboard of 8 items, 200 votes"
+    assert ("offline mode" in lines[1], "stickers" in lines[8]) == (True, True)
+
+
 def test_every_public_name_loads_and_is_documented():
     manual = "".join(page.read_text() for page in PAGES)
     for name in wd.__all__:

@@ -2,6 +2,7 @@
 
 import pytest
 
+import wakeduel as wd
 from tests.policies.probe import choices, counts_of
 
 pytestmark = pytest.mark.xdist_group("pooled-ts")
@@ -28,3 +29,16 @@ def test_a_long_spell_without_votes_reopens_an_early_verdict():
         for t in (20, 20_000)
     )
     assert later > 3 * soon > 0
+
+
+@pytest.mark.parametrize(
+    ("scenario", "regret"),
+    [({}, 101.141532), ({"distinct": True}, 41.031174), ({"items": 40}, 242.277408)],
+)
+def test_the_classic_rule_keeps_its_seeded_results(scenario, regret):
+    assert wd.simulate("pooled-ts:classic=1", runs=4, **scenario).regret == pytest.approx(regret)
+
+
+def test_where_items_must_differ_the_runner_up_costs_less_than_a_challenger():
+    sharp, classic = (wd.simulate(f"pooled-ts:classic={x}", distinct=True) for x in (0, 1))
+    assert sharp.regret < 38 < classic.regret

@@ -93,3 +93,9 @@ def test_intervals_from_rankings_of_five_cover(told):
 @pytest.mark.parametrize("told", ["all", 1, "best-worst"])
 def test_looking_again_and_again_at_a_dead_heat_seldom_decides_against_an_item(told):
     assert wrong_stops(60, [0, 0, -1, -1, -1], told, votes=300) <= 0.05
+
+
+def test_the_best_is_whoever_wins_head_to_head_whatever_the_ratings():
+    ballots = [Ranking.of("abc", places) for places in ([1, 2, 3], [3, 1, 2], [2, 3, 1])]
+    board = from_votes(replace(log_of(ballots), times=np.array([5300, 4400, 300])), View())
+    assert (board.rows[0].item, board.best().item, board.best().state) == ("b", "a", "proven")

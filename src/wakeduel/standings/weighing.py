@@ -10,7 +10,7 @@ from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import Counts, Floats, Ints, Tallies
 from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
 from wakeduel.models.bradley_terry import POOLED_PRIOR_VARIANCE, strength_covariance
-from wakeduel.models.clusters import Ways, repeats
+from wakeduel.models.clusters import Ways, group_sums, repeats
 from wakeduel.models.controlled import Design, Fit, pair_weights
 from wakeduel.models.ratings import pair_inflation
 from wakeduel.standings.support import Support
@@ -66,7 +66,10 @@ def weigh(
         return np.array([*_within_bounds(wins, losses), ties], np.float64)
 
     pairs, rows = np.minimum(left, right) * size + np.maximum(left, right), votes.pieces.rows
-    believed, worth = pair_weights(design, POOLED_PRIOR_VARIANCE), tried[rows]
+    believed, worth = design.weights, tried[rows]
+    if design.ranked:  # the model says what a pair's results are worth, but not who won more
+        together = group_sums(pair_weights(design, POOLED_PRIOR_VARIANCE), pairs)
+        believed = believed * together / np.maximum(group_sums(believed, pairs), 1e-300)
     belief = counted(believed / pair_inflation(wider, variances, left, right))
     once = worth / repeats([way[rows] for way in ways], pairs, worth)
     trials = _agreeing(counted(once), belief)

@@ -43,7 +43,7 @@ def footnotes(board: Leaderboard) -> list[str]:
     centre = mean if board.anchor is None else named(board.anchor)
     lines = [
         f"{counted(board.votes, 'vote')} on {counted(len(board.rows), 'item')}.",
-        f"Bradley-Terry ratings on the Elo scale, with {centre} at 1000.",
+        f"{'Plackett-Luce' if board.counts.surplus else 'Bradley-Terry'} ratings on the Elo scale, with {centre} at 1000.",
     ]
     if provisional := sum(row.provisional for row in board.rows):
         lines.append(f"* Provisional, with few votes: {counted(provisional, 'item')}.")
