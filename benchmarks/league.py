@@ -6,6 +6,8 @@ python -m benchmarks.league
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 import wakeduel as wd
 from benchmarks.tables import at_most, data_folder, print_table
 from wakeduel.files.votes import read_votes
@@ -26,10 +28,30 @@ DEFAULT_TARGETS = (
     ("hard, always", {"availability": "always"}, 105),
     ("hard, 40 items", {"items": 40}, 285),
     ("hard, delay 100", {"delay": 100}, 125),
-    ("hard, distinct", {"distinct": True}, 50),
     ("trap", {"preferences": TRAP}, 175),
     ("trap, 100,000 rounds", {"preferences": TRAP, "rounds": 100_000}, 420),
 )
+CLASSIC, FRESH_SEED, ALWAYS_RUNS = f"{DEFAULT_POLICY}:classic=1", 2027, 2_000
+DISTINCT_TARGETS = (
+    ("easy", {"preferences": "easy"}, 16),
+    ("medium", {"preferences": "medium"}, 27),
+    ("hard", {}, 38),
+    ("hard, 40 items", {"items": 40}, 200),
+    ("hard, always", {"availability": "always", "runs": ALWAYS_RUNS}, None),
+)
+
+
+def distinct_row(name: str, settings: dict, target: float | None) -> list[str]:
+    settings = {"runs": RUNS, "seed": FRESH_SEED, "distinct": True} | settings
+    new, old = (wd.simulate(policy, **settings) for policy in (DEFAULT_POLICY, CLASSIC))
+    figure = at_most(new.regret, target, ".1f") if target else f"{new.regret:.1f}"
+    return [name, f"{figure} ± {new.stderr:.1f}", f"{old.regret:.1f} ± {old.stderr:.1f}"]
+
+
+def tail_row(policy: str) -> list[str]:
+    scenario = {"preferences": TRAP, "availability": "always", "rounds": 100_000}
+    finals = wd.simulate(policy, **scenario, runs=ALWAYS_RUNS, seed=FRESH_SEED).finals
+    return [f"`{policy}`", *(f"{x:,.0f}" for x in np.quantile(finals, [0.5, 0.99]))]
 
 
 def scenarios(data: Path | None) -> Iterator[tuple[str, Scenario]]:
@@ -72,6 +94,16 @@ def main() -> None:
             [name, at_most(wd.simulate(runs=RUNS, **settings).regret, target, ".1f")]
             for name, settings, target in DEFAULT_TARGETS
         ),
+    )
+    print_table(
+        f"With different items required, {RUNS} runs; {ALWAYS_RUNS:,} with everything available",
+        ["Scenario", f"`{DEFAULT_POLICY}`", f"`{CLASSIC}`"],
+        (distinct_row(*case) for case in DISTINCT_TARGETS),
+    )
+    print_table(
+        f"The trap, always available, 100,000 rounds, {ALWAYS_RUNS:,} runs",
+        ["Policy", "Median", "99th percentile"],
+        map(tail_row, (DEFAULT_POLICY, CLASSIC)),
     )
 
 

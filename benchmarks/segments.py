@@ -1,7 +1,5 @@
 """What segments gain by borrowing, on simulated votes: python -m benchmarks.segments"""
 
-from functools import cache
-
 import numpy as np
 
 from benchmarks.tables import at_most, print_table
@@ -14,6 +12,11 @@ RUNS, TRIALS = 50, 200
 TARGETS = {0: 60, 0.3: 185, 1: 260}
 
 
+def one_learner(job, number, loop, state):
+    """The regret of a run in which every segment gets the same state."""
+    return play(job, range(number, number + 1), loop, lambda run: state).curves[0, -1]
+
+
 def regret_row(spread):
     scenario = make_scenario(rounds=20_000, segments=20, spread=spread)
     job = new_job("pooled-ts", scenario, runs=RUNS, seed=1, distinct=True)
@@ -21,14 +24,7 @@ def regret_row(spread):
     with one_blas_thread:
         borrowing = play(job, range(RUNS), loop, start, borrower).curves[:, -1]
         apart = play(job, range(RUNS), loop, start).curves[:, -1]
-        # Every segment of a run gets the same state.
-        one_state = (cache(lambda: start(None)) for _ in range(RUNS))
-        shared = [
-            play(job, range(number, number + 1), loop, lambda run, state=state: state()).curves[
-                0, -1
-            ]
-            for number, state in enumerate(one_state)
-        ]
+        shared = [one_learner(job, number, loop, start(None)) for number in range(RUNS)]
     error = borrowing.std(ddof=1) / RUNS**0.5
     own = f"{at_most(borrowing.mean(), TARGETS[spread], '.0f')} ± {error:.0f}"
     return spread, own, f"{np.mean(shared):,.0f}", f"{apart.mean():.0f}"

@@ -15,11 +15,12 @@ from wakeduel.lab.scenarios.preferences import instance
 from wakeduel.policies.registry import POLICY_NAMES
 
 ROUNDS, PEER_DUELS, REPEATS = 100_000, 3_000, 5
-#: Our policy, duelpy's nearest, how many times faster ours must be, and its limit in uniform loops.
+#: Our policy, duelpy's nearest, how many times faster ours must be, and its limits in uniform
+#: loops at 10 and 40 items.
 TARGETS = (
-    ("sldb-ucb", "RelativeUCB", 2_000, 3),
-    ("sldb-ed", "Rmed1", 500, 6),
-    ("pooled-ts", "DoubleThompsonSampling", 300, None),
+    ("sldb-ucb", "RelativeUCB", 2_000, (3, 3)),
+    ("sldb-ed", "Rmed1", 500, (6, 6)),
+    ("pooled-ts", "DoubleThompsonSampling", 300, (3.5, 10)),
 )
 
 
@@ -50,7 +51,7 @@ def peer_nanoseconds(name: str, items: int) -> float:
 
 def against_targets() -> Iterator[list[object]]:
     for policy, peer, faster, loops in TARGETS:
-        for items in (10, 40):
+        for items, most in zip((10, 40), loops, strict=True):
             ours = nanoseconds(policy, items, "always")
             try:
                 theirs = peer_nanoseconds(peer, items)
@@ -59,7 +60,7 @@ def against_targets() -> Iterator[list[object]]:
                 versus = "pip install duelpy==1.0.0"
             ratio = nanoseconds(policy, items, "independent:0.5")
             ratio /= nanoseconds("uniform", items, "independent:0.5")
-            yield [f"`{policy}`", items, versus, at_most(ratio, loops) if loops else f"{ratio:.1f}"]
+            yield [f"`{policy}`", items, versus, at_most(ratio, most)]
 
 
 def two_threads(policy: str, runs: int) -> list[object]:

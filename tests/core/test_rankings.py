@@ -29,6 +29,7 @@ def test_each_kind_of_outcome_gives_places(ranking, worst, places):
     [
         (SHOWN, "b", None, "lists the first places"),
         (SHOWN, {"a", "b"}, None, "lists the first places"),
+        (SHOWN, [{"a": 1}], None, "must be text"),
         (SHOWN, [], None, "is empty"),
         (SHOWN, ["e"], None, "was not shown"),
         (SHOWN, ["a"], "a", "twice"),

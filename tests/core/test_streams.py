@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from wakeduel.core.compiled import entry
-from wakeduel.core.streams import below, beta, new_stream, normal, uniform
+from wakeduel.core.streams import below, beta, fill_normal, new_stream, normal, uniform
 
 
 @entry
@@ -39,3 +39,17 @@ def test_the_normal_has_its_far_tail():
 def test_neighbouring_keys_are_unrelated():
     rows = [draws(*key)[0] for key in ((0, 1), (1, 0), (0, 2), (1,))]
     assert np.abs(np.corrcoef(rows) - np.eye(4)).max() < 0.01
+
+
+@entry
+def fill_rows(stream, table):
+    for row in table:
+        fill_normal(row, len(row), stream)
+
+
+def test_quick_normals_are_normal_and_unrelated():
+    fill_rows(new_stream(3), table := np.empty((40_000, 300)))
+    for column in (0, 255, 299):
+        assert stats.kstest(table[:, column], stats.norm.cdf).pvalue > 0.001
+    related = np.corrcoef(table[:, :40].T) - np.eye(40)
+    assert np.abs(related).max() < 0.08

@@ -98,7 +98,7 @@ def check_ranking(shown: object, ranking: object, worst: object = None, least: i
 
 
 def _tied(place: Any) -> list[str]:
-    several = isinstance(place, Iterable) and not isinstance(place, str | bytes)
+    several = isinstance(place, Iterable) and not isinstance(place, str | bytes | Mapping)
     return [check_name(name) for name in (place if several else [place])]
 
 

@@ -41,9 +41,10 @@ def footnotes(board: Leaderboard) -> list[str]:
     mixed = board.rows[-1].provisional and not board.rows[0].provisional
     mean = "the ranked items' mean" if mixed else "the mean"
     centre = mean if board.anchor is None else named(board.anchor)
+    model = "Plackett-Luce" if board.counts.surplus else "Bradley-Terry"
     lines = [
         f"{counted(board.votes, 'vote')} on {counted(len(board.rows), 'item')}.",
-        f"{'Plackett-Luce' if board.counts.surplus else 'Bradley-Terry'} ratings on the Elo scale, with {centre} at 1000.",
+        f"{model} ratings on the Elo scale, with {centre} at 1000.",
     ]
     if provisional := sum(row.provisional for row in board.rows):
         lines.append(f"* Provisional, with few votes: {counted(provisional, 'item')}.")
