@@ -34,7 +34,7 @@ def test_the_fit_equals_a_general_optimiser():
 def test_any_counts_reach_the_optimum_with_a_finite_covariance(counts):
     strengths = fit_strengths(counts)
     assert distance_from_optimum(counts, strengths) < 1e-5
-    covariance = strength_covariance(counts, strengths)
+    covariance = strength_covariance(counts, strengths).matrix
     assert np.isfinite(covariance).all()
     assert (covariance.diagonal() > 0).all()
 
@@ -49,7 +49,7 @@ def test_a_long_ladder_of_clean_sweeps_reaches_the_optimum(wins):
 def test_no_votes_leave_the_prior():
     counts = Counts.empty(["a", "b"])
     assert fit_strengths(counts).tolist() == [0, 0]
-    assert strength_covariance(counts, np.zeros(2)) == pytest.approx(9 * np.eye(2))
+    assert strength_covariance(counts, np.zeros(2)).matrix == pytest.approx(9 * np.eye(2))
 
 
 @pytest.mark.parametrize(
@@ -59,5 +59,5 @@ def test_no_votes_leave_the_prior():
 def test_ties_shrink_the_variance_but_never_to_nothing(record, variance_of_a_vote):
     counts = records(("a", "b", *record))
     gap = np.array([1, -1])
-    variance = gap @ strength_covariance(counts, fit_strengths(counts)) @ gap
+    variance = gap @ strength_covariance(counts, fit_strengths(counts)).matrix @ gap
     assert variance == pytest.approx(16 * variance_of_a_vote / 10_000, rel=0.01)

@@ -57,4 +57,5 @@ def test_two_way_clusters_match_the_sandwich_written_out():
     wanted = variances(bread @ filling @ bread) / variances(bread)
     wanted *= (stdtrit(freedom, 0.975) / 1.959964) ** 2
     assert (wanted[:4] > 2).all()
-    assert inflation(fit, [voter, prompt], variances) == pytest.approx(np.maximum(wanted, 1), 1e-5)
+    found = inflation(fit, [voter, prompt], lambda table: variances(table.matrix))
+    assert found == pytest.approx(np.maximum(wanted, 1), 1e-5)

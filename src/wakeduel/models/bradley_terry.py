@@ -2,12 +2,13 @@
 
 import numpy as np
 from scipy.linalg import blas, cho_factor, cho_solve, cholesky, lapack
-from scipy.sparse import coo_array, diags_array
+from scipy.sparse import coo_array, csr_array, diags_array
 from scipy.sparse.linalg import cg
 from scipy.special import expit
 
 from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import Counts, Floats
+from wakeduel.models.covariance import Covariance, Table, fits_table, inverse, newton_step
 from wakeduel.models.graph import item_totals
 
 #: Of the normal prior on each strength. It keeps an item that never lost at a finite rating.
@@ -52,22 +53,25 @@ def _newton(counts: Counts) -> Floats:
     return strengths
 
 
-def strength_covariance(counts: Counts, strengths: Floats) -> Floats:
+def strength_covariance(counts: Counts, strengths: Floats) -> Covariance:
     """The sandwich covariance of fitted strengths, for counts with at least one item.
 
     The prior is part of the filling as well as the bread, so what the votes leave open keeps
     the prior's variance. Without ties this is the inverse of the information.
     """
     information = _information(counts, strengths)
+    left = variance_left_by_ties(counts, information) if counts.ties.any() else None
+    if not fits_table(len(strengths)):
+        solved = inverse(_sparse(counts, information), len(strengths), PRIOR_VARIANCE)
+        return solved if left is None else solved.around(_sparse(counts, information * left))
     factor = cholesky(_precision(counts, information), overwrite_a=True)
     bread = np.asarray(lapack.dpotri(factor, overwrite_c=1)[0], np.float64)  # the upper triangle
     bread += np.triu(bread, 1).T
-    if not counts.ties.any():
-        return bread
-    filling = _precision(counts, information * variance_left_by_ties(counts, information))
-    root = cholesky(filling, lower=True, overwrite_a=True)
+    if left is None:
+        return Table(bread)
+    root = cholesky(_precision(counts, information * left), lower=True, overwrite_a=True)
     half = np.asarray(blas.dtrmm(1.0, root, bread, side=1, lower=1, overwrite_b=1), np.float64)
-    return half @ half.T
+    return Table(half @ half.T)
 
 
 def variance_left_by_ties(counts: Counts, information: Floats) -> Floats:
@@ -109,14 +113,22 @@ def _precision(counts: Counts, weights: Floats) -> Floats:
     return matrix
 
 
+def _sparse(counts: Counts, weights: Floats) -> csr_array:
+    """The same as a sparse matrix."""
+    pairs = counts.first.astype(np.int32), counts.second.astype(np.int32)
+    upper = coo_array((weights, pairs), (len(counts.items),) * 2).tocsr()
+    return csr_array(diags_array(_diagonal(counts, weights)) - upper - upper.T)
+
+
 def _solve(counts: Counts, weights: Floats, gradient: Floats) -> Floats:
     """Newton's step: by conjugate gradients where that is quicker, unless they stall."""
     size = len(gradient)
     if size > _DENSE_ITEMS:
-        diagonal = _diagonal(counts, weights)
-        upper = coo_array((weights, (counts.first, counts.second)), (size, size)).tocsr()
-        matrix = diags_array(diagonal) - upper - upper.T
-        step, stalled = cg(matrix, gradient, rtol=1e-6, maxiter=size, M=diags_array(1 / diagonal))
+        matrix = _sparse(counts, weights)
+        if not fits_table(size):
+            return newton_step(matrix, gradient)
+        scaling = diags_array(1 / matrix.diagonal())
+        step, stalled = cg(matrix, gradient, rtol=1e-6, maxiter=size, M=scaling)
         if not stalled:
             return np.asarray(step, np.float64)
     factor = cho_factor(_precision(counts, weights), overwrite_a=True)

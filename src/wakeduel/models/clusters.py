@@ -9,24 +9,25 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 from scipy.special import ndtri, stdtrit
 
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.models.bradley_terry import PRIOR_VARIANCE
 from wakeduel.models.controlled import Design, Fit
+from wakeduel.models.covariance import Covariance
+from wakeduel.models.laplacian import Gram
 
 Ways = Sequence[NDArray[Any]]
 
 
-def inflation(fit: Fit, ways: Ways, variances: Callable[[Floats], Floats]) -> Floats:
+def inflation(fit: Fit, ways: Ways, variances: Callable[[Covariance], Floats]) -> Floats:
     """For each term, how many times larger its variance is than for independent votes.
 
-    `variances` takes a covariance of the terms to the variances that are reported. The sandwich
-    sums surprises within clusters; with two ways, what both count is taken off once. For few
-    clusters, each sum is scaled up for the share of it that the fit absorbs, and Student's t
-    has as many degrees of freedom as the term has effective clusters, less one. The result lies
-    between independence and clusters in which every vote repeats the first.
+    `variances` takes a covariance to the variances that are reported: of all the terms, or of the
+    last ones. The sandwich sums surprises within clusters; with two ways, what both count is taken
+    off once. For few clusters, each sum is scaled up for the share of it that the fit absorbs, and
+    Student's t has as many degrees of freedom as the term has effective clusters, less one. The
+    result lies between independence and clusters in which every vote repeats the first.
     """
     design, terms = fit.design, len(fit.terms)
     times = np.ones(len(design.weights)) if design.log.times is None else design.log.times
@@ -36,7 +37,7 @@ def inflation(fit: Fit, ways: Ways, variances: Callable[[Floats], Floats]) -> Fl
     squares = fit.information**2 / times
     apart = np.maximum(_by_term(design, squares), 1e-300)
 
-    filling, freedom, most = np.eye(terms) / PRIOR_VARIANCE, np.full(terms, np.inf), np.ones(terms)
+    grams, freedom, most = [], np.full(terms, np.inf), np.ones(terms)
     alone = np.zeros(len(times))
     for count in range(1, len(ways) + 1):
         for crossed in combinations(ways, count):
@@ -44,7 +45,7 @@ def inflation(fit: Fit, ways: Ways, variances: Callable[[Floats], Floats]) -> Fl
             alone += sign * ~shared
             cluster, term, sums, held = _cluster_sums(fit, shared, clusters)
             sums /= np.sqrt(np.maximum(1 - held / precision[term], 1e-9))
-            filling += sign * _gram(cluster, term, sums, terms)
+            grams.append(Gram(sign, cluster, term, sums, terms))
             if count == 1:
                 together = np.bincount(term, held**2, terms) + _by_term(design, squares * ~shared)
                 freedom = np.minimum(freedom, information**2 / np.maximum(together, 1e-300) - 1)
@@ -52,12 +53,11 @@ def inflation(fit: Fit, ways: Ways, variances: Callable[[Floats], Floats]) -> Fl
     # The pieces of a ranking go together, which their information allows for.
     spread = fit.information.copy()
     spread[design.pairs] = (fit.surprises**2 / times)[design.pairs]
-    filling += design.products(alone * spread)
+    clustered = variances(fit.bread.around(design.precision(alone * spread), grams))
+    ratio = clustered / np.maximum(variances(fit.covariance), 1e-300)
 
+    freedom, most = freedom[-len(ratio) :], most[-len(ratio) :]
     few = (stdtrit(np.maximum(freedom, 0.1), 0.975) / ndtri(0.975)) ** 2
-    ratio = variances(fit.bread @ filling @ fit.bread) / np.maximum(
-        variances(fit.covariance), 1e-300
-    )
     # A single cluster agrees with the fit whatever it says, so its surprises show nothing.
     return np.asarray(np.where(freedom < 0.5, most, np.clip(ratio * few, 1, most)))
 
@@ -95,9 +95,8 @@ def _crossing(ways: Ways, times: NDArray[Any]) -> tuple[NDArray[np.bool_], Ints]
 
 
 def _by_term(design: Design, squares: Floats) -> Floats:
-    table = design.table(squares)
     of_effects = [(squares * (x := row**2)) @ x for row in design.advantages]
-    return np.concatenate([table.sum(axis=0) + table.sum(axis=1), of_effects])
+    return np.concatenate([np.add(*design.by_side(squares)), of_effects])
 
 
 def _cluster_sums(
@@ -121,14 +120,3 @@ def _cluster_sums(
         parts.append((every, np.full(len(every), term), *sums))
     cluster, terms, pulls, held = map(np.concatenate, zip(*parts, strict=True))
     return cluster, terms, pulls.astype(np.float64), held
-
-
-def _gram(cluster: Ints, term: Ints, sums: Floats, terms: int) -> Floats:
-    """The sum over clusters of the product of each two terms' sums."""
-    shape = int(cluster.max(initial=-1)) + 1, terms
-    if shape[0] * terms > 8 * len(sums):
-        sparse = csr_array((sums, (cluster, term)), shape)
-        return np.asarray((sparse.T.tocsr() @ sparse).toarray())
-    dense = np.zeros(shape)
-    dense[cluster, term] = sums
-    return dense.T @ dense

@@ -11,8 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import block_array, csr_array, diags_array, hstack
 from scipy.special import expit
 
 from wakeduel.core.blas_threads import blas_threads_for
@@ -24,6 +23,14 @@ from wakeduel.models.bradley_terry import (
     fit_strengths,
     strength_covariance,
     variance_left_by_ties,
+)
+from wakeduel.models.covariance import (
+    Covariance,
+    Matrix,
+    fits_table,
+    inverse,
+    newton_step,
+    with_prior,
 )
 from wakeduel.models.plackett_luce import Likelihood
 
@@ -90,34 +97,50 @@ class Design:
 
     def logits(self, terms: Floats) -> Floats:
         strengths, effects = terms[: self.size], terms[self.size :]
-        logits = (strengths[:, None] - strengths).take(self.cells)
-        return logits + effects @ self.advantages if len(effects) else logits
+        if fits_table(self.size):
+            logits = (strengths[:, None] - strengths).take(self.cells)
+        else:
+            logits = strengths.take(self.log.left) - strengths.take(self.log.right)
+        return np.asarray(logits + effects @ self.advantages if len(effects) else logits)
 
-    def table(self, values: Floats) -> Floats:
+    def table(self, values: Floats) -> Matrix:
         """The sums of the votes' values, for each left item by each right item."""
+        if not fits_table(self.size):
+            return csr_array((values, (self.log.left, self.log.right)), (self.size, self.size))
         sums = np.asarray(np.bincount(self.cells, values, self.size**2), np.float64)
         return sums.reshape(self.size, self.size)
 
+    def by_side(self, values: Floats) -> tuple[Floats, Floats]:
+        """The sums of the votes' values for each item, on the left and on the right."""
+        if fits_table(self.size):
+            table = self.table(values)
+            return table.sum(axis=1), table.sum(axis=0)
+        left, right = (np.bincount(x, values, self.size) for x in (self.log.left, self.log.right))
+        return np.asarray(left, np.float64), np.asarray(right, np.float64)
+
     def pulls(self, values: Floats) -> Floats:
         """The votes' values, summed for each term with the sign and size that it has there."""
-        table = self.table(values)
-        return np.concatenate([table.sum(axis=1) - table.sum(axis=0), self.advantages @ values])
+        return np.concatenate([np.subtract(*self.by_side(values)), self.advantages @ values])
 
-    def products(self, values: Floats) -> Floats:
+    def products(self, values: Floats) -> Matrix:
         """The same for each two terms."""
         size, met = self.size, self.table(values)
-        met += met.T
-        matrix = np.zeros((size + len(self.advantages),) * 2)
+        met = met + met.T
+        border = np.zeros((len(self.advantages), size + len(self.advantages)))
+        for row, advantage in zip(border, self.advantages, strict=True):
+            row[:] = self.pulls(values * advantage)
+        if not fits_table(size):
+            side, corner = csr_array(border[:, :size]), csr_array(border[:, size:])
+            items = diags_array(met.sum(axis=1)) - met
+            return block_array([[items, side.T], [side, corner]], format="csr")
+        matrix = np.zeros((border.shape[1],) * 2)
         matrix[:size, :size] = np.diag(met.sum(axis=1)) - met
-        for term, advantage in enumerate(self.advantages, size):
-            matrix[term] = matrix[:, term] = self.pulls(values * advantage)
+        for term, row in enumerate(border, size):
+            matrix[term] = matrix[:, term] = row
         return matrix
 
-    def precision(self, information: Floats) -> Floats:
-        matrix = self.products(information)
-        # The factor keeps it positive definite where vast counts would round the prior away.
-        np.fill_diagonal(matrix, matrix.diagonal() * (1 + 1e-12) + 1 / self.prior_variance)
-        return matrix
+    def precision(self, information: Floats) -> Matrix:
+        return with_prior(self.products(information), self.prior_variance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,30 +183,33 @@ class Fit:
         return self.chances * (1 - self.chances) * self.weights
 
     @cached_property
-    def precision(self) -> Floats:
+    def precision(self) -> Matrix:
         return self._precision(self.information)
 
-    def _precision(self, information: Floats) -> Floats:
+    def _precision(self, information: Floats) -> Matrix:
         if (ranked := self.design.ranked) is None:
             return self.design.precision(information)
         of_pairs = self.design.precision(information * (np.arange(len(information)) < ranked.first))
         return of_pairs + self.likelihood.information(ranked.terms, ranked.weights)
 
     @cached_property
-    def bread(self) -> Floats:
-        return np.asarray(cho_solve(cho_factor(self.precision), np.eye(len(self.terms))))
+    def bread(self) -> Covariance:
+        return inverse(self.precision, self.design.size, self.design.prior_variance)
 
     @cached_property
-    def covariance(self) -> Floats:
+    def covariance(self) -> Covariance:
         """Of the terms, if votes are independent. Ties narrow it, as in the plain fit."""
         design, counts = self.design, self.design.counts
-        if not (len(design.advantages) or design.ranked):
+        if fits_table(design.size) and not (len(design.advantages) or design.ranked):
             return strength_covariance(counts, self.terms)
         if not counts.ties.any():
             return self.bread
-        pairs, left = (counts.first, counts.second), np.ones((design.size, design.size))
-        left[pairs] = left.T[pairs] = variance_left_by_ties(counts, -self.precision[pairs])
-        return self.bread @ self._precision(self.information * left.take(design.cells)) @ self.bread
+        pairs, shape = (counts.first, counts.second), (design.size, design.size)
+        saved = 1 - variance_left_by_ties(counts, -self.precision[pairs])
+        table: Matrix = csr_array((saved, pairs), shape)
+        table = (table + table.T).toarray() if fits_table(design.size) else table + table.T
+        left = 1 - table[design.log.left, design.log.right]
+        return self.bread.around(self._precision(self.information * left))
 
     def loss(self) -> float:
         logits, design = self.design.logits(self.terms), self.design
@@ -199,7 +225,7 @@ def fit_terms(design: Design) -> Fit:
     fit = Fit(design, np.pad(fit_strengths(design.counts), (0, len(design.advantages))))
     largest = np.abs(design.advantages).max(axis=1, initial=0)
     for _ in range(_MOST_STEPS if len(design.advantages) or design.ranked else 0):
-        step = cho_solve(cho_factor(fit.precision), fit.gradient)
+        step = newton_step(fit.precision, fit.gradient)
         reach = np.ptp(step[: design.size]) + np.abs(step[design.size :]) @ largest
         moved = Fit(design, fit.terms + step)
         # A step descends if it moves no logit by more than 1, or if it ends still going down.

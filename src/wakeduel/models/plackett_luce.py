@@ -54,7 +54,7 @@ class Likelihood:
         """Of all the rankings, each row taken so many `times`."""
         return float(self._slopes.log_chance @ times[self.rankings.levels.rows])
 
-    def information(self, terms: csr_array, times: Floats) -> Floats:
+    def information(self, terms: csr_array, times: Floats) -> csr_array:
         """On parameters of which the utilities are `terms @ parameters`."""
         levels, slopes, (level, entrant) = self.rankings.levels, self._slopes, self._followers
         count, entrants, times = len(levels.rows), len(levels.order), times[levels.rows]
@@ -71,7 +71,8 @@ class Likelihood:
             (leads, slopes.bend * times[levels.level]),
             (sways @ leads, -times),
         )
-        return np.asarray(sum((x.T @ (diags_array(by) @ x)).toarray() for x, by in parts))
+        first, *others = (x.T @ (diags_array(by) @ x) for x, by in parts)
+        return csr_array(sum(others, first))
 
     @cached_property
     def _odds(self) -> Floats:

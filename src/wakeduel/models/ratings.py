@@ -1,16 +1,16 @@
 """Strengths on the Elo scale, with their intervals and the ranks that they allow."""
 
 import math
-from collections.abc import Iterator
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit, ndtri
 
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.models.bradley_terry import PRIOR_VARIANCE
-from wakeduel.models.graph import group_labels, item_totals, item_votes
+from wakeduel.models.covariance import Covariance, Table
+from wakeduel.models.field import Field
+from wakeduel.models.solved import Solved
 
 CENTRE = 1000.0
 #: Rating points for one unit of log-strength: 400 for a factor of ten in the odds.
@@ -18,51 +18,16 @@ SCALE = 400 / math.log(10)
 _TAIL = 0.025
 #: Rating points either way in an interval, for one standard deviation of log-strength.
 REACH = -float(ndtri(_TAIL)) * SCALE
-_ENOUGH_VOTES, _TELLING_LEAD = 10, 5
 # With fewer points won, or fewer lost, an item's likelihood is far from normal.
 _FEW_POINTS = 5
-
-
-class Field(NamedTuple):
-    """What the items' ratings are measured against: the mean of the ranked ones in their group."""
-
-    provisional: NDArray[np.bool_]
-    ranked: NDArray[np.bool_]
-    groups: Ints
-
-    @classmethod
-    def of(cls, counts: Counts) -> Self:
-        votes, lead = item_votes(counts), counts.wins - counts.losses
-        if votes.max() < _ENOUGH_VOTES:
-            # All are provisional, and those with any votes stand in for the ranked ones.
-            ranked = (votes > 0) | (not votes.any())
-            return cls(np.ones(len(votes), np.bool_), ranked, group_labels(counts))
-        enough = min(_ENOUGH_VOTES, votes[votes > 0].mean() / 2)
-        # A policy that ranks spends few votes on an item that wins them all.
-        ranked = (votes >= enough) | (item_totals(counts, lead, -lead) >= _TELLING_LEAD)
-        return cls(~ranked, ranked, group_labels(counts))
-
-    def members(self) -> Iterator[tuple[Ints, Ints]]:
-        """Each group of several items, and its ranked ones."""
-        for group in np.flatnonzero(np.bincount(self.groups) > 1):
-            members = np.flatnonzero(self.groups == group)
-            yield members, members[self.ranked[members]]
-
-    def variances(self, covariance: Floats) -> Floats:
-        """Of each item about its centre, and of any further terms as they are."""
-        variance = covariance.diagonal().copy()
-        for members, ranked in self.members():
-            # Measured against itself alone, an item would seem to be known exactly.
-            core = ranked if len(ranked) > 1 else members
-            with_mean = covariance[np.ix_(members, core)].mean(axis=1)
-            variance[members] += with_mean[np.searchsorted(members, core)].mean() - 2 * with_mean
-        return np.maximum(variance, 0)
+# Without a table, rivals are counted in classes whose variances differ by this factor at most.
+_CLASS_WIDTH = 1.1
 
 
 class Estimate(NamedTuple):
     strengths: Floats
     #: If votes were independent.
-    covariance: Floats
+    covariance: Covariance
     #: How many times larger each item's variance is for clusters.
     inflation: Floats
     #: The votes, as the fit weighed them.
@@ -80,7 +45,7 @@ class Ratings(NamedTuple):
 
 def rate(estimate: Estimate, field: Field) -> Ratings:
     strengths, centred = estimate.strengths, np.zeros(len(estimate.strengths))
-    independent = field.variances(estimate.covariance)
+    independent = estimate.covariance.variances(field)[: len(strengths)]
     variance = inflated(independent, estimate.inflation)
     most_ranked = np.bincount(field.groups, field.ranked).max()
     for members, ranked in field.members():
@@ -106,10 +71,53 @@ def pair_inflation(inflation: Floats, variance: Floats, first: Ints, second: Int
 def _rank_ranges(estimate: Estimate, centred: Floats, groups: Ints) -> tuple[Ints, Ints]:
     """Count the rivals surely above and below each item, at 95% over all its comparisons."""
     strengths, covariance, inflation, counts = estimate
-    size, variance = len(strengths), covariance.diagonal()
-    critical, items = ndtri(_TAIL / max(size - 1, 1)) ** 2, np.arange(size)
-    above, below = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    size = len(strengths)
+    critical = ndtri(_TAIL / max(size - 1, 1)) ** 2
     rising, falling = (_overstated(counts, strengths, critical, way) for way in (1, -1))
+    if isinstance(covariance, Table):
+        table = covariance.matrix[:size, :size]
+        above, below = _sure_pairs(estimate, table, centred, groups, critical, rising, falling)
+        return 1 + above, size - below
+    assert isinstance(covariance, Solved)
+    whole = covariance.parts_in_gaps(centred)
+    up, down = (critical * inflation * np.maximum(whole - x, whole / 4) for x in (rising, falling))
+    whole = critical * inflation * whole
+    above, below = (
+        np.maximum(_sure_above(x, groups, own, whole), _sure_above(x, groups, whole, theirs))
+        for x, own, theirs in ((strengths, up, down), (-strengths, down, up))
+    )
+    return 1 + above, size - below
+
+
+def _sure_above(strengths: Floats, groups: Ints, own: Floats, theirs: Floats) -> Ints:
+    """How many of each item's group lead it by more than `sqrt(own[item] + theirs[rival])`."""
+    # The groups lie along one line, so that a search counts within all of them at once.
+    span = np.ptp(strengths) + 1
+    places = strengths - strengths.min() + groups * span
+    order = np.argsort(places, kind="stable")
+    places, ends, own, theirs = (x[order] for x in (places, (groups + 1) * span - 0.5, own, theirs))
+    classes = np.floor(np.log(np.maximum(theirs, 1e-12)) / math.log(_CLASS_WIDTH))
+    count = np.zeros(len(order), np.int64)
+    for each in np.unique(classes):
+        rivals = places[among := classes == each]
+        bar = np.minimum(places + np.sqrt(own + theirs[among].max()), ends)
+        count += np.searchsorted(rivals, ends, "right") - np.searchsorted(rivals, bar, "right")
+    count[order] = count.copy()
+    return count
+
+
+def _sure_pairs(
+    estimate: Estimate,
+    covariance: Floats,
+    centred: Floats,
+    groups: Ints,
+    critical: float,
+    rising: Floats,
+    falling: Floats,
+) -> tuple[Ints, Ints]:
+    strengths, inflation, variance = estimate.strengths, estimate.inflation, covariance.diagonal()
+    items = np.arange(size := len(strengths))
+    above, below = np.zeros(size, np.int64), np.zeros(size, np.int64)
     for start in range(0, size, 256):  # in bands, to need no second table of all pairs
         band = slice(start, start + 256)
         lead = strengths[band, None] - strengths
@@ -123,7 +131,7 @@ def _rank_ranges(estimate: Estimate, centred: Floats, groups: Ints) -> tuple[Int
             spread *= pair_inflation(inflation, centred, items[band, None], items)
         sure = (lead**2 > critical * spread) & (groups[band, None] == groups)
         above[band], below[band] = (sure & (lead < 0)).sum(axis=1), (sure & (lead > 0)).sum(axis=1)
-    return 1 + above, size - below
+    return above, below
 
 
 def _overstated(counts: Counts, strengths: Floats, critical: float, way: int) -> Floats:

@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit, log_expit, logit, ndtr, ndtri, stdtrit
 
 from wakeduel.core.context import Context
@@ -18,6 +19,7 @@ from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.bradley_terry import PRIOR_VARIANCE, fit_strengths
 from wakeduel.models.clusters import Ways
+from wakeduel.models.covariance import fits_table
 from wakeduel.models.graph import item_totals
 
 # The false alarms, over all items: of a test that suits a change half way through an item's
@@ -30,7 +32,7 @@ _LEAST_SHIFT = 0.144
 # A pair's own record weighs as much as the ratings after so many votes. Otherwise meeting a bogey
 # opponent more often would pass for a change.
 _PAIR_VOTES = 6
-_MOST_SPANS, _MOST_CELLS = 200, 1_000_000
+_MOST_SPANS, _LEAST_SPANS, _MOST_CELLS = 200, 8, 1_000_000
 _SECOND = 1e6
 # Two items that mostly meet each other are told apart from a likelihood ratio of 20.
 _OPPONENTS_TRIED, _TELLING_GAIN = 2, 3.0
@@ -127,12 +129,12 @@ def find_shifts(log: VoteLog, ways: Ways = ()) -> list[Shift]:
         # Pairs' own records have taken up a part of the move, so its size goes by the ratings.
         by_ratings = results_of(log, item, rows, rated, ())
         moments, offsets = results.time[cuts], results.offsets(cuts)
-        opponents = np.bincount(log.left[rows] + log.right[rows] - item)
-        commonest = np.argsort(-opponents, kind="stable")[:_OPPONENTS_TRIED].tolist()
+        opponents, met = np.unique(log.left[rows] + log.right[rows] - item, return_counts=True)
+        commonest = opponents[np.argsort(-met, kind="stable")[:_OPPONENTS_TRIED]].tolist()
         others = {x: results_of(log, x, by_item[x] % len(time), logits, ()) for x in commonest}
         for moment, step in zip(moments.tolist(), np.diff(by_ratings.offsets(cuts)), strict=True):
             if abs(step) >= _LEAST_SHIFT:
-                gains = {x: others[x].gain_at(moment) for x in others if opponents[x]}
+                gains = {x: others[x].gain_at(moment) for x in others}
                 other = max(gains, key=gains.__getitem__)
                 as_good = gains[other] > results.gain_at(moment) - _TELLING_GAIN
                 shifts.append(Shift(int(item), moment, float(step), other if as_good else None))
@@ -172,19 +174,20 @@ def _expected(log: VoteLog) -> tuple[Floats, Floats, Floats]:
     rated = expit(strengths[counts.first] - strengths[counts.second])
     chances = (counts.pair_points + _PAIR_VOTES * rated) / (votes + _PAIR_VOTES)
     chances = chances.clip(1e-6, 1 - 1e-6)
-    table = np.zeros((size, size), np.float32)
-    table[counts.first, counts.second], table[counts.second, counts.first] = chances, 1 - chances
     information = votes * chances * (1 - chances)
     tied = item_totals(counts, counts.ties, counts.ties) / 4
     variance = np.maximum(1 - tied / (item_totals(counts, information, information) + 1), 0.1)
-    cells = log.left.astype(np.int64) * size + log.right
-    return strengths, table.take(cells).astype(np.float64), variance
+    pairs, shape = (counts.first, counts.second), (size, size)
+    both = np.append(chances, 1 - chances).astype(np.float32)
+    table = csr_array((both, (np.append(*pairs), np.append(*pairs[::-1]))), shape)
+    of_votes = (table.toarray() if fits_table(size) else table)[log.left, log.right]
+    return strengths, of_votes.astype(np.float64), variance
 
 
 def _screen(log: VoteLog, time: Ints, chances: Floats, variance: Floats) -> tuple[Floats, int]:
     """All items at once, by spans of time: how near each comes to its bar; and how many can."""
     size, weights = len(log.items), 1 if log.times is None else log.times
-    step = len(time) // min(_MOST_SPANS, _MOST_CELLS // size) + 1
+    step = len(time) // min(_MOST_SPANS, max(_MOST_CELLS // size, _LEAST_SPANS)) + 1
     starts = np.unique(np.sort(time)[::step])
     span, spans = np.searchsorted(starts, time, "right"), len(starts) + 1
 

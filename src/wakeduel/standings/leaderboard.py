@@ -13,8 +13,9 @@ from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
 from wakeduel.core.goals import DEFAULT_GOAL, Goal
 from wakeduel.core.names import check_available, check_name, listed, named, twins
 from wakeduel.models.bradley_terry import fit_strengths, strength_covariance
+from wakeduel.models.field import Field
 from wakeduel.models.graph import in_name_order, item_totals, item_votes
-from wakeduel.models.ratings import CENTRE, Estimate, Field, rate
+from wakeduel.models.ratings import CENTRE, Estimate, rate
 from wakeduel.standings.answer import Best, in_doubt
 from wakeduel.standings.best import find_best
 from wakeduel.standings.caveats import contradictions, groups_apart

@@ -48,12 +48,12 @@ def bias(log: VoteLog, clusters: Iterable[str]) -> list[str]:
     rows = log if ways else log.tallied()
     weights = rows.weights
     design = Design(rows, weights, np.ones((1, len(weights))))
-    if log.times is not None and not ((met := design.table(weights)) * met.T).any():
+    if log.times is not None and not ((met := design.table(weights)) * met.T).sum():
         return []  # counts that list each pair once, perhaps with its winner first
     with blas_threads_for(design.size):
         fit = fit_terms(design)
-        wider = inflation(fit, ways, np.diagonal)[-1] if ways else 1.0
-        effect, spread = fit.terms[-1], math.sqrt(fit.covariance[-1, -1] * wider)
+        wider = inflation(fit, ways, lambda x: x.of_effects(1))[0] if ways else 1.0
+        effect, spread = fit.terms[-1], math.sqrt(fit.covariance.of_effects(1)[0] * wider)
     if abs(effect) < max(_CLEAR * spread, _LEAST_POINTS / SCALE):
         return []
     side = "left or first" if effect > 0 else "right or second"

@@ -19,7 +19,8 @@ from wakeduel.core.views import SIDE, View
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.clusters import inflation
 from wakeduel.models.controlled import Design, as_pairs, fit_terms
-from wakeduel.models.ratings import REACH, SCALE, Estimate, Field, inflated, pair_inflation
+from wakeduel.models.field import Field
+from wakeduel.models.ratings import REACH, SCALE, Estimate, inflated, pair_inflation
 from wakeduel.models.shifts import find_shifts
 from wakeduel.standings import changes, segmenting, sides, voters
 from wakeduel.standings.leaderboard import Effect, Leaderboard, check_known, from_counts, tabulate
@@ -164,11 +165,12 @@ def _rank(
     items = Field.of(design.counts if rivals is None else log.counts(weights / rivals))
     with blas_threads_for(size):
         fit = fit_terms(design)
-        variances, wider = items.variances(fit.covariance), np.ones(len(fit.terms))
+        variances, wider = fit.covariance.variances(items), np.ones(len(fit.terms))
         if ways and len(design.weights):
-            wider = inflation(fit, [way[log.pieces.rows] for way in clusters], items.variances)
+            of_pieces = [way[log.pieces.rows] for way in clusters]
+            wider = inflation(fit, of_pieces, lambda covariance: covariance.variances(items))
 
-    estimate = Estimate(fit.terms[:size], fit.covariance[:size, :size], wider[:size], fit.counts)
+    estimate = Estimate(fit.terms[:size], fit.covariance, wider[:size], fit.counts)
     # Plain records may well differ from ratings that are controlled, faded or borrowed.
     worth = plain / pair_inflation(wider, variances, counts.first, counts.second)
     board = tabulate(counts, estimate, items, anchor, worth)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from wakeduel.core.blas_threads import blas_threads_for
@@ -40,7 +41,7 @@ def weigh(
         shares[:2] += -brought, brought
         with blas_threads_for(size):
             plain = strength_covariance(fit.counts, terms[:size])
-            kept = _of_gaps(plain, left, right) / _of_gaps(fit.covariance, left, right)
+            kept = plain.of_gaps(left, right) / fit.covariance.of_gaps(left, right)
         shares *= np.minimum(kept, 1)
 
     def counted(weights: Floats) -> Counts:
@@ -88,11 +89,6 @@ def _entrants(votes: VoteLog) -> tuple[Ints, Ints, Ints]:
     return items.astype(np.int64), rows, ends
 
 
-def _of_gaps(covariance: Floats, left: Ints, right: Ints) -> Floats:
-    variance = covariance.diagonal()
-    return np.maximum(variance[left] + variance[right] - 2 * covariance[left, right], 1e-300)
-
-
 def _within_bounds(wins: Tallies, losses: Tallies) -> tuple[Floats, Floats]:
     decisive = np.maximum(wins + losses, 0)
     won = np.clip(wins, 0, decisive)
@@ -101,7 +97,10 @@ def _within_bounds(wins: Tallies, losses: Tallies) -> tuple[Floats, Floats]:
 
 def _agreeing(trials: Counts, belief: Counts) -> Counts:
     """A pair proves nothing where most clusters say one thing, and most votes the other."""
-    points, pairs = belief.points(), (trials.first, trials.second)
-    torn = (points[pairs] - points.T[pairs]) * (trials.wins - trials.losses) < 0
+    if not len(trials.first):
+        return trials
+    pairs, shape = (belief.first, belief.second), (len(belief.items),) * 2
+    leads = csr_array((belief.pair_points - (belief.losses + 0.5 * belief.ties), pairs), shape)
+    torn = leads[trials.first, trials.second] * (trials.wins - trials.losses) < 0
     wins = np.where(torn, (trials.wins + trials.losses) / 2, trials.wins)
     return replace(trials, wins=wins, losses=np.where(torn, wins, trials.losses))
