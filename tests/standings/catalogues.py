@@ -1,6 +1,7 @@
 """Simulated votes on many items, in graphs of several shapes."""
 
 import numpy as np
+import polars as pl
 from scipy.special import expit
 
 from wakeduel.core.votes import VoteLog
@@ -59,3 +60,17 @@ def catalogue(shape, size, votes, ties=0.0, seed=0):
     outcome = np.where(draw < score - tie / 2, 0, 1 + (draw > 1 - tie)).astype(np.int8)
     items = tuple(f"item-{index:06}" for index in range(size))
     return VoteLog(items, left, right, outcome), strengths
+
+
+def as_frame(log, context=False):
+    """With `context`, further columns that are drawn without regard to the votes."""
+    names, words = pl.Series(log.items), pl.Series(["left", "right", "tie"])
+    columns = {"left": names[log.left], "right": names[log.right], "winner": words[log.outcome]}
+    if context:
+        rng, votes = np.random.default_rng(1), len(log.left)
+        for name, count in (("judge", votes // 200), ("task", votes // 20), ("shop", 2)):
+            columns[name] = pl.Series(rng.integers(count, size=votes)).cast(pl.String)
+        columns["price"] = rng.normal(size=votes)
+        seconds = np.sort(rng.integers(90 * 86_400, size=votes))
+        columns["moment"] = (np.datetime64("2025-01-01", "ms") + 1000 * seconds).astype("M8[ms]")
+    return pl.DataFrame(columns)

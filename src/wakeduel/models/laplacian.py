@@ -12,6 +12,7 @@ Everything here is about the mean of an item's group, of which the votes say not
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -24,11 +25,9 @@ from wakeduel.models.blocks import Blocks
 #: Draws are solved for so many at a time.
 BATCH = 16
 _ROWS_AT_ONCE = 1 << 18
-_LEAST_BATCHES, _MOST_BATCHES, _DIRECTION_BATCHES = 2, 24, 4
-#: Drawing stops once the intervals have standard errors below this share of their widths.
-_ERROR = 0.012
-#: Directions are found if that would take more batches than this.
-_WORTH_DIRECTIONS = 8
+_LEAST_BATCHES, _MOST_BATCHES, _DIRECTION_BATCHES = 2, 12, 4
+#: The aim: nearly all intervals have a standard error below this share of their width.
+_ERROR, _NEARLY_ALL = 0.012, 0.995
 _MOST_ITERATIONS, _TOLERANCE = 1_000, 1e-9
 
 
@@ -88,7 +87,9 @@ class Laplacian:
 
     def solve(self, columns: Floats) -> Floats:
         """By conjugate gradients, with the blocks as preconditioner."""
-        blocks, residual = self.blocks, self.blocks.arranged(self.level(columns))
+        blocks, columns = self.blocks, self.level(columns)
+        scale = np.sqrt(_dots(columns, columns)) + 1e-100  # or single precision would underflow
+        residual = blocks.arranged(columns / scale)
         solved, direction = np.zeros_like(residual), blocks.solve_arranged(residual)
         error = _dots(residual, direction)
         enough = _TOLERANCE * error
@@ -104,7 +105,7 @@ class Laplacian:
             error = _dots(residual, eased)
             direction *= error / np.where(going, before, np.inf)
             direction += eased
-        return self.level(blocks.restored(solved))
+        return self.level(blocks.restored(solved) * scale)
 
     def root(self, matrix: csr_array, sign: int = 1) -> csr_array:
         """R for which RᵀR is a Laplacian's pairs of one sign, and with the positive the prior."""
@@ -147,21 +148,19 @@ class Laplacian:
     @cached_property
     def variances(self) -> Floats:
         known, draws = self.within_blocks, self.draws(self.root(self.precision))
-        directions = pulls = np.zeros((self.size, 0))
-        squares, batches, draws_only = np.zeros(self.size), 0, True
-        while True:
-            whole, own = next(draws)
-            drawn = whole - own - directions @ (pulls.T @ whole)
-            squares, batches = squares + np.square(drawn).mean(axis=1), batches + 1
-            variances = np.maximum(known + squares / batches, 1e-300)
-            # The variance of a squared normal is twice its mean's square.
-            scatter = np.minimum(squares / batches / variances, 1) * (self.sizes > 1) * 2**0.5
-            if enough_draws(scatter, batches):
-                return np.asarray(variances)
-            if draws_only and batches > 1 and not enough_draws(scatter, _WORTH_DIRECTIONS):
-                draws_only = False
-                directions, pulls = self._directions(draws, scatter**2 / variances)
-                known, squares, batches = known + _dots(directions.T, directions.T), 0 * squares, 0
+        squares = np.zeros(self.size)
+        for whole, own in islice(draws, done := _LEAST_BATCHES):
+            squares += np.square(whole - own).mean(axis=1)
+        first = np.maximum(known + squares / done, 1e-300)
+        # The variance of a squared normal is twice its mean's square.
+        scatter = np.minimum(squares / done / first, 1) * (self.sizes > 1) * 2**0.5
+        directions = duals = np.zeros((self.size, 0))
+        if (batches := batches_for(scatter)) == _MOST_BATCHES:
+            directions, duals = self._directions(draws, scatter**2 / first)
+            known, squares, done = known + _dots(directions.T, directions.T), 0 * squares, 0
+        for whole, own in islice(draws, batches - done):
+            squares += np.square(whole - own - directions @ (duals.T @ whole)).mean(axis=1)
+        return np.maximum(known + squares / batches, 1e-300)
 
     @cached_property
     def drawn_shares(self) -> Floats:
@@ -185,11 +184,10 @@ class Laplacian:
         return basis - self.blocks.solve(pulls), pulls
 
 
-def enough_draws(scatter: Floats, batches: int) -> bool:
+def batches_for(scatter: Floats) -> int:
     """`scatter` is the standard deviation of one draw, as a share of each item's variance."""
-    worst = np.sort(scatter)[-min(BATCH, len(scatter))]  # the very worst are solved exactly
-    small = worst / (2 * np.sqrt(batches * BATCH)) <= _ERROR
-    return batches >= (_LEAST_BATCHES if small else _MOST_BATCHES)
+    draws = (np.quantile(scatter, _NEARLY_ALL) / (2 * _ERROR)) ** 2
+    return int(np.clip(np.ceil(draws / BATCH), _LEAST_BATCHES, _MOST_BATCHES))
 
 
 def _dots(one: Floats, other: Floats) -> Floats:

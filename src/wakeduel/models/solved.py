@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, vstack
 from wakeduel.core.blas_threads import one_blas_thread
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.models.field import Field
-from wakeduel.models.laplacian import BATCH, Gram, Laplacian, enough_draws
+from wakeduel.models.laplacian import BATCH, Gram, Laplacian, batches_for
 
 _CLUSTER_BATCHES = 4
 
@@ -165,6 +165,6 @@ class Solved:
             variances = np.maximum(known + mean + ratio * beyond, 1e-300)
             square = products[0, 0] - 2 * ratio * products[0, 1] + ratio**2 * products[1, 1]
             scatter = np.sqrt(np.maximum(square / count - mean**2, 0)) * (items.sizes > 1)
-            if enough_draws(scatter / variances, batches):
+            if batches >= batches_for(scatter / variances):
                 break
         return np.asarray(variances)
