@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from wakeduel.core.compiled import entry, kernel, rare_kernel
+
 KERNEL = "from wakeduel.core.compiled import kernel\n@kernel\ndef scale(x):\n    return {} * x\n"
 PROGRAM = """
 from part import scale
@@ -59,3 +61,17 @@ def test_the_cache_notices_an_edit_to_a_kernel_called_through_its_module(run, tm
     assert run() == "14\n"
     (tmp_path / "part.py").write_text(KERNEL.format(3))
     assert run() == "21\n"
+
+
+@pytest.mark.long
+def test_a_kernel_compiles_once_for_all_callers_and_stays_a_python_function():
+    @kernel
+    def double(x):
+        return 2.0 * x
+
+    @rare_kernel
+    def twice(x):
+        return double(double(x))
+
+    assert entry(lambda x: double(x) + twice(x))(1.0) == double(1.0) + twice(1.0) == 6.0
+    assert len(double.compiled.signatures) == 1

@@ -1,5 +1,6 @@
 """The `wakeduel` command: its subcommands, and how errors end it."""
 
+import gc
 import io
 import os
 import sys
@@ -62,6 +63,8 @@ def _typed() -> list[str]:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # importing and compiling make millions of objects, and little garbage
+        gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names outside the terminal's encoding
     try:

@@ -17,11 +17,13 @@ import numba
 import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils
-from numba.extending import get_cython_function_address, intrinsic, register_jitable
+from numba.extending import get_cython_function_address, intrinsic
+
+from wakeduel.core.lazy_kernels import KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 #: An item read from an unsigned array, as the one integer type that kernels pass around.
 signed = cast(Callable[[Any], int], np.int64)
@@ -38,18 +40,26 @@ class Record:
 
 def kernel(function: Function) -> Function:
     """A kernel that is merged into its callers."""
-    return cast(Function, register_jitable(forceinline=True, fastmath=False, **_OPTIONS)(function))
+    return _as_kernel(function, forceinline=True, fastmath=False)
 
 
 def rare_kernel(function: Function) -> Function:
     """A kernel off the hot path, left as a call to keep compiling short."""
-    return cast(Function, register_jitable(forceinline=False, fastmath=False, **_OPTIONS)(function))
+    return _as_kernel(function, forceinline=False, fastmath=False)
 
 
 def summing_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, so that they run on vector units."""
-    options = {"forceinline": True, "fastmath": {"reassoc", "contract", "nsz"}, **_OPTIONS}
-    return cast(Function, register_jitable(**options)(function))
+    return _as_kernel(function, forceinline=True, fastmath={"reassoc", "contract", "nsz"})
+
+
+def _as_kernel(function: Function, **options: object) -> Function:
+    """It stays a plain function to Python. `register_jitable` would compile it anew by caller."""
+    compiled = numba.njit(
+        function, pipeline_class=KernelCompiler, no_cpython_wrapper=True, **_OPTIONS, **options
+    )
+    vars(function).update(compiled=compiled, _numba_type_=numba.typeof(compiled))
+    return function
 
 
 def entry(function: Function) -> Function:
