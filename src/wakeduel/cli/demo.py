@@ -1,6 +1,10 @@
 """`wakeduel demo`: the main job, on a built-in scenario."""
 
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from subprocess import DEVNULL, Popen
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,7 +16,7 @@ from wakeduel.core.errors import whole_number
 if TYPE_CHECKING:
     from wakeduel.lab.simulation.demo import Phase
 
-_RUNS = 20
+_RUNS, _MODELS_SHOWN = 20, 6
 
 
 def demo(
@@ -56,9 +60,12 @@ def demo(
         f"votes. {len(story.LAUNCHES)} launch along the way, and {outage} from round {first:,} "
         f"to {last:,}.\n"
     )
-    with progress_bar("Voting (the first run also compiles)") as advance:
-        phases = story.follow_one_learner(seed, advance)
-    _show_phases(phases)
+    _show_models(story.MODELS)
+    show("\nThe policy sees no ratings: only who is available, and who wins the duels it picks.\n")
+    with _compiling_aside(shared.USUAL_POLICIES[1:]):
+        with progress_bar("Voting (the first run also compiles)") as advance:
+            phases = story.follow_one_run(seed, advance)
+        _show_phases(phases)
 
     scenario = story.scenario()
     results = shared.run_policies(None, scenario, runs=_RUNS, seed=seed)
@@ -67,6 +74,38 @@ def demo(
     show(f"\n{story.CREDIT}\n\nNext, on your own votes: wakeduel rank FILE, wakeduel replay FILE")
     save(regret_figure(results, title, story.LAUNCHES, story.OUTAGE), plot)
     notify(f"Saved {plot}")
+
+
+@contextmanager
+def _compiling_aside(policies: Iterable[str]) -> Iterator[None]:
+    """Numba compiles one thing at a time, so a second process fills its cache with these.
+
+    If that fails, they compile here when they are needed.
+    """
+    from wakeduel.lab.simulation.dispatch import usable_cores
+
+    command = [sys.executable, "-P", "-m", "wakeduel", "simulate", "--runs=1", "--rounds=1"]
+    command += [f"--policy={policy}" for policy in policies]
+    with ExitStack() as stack:
+        helper = None
+        with suppress(OSError):
+            if usable_cores() > 1:
+                helper = stack.enter_context(Popen(command, stdout=DEVNULL, stderr=DEVNULL))
+                stack.callback(helper.kill)
+        yield
+        if helper:
+            with progress_bar("Compiling the policies to compare it with"):
+                helper.wait()
+
+
+def _show_models(models: Mapping[str, tuple[int, int]]) -> None:
+    from wakeduel.reports.lab.tables import plain_table
+
+    table = plain_table("Model", figures=("True rating", "From round"))
+    for name, (rating, first) in list(models.items())[:_MODELS_SHOWN]:
+        table.add_row(name, str(rating), f"{first:,}")
+    table.add_row(f"and {len(models) - _MODELS_SHOWN} weaker ones")
+    show(table)
 
 
 def _show_phases(phases: list["Phase"]) -> None:

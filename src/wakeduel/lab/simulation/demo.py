@@ -5,18 +5,21 @@ the extract by Chatzi, Straitouri, Thejaswi and Gomez-Rodriguez (MIT licence). T
 up, and every vote here is simulated.
 """
 
-from collections import Counter
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wakeduel.core.counts import Counts
 from wakeduel.lab.scenarios.availability import from_table
 from wakeduel.lab.scenarios.preferences import from_scores
 from wakeduel.lab.scenarios.scenario import Scenario
-from wakeduel.lab.simulation.dispatch import Progress
-from wakeduel.learner import Learner
+from wakeduel.lab.simulation.dispatch import Progress, run_all
+from wakeduel.lab.simulation.job import new_job
+from wakeduel.policies.registry import DEFAULT_POLICY
 from wakeduel.standings.answer import Best
+from wakeduel.standings.best import find_best
 
 CREDIT = (
     "Ratings and launch times are derived from votes by visitors of LMSYS Chatbot Arena (extract "
@@ -74,21 +77,16 @@ class Phase(NamedTuple):
     share: float
 
 
-def follow_one_learner(seed: int, progress: Progress) -> list[Phase]:
-    """What a user's own loop would see, at the end of each phase."""
-    learner, voters = Learner(seed=seed), np.random.default_rng(seed)
-    chances, number = scenario().preferences, {name: i for i, name in enumerate(NAMES)}
-    phases, shown = [], []
-    for round_number, row in enumerate(_awake().tolist(), 1):
-        available = [name for name, awake in zip(NAMES, row, strict=True) if awake]
-        left, right = learner.choose(available)
-        won = voters.random() < chances[number[left], number[right]]
-        learner.update(left, right, "left" if won else "right")
-        shown += [left, right]
-        if round_number % 500 == 0:
-            progress(round_number / ROUNDS)
-        if name := _PHASES.get(round_number):
-            best = learner.best(available)
-            share = Counter(shown[-2 * _RECENT :])[best.item or ""] / (2 * _RECENT)
-            phases.append(Phase(name, available[0], best, share))
+def follow_one_run(seed: int, progress: Progress) -> list[Phase]:
+    """What the default policy's votes say at the end of each phase."""
+    job = new_job(DEFAULT_POLICY, scenario(), runs=1, seed=seed, duels=True)
+    duels, awake, phases = run_all([job], progress=progress)[0].duels, _awake(), []
+    assert duels is not None
+    for last, name in _PHASES.items():
+        left, right, winner = duels.select("left", "right", "winner").head(last).to_numpy().T
+        counts = Counts.from_pairs(NAMES, left, right, winner == left, winner == right, 0 * left)
+        available = list(compress(NAMES, awake[last - 1]))
+        best = find_best(counts, available)
+        shown = np.take(NAMES, [left[-_RECENT:], right[-_RECENT:]])
+        phases.append(Phase(name, available[0], best, float(np.mean(shown == best.item))))
     return phases
