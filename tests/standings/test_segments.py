@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -47,6 +49,12 @@ def test_standings_say_where_a_segment_differs(one_differs):
     assert first.low < 3 * 5 / 6 * 173.7 < first.high
     assert "in s2, item04 rates" in " ".join(board.warnings)
     assert board.to_dict()["differences"][0] == first.to_dict()
+
+
+def test_a_new_mix_of_segments_is_no_change_of_strength(one_differs):
+    timed = replace(one_differs.context, time=np.arange(len(one_differs.left)) * 10**9)
+    assert not from_votes(replace(one_differs, context=timed), View()).changes
+    assert from_votes(replace(one_differs, context=replace(timed, labels={})), View()).changes
 
 
 @pytest.mark.long

@@ -16,9 +16,10 @@ from scipy.special import expit, log_expit, logit, ndtr, ndtri, stdtrit
 
 from wakeduel.core.context import Context
 from wakeduel.core.counts import Floats, Ints
+from wakeduel.core.segments import SEGMENT
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.bradley_terry import PRIOR_VARIANCE, fit_strengths
-from wakeduel.models.clusters import Ways
+from wakeduel.models.clusters import Ways, group_sums
 from wakeduel.models.covariance import fits_table
 from wakeduel.models.graph import item_totals
 
@@ -181,7 +182,20 @@ def _expected(log: VoteLog) -> tuple[Floats, Floats, Floats]:
     both = np.append(chances, 1 - chances).astype(np.float32)
     table = csr_array((both, (np.append(*pairs), np.append(*pairs[::-1]))), shape)
     of_votes = (table.toarray() if fits_table(size) else table)[log.left, log.right]
-    return strengths, of_votes.astype(np.float64), variance
+    return strengths, _in_segments(log, of_votes.astype(np.float64)), variance
+
+
+def _in_segments(log: VoteLog, chances: Floats) -> Floats:
+    """Drawn to each segment's own record, or a new mix of segments would pass for a change."""
+    if SEGMENT not in log.context.labels:
+        return chances
+    way = np.where(log.left < log.right, 1, -1)
+    cell = np.minimum(log.left, log.right), np.maximum(log.left, log.right)
+    surprise, votes = (
+        group_sums(x * log.weights, *cell, log.context.labels[SEGMENT].codes)
+        for x in (way * (log.scores - chances), 1)
+    )
+    return np.asarray((chances + way * surprise / (votes + _PAIR_VOTES)).clip(1e-6, 1 - 1e-6))
 
 
 def _screen(log: VoteLog, time: Ints, chances: Floats, variance: Floats) -> tuple[Floats, int]:
