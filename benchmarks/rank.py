@@ -2,8 +2,10 @@
 
 pip install evalica
 python -m benchmarks.rank
+python -m benchmarks.rank random "small shelves"  # only catalogues, of these shapes
 """
 
+import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -14,7 +16,9 @@ import polars as pl
 
 import wakeduel as wd
 from benchmarks.tables import at_most, print_table
+from tests.standings.catalogues import SHAPES, as_frame, catalogue
 from tests.standings.simulated import names, uniform_duels
+from wakeduel.models import covariance
 
 MILLION = 1_000_000
 
@@ -66,13 +70,13 @@ def megabytes(field):
     return int(status[field].split()[0]) / 1024
 
 
-def cost(items, votes, repeats):
+def cost(items, votes, repeats, shape=None):
     """Seconds to rank, the process's peak megabytes meanwhile, and seconds for `best`."""
-    frame = frame_of(items, votes)
+    frame = as_frame(catalogue(shape, items, votes, 0.3)[0]) if shape else frame_of(items, votes)
     wd.rank(frame.head(100)).best()  # imports and compiled code
     Path("/proc/self/clear_refs").write_text("5")  # Linux: forget the peak of making the frame
     board, seconds = timed(lambda: wd.rank(frame), repeats)
-    if (board.votes, len(board.rows)) != (votes, items):
+    if board.votes != len(frame) or not (shape or len(board.rows) == items):
         raise SystemExit(f"Votes or items went missing: {board!r}")
     return seconds, megabytes("VmHWM"), timed(board.best)[1]
 
@@ -83,7 +87,7 @@ def growth():
         for items, votes, repeats in (
             (100, MILLION, 7),
             (100, 10 * MILLION, 7),
-            (5000, MILLION, 1),
+            (2000, MILLION, 1),
         ):
             seconds, peak, best = fresh.submit(cost, items, votes, repeats).result()
             costs.append((seconds, peak))
@@ -100,7 +104,37 @@ def growth():
     )
 
 
+def largest_error(shape):
+    """Of any item's margin at 2,000 items, without the table of all pairs against with it."""
+    frame, margins = as_frame(catalogue(shape, 2_000, 40_000, 0.3)[0]), []
+    for covariance.TABLE_ITEMS in (2_000, 0):
+        margins.append({row.item: row.high - row.rating for row in wd.rank(frame).rows})
+    return max(abs(margins[1][item] / margin - 1) for item, margin in margins[0].items())
+
+
+def catalogues(shapes):
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
+        for shape in shapes:
+            tenth = fresh.submit(cost, 10_000, 200_000, 1, shape).result()[0]
+            seconds, peak, best = fresh.submit(cost, 100_000, 2 * MILLION, 1, shape).result()
+            yield (
+                shape,
+                f"{seconds:.1f}",
+                at_most(seconds / tenth, 15, ".1f"),
+                at_most(peak, 2_000, ",.0f"),
+                f"{best:.1f}",
+                at_most(100 * fresh.submit(largest_error, shape).result(), 5, ".1f"),
+            )
+
+
 if __name__ == "__main__":
+    print_table(
+        "100,000 items and 2 million votes with ties, from a Polars frame",
+        ["", "CPU seconds", "Over a tenth", "Peak MB", "More for best", "Worst % at 2,000"],
+        catalogues(sys.argv[1:] or SHAPES),
+    )
+    if sys.argv[1:]:
+        raise SystemExit
     print_table(
         "A million votes on 100 items, from a frame of text columns; best of five",
         ["", "CPU seconds", "Over evalica's", "Largest gap in points"],

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import wakeduel as wd
+from tests.standings.catalogues import as_frame, catalogue
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "votes.csv"
 
@@ -41,6 +42,37 @@ def test_top_cuts_the_table_and_says_so(cli):
     assert "cedar" not in out
     assert "6 more" in out
     assert "The race" not in out
+
+
+def test_pages_follow_each_other(cli):
+    pages = [cli("rank", EXAMPLE, "--top", 3, "--page", x, "--no-best").out for x in (1, 2, 3)]
+    assert [page.splitlines()[2].split()[1] for page in pages] == ["alder", "elm", "larch"]
+    assert "Page 2 of 3. And 2 more: --page 3 shows the next" in pages[1]
+    assert "800 votes on 8 items." in pages[2]
+    assert "--page" not in pages[2]
+    status, _, error = cli("rank", EXAMPLE, "--top", 3, "--page", 4)
+    assert status and "Give --page 3 for the last." in error
+
+
+def test_json_and_csv_are_paged_only_by_page(cli, tmp_path):
+    path = tmp_path / "board.csv"
+    board = cli("rank", EXAMPLE, "--json", "--csv", path, "--top", 3, "--page", 2).json()
+    assert ([x["rank"] for x in board["rows"]], board["page"], board["pages"]) == ([4, 5, 6], 2, 3)
+    assert [x["rank"] for x in csv.DictReader(path.read_text().splitlines())] == ["4", "5", "6"]
+
+
+@pytest.mark.long
+def test_a_catalogue_shows_one_page_and_saves_small_files(cli, tmp_path):
+    votes, page, table = (tmp_path / x for x in ("votes.csv", "board.html", "board.csv"))
+    as_frame(catalogue("random", 6_000, 60_000)[0]).write_csv(votes)
+    out = cli("rank", votes, "--html", page, "--csv", table, "--plot", tmp_path / "x.png").out
+    assert "Page 1 of 150. And 5,960 more" in out
+    assert len(table.read_text().splitlines()) == 6_001
+    assert "These are the top 1,000 items." in page.read_text()
+    assert page.stat().st_size < 5_000_000
+    lines = cli("rank", votes, "--top", 0, "--no-best").out.splitlines()
+    assert lines[2].split() == out.splitlines()[2].split()
+    assert lines[6_001].split()[0].rstrip("*") == "6000"
 
 
 def test_warnings_go_to_standard_error(cli, cases):

@@ -7,8 +7,9 @@ import zipfile
 import pytest
 
 from tests.files.samples import CSV, SOURCES, VOTES
-from wakeduel.files import limits
+from wakeduel.files import limits, table
 from wakeduel.files.formats import unpacking
+from wakeduel.files.layouts import items
 
 VOTE = {"winner": "p", "loser": "q"}
 
@@ -34,15 +35,30 @@ def test_nesting(read):
         assert "limit of 100 levels" in read.error(nested(depth))
 
 
-def test_items(read):
-    def chain(items):
-        return "winner,loser\n" + "".join(f"m{i},m{i + 1}\n" for i in range(items - 1))
+def chain(size):
+    return "winner,loser\n" + "".join(f"m{i},m{i + 1}\n" for i in range(size - 1))
 
-    assert len(read.log(chain(5_000)).items) == 5_000
-    assert "5,001 items, more than the limit of 5,000" in read.error(chain(5_001))
-    assert "has over 100,000 items" in read.error(
-        gzip.compress(chain(300_000).encode(), 1) + b"damage"
-    )
+
+def test_a_catalogue_is_read(read):
+    assert len(read.log(chain(20_000)).items) == 20_000
+
+
+def test_ids_are_not_taken_for_items(read):
+    rows = [f"id-{i},m{i % 7}" for i in range(6_000)]
+    message = read.error("\n".join(["winner,loser", *rows]))
+    assert "6,007 items, and nearly every row names one that no other row does" in message
+    assert "--left and --right" in message
+    # A total against a baseline does rate an item.
+    assert read.log("\n".join(["winner,loser,count", *(f"{x},9" for x in rows)])).count() == 54_000
+
+
+def test_too_many_items(read, monkeypatch):
+    monkeypatch.setattr(items, "MAX_CATALOGUE", 100)
+    assert len(read.log(chain(100)).items) == 100
+    assert "101 items, more than the limit of" in read.error(chain(101))
+    monkeypatch.setattr(table, "_HOPELESS", 100_000)
+    hopeless = gzip.compress(chain(300_000).encode(), 1) + b"damage"
+    assert "has over 100,000 items" in read.error(hopeless)
 
 
 @pytest.mark.parametrize(

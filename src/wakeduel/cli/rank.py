@@ -14,6 +14,7 @@ from wakeduel.cli.standings import (
     GoalFlag,
     HtmlFlag,
     ItemFlag,
+    PageFlag,
     PlotFlag,
     TimelineFlag,
     TopFlag,
@@ -51,6 +52,7 @@ def rank(
         str | None, typer.Option(metavar="NAME", help="Where FILE is a store: which arena.")
     ] = None,
     top: TopFlag = None,
+    page: PageFlag = None,
     as_json: JsonFlag = False,
     csv: CsvFlag = None,
     plot: PlotFlag = None,
@@ -67,6 +69,7 @@ def rank(
       wakeduel rank votes.csv --html board.html --plot board.png
       wakeduel rank votes.csv --control side --control length --by category
       wakeduel rank votes.csv --voters
+      wakeduel rank votes.csv --top 100 --page 2
       wakeduel rank games.csv --timeline form.png --item Spain --item Japan
       wakeduel rank models.db --since 2025-01-01
     """
@@ -89,6 +92,7 @@ def rank(
         as_json=as_json,
         best=verdict,
         top=top,
+        page=page,
         csv=csv,
         plot=plot,
         html=html,

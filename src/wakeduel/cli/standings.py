@@ -2,20 +2,22 @@
 
 import os
 import sys
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from wakeduel.cli.terminal import check_plot, notify, show, show_json
-from wakeduel.core.errors import WakeduelError
+from wakeduel.core.errors import WakeduelError, counted
 from wakeduel.files.output import check_writable, write_text
 
 if TYPE_CHECKING:
     from wakeduel.standings.answer import Best
-    from wakeduel.standings.leaderboard import Leaderboard
+    from wakeduel.standings.leaderboard import Leaderboard, Row
 
-_ROWS_ON_A_TERMINAL = 40
+_ROWS_ON_A_TERMINAL, _MOST_ROWS_IN_A_PIPE = 40, 5_000
 
 AnchorFlag = Annotated[
     str | None,
@@ -50,7 +52,14 @@ TopFlag = Annotated[
         "--top",
         metavar="N",
         min=0,
-        help=f"Rows in the table; 0 for all. Default: {_ROWS_ON_A_TERMINAL} on a terminal.",
+        help=f"Rows on a page of the table; 0 for all. Default: {_ROWS_ON_A_TERMINAL} on a "
+        f"terminal, or with over {_MOST_ROWS_IN_A_PIPE:,} items.",
+    ),
+]
+PageFlag = Annotated[
+    int | None,
+    typer.Option(
+        "--page", metavar="N", min=1, help="Show this page of the rows, also in --json and --csv."
     ),
 ]
 CsvFlag = Annotated[
@@ -112,6 +121,7 @@ def show_leaderboard(
     as_json: bool = False,
     best: "Best | None" = None,
     top: int | None = None,
+    page: int | None = None,
     csv: Path | None = None,
     plot: Path | None = None,
     html: Path | None = None,
@@ -122,7 +132,12 @@ def show_leaderboard(
     """Save the files asked for, then print the board. `title` heads the plot and the page."""
     from wakeduel.reports.standings.table import as_csv
 
-    audit = board.to_dict(voters=True) if voters else None
+    if top is None:
+        whole = not (page or sys.stdout.isatty() or len(board.rows) > _MOST_ROWS_IN_A_PIPE)
+        top = 0 if whole else _ROWS_ON_A_TERMINAL
+    shown, pages = _page(board, top, page or 1)
+    saved = shown if page else board
+    audit = saved.to_dict(voters=True) if voters else None
     for note in board.notes:
         if as_json or note not in board.view:
             notify(note)
@@ -132,7 +147,7 @@ def show_leaderboard(
 
         save(plot_timeline(board, items or (), title), timeline)
     if csv:
-        write_text(csv, as_csv(board))
+        write_text(csv, as_csv(saved))
     if plot:
         from wakeduel.reports.figure import save
         from wakeduel.reports.standings.plot import plot_intervals
@@ -144,11 +159,10 @@ def show_leaderboard(
         write_text(html, as_page(board, best, title, voters))
 
     if as_json:
-        show_json((audit or board.to_dict()) | ({"best": best.to_dict()} if best else {}))
+        content = (audit or saved.to_dict()) | ({"page": page, "pages": pages} if page else {})
+        show_json(content | ({"best": best.to_dict()} if best else {}))
     else:
-        if top is None:
-            top = _ROWS_ON_A_TERMINAL if sys.stdout.isatty() else 0
-        _show_ratings(board, top or None)
+        _show_ratings(board, shown.rows, page or 1, pages)
         if best:
             show(f"\n{best}")
         if voters and board.voters:
@@ -159,12 +173,39 @@ def show_leaderboard(
         notify(f"Saved {path}")
 
 
-def _show_ratings(board: "Leaderboard", top: int | None) -> None:
+def _page(board: "Leaderboard", size: int, number: int) -> tuple["Leaderboard", int]:
+    """The board with only the items of one page, and the number of pages."""
+    size = size or max(len(board.rows), 1)
+    if number > (pages := max(-(-len(board.rows) // size), 1)):
+        raise WakeduelError(
+            f"There is no page {number:,}: at {counted(size, 'row')} a page, the board has "
+            f"{counted(pages, 'page')}. Give --page {pages} for the last."
+        )
+    rows = board.rows[(number - 1) * size : number * size]
+    items = {row.item for row in rows}
+    segments = {
+        name: replace(part, rows=tuple(row for row in part.rows if row.item in items))
+        for name, part in board.segments.items()
+    }
+    return replace(board, rows=rows, segments=segments), pages
+
+
+def _show_ratings(board: "Leaderboard", rows: Sequence["Row"], page: int, pages: int) -> None:
     from wakeduel.reports.standings import segments, table
 
-    if rows := board.rows[:top]:
-        show(segments.SegmentTable(board, rows) if board.segments else table.TerminalTable(rows))
-    _show_more(len(board.rows) - len(rows))
+    if board.segments and rows:
+        show(segments.SegmentTable(board, rows))
+    elif len(rows) > _MOST_ROWS_IN_A_PIPE:  # laying out a table takes a millisecond a row
+        print(table.as_text(rows))
+    elif rows:
+        show(table.TerminalTable(rows))
+    if page < pages:
+        show(
+            f"Page {page:,} of {pages:,}. And {len(board.rows) - rows[-1].rank:,} more: "
+            f"--page {page + 1} shows the next, and --top 0 shows all."
+        )
+    elif pages > 1:
+        show(f"Page {page:,} of {pages:,}.")
     keys = [segments.KEY, *segments.left_out(board, segments.MOST_SEGMENTS)]
     show("\n".join(keys * bool(board.segments) + table.footnotes(board)))
 
@@ -174,14 +215,10 @@ def _show_voters(board: "Leaderboard", top: int | None) -> None:
 
     show()
     show(voters.terminal_table(shown := voters.shown(board.voters, top)))
-    _show_more(len(board.voters) - len(shown))
+    if more := len(board.voters) - len(shown):
+        show(f"And {more:,} more: --top 0 shows all.")
     for line in voters.footnotes(board.voters):
         show(line, wrap=not line.startswith("--"))
-
-
-def _show_more(number: int) -> None:
-    if number:
-        show(f"And {number:,} more: --top 0 shows all.")
 
 
 def show_best(best: "Best", *, as_json: bool = False) -> None:

@@ -1,6 +1,9 @@
 """How much a file may hold. Each limit is checked while reading, also inside a compressed file."""
 
-from wakeduel.core.counts import MAX_ITEMS
+import numpy as np
+from numpy.typing import NDArray
+
+from wakeduel.core.counts import MAX_CATALOGUE, MAX_ITEMS
 from wakeduel.core.errors import WakeduelError
 
 MEGABYTE = 1 << 20
@@ -16,6 +19,7 @@ MAX_DOCUMENT = 128 * MEGABYTE
 MAX_WORKBOOK = 512 * MEGABYTE
 #: Sums of counts stay exact in floating point far beyond this.
 MAX_VOTES = 10**12
+_NEARLY_ALL = 0.95
 
 
 def megabytes(limit: int) -> str:
@@ -37,8 +41,24 @@ def check(name: str, *, rows: int = 0, lines: int = 0, columns: int = 0, votes: 
             raise WakeduelError(f"{name} has more than the limit of {limit:,} {unit}. {fix}.")
 
 
-def too_many_items(name: str, items: str, flags: str = "--left and --right") -> WakeduelError:
+def too_many_items(
+    name: str, items: str, flags: str = "--left and --right", limit: int = MAX_CATALOGUE
+) -> WakeduelError:
     return WakeduelError(
-        f"{name} has {items} items, more than the limit of {MAX_ITEMS:,}. Use fewer items, or if "
+        f"{name} has {items} items, more than the limit of {limit:,}. Use fewer items, or if "
         f"the wrong columns were read, name the items' columns with {flags}."
     )
+
+
+def check_items_recur(name: str, flags: str, *columns: NDArray[np.int32]) -> None:
+    """Refuse a long column in which nearly every cell is an item seen nowhere else, as ids are."""
+    if max(x.max(initial=0) for x in columns) >= MAX_ITEMS:
+        seen = np.bincount(np.concatenate(columns))
+        if np.count_nonzero(once := seen == 1) > MAX_ITEMS and any(
+            once[column].mean() > _NEARLY_ALL for column in columns
+        ):
+            raise WakeduelError(
+                f"{name} has {np.count_nonzero(seen):,} items, and nearly every row names one that "
+                "no other row does. One vote cannot rate an item. If ids or texts were read as "
+                f"items, name the items' columns with {flags}."
+            )

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from wakeduel.core.counts import MAX_ITEMS
+from wakeduel.core.counts import MAX_CATALOGUE, MAX_ITEMS
 from wakeduel.core.errors import WakeduelError
 from wakeduel.files import limits
 from wakeduel.files import vocabulary as terms
@@ -28,7 +28,7 @@ Codes = NDArray[np.int32]
 Mask = NDArray[np.bool_]
 
 # Padding and rows that are left out make for more spellings than items, but not this many.
-_HOPELESS = 20 * MAX_ITEMS
+_HOPELESS = 2 * MAX_CATALOGUE
 _STRETCH = 1 << 16
 
 

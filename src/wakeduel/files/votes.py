@@ -15,6 +15,7 @@ from wakeduel.core.context import Wanted
 from wakeduel.core.counts import Ints
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.votes import VoteLog
+from wakeduel.files import limits
 from wakeduel.files.formats.sources import read_table
 from wakeduel.files.header import NO_MORE, Request
 from wakeduel.files.layouts import counts, exclusions, reshaping
@@ -100,6 +101,8 @@ def _pair_votes(table: Table) -> VoteLog:
 
     exclusions.note_not_blind(rows)
     _, names, left, right = naming.in_use(rows, items)
+    if times is None and not table.header.is_export:
+        limits.check_items_recur(table.name, "--left and --right", left, right)
     kept = slice(None) if origin is None else origin
     context = read_context(rows, items.pair, [*layout.columns, count_name, id_name])
     log = VoteLog(

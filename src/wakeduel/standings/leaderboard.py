@@ -85,6 +85,9 @@ class Record(NamedTuple):
         return (self.wins + self.ties / 2) / sum(self) if any(self) else None
 
 
+_NEVER_MET = Record()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Leaderboard:
     """Ratings, best first and provisional items last."""
@@ -138,18 +141,12 @@ class Leaderboard:
 
     def head_to_head(self, item: str) -> dict[str, Record]:
         """The item's record against every other, in the order of the rows."""
-        counts = self.counts
-        check_known("item", [check_name(item)], counts.items)
-        records = {row.item: Record() for row in self.rows if row.item != item}
-        for side, other, wins, losses in (
-            (counts.first, counts.second, counts.wins, counts.losses),
-            (counts.second, counts.first, counts.losses, counts.wins),
-        ):
-            met = side == counts.items.index(item)
-            columns = (column[met].tolist() for column in (other, wins, losses, counts.ties))
-            for rival, *record in zip(*columns, strict=True):
-                records[counts.items[rival]] = Record(*record)
-        return records
+        met = met_by(self, item)
+        return {row.item: met.get(row.item, _NEVER_MET) for row in self.rows if row.item != item}
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {item: place for place, item in enumerate(self.counts.items)}
 
     def to_dict(self, *, voters: bool = False) -> dict[str, Any]:
         """Plain values, ready for JSON."""
@@ -238,6 +235,22 @@ def tabulate(
         *contradictions(counts, ratings, worth),
     )
     return Leaderboard(rows, warnings, counts, anchor)
+
+
+def met_by(board: Leaderboard, item: str) -> dict[str, Record]:
+    """The item's record against those that it has met, in no order."""
+    counts, records = board.counts, {}
+    if check_name(item) not in board._places:
+        check_known("item", [item], counts.items)
+    for side, other, wins, losses in (
+        (counts.first, counts.second, counts.wins, counts.losses),
+        (counts.second, counts.first, counts.losses, counts.wins),
+    ):
+        met = np.flatnonzero(side == board._places[item])
+        columns = (column[met].tolist() for column in (other, wins, losses, counts.ties))
+        for rival, *record in zip(*columns, strict=True):
+            records[counts.items[rival]] = Record(*record)
+    return records
 
 
 def course_of(board: Leaderboard, item: str) -> Course:

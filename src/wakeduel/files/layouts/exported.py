@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from wakeduel.core.context import PROMPT, VOTER, Context, Label
-from wakeduel.core.counts import MAX_ITEMS, Floats, Ints
+from wakeduel.core.counts import MAX_CATALOGUE, Floats, Ints
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.rankings import Ranking, Rankings, check_shown
 from wakeduel.core.segments import SEGMENT
@@ -159,7 +159,7 @@ def with_rankings(rows: Rows, log: VoteLog) -> VoteLog:
         return log
     entrants = [name for ranking in ranked.values() for name in ranking.items]
     index = {name: code for code, name in enumerate(sorted({*log.items, *entrants}))}
-    if len(index) > MAX_ITEMS:
+    if len(index) > MAX_CATALOGUE:
         raise limits.too_many_items(rows.table.name, f"{len(index):,}")
     sizes = np.zeros(len(live), np.int64)
     sizes[list(ranked)] = [len(ranking.items) for ranking in ranked.values()]

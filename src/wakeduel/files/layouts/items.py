@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from wakeduel.core.counts import MAX_ITEMS
+from wakeduel.core.counts import MAX_CATALOGUE
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.names import check_name, look
 from wakeduel.files import limits
@@ -241,7 +241,7 @@ def in_use(rows: Rows, items: Items) -> Items:
     """Only the rows that count and the items in them, checked."""
     left, right = among(items.left, rows.live), among(items.right, rows.live)
     used = occurring(left, len(items.names)) | occurring(right, len(items.names))
-    if (number := int(used.sum())) > MAX_ITEMS:
+    if (number := int(used.sum())) > MAX_CATALOGUE:
         raise limits.too_many_items(rows.table.name, f"{number:,}")
     for column in items.pair.columns:
         kinds = set(map(type, rows[column].values))

@@ -99,7 +99,7 @@ def cross_table_as_rows(table: Table) -> Table | None:
     if all(terms.number(table.columns[x].cell(row)) == 0.5 for row, x in enumerate(labels)):
         return None  # chances, and not counts
     if table.size > MAX_ITEMS:
-        raise limits.too_many_items(table.name, f"{table.size:,}")
+        raise limits.too_many_items(table.name, f"{table.size:,}", limit=MAX_ITEMS)
     rows = Rows(table)
     counts = np.zeros((table.size, table.size))
     for index, name in enumerate(headings):

@@ -1,16 +1,19 @@
 """The leaderboard as HTML: one file for a report, and the same parts for the live page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from wakeduel.reports import html
 from wakeduel.reports.standings import head_to_head, segments, table, voters
 from wakeduel.reports.standings.axis import Axis
 from wakeduel.standings.answer import Best, in_words
-from wakeduel.standings.leaderboard import Leaderboard, Record
+from wakeduel.standings.leaderboard import Leaderboard, Record, Row, met_by
 
 #: The items of the heat map.
 HEAT_MAP_ITEMS = 20
 _MOST_RECORDS = 20_000
+# A board with more rows than the first lists only so many as the second.
+_MOST_ROWS, _ROWS_OF_MANY = 5_000, 1_000
 
 
 def render(template: str, **values: object) -> str:
@@ -46,13 +49,15 @@ def as_page(
         from wakeduel.reports.standings.plot import plot_whole_field
 
         whole_field = plot_whole_field(board)
-    records = dict(_records(board))
+    rows = board.rows[: _ROWS_OF_MANY if len(board.rows) > _MOST_ROWS else None]
+    records = dict(_records(board, rows))
     anchors = {item: f"#item-{place}" for place, item in enumerate(records, 1)}
     more.setdefault("link", lambda item=None, **_: anchors.get(item))
     return render(
         template,
         title=title,
         board=board,
+        listed=replace(board, rows=rows),
         best=best,
         audit=audit,
         whole_field=whole_field,
@@ -63,11 +68,11 @@ def as_page(
     )
 
 
-def _records(board: Leaderboard) -> Iterator[tuple[str, dict[str, Record]]]:
+def _records(board: Leaderboard, rows: Sequence[Row]) -> Iterator[tuple[str, dict[str, Record]]]:
     """Each item's rivals, from the top, for as long as the file stays small."""
-    room = _MOST_RECORDS
-    for row in filter(head_to_head.has_votes, board.rows):
-        met = {x: record for x, record in board.head_to_head(row.item).items() if any(record)}
+    room, ranks = _MOST_RECORDS, {row.item: row.rank for row in board.rows}
+    for row in filter(head_to_head.has_votes, rows):
+        met = dict(sorted(met_by(board, row.item).items(), key=lambda entry: ranks[entry[0]]))
         if (room := room - len(met)) < 0:
             return
         yield row.item, met

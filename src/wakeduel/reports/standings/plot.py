@@ -20,7 +20,7 @@ from wakeduel.reports.standings.table import rating_span
 from wakeduel.standings.leaderboard import Leaderboard, Row
 
 _MOST_NAMED, _NAMED_OF_MANY = 60, 40
-_MOST_BANDS = 70
+_MOST_BANDS, _MOST_DRAWN = 70, 5_000
 _MOST_PANELS, _PANELS_ACROSS, _NAMED_IN_PANELS = 12, 6, 25
 _LEADER = "#D55E00"
 _COLOURS = {False: "#0072B2", True: "#8a8f98"}  # by whether the item is provisional
@@ -135,10 +135,14 @@ def _draw_by_name(axes: Axes, rows: Sequence[Row], lines: Sequence[Row]) -> None
 
 
 def _draw_by_rank(axes: Axes, rows: Sequence[Row]) -> None:
+    step = -(-len(rows) // _MOST_DRAWN)
     for provisional, colour in _COLOURS.items():
         if chosen := [row for row in rows if row.provisional == provisional]:
             ranks, rating, low, high = np.array(
-                [(row.rank, row.rating, row.low, row.high) for row in chosen]
+                [
+                    (row.rank, row.rating, row.low, row.high)
+                    for row in chosen[:-1:step] + chosen[-1:]
+                ]
             ).T
             edges = np.append(ranks, ranks[-1] + 1) - 0.5
             axes.stairs(high, edges, baseline=low, fill=True, color=colour, alpha=0.25)

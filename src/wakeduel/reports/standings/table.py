@@ -90,6 +90,20 @@ class TerminalTable:
         yield table
 
 
+def as_text(rows: Sequence[Row]) -> str:
+    """The same table with every column, however wide."""
+    lines = [HEADINGS, *map(cells, rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    texts = [
+        "  ".join(
+            text + " " * (width - cell_len(text)) if place == 1 else text.rjust(width)
+            for place, (text, width) in enumerate(zip(line, widths, strict=True))
+        )
+        for line in lines
+    ]
+    return "\n".join([texts[0], "-" * len(texts[0]), *texts[1:]])
+
+
 def as_csv(board: Leaderboard) -> str:
     from wakeduel.files.output import spreadsheet_safe
 

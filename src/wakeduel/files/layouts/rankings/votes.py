@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wakeduel.core.counts import MAX_ITEMS, Ints
+from wakeduel.core.counts import MAX_CATALOGUE, Ints
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.names import check_name
 from wakeduel.core.rankings import MAX_ENTRANTS, Rankings
@@ -181,8 +181,9 @@ def _counted(rows: Rows, entrants: Entrants) -> tuple[Entrants, str | None, str 
 def _in_use(rows: Rows, entrants: Entrants) -> tuple[list[str], Codes]:
     cells = entrants.names
     used, first, items = np.unique(cells.texts.codes, return_index=True, return_inverse=True)
-    if len(used) > MAX_ITEMS:
+    if len(used) > MAX_CATALOGUE:
         raise limits.too_many_items(rows.table.name, f"{len(used):,}", "--entrant")
+    limits.check_items_recur(rows.table.name, "--entrant", items.astype(np.int32))
     names = [cells.texts.values[code] for code in used.tolist()]
     for name, row in zip(names, cells.rows[first].tolist(), strict=True):
         try:
