@@ -6,8 +6,9 @@ from itertools import permutations
 import numpy as np
 from sqlalchemy import text
 
-from wakeduel.arena.storage.arena_row import Roster, read_head
+from wakeduel.arena.storage.arena_row import read_head
 from wakeduel.arena.storage.ledger import Ledger
+from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.transfer.importing import import_source
 from wakeduel.core.rankings import Ranking

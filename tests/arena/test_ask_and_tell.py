@@ -142,7 +142,6 @@ def test_bad_arguments_change_nothing(arena):
         *(lambda m=m: arena.ask(NAMES, metadata=m) for m in bad_metadata),
         lambda: arena.ask(NAMES, metadata={"x": "y" * 100_000}),
         lambda: arena.ask(NAMES, request_id="x" * 501),
-        lambda: arena.ask(map(str, range(5001))),
         lambda: arena.record("a", "a", "left"),
         lambda: arena.record("a", "b", "win"),
         lambda: arena.record("a", "b\0", "left"),

@@ -122,6 +122,19 @@ def test_a_name_that_joins_is_announced(command):
     assert command("record", "elm", "fir", "tie").err == "New items: elm and fir.\n"
 
 
+def test_items_and_history_come_in_pages(command):
+    for other in "bcde":
+        command("record", "a", other, "left", "--vote-id", other)
+    command("retire", "b")
+    page = command("items", "--state", "active", "--top", "2", "--skip", "1")
+    assert page.out == "active   c\nactive   d\n" and "1 more: --skip 3" in page.err
+    assert command("items", "--state", "paused").err == "The arena has 0 paused items.\n"
+    assert command("items", "--skip", "9", "--json").json() == {"items": []}
+    for skip, ids in (("0", "de"), ("1", "cd"), ("3", "b"), ("9", "")):
+        votes = command("history", "--last", "2", "--skip", skip, "--json").json()["votes"]
+        assert "".join(vote["id"] for vote in votes) == ids
+
+
 def test_a_leaderboard_never_replaces_its_store(cli, tmp_path):
     path = tmp_path / "a.db"
     cli("arena", "record", path, "a", "b", "left")

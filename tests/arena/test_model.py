@@ -100,7 +100,7 @@ class Machine(RuleBasedStateMachine):
         else:
             duel = ask()
             assert len(duel.items) == len({*duel.items} & offered) == min(size, len(offered))
-            chooser = arena._asker._chooser
+            chooser = arena._asker.follower.chooser
             assert (tally(chooser.counts()), chooser.votes) == (
                 self.counted(),
                 len(self.counting()),

@@ -168,15 +168,15 @@ def test_each_entrant_keeps_its_own_feature(arena):
 
 def test_the_chooser_is_fed_new_rankings_and_replaced_after_a_retraction(arena, store):
     arena.ask(NAMES)
-    chooser = arena._asker._chooser
+    chooser = arena._asker.follower.chooser
     with wd.Arena(store) as other:
         votes = [other.record_ranking(NAMES, ["b", "d"]), other.record("a", "c", "tie")]
         arena.ask()
-        assert arena._asker._chooser is chooser
+        assert arena._asker.follower.chooser is chooser
         assert (tally(chooser.counts()), chooser.votes) == (tally_of(map(said, votes)), 2)
         other.retract(votes[0].id)
     arena.ask()
-    chooser = arena._asker._chooser
+    chooser = arena._asker.follower.chooser
     assert (tally(chooser.counts()), chooser.votes) == ({("tie", "a", "c"): 1}, 1)
 
 

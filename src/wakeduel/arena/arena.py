@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from wakeduel.arena import voting
+from wakeduel.arena import settings, voting
 from wakeduel.arena.context import check_time
 from wakeduel.arena.dueling import DuelingArena
 from wakeduel.arena.records import (
@@ -18,14 +19,15 @@ from wakeduel.arena.records import (
     Vote,
 )
 from wakeduel.arena.storage import queries, verifying
-from wakeduel.arena.storage.arena_row import Roster, read_head
+from wakeduel.arena.storage.arena_row import read_head
 from wakeduel.arena.storage.ledger import Ledger
+from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.transfer import exporting
 from wakeduel.arena.values import (
     check_names,
 )
 from wakeduel.core.counts import Counts
-from wakeduel.core.errors import WakeduelError, refuse_url, whole_number
+from wakeduel.core.errors import ConflictError, WakeduelError, refuse_url, whole_number
 from wakeduel.core.names import check_name, warn_of
 from wakeduel.core.views import ViewKeywords
 from wakeduel.policies.registry import (
@@ -51,8 +53,8 @@ class Arena(DuelingArena):
 
     def items(self) -> list[Item]:
         """Every item with its state, in the order in which they joined."""
-        with self._reading() as (connection, head):
-            return [Item(*entry) for entry in Roster().catch_up(connection, head).states.items()]
+        with self._reading() as (connection, head), self._roster.at(connection, head) as roster:
+            return [Item(*entry) for entry in roster.states.items()]
 
     def add(self, *names: str) -> None:
         """Add items. One that is there already keeps its state."""
@@ -102,12 +104,17 @@ class Arena(DuelingArena):
         snapshot = self._current()
         return snapshot.best(available, within, goal, snapshot.view(view))
 
-    def history(self, *, last: int | None = None) -> Iterator[Vote]:
-        """The votes so far, or the `last` few: oldest first, retracted ones too."""
+    def history(self, *, last: int | None = None, skip: int = 0) -> Iterator[Vote]:
+        """The votes so far, or the `last` few: oldest first, retracted ones too.
+
+        `skip` leaves out so many of the newest, for paging back.
+        """
+        newest = whole_number("skip", skip, 0)
         most = None if last is None else whole_number("last", last, 0)
         with self._reading() as (connection, head):
-            names = Roster().catch_up(connection, head).names
-        return queries.history(self._store, head, names, most, None)
+            names = self._roster.names(connection, head)
+        earlier = head._replace(last_vote=max(head.last_vote - newest, 0))
+        return queries.history(self._store, earlier, names, most, None)
 
     def export_text(self, form: str = "csv") -> Iterator[str]:
         """The history as chunks of "csv" or "jsonl"."""
@@ -143,10 +150,11 @@ class Arena(DuelingArena):
         from wakeduel.files.reading import Reading
 
         read = sources.read_source(source, Reading.from_keywords(**reading), overlap)
+        roster = Roster.for_writing(self._store, self.name)
         # A transaction of its own, because a conflict may turn up after rows have been written.
         with self._store.writing() as connection:
             head = read_head(self._store, connection, self.name, lock=True)
-            return importing.import_source(Ledger(connection, head, Roster()), read, progress)
+            return importing.import_source(Ledger(connection, head, roster), read, progress)
 
     def verify(self) -> Verified:
         """Recompute the counts from the votes. Raises an error that lists what does not match."""
@@ -158,9 +166,12 @@ class Arena(DuelingArena):
         from wakeduel.policies.chooser import warm_up
         from wakeduel.standings.best import find_best
 
-        if (policy := self.policy).partition(":")[0] in POLICY_NAMES:
-            snapshot = self._current()
-            warm_up(parse_policy(policy).for_goal(snapshot.settings.goal), snapshot.has_rankings)
+        with self._reading() as (connection, head):
+            items = len(self._roster.names(connection, head))
+        if head.policy.partition(":")[0] in POLICY_NAMES:
+            policy = parse_policy(head.policy).for_goal(settings.decode(head.settings).goal)
+            with suppress(ConflictError):  # too many items for it, as an ask will say
+                warm_up(policy, head.rankings > 0, items)
         find_best(Counts.from_pairs("abc", [0, 1], [1, 2], [2, 1], [1, 0], [0, 1]))
 
     def _set_state(self, names: Iterable[str], state: State) -> None:
@@ -170,6 +181,6 @@ class Arena(DuelingArena):
     def _for_export(self, progress: Progress | None) -> tuple[Iterator[Vote], bool]:
         """The history, and whether it holds a ranking."""
         with self._reading() as (connection, head):
-            names = Roster().catch_up(connection, head).names
+            names = self._roster.names(connection, head)
             ranked = queries.holds_rankings(connection, head)
         return queries.history(self._store, head, names, None, progress), ranked

@@ -14,7 +14,6 @@ from wakeduel.arena.records import (
     Vote,
 )
 from wakeduel.arena.storage import queries
-from wakeduel.arena.storage.arena_row import Roster
 from wakeduel.arena.values import (
     Metadata,
     check_short_text,
@@ -85,7 +84,7 @@ class DuelingArena(OpenedArena):
         start = check_short_text("The prefix", prefix)
         with self._reading() as (connection, head):
             rows = queries.all_requested(connection, head.id, start)
-            names = Roster().catch_up(connection, head).names
+            names = self._roster.names(connection, head)
         return {str(row.request_id): queries.as_duel(row, names) for row in rows}
 
     def duel(self, duel_id: str) -> Duel:

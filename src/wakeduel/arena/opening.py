@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, NoReturn, Self
 
 from sqlalchemy import Connection
@@ -12,7 +13,9 @@ from wakeduel.arena import settings
 from wakeduel.arena.asking import Asker
 from wakeduel.arena.snapshot import Snapshot
 from wakeduel.arena.storage.arena_row import Head, create_head, read_head
+from wakeduel.arena.storage.ledger import Ledger
 from wakeduel.arena.storage.location import locate
+from wakeduel.arena.storage.roster import SharedRoster
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.storage.writer import Writer
 from wakeduel.arena.values import (
@@ -83,7 +86,7 @@ class OpenedArena:
     def set_policy(self, policy: "str | OwnPolicyFactory") -> None:
         """Change the policy, for every process. It starts from all the votes so far."""
         text = self._policy_text(policy)
-        self._writer.submit(lambda ledger: ledger.set_policy(text))
+        self._writer.submit(partial(self._set_policy, text))
 
     @property
     def settings(self) -> dict[str, str | None]:
@@ -116,6 +119,10 @@ class OpenedArena:
         return self._asker.writer
 
     @property
+    def _roster(self) -> SharedRoster:
+        return self._asker.roster
+
+    @property
     def _store(self) -> Store:
         return self._asker.writer.store
 
@@ -123,6 +130,10 @@ class OpenedArena:
         spec = any_policy(policy)
         self._specs[spec.text] = spec
         return spec.text
+
+    def _set_policy(self, text: str, ledger: Ledger) -> None:
+        self._specs[text].for_items(len(ledger.roster.names))  # refuses too many
+        ledger.set_policy(text)
 
     @contextmanager
     def _reading(self) -> Iterator[tuple[Connection, Head]]:
@@ -145,7 +156,7 @@ class OpenedArena:
                 remembered = (self.created and policy) or ""
             writer = Writer(store, self.name)
             if policy and policy != remembered:
-                writer.submit(lambda ledger: ledger.set_policy(policy))
+                writer.submit(partial(self._set_policy, policy))
             if self._first_settings:
                 writer.submit(lambda ledger: ledger.set_settings(self._first_settings))
             on_failure.pop_all()
@@ -158,5 +169,6 @@ class OpenedArena:
             for snapshot in (self._snapshot, earlier):
                 if snapshot and snapshot.key == (head.version, self._store.interruptions):
                     return snapshot
-            self._snapshot = Snapshot(self._store, connection, head, earlier)
+            with self._roster.at(connection, head) as roster:
+                self._snapshot = Snapshot(self._store, connection, head, roster, earlier)
             return self._snapshot

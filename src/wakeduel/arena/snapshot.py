@@ -11,8 +11,9 @@ from wakeduel.arena import settings
 from wakeduel.arena.answers import Answers
 from wakeduel.arena.context import ContextNames
 from wakeduel.arena.records import KnownContext
-from wakeduel.arena.storage.arena_row import Head, Roster
-from wakeduel.arena.storage.queries import read_counts
+from wakeduel.arena.storage.arena_row import Head
+from wakeduel.arena.storage.queries import counts_since, read_counts
+from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.storage.vote_columns import VoteColumns
 from wakeduel.core.context import PROMPT, VOTER, Wanted
@@ -36,20 +37,26 @@ class Snapshot:
     """Keeps its latest answers, because callers who watch an arena ask the same again."""
 
     def __init__(
-        self, store: Store, connection: Connection, head: Head, earlier: "Snapshot | None"
+        self,
+        store: Store,
+        connection: Connection,
+        head: Head,
+        roster: Roster,
+        earlier: "Snapshot | None",
     ) -> None:
         self.key: tuple[int, int] = head.version, store.interruptions
         #: Whether any vote that counts has a voter or a prompt.
         self.names_anyone = head.named_votes > 0
-        self.has_rankings = head.rankings > 0
         self._head: Head = head
         # After an interruption or a step back, the database may be one that was restored.
         if earlier and earlier.key[1] == store.interruptions and earlier.key[0] <= head.version:
             self._columns: VoteColumns = earlier._columns
+            self.counts: Counts = counts_since(
+                connection, head, roster.names, earlier.counts, earlier.key[0]
+            )
         else:
             self._columns = VoteColumns(store)
-        roster = Roster().catch_up(connection, head)
-        self.counts = read_counts(connection, head, roster.names)
+            self.counts = read_counts(connection, head, roster.names)
         self._active = roster.active()
         self.settings = settings.decode(head.settings)
         self._known: Answers[KnownContext] = Answers(1)

@@ -9,7 +9,8 @@ from typing import Any
 from wakeduel.arena.arena import Arena
 from wakeduel.arena.records import Duel, Vote
 from wakeduel.arena.storage import queries
-from wakeduel.arena.storage.arena_row import Roster, read_head
+from wakeduel.arena.storage.arena_row import read_head
+from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.values import new_id
 from wakeduel.core.context import LENGTH

@@ -39,7 +39,7 @@ class Chooser:
 
     Rebuilding may take seconds. A caller that holds a lock checks `is_ready` first, and calls
     `prepare` once it has let go. Segments and rankings need a `memory`; `ranked` says that some
-    of the counted votes are rankings.
+    of the counted votes are rankings. Unless it `warns`, it does not look for twins.
     """
 
     def __init__(
@@ -49,6 +49,8 @@ class Chooser:
         seed: int,
         memory: Memory | None = None,
         ranked: bool = False,
+        *,
+        warns: bool = True,
     ) -> None:
         self.policy, self.votes = policy, counts.votes
         #: The duels that await their votes. New ones spread to other pairs.
@@ -58,8 +60,13 @@ class Chooser:
         self._names = list(counts.items)
         self._index = {name: i for i, name in enumerate(counts.items)}
         self._states = States(policy.for_items(len(self._index)), memory, ranked)
-        self._looks = Looks(self._index)
+        self._looks = Looks(self._index) if warns else None
         self._last_field: tuple[Sequence[str], Items] | None = None
+
+    @property
+    def size(self) -> int:
+        """How many items have joined."""
+        return len(self._index)
 
     def is_ready(self, segment: str | None = None) -> bool:
         return segment in self._states.held
@@ -79,7 +86,7 @@ class Chooser:
             return ()
         check_catalogue(len(self._index) + len(new))
         self._states.make_room(len(self._index) + len(new))
-        warnings = self._looks.twins(new)
+        warnings = self._looks.twins(new) if self._looks else ()
         self._names += new
         self._index |= {name: i for i, name in enumerate(new, len(self._index))}
         return warnings

@@ -109,7 +109,7 @@ def test_each_of_eight_processes_learns_from_another(arena):
             duel = arena.ask(group(number + 1))
             arena.tell(duel.id, winner(duel, best))
             offers += best in (duel.left, duel.right)
-        return offers, tally(arena._asker._chooser.counts())
+        return offers, tally(arena._asker.follower.chooser.counts())
 
     arena.ask(NAMES)
     results = in_processes(8, work)
@@ -138,7 +138,7 @@ def test_each_of_two_processes_learns_the_other_s_segment(arena):
             offers += best in duel.items
         barrier.wait()
         arena.ask(segment=own)
-        return offers, arena._asker._chooser.votes
+        return offers, arena._asker.follower.chooser.votes
 
     arena.add(*NAMES)
     for offers, seen in in_processes(2, work):

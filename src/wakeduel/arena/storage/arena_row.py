@@ -1,13 +1,12 @@
-"""What every transaction starts with: the arena's own row, and its items."""
+"""What every transaction starts with: the arena's own row."""
 
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, insert, select
 
 from wakeduel.arena.context import ContextNames
-from wakeduel.arena.records import State
 from wakeduel.arena.storage import engines
-from wakeduel.arena.storage.schema import REVISION, arenas, items, revisions
+from wakeduel.arena.storage.schema import REVISION, arenas, revisions
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.values import now
 from wakeduel.core.errors import NotFoundError, StoreUnavailableError, quoted, suggestion
@@ -62,37 +61,3 @@ def create_head(store: Store, name: str, policy: str) -> bool:
         head = Head(last + 1, policy, 0, 0, 0, 0)
         connection.execute(insert(arenas), {**head._asdict(), "name": name, "created_at": now()})
         return True
-
-
-_CHANGED = (
-    select(items.c.number, items.c.name, items.c.state)
-    .where(items.c.arena == bindparam("arena"), items.c.version > bindparam("seen"))
-    .order_by(items.c.number)
-)
-
-
-class Roster:
-    """Items are numbered from 0, in the order in which they joined."""
-
-    def __init__(self) -> None:
-        self.names: list[str] = []
-        self.numbers: dict[str, int] = {}
-        self.states: dict[str, State] = {}
-        self.version = 0
-
-    def catch_up(self, connection: Connection, head: Head) -> "Roster":
-        if head.items_version > self.version:
-            changed = connection.execute(_CHANGED, {"arena": head.id, "seen": self.version})
-            for number, name, state in changed.all():
-                self.put(number, name, state)
-            self.version = head.items_version
-        return self
-
-    def put(self, number: int, name: str, state: State) -> None:
-        if name not in self.numbers:
-            self.names.append(name)
-            self.numbers[name] = number
-        self.states[name] = state
-
-    def active(self) -> list[str]:
-        return [name for name, state in self.states.items() if state == "active"]

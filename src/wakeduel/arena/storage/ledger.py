@@ -1,21 +1,27 @@
 """One write transaction on one arena: the only code that changes its rows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, update
+from sqlalchemy import Connection, Executable, bindparam, insert, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from wakeduel.arena import settings
 from wakeduel.arena.context import ContextNames, StoredContext, as_json
 from wakeduel.arena.records import State
-from wakeduel.arena.storage.arena_row import Head, Roster
+from wakeduel.arena.storage.arena_row import Head
+from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.storage.rows import DuelRow, VoteRow, list_text
 from wakeduel.arena.storage.schema import arenas, duels, items, of_arena, pairs, votes
-from wakeduel.core.counts import check_item_count
-from wakeduel.core.errors import NotFoundError, quoted, suggestion
-from wakeduel.core.names import twins
+from wakeduel.arena.values import nearest_item
+from wakeduel.core.counts import check_catalogue
+from wakeduel.core.errors import NotFoundError, quoted
 from wakeduel.core.votes import Outcome
+
+# Rows bound at a time, which keeps a large import's memory down.
+_CHUNK = 10_000
 
 
 def _add_to_pair(statement: sqlite.Insert | postgresql.Insert) -> sqlite.Insert | postgresql.Insert:
@@ -72,22 +78,22 @@ class Ledger:
         """Add the names that are new; the others keep their state. Returns warnings of twins."""
         known = self.roster.numbers
         new = [name for name in dict.fromkeys(names) if name not in known]
-        warnings = twins(new, known)
-        if new:
-            check_item_count(len(known) + len(new))
-            for name in new:
-                self.roster.put(len(known), name, "active")
-            shared = {"arena": self.head.id, "state": "active", "version": self._version}
-            rows = [{**shared, "number": known[name], "name": name} for name in new]
-            self.connection.execute(_ADD_ITEM, rows)
-            self._items_changed()
+        if not new:
+            return ()
+        check_catalogue(len(known) + len(new))
+        warnings = self.roster.twins(new)
+        for name in new:
+            self.roster.put(len(known), name, "active")
+        shared = {"arena": self.head.id, "state": "active", "version": self._version}
+        self._for_each(_ADD_ITEM, ({**shared, "number": known[x], "name": x} for x in new))
+        self._items_changed()
         return warnings
 
     def numbers_of(self, names: Sequence[str]) -> dict[str, int]:
         known = self.roster.numbers
         for name in names:
             if name not in known:
-                raise NotFoundError(f"There is no item {quoted(name)}.{suggestion(name, known)}")
+                raise NotFoundError(f"There is no item {quoted(name)}.{nearest_item(name, known)}")
         return {name: known[name] for name in names}
 
     def set_state(self, names: Sequence[str], state: State) -> None:
@@ -96,7 +102,7 @@ class Ledger:
             for name in changed:
                 self.roster.put(known[name], name, state)
             shared = {"of": self.head.id, "state": state, "version": self._version}
-            self.connection.execute(_SET_ITEM, [{**shared, "at": known[name]} for name in changed])
+            self._for_each(_SET_ITEM, ({**shared, "at": known[name]} for name in changed))
             self._items_changed()
 
     def add_duels(self, rows: Sequence[DuelRow]) -> None:
@@ -137,15 +143,19 @@ class Ledger:
     def finish(self) -> None:
         if self._changes:
             names = pairs.c.keys()
-            rows = [
+            rows = (
                 dict(zip(names, (self.head.id, *pair, *change, self._version), strict=True))
                 for pair, change in sorted(self._changes.items())
-            ]
-            self.connection.execute(_ADD_TO_PAIR[self.connection.dialect.name], rows)
+            )
+            self._for_each(_ADD_TO_PAIR[self.connection.dialect.name], rows)
         if self.head != self.before:
             fields = zip(Head._fields, self.head, self.before, strict=True)
             changed = {name: value for name, value, before in fields if value != before}
             self.connection.execute(_SET_HEAD, {"of": self.head.id, **changed})
+
+    def _for_each(self, statement: Executable, rows: Iterator[dict[str, Any]]) -> None:
+        while chunk := list(islice(rows, _CHUNK)):
+            self.connection.execute(statement, chunk)
 
     def _numbered(self, rows: Sequence[DuelRow | VoteRow], last: int) -> list[dict[str, object]]:
         # Binding a value costs time, and most rows have no context.

@@ -85,7 +85,11 @@ _PAGE = _HISTORY.where(votes.c.arena == bindparam("arena"), _IN_RANGE).order_by(
 _PAIRS = select(
     pairs.c.first_item, pairs.c.second_item, pairs.c.wins, pairs.c.losses, pairs.c.ties
 ).where(pairs.c.arena == bindparam("arena"))
-_CHANGED_PAIRS = _PAIRS.where(pairs.c.version > bindparam("seen"))
+_CHANGED_PAIRS = (
+    _PAIRS.where(pairs.c.version > bindparam("seen"))
+    .order_by(pairs.c.version)  # so that the index is used, whatever the statistics say
+    .limit(bindparam("most"))
+)
 
 
 def find_duel(connection: Connection, arena: int, duel_id: str) -> DuelRow | None:
@@ -219,9 +223,16 @@ def history_page(
     return [_as_vote(row, names) for row in rows]
 
 
-def changed_pairs(connection: Connection, arena: int, seen: int) -> Sequence[Sequence[int]]:
-    """First, second, wins, losses and ties of each pair that changed after version `seen`."""
-    return sorted(map(tuple, connection.execute(_CHANGED_PAIRS, {"arena": arena, "seen": seen})))
+def changed_pairs(
+    connection: Connection, arena: int, seen: int, most: int
+) -> Sequence[Sequence[int]] | None:
+    """First, second, wins, losses and ties of each pair that changed after version `seen`.
+
+    None if there are more than `most`.
+    """
+    since = {"arena": arena, "seen": seen, "most": most + 1}
+    rows = connection.execute(_CHANGED_PAIRS, since).all()
+    return None if len(rows) > most else sorted(map(tuple, rows))
 
 
 def waiting_duels(connection: Connection, arena: int, after: int) -> Sequence[Sequence[int]]:
@@ -239,6 +250,27 @@ def read_counts(connection: Connection, head: Head, names: Sequence[str]) -> Cou
     pages = connection.execute(_PAIRS, {"arena": head.id}).partitions(10_000)
     cells = np.fromiter(chain.from_iterable(chain.from_iterable(pages)), np.int64)
     return replace(Counts.from_pairs(names, *cells.reshape(-1, 5).T), surplus=head.surplus)
+
+
+def counts_since(
+    connection: Connection, head: Head, names: Sequence[str], old: Counts, seen: int
+) -> Counts:
+    """As `read_counts`, but reads only what has changed since `old`, of version `seen`."""
+    changed = changed_pairs(connection, head.id, seen, len(old.first) // 2)
+    if changed is None:
+        return read_counts(connection, head, names)
+    new, size = np.array(changed, np.int64).reshape(-1, 5).T, len(names)
+    keys, new_keys = old.first * size + old.second, new[0] * size + new[1]
+    starts, ends = np.searchsorted(keys, new_keys), np.searchsorted(keys, new_keys, "right")
+    outdated, voted = starts[ends > starts], new[2:].any(axis=0)
+    places = (starts - np.searchsorted(outdated, starts))[voted]
+    columns = (
+        np.insert(np.delete(column, outdated), places, cells[voted])
+        for column, cells in zip(
+            (old.first, old.second, old.wins, old.losses, old.ties), new, strict=True
+        )
+    )
+    return Counts(tuple(names), *columns, surplus=head.surplus)
 
 
 _PAGE_SIZE = 500

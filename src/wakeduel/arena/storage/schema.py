@@ -87,6 +87,7 @@ items = Table(
     Column("version", BigInteger, nullable=False),
     CheckConstraint("state IN ('active', 'paused', 'retired')", "wakeduel_items_state"),
     Index("wakeduel_items_name", "arena", "name", unique=True),
+    Index("wakeduel_items_version", "arena", "version"),
     sqlite_with_rowid=False,
 )
 

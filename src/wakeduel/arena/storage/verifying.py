@@ -160,6 +160,27 @@ def _broken_context(connection: Connection, head: Head) -> list[str]:
     return problems
 
 
+def _wrong_counts(
+    connection: Connection, head: Head, recounted: Counter[Cell], names: dict[int, str]
+) -> list[str]:
+    """Uses up `recounted`, so that a catalogue's pairs are in memory only once."""
+    wrong = {}
+    columns = pairs.c.first_item, pairs.c.second_item, pairs.c.wins, pairs.c.losses, pairs.c.ties
+    for first, second, *stored in connection.execute(
+        select(*columns).where(pairs.c.arena == head.id)
+    ):
+        if stored != (due := [recounted.pop((first, second, k), 0) for k in range(3)]):
+            wrong[first, second] = stored, due
+    for first, second, _ in recounted:
+        wrong[first, second] = [0, 0, 0], [recounted[first, second, k] for k in range(3)]
+    return [
+        f"{' against '.join(quoted(names.get(number, '?')) for number in pair)}: wins, losses and "
+        f"ties are stored as {'-'.join(map(str, have))}, "
+        f"but the votes give {'-'.join(map(str, due))}."
+        for pair, (have, due) in sorted(wrong.items())
+    ]
+
+
 def verify(connection: Connection, head: Head) -> Verified:
     problems = []
     if connection.dialect.name == "sqlite":
@@ -174,19 +195,7 @@ def verify(connection: Connection, head: Head) -> Verified:
 
     recounted, totals, amiss = _recount(connection, head, len(names))
     problems += amiss
-    stored = Counter(
-        {
-            (row.first_item, row.second_item, column): times
-            for row in connection.execute(select(pairs).where(pairs.c.arena == head.id))
-            for column, times in enumerate((row.wins, row.losses, row.ties))
-        }
-    )
-    for pair in sorted({key[:2] for key in {*stored, *recounted} if stored[key] != recounted[key]}):
-        have, due = ("-".join(str(c[*pair, k]) for k in range(3)) for c in (stored, recounted))
-        problems.append(
-            f"{' against '.join(quoted(names.get(number, '?')) for number in pair)}: "
-            f"wins, losses and ties are stored as {have}, but the votes give {due}."
-        )
+    problems += _wrong_counts(connection, head, recounted, names)
 
     if problems:
         more = [f"… and {len(problems) - _SHOWN:,} more."] if problems[_SHOWN:] else []

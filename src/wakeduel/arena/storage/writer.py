@@ -11,8 +11,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from wakeduel.arena.storage.arena_row import Roster, read_head
+from wakeduel.arena.storage.arena_row import read_head
 from wakeduel.arena.storage.ledger import Ledger
+from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.storage.store import Store
 from wakeduel.core.errors import StoreUnavailableError, WakeduelError
 
@@ -79,6 +80,9 @@ class Writer:
         return result
 
     def _commit(self, batch: list[_Job]) -> None:
+        if not self._roster.version:
+            self._roster = Roster.for_writing(self.store, self.name)
+            self._version = max(self._version, self._roster.version)
         with self.store.writing() as connection:
             head = read_head(self.store, connection, self.name, lock=True)
             if head.version < self._version or self._interruptions != self.store.interruptions:

@@ -83,10 +83,12 @@ def import_source(
 def _in_the_arenas_spelling(ledger: Ledger, source: Source) -> tuple[Source, tuple[str, ...]]:
     """A file reads 'GPT-4' and 'gpt-4' as one item, so they are one across imports too."""
     log, known = source.log, ledger.roster.numbers
+    if log.exact_names or all(name in known for name in log.items):
+        return source, log.notes
     spellings = {look(name): name for name in reversed(known)}
     names = tuple(name if name in known else spellings.get(look(name), name) for name in log.items)
     changed = [pair for pair in zip(log.items, names, strict=True) if pair[0] != pair[1]]
-    if log.exact_names or not changed or len(set(names)) < len(names):
+    if not changed or len(set(names)) < len(names):
         return source, log.notes
     more = f", and {len(changed) - 1:,} more like it" if changed[1:] else ""
     note = (

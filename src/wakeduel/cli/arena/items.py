@@ -1,22 +1,59 @@
 """`wakeduel arena items`, `add`, `pause`, `resume`, `retire` and `changed`."""
 
-from collections.abc import Callable, Collection
+import sys
+from collections.abc import Callable
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 import wakeduel as wd
 from wakeduel.cli.arena.flags import ArenaFlag, StoreArgument, item_names, open_arena
-from wakeduel.cli.terminal import JsonFlag, show, show_json
+from wakeduel.cli.terminal import JsonFlag, notify, show, show_json
 from wakeduel.core.errors import counted, printable
 
 Names = Annotated[list[str], typer.Argument(metavar="ITEM", help="The items' names.")]
 
+_ROWS_ON_A_TERMINAL = 100
 
-def items(store: StoreArgument, arena: ArenaFlag = "default", as_json: JsonFlag = False) -> None:
-    """List the items, each as active, paused or retired."""
+
+class _State(StrEnum):
+    active = "active"
+    paused = "paused"
+    retired = "retired"
+
+
+def items(
+    store: StoreArgument,
+    state: Annotated[_State | None, typer.Option(help="Only the items in this state.")] = None,
+    top: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=0,
+            help=f"How many; 0 for all. Default: {_ROWS_ON_A_TERMINAL} on a terminal, else all.",
+        ),
+    ] = None,
+    skip: Annotated[int, typer.Option(metavar="N", min=0, help="Start after so many.")] = 0,
+    arena: ArenaFlag = "default",
+    as_json: JsonFlag = False,
+) -> None:
+    """List the items in the order in which they joined, each as active, paused or retired.
+
+    Example: wakeduel arena items shop.db --state active --top 50 --skip 100
+    """
     with open_arena(store, arena) as opened:
-        _show_items(opened, None, as_json)
+        every = opened.items()
+    matching = [item for item in every if state in (None, item.state)]
+    if top is None and not as_json and sys.stdout.isatty():
+        top = _ROWS_ON_A_TERMINAL
+    shown = matching[skip:][: top or None]
+    if every and not shown and not as_json:
+        notify(f"The arena has {counted(len(matching), f'{state} item' if state else 'item')}.")
+        return
+    _show_items(shown, as_json)
+    if (more := len(matching) - (end := skip + len(shown))) > 0:
+        notify(f"And {more:,} more: --skip {end} shows the next, and --top 0 all.")
 
 
 def _changing(method: str, description: str) -> Callable[..., None]:
@@ -26,7 +63,8 @@ def _changing(method: str, description: str) -> Callable[..., None]:
         names = item_names(names)
         with open_arena(store, arena, create=method == "add") as opened:
             getattr(opened, method)(*names)
-            _show_items(opened, set(names), as_json)
+            given = set(names)
+            _show_items([item for item in opened.items() if item.name in given], as_json)
 
     command.__name__ = method
     command.__doc__ = f"{description}\n\nExample: wakeduel arena {method} models.db alder birch"
@@ -61,8 +99,7 @@ def changed(
         show(f"Retracted {counted(retracted, 'earlier vote')} on {printable(name)}.")
 
 
-def _show_items(arena: "wd.Arena", only: Collection[str] | None, as_json: bool) -> None:
-    shown = [item for item in arena.items() if only is None or item.name in only]
+def _show_items(shown: list["wd.Item"], as_json: bool) -> None:
     if as_json:
         show_json({"items": [item.to_dict() for item in shown]})
     else:

@@ -214,13 +214,20 @@ def retract(
 def history(
     store: StoreArgument,
     last: Annotated[int, typer.Option(metavar="N", min=1, help="How many votes to show.")] = 20,
+    skip: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Leave out so many of the newest.")
+    ] = 0,
     arena: ArenaFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
-    """Show the latest votes with their ids, retracted ones too. For all of them, use export."""
+    """Show the latest votes with their ids, retracted ones too. For all of them, use export.
+
+    Example: wakeduel arena history models.db --last 50 --skip 50
+    """
     with open_arena(store, arena) as opened:
-        votes = list(opened.history(last=last))
+        votes = list(opened.history(last=last, skip=skip))
     if as_json:
         show_json({"votes": [vote.to_dict() for vote in votes]})
     else:
-        show("\n".join(map(history_line, votes)) or "There are no votes yet.")
+        none = "There are no earlier votes." if skip else "There are no votes yet."
+        show("\n".join(map(history_line, votes)) or none)

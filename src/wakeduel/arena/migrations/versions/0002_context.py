@@ -56,6 +56,7 @@ def upgrade() -> None:
     _add("wakeduel_duels", sa.Integer, "size")
     _add("wakeduel_votes", sa.BigInteger, "time", "retracted_version")
     _add("wakeduel_votes", sa.Text, *_CONTEXT, "ranking")
+    op.create_index("wakeduel_items_version", "wakeduel_items", ["arena", "version"])
     op.create_index(
         "wakeduel_votes_retracted",
         "wakeduel_votes",
