@@ -1,7 +1,7 @@
 """What an arena costs, on SQLite and PostgreSQL: python -m benchmarks.arena
 
-All votes are simulated. The two sides of a ratio are measured in turns. A time is the first
-quartile of its calls, which other work on the machine disturbs less than the median.
+All votes are simulated. The two sides of a ratio are measured in turns. A time is this
+process's CPU time, without the disk's and the server's, as the first quartile of its calls.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import sqlalchemy as sa
+from scipy.special import expit
 
 import wakeduel as wd
 from benchmarks.tables import at_most, print_table
@@ -32,9 +33,9 @@ class Clock:
 
     @contextmanager
     def timing(self, *key):
-        start = time.perf_counter()
+        start = time.process_time()
         yield
-        self._seconds[key].append(time.perf_counter() - start)
+        self._seconds[key].append(time.process_time() - start)
 
     def ms(self, *key):
         return 1000 * np.quantile(self._seconds[key], 0.25)
@@ -44,20 +45,20 @@ def names(items):
     return [f"item-{number}" for number in range(items)]
 
 
-def left_wins(left, right, items):
-    return RANDOM.random(np.shape(left)) < 1 / (1 + np.exp(3 * (left - right) / items))
+def evenly_spaced(items):
+    return -3 * np.arange(items) / items
 
 
 def outcome(duel, items):
-    left, right = (int(name.removeprefix("item-")) for name in (duel.left, duel.right))
-    return "left" if left_wins(left, right, items) else "right"
+    left, right = evenly_spaced(items)[[int(name.removeprefix("item-")) for name in duel.items]]
+    return "left" if RANDOM.random() < expit(left - right) else "right"
 
 
-def filled(store, items, votes):
+def filled(store, strengths, votes):
     """A store as if it had asked for every vote: each has a duel, and a random id."""
-    left = RANDOM.integers(items, size=votes, dtype=np.int32)
+    left = RANDOM.integers(items := len(strengths), size=votes, dtype=np.int32)
     right = (left + RANDOM.integers(1, items, size=votes, dtype=np.int32)) % items
-    lost = ~left_wins(left, right, items)
+    lost = RANDOM.random(votes) > expit(strengths[left] - strengths[right])
     log = VoteLog(tuple(names(items)), left, right, lost.astype(np.int8))
     ids = [new_id() for _ in range(votes)]
     with wd.Arena(store) as arena:
@@ -74,7 +75,7 @@ def play(arena, items, clock, label, available=None):
 
 
 def growth(new_store, many, items=50):
-    stores = {votes: filled(new_store(), items, votes) for votes in (1000, many)}
+    stores = {votes: filled(new_store(), evenly_spaced(items), votes) for votes in (1000, many)}
     clock = Clock()
     for _ in range(30):
         for votes, store in stores.items():
@@ -124,18 +125,8 @@ def overhead(new_store, items=10):
     return f"{bare:.2f}", f"{ours:.2f}", at_most(ours / bare, 8)
 
 
-def by_items(new_store):
-    for items in (100, 1000, 5000):
-        clock = Clock()
-        with wd.Arena(filled(new_store(), items, 20 * items)) as arena:
-            play(arena, items, clock, "first")
-            for _ in range(100):
-                play(arena, items, clock, "all")
-                play(arena, items, clock, "ten", RANDOM.choice(names(items), 10, False).tolist())
-        yield f"{items:,}", *(f"{clock.ms('ask', kind):,.2f}" for kind in ("all", "ten", "first"))
-
-
-def measure(database, new_store, many):
+def measure(database, new_store, flags):
+    many = flags.votes
     print_table(
         f"{database}: an ask and a tell, at 10 items (ms)",
         ["Two bare inserts", "Ask and tell", "Ratio"],
@@ -146,31 +137,25 @@ def measure(database, new_store, many):
         ["Step", "1,000 votes", f"{many:,} votes", "Ratio"],
         growth(new_store, many),
     )
-    if database != "SQLite":
-        return  # what grows with the items is the policy's work, the same on any database
-    print_table(
-        f"{database}: ask by items, with 20 votes for each (ms)",
-        ["Items", "All available", "Ten available", "First ask after opening"],
-        by_items(new_store),
-    )
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--votes", type=int, default=1_000_000, help="in the large store")
+def databases(description, flag, default, measure):
+    """Run `measure` on each database that the command line asks for."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument(flag, type=int, default=default, help="in the large store")
     parser.add_argument("--only", choices=["sqlite", "postgresql"])
     flags, files = parser.parse_args(), count()
     if flags.only != "postgresql":
         with tempfile.TemporaryDirectory() as folder:
-            measure("SQLite", lambda: Path(folder, f"{next(files)}.db"), flags.votes)
+            measure("SQLite", lambda: Path(folder, f"{next(files)}.db"), flags)
     if flags.only == "sqlite":
         return
     if find_programs() is None:
         print(f"\nSkipping PostgreSQL: the benchmark {ABSENT}.")
         return
     with Postgres() as server:
-        measure("PostgreSQL", server.new_schema, flags.votes)
+        measure("PostgreSQL", server.new_schema, flags)
 
 
 if __name__ == "__main__":
-    main()
+    databases(__doc__, "--votes", 1_000_000, measure)

@@ -59,7 +59,7 @@ def test_votes_against_retired_items_still_choose_and_rank(arena, store):
     with wd.Arena(store, seed=2) as reopened:
         assert [item.name for item in reopened.items() if item.state == "active"] == list(stay)
         assert reopened.best().item == "item-7"
-        assert [row.item for row in reopened.leaderboard().rows if row.item in stay][0] == "item-7"
+        assert next(row.item for row in reopened.leaderboard().rows if row.item in stay) == "item-7"
         duels = play(reopened, 30, "item-7")
         assert all({*duel.items} <= {*stay} for duel in duels)
         assert sum("item-7" in duel.items for duel in duels) >= 27

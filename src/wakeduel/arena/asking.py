@@ -85,7 +85,7 @@ class Asker:
         if row:
             _check_same_size(row, question.size)
             if question.policy:
-                self._spec(text).for_items(len(roster.names))
+                self._spec(text).check_items(len(roster.names))
         else:
             need = self._need(question, self._spec(text), ledger)
             context_names = ledger.names_with(question.context)
@@ -110,7 +110,7 @@ class Asker:
         names = _candidates(roster, question.available)
         items = len(roster.names) + sum(x not in roster.numbers for x in question.available or ())
         check_catalogue(items)
-        policy.for_items(items)
+        policy.check_items(items)
         question.context.check_size(min(question.size, len(names)))
         groups = question.size > 2 or ledger.before.rankings > 0
         return Need(policy, stored, names, question.context.segment(), groups)

@@ -132,7 +132,7 @@ class OpenedArena:
         return spec.text
 
     def _set_policy(self, text: str, ledger: Ledger) -> None:
-        self._specs[text].for_items(len(ledger.roster.names))  # refuses too many
+        self._specs[text].check_items(len(ledger.roster.names))
         ledger.set_policy(text)
 
     @contextmanager

@@ -55,19 +55,24 @@ class PolicySpec:
     def policy(self) -> "Policy":
         return _variant(self.name, self.goal, self.large)
 
-    def for_items(self, items: int, *, simulated: bool = False) -> "PolicySpec":
-        """The same policy for so many items. The simulator's compiled loops take no shortlists."""
+    @property
+    def _always_tabled(self) -> bool:
+        return self.name == "tracking-ts" or bool(dict(self.settings).get("classic"))
+
+    def check_items(self, items: int) -> None:
+        """Refuse more than it can take. It loads no policy, so a caller may hold a lock."""
         from wakeduel.core.counts import MAX_ITEMS
 
-        policy = _variant(self.name, self.goal, False)
-        if policy.room:
-            return self
-        if policy.ordered or dict(self.settings).get("classic"):
-            if items > MAX_ITEMS:
-                raise ConflictError(
-                    f"The policy {self} takes at most {MAX_ITEMS:,} items, retired ones included, "
-                    f"not {items:,}. Use {DEFAULT_POLICY}, with a half-life if items change."
-                )
+        if items > MAX_ITEMS and self._always_tabled:
+            raise ConflictError(
+                f"The policy {self} takes at most {MAX_ITEMS:,} items, retired ones included, "
+                f"not {items:,}. Use {DEFAULT_POLICY}, with a half-life if items change."
+            )
+
+    def for_items(self, items: int, *, simulated: bool = False) -> "PolicySpec":
+        """The same policy for so many items. The simulator's compiled loops take no shortlists."""
+        self.check_items(items)
+        if self._always_tabled or _variant(self.name, self.goal, False).room:
             return self
         if self.name == DEFAULT_POLICY and not self.goal:
             large = items > _TABLED_BY_DEFAULT
@@ -101,6 +106,9 @@ class OwnSpec:
 
     def for_goal(self, goal: "Goal") -> "OwnSpec":
         return self
+
+    def check_items(self, items: int) -> None:
+        """Its own limits are not known."""
 
     def for_items(self, items: int) -> "OwnSpec":
         return self
