@@ -71,13 +71,15 @@ class Asker:
         return outcome
 
     def _try(self, question: Question, reserved: _Reserved | None = None) -> Duel | Need:
-        return self.writer.submit(partial(self._ask, question, reserved))
+        work = partial(self._ask, question, reserved)
+        while isinstance(outcome := self.writer.submit(work), str):
+            self._specs.setdefault(outcome, stored_policy(outcome))  # may load the compiler
+        return outcome
 
-    def _spec(self, text: str) -> AnySpec:
-        return self._specs.get(text) or self._specs.setdefault(text, stored_policy(text))
-
-    def _ask(self, question: Question, reserved: _Reserved | None, ledger: Ledger) -> Duel | Need:
-        """The duel, or else what slow work it waits for. Then nothing has changed."""
+    def _ask(
+        self, question: Question, reserved: _Reserved | None, ledger: Ledger
+    ) -> Duel | Need | str:
+        """The duel; or with nothing changed, what it waits for: slow work, or a policy to read."""
         roster, request_id = ledger.roster, question.request_id
         warnings: tuple[str, ...] = ()
         text = question.policy or ledger.head.policy
@@ -85,9 +87,11 @@ class Asker:
         if row:
             _check_same_size(row, question.size)
             if question.policy:
-                self._spec(text).check_items(len(roster.names))
+                self._specs[text].check_items(len(roster.names))
+        elif text not in self._specs:
+            return text
         else:
-            need = self._need(question, self._spec(text), ledger)
+            need = self._need(question, self._specs[text], ledger)
             context_names = ledger.names_with(question.context)
             if (chosen := self._chosen(question, need, reserved, ledger)) is None:
                 return need

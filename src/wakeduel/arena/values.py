@@ -4,14 +4,13 @@ import json
 import re
 import secrets
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeGuard
 
 import numpy as np
 
-from wakeduel.core.counts import MAX_ITEMS
-from wakeduel.core.errors import WakeduelError, quoted, suggestion
+from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.names import check_name
 
 Metadata = Mapping[str, Any]
@@ -44,11 +43,6 @@ def check_names(names: Iterable[object]) -> list[str]:
             raise WakeduelError("Give each name as its own argument: ('a', 'b'), or (*names).")
         checked.append(check_name(name))
     return checked
-
-
-def nearest_item(name: str, known: Collection[str]) -> str:
-    """A sentence that suggests one, except in a catalogue, where the search would take seconds."""
-    return suggestion(name, known) if len(known) <= MAX_ITEMS else ""
 
 
 def is_short_text(value: object, limit: int = MAX_TEXT_LENGTH) -> TypeGuard[str]:

@@ -4,10 +4,10 @@ import unicodedata
 import warnings
 from collections.abc import Collection, Iterable, Sequence
 
-from wakeduel.core.errors import WakeduelError, counted, printable, quoted
+from wakeduel.core.errors import WakeduelError, counted, printable, quoted, suggestion
 
 MAX_NAME_LENGTH = 500
-_MOST_NAMED = 4
+_MOST_NAMED, _MOST_SEARCHED = 4, 5_000
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff"))
 
 
@@ -75,6 +75,11 @@ class Looks:
 
 def twins(new: Collection[str], known: Iterable[str] = ()) -> tuple[str, ...]:
     return Looks(known).twins(new)
+
+
+def nearest_item(name: str, known: Collection[str]) -> str:
+    """A sentence that suggests one, except in a catalogue, where the search would take seconds."""
+    return suggestion(name, known) if len(known) <= _MOST_SEARCHED else ""
 
 
 def warn_of(sentences: Iterable[str]) -> None:

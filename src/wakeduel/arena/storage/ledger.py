@@ -15,9 +15,9 @@ from wakeduel.arena.storage.arena_row import Head
 from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.storage.rows import DuelRow, VoteRow, list_text
 from wakeduel.arena.storage.schema import arenas, duels, items, of_arena, pairs, votes
-from wakeduel.arena.values import nearest_item
 from wakeduel.core.counts import check_catalogue
 from wakeduel.core.errors import NotFoundError, quoted
+from wakeduel.core.names import nearest_item
 from wakeduel.core.votes import Outcome
 
 # Rows bound at a time, which keeps a large import's memory down.

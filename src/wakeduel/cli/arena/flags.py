@@ -9,7 +9,7 @@ import typer
 import wakeduel as wd
 from wakeduel.cli.terminal import notify
 from wakeduel.core.errors import quoted, refuse_url
-from wakeduel.core.names import listed
+from wakeduel.core.names import listed, nearest_item
 
 StoreArgument = Annotated[
     str,
@@ -54,8 +54,6 @@ def open_arena(
         if known and (new := set(joining) - known):
             joined = [item.name for item in arena.items() if item.name in new]
             if len(joined) == 1:
-                from wakeduel.arena.values import nearest_item  # --help loads no NumPy
-
                 notify(f"New item: {quoted(joined[0])}.{nearest_item(joined[0], known)}")
             elif joined:
                 notify(f"New items: {listed(joined)}.")
