@@ -5,10 +5,11 @@ python -m benchmarks.scaling
 
 import multiprocessing
 import resource
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 
 import wakeduel as wd
-from benchmarks.tables import print_table
+from benchmarks.tables import at_most, print_table
 
 POLICIES = ("uniform", "sldb-ucb", "sldb-ed", "pooled-ts")
 
@@ -28,7 +29,25 @@ def row(items: int, awake: int, rounds: int) -> list[str]:
     return [f"{items:,}", f"{awake:,}", f"{rounds:,}", *cells]
 
 
+def catalogue_rows() -> Iterator[list[object]]:
+    base = 0.0
+    for items in (100, 300, 1_000, 5_000):
+        scenario = {"items": items, "availability": f"independent:{10 / items}", "workers": 1}
+        scenario |= {"rounds": 200_000, "runs": 5, "distinct": True}
+        ours, uniform = (wd.simulate(policy, **scenario) for policy in ("pooled-ts", "uniform"))
+        classic = wd.simulate("pooled-ts:classic=1", **scenario | {"runs": 1 + 4 * (items < 1_000)})
+        base = base or ours.seconds
+        regrets = (f"{x.regret:,.0f}" for x in (ours, classic, uniform))
+        yield [f"{items:,}", at_most(ours.seconds / base, 3), *regrets]
+
+
 def main() -> None:
+    wd.simulate(items=300, rounds=1, runs=1)
+    print_table(
+        "Ten items available on average, different items required, 200,000 rounds",
+        ["Items", "Time against 100 items", "Regret", "With `classic=1`", "`uniform`"],
+        catalogue_rows(),
+    )
     for policy in POLICIES:
         wd.simulate(policy, rounds=1, runs=1)  # compiling would count as memory
     cases = [(10, 5, 10**5), (10, 5, 10**8)]
