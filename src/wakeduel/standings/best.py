@@ -106,7 +106,8 @@ def _judge(
         if (candidates & preferred).any():
             candidates = candidates & preferred
 
-    with blas_threads_for(len(belief.items)):
+    inverted = goal != DEFAULT_GOAL and len(names) > SOLVED_ITEMS  # all other tables are small
+    with blas_threads_for(len(belief.items) if inverted else 0):
         fitted, winners = posterior(belief), {}
         if goal != DEFAULT_GOAL:
             scores = draw_scores(fitted.among(indices), goal, has_votes)
