@@ -139,10 +139,11 @@ def measure(database, new_store, flags):
     )
 
 
-def databases(description, flag, default, measure):
+def databases(description, measure, **sizes):
     """Run `measure` on each database that the command line asks for."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument(flag, type=int, default=default, help="in the large store")
+    for name, default in sizes.items():
+        parser.add_argument(f"--{name}", type=int, default=default, help="in the large store")
     parser.add_argument("--only", choices=["sqlite", "postgresql"])
     flags, files = parser.parse_args(), count()
     if flags.only != "postgresql":
@@ -158,4 +159,4 @@ def databases(description, flag, default, measure):
 
 
 if __name__ == "__main__":
-    databases(__doc__, "--votes", 1_000_000, measure)
+    databases(__doc__, measure, votes=1_000_000)

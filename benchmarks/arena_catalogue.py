@@ -18,15 +18,15 @@ from benchmarks.arena import databases, filled, names
 from benchmarks.tables import at_most, print_table
 
 RANDOM = np.random.default_rng(0)
-VOTES_PER_ITEM, AVAILABLE, ROUNDS = 10, 10, 1000
+AVAILABLE, ROUNDS = 10, 1000
 
 
 class Shop:
     """An arena with its items' true strengths, and what each kind of round has cost."""
 
-    def __init__(self, store, items):
+    def __init__(self, store, items, votes):
         self.names, self.strengths = names(items), RANDOM.normal(size=items + ROUNDS)
-        self.arena = wd.Arena(filled(store, self.strengths[:items], VOTES_PER_ITEM * items), seed=0)
+        self.arena = wd.Arena(filled(store, self.strengths[:items], votes), seed=0)
         self.arena.warm_up()
         self.totals = Counter()
         self.first_ask = seconds(self.arena.ask)
@@ -132,7 +132,8 @@ def measure(database, new_store, flags):
     with ExitStack() as stack:
 
         def shop(items):
-            stack.enter_context((made := Shop(new_store(), items)).arena)
+            made = Shop(new_store(), items, items * flags.votes // flags.items)
+            stack.enter_context(made.arena)
             return made
 
         def headings(items):
@@ -149,11 +150,11 @@ def measure(database, new_store, flags):
             among_many(large),
         )
         print_table(
-            f"{database}: {flags.items:,} items and {VOTES_PER_ITEM * flags.items:,} votes (s)",
+            f"{database}: {flags.items:,} items and {flags.votes:,} votes (s)",
             ["Call", "Time"],
             ((what, f"{taken:.2f}") for what, taken in whole(large)),
         )
 
 
 if __name__ == "__main__":
-    databases(__doc__, "--items", 100_000, measure)
+    databases(__doc__, measure, items=100_000, votes=1_000_000)
