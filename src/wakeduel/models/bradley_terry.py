@@ -6,9 +6,15 @@ from scipy.sparse import coo_array, csr_array, diags_array
 from scipy.sparse.linalg import cg
 from scipy.special import expit
 
-from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import Counts, Floats
-from wakeduel.models.covariance import Covariance, Table, fits_table, inverse, newton_step
+from wakeduel.models.covariance import (
+    Covariance,
+    Table,
+    fits_table,
+    inverse,
+    newton_step,
+    threads_for,
+)
 from wakeduel.models.graph import item_totals
 
 #: Of the normal prior on each strength. It keeps an item that never lost at a finite rating.
@@ -23,7 +29,7 @@ _TOLERANCE = 1e-7
 
 def fit_strengths(counts: Counts) -> Floats:
     """The most probable log-strengths, by Newton's method with a line search."""
-    with blas_threads_for(len(counts.items)):
+    with threads_for(len(counts.items)):
         return _newton(counts)
 
 

@@ -14,7 +14,6 @@ import numpy as np
 from scipy.sparse import block_array, csr_array, diags_array, hstack
 from scipy.special import expit
 
-from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.rankings import Rankings
 from wakeduel.core.votes import VoteLog
@@ -30,6 +29,7 @@ from wakeduel.models.covariance import (
     fits_table,
     inverse,
     newton_step,
+    threads_for,
     with_prior,
 )
 from wakeduel.models.plackett_luce import Likelihood
@@ -253,5 +253,5 @@ def pair_weights(design: Design, prior_variance: float) -> Floats:
     """They depend on the fit, and so on the prior of the model that will take them."""
     if design.ranked is None:
         return design.weights
-    with blas_threads_for(design.size):
+    with threads_for(design.size):
         return fit_terms(replace(design, prior_variance=prior_variance)).weights

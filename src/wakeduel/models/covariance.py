@@ -5,6 +5,7 @@ sparse, and it is `Solved` for.
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -13,6 +14,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import cg
 
+from wakeduel.core.blas_threads import blas_threads_for, one_blas_thread
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.models.field import Field
 from wakeduel.models.laplacian import Gram, Laplacian
@@ -65,6 +67,11 @@ class Table:
 
 def fits_table(items: int) -> bool:
     return items <= TABLE_ITEMS
+
+
+def threads_for(items: int) -> AbstractContextManager[None]:
+    """Without a table there are only small products, between which more threads would spin."""
+    return blas_threads_for(items) if fits_table(items) else one_blas_thread
 
 
 def inverse(precision: Matrix, items: int, prior_variance: float) -> Covariance:

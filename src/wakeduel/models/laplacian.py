@@ -16,7 +16,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array, triu, vstack
+from scipy.sparse import coo_array, csr_array, eye_array, triu, vstack
 from scipy.sparse.csgraph import connected_components
 
 from wakeduel.core.counts import Floats, Ints
@@ -24,7 +24,7 @@ from wakeduel.models.blocks import Blocks
 
 #: Draws are solved for so many at a time.
 BATCH = 16
-_ROWS_AT_ONCE = 1 << 18
+_ROWS_AT_ONCE, _STRIPE = 1 << 18, 1 << 13
 _LEAST_BATCHES, _MOST_BATCHES, _DIRECTION_BATCHES = 2, 12, 4
 #: The aim: nearly all intervals have a standard error below this share of their width.
 _ERROR, _NEARLY_ALL = 0.012, 0.995
@@ -73,10 +73,12 @@ class Laplacian:
         return Blocks(self.precision, self.prior_variance)
 
     @cached_property
-    def _arranged(self) -> csr_array:
-        """Items that meet lie close together in memory."""
+    def _arranged(self) -> coo_array:
+        """In the blocks' order, by stripes of columns, so that a product stays in cache."""
         order = self.blocks.order
-        return csr_array(self.precision.astype(self.blocks.kind)[order][:, order])
+        cells = csr_array(self.precision.astype(self.blocks.kind)[order][:, order]).tocoo()
+        by = np.argsort((cells.col // _STRIPE).astype(np.uint16), kind="stable")
+        return coo_array((cells.data[by], (cells.row[by], cells.col[by])), cells.shape)
 
     def totals(self, columns: Floats) -> Floats:
         """For each item, the sums over its group."""

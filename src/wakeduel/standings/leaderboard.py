@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
 from wakeduel.core.goals import DEFAULT_GOAL, Goal
 from wakeduel.core.names import check_available, check_name, listed, named, twins
 from wakeduel.models.bradley_terry import fit_strengths, strength_covariance
+from wakeduel.models.covariance import threads_for
 from wakeduel.models.field import Field
 from wakeduel.models.graph import in_name_order, item_totals, item_votes
 from wakeduel.models.ratings import CENTRE, Estimate, rate
@@ -194,7 +194,7 @@ def from_counts(counts: Counts, *, anchor: str | None = None) -> Leaderboard:
         return Leaderboard((), (), counts)
     counts = in_name_order(counts)
     strengths = fit_strengths(counts)
-    with blas_threads_for(len(strengths)):
+    with threads_for(len(strengths)):
         covariance = strength_covariance(counts, strengths)
     estimate = Estimate(strengths, covariance, np.ones(len(strengths)), counts)
     return tabulate(counts, estimate, Field.of(counts), anchor, worth=1.0)

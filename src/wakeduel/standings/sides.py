@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.errors import WakeduelError
 from wakeduel.core.selection import label
 from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
 from wakeduel.models.clusters import inflation
 from wakeduel.models.controlled import Design, fit_terms
+from wakeduel.models.covariance import threads_for
 from wakeduel.models.ratings import SCALE
 
 # In standard deviations: for a closer look, and for a warning that one fair log in 1,000 gets.
@@ -50,7 +50,7 @@ def bias(log: VoteLog, clusters: Iterable[str]) -> list[str]:
     design = Design(rows, weights, np.ones((1, len(weights))))
     if log.times is not None and not ((met := design.table(weights)) * met.T).sum():
         return []  # counts that list each pair once, perhaps with its winner first
-    with blas_threads_for(design.size):
+    with threads_for(design.size):
         fit = fit_terms(design)
         wider = inflation(fit, ways, lambda x: x.of_effects(1))[0] if ways else 1.0
         effect, spread = fit.terms[-1], math.sqrt(fit.covariance.of_effects(1)[0] * wider)

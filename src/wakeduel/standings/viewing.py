@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wakeduel.core import selection
-from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.context import LENGTH, PROMPT, VOTER, Chosen
 from wakeduel.core.counts import Floats
 from wakeduel.core.errors import WakeduelError, counted, quoted
@@ -19,6 +18,7 @@ from wakeduel.core.views import SIDE, View
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.clusters import inflation
 from wakeduel.models.controlled import Design, as_pairs, fit_terms
+from wakeduel.models.covariance import threads_for
 from wakeduel.models.field import Field
 from wakeduel.models.ratings import REACH, SCALE, Estimate, inflated, pair_inflation
 from wakeduel.models.shifts import find_shifts
@@ -163,7 +163,7 @@ def _rank(
     # However many wins a ranking brings an item, they are one vote towards leaving the provisional.
     rivals = None if log.rankings is None else np.maximum(log.rankings.sizes - 1, 1)
     items = Field.of(design.counts if rivals is None else log.counts(weights / rivals))
-    with blas_threads_for(size):
+    with threads_for(size):
         fit = fit_terms(design)
         variances, wider = fit.covariance.variances(items), np.ones(len(fit.terms))
         if ways and len(design.weights):

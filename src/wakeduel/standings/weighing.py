@@ -7,12 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import Counts, Floats, Ints, Tallies
 from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
 from wakeduel.models.bradley_terry import POOLED_PRIOR_VARIANCE, strength_covariance
 from wakeduel.models.clusters import Ways, group_sums, repeats
 from wakeduel.models.controlled import Design, Fit, pair_weights
+from wakeduel.models.covariance import threads_for
 from wakeduel.models.ratings import pair_inflation
 from wakeduel.standings.support import Support
 
@@ -39,7 +39,7 @@ def weigh(
         # The points that the controls brought go back, and votes say less where they are entangled.
         brought = fit.chances - expit(terms[left] - terms[right])
         shares[:2] += -brought, brought
-        with blas_threads_for(size):
+        with threads_for(size):
             plain = strength_covariance(fit.counts, terms[:size])
             kept = plain.of_gaps(left, right) / fit.covariance.of_gaps(left, right)
         shares *= np.minimum(kept, 1)
