@@ -5,7 +5,8 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from wakeduel.core.errors import WakeduelError
+from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.segments import SEGMENT
 from wakeduel.core.views import VIEW_KEYWORDS, View
 from wakeduel.files.databases import is_database
 from wakeduel.files.reading import Reading, flag
@@ -37,7 +38,13 @@ def rank(
         return _rank_store(source, arena, anchor=anchor, **viewing)
     if arena is not None:
         raise WakeduelError("--arena is for a store, and this source is none. Leave it out.")
-    return from_votes(read_votes(source, choices, wanted=view.wanted), view, anchor)
+    log = read_votes(source, choices, wanted=view.wanted)
+    if view.segment is not None and SEGMENT not in log.context.labels:
+        raise WakeduelError(
+            "--segment needs a column named 'segment', and the votes have none. Rename the column "
+            f"that holds {quoted(view.segment)}, or take those votes alone with --where."
+        )
+    return from_votes(log, view, anchor)
 
 
 def _is_store(source: object) -> bool:

@@ -99,3 +99,12 @@ def test_the_best_is_whoever_wins_head_to_head_whatever_the_ratings():
     ballots = [Ranking.of("abc", places) for places in ([1, 2, 3], [3, 1, 2], [2, 3, 1])]
     board = from_votes(replace(log_of(ballots), times=np.array([5300, 4400, 300])), View())
     assert (board.rows[0].item, board.best().item, board.best().state) == ("b", "a", "proven")
+
+
+def test_rankings_listed_best_first_have_no_sides_among_pairs():
+    rng = np.random.default_rng(4)
+    orders = [[x for tied in vote.order() for x in tied] for vote in votes_on(rng, LADDER, 200, 3)]
+    log = log_of([*(Ranking.of(x, [1, 2, 3]) for x in orders), *votes_on(rng, LADDER, 300, 2)])
+    assert not from_votes(log, View()).warnings
+    side = from_votes(log, View(control=("side",))).effects["side"]
+    assert side.low < 0 < side.high

@@ -3,10 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import wakeduel as wd
 from tests.standings.segmented import segment_votes, trial
+from wakeduel.core.context import Context, Label
 from wakeduel.core.views import View
 from wakeduel.models.borrowing import Borrowing
 from wakeduel.standings.viewing import from_votes
+from wakeduel.standings.voters import audit
 
 LADDER = np.linspace(1, -1, 6)
 
@@ -55,6 +58,31 @@ def test_a_new_mix_of_segments_is_no_change_of_strength(one_differs):
     timed = replace(one_differs.context, time=np.arange(len(one_differs.left)) * 10**9)
     assert not from_votes(replace(one_differs, context=timed), View()).changes
     assert from_votes(replace(one_differs, context=replace(timed, labels={})), View()).changes
+
+
+def test_the_best_of_an_unknown_segment_says_so(one_differs):
+    assert "No vote is from the segment 's9'" in str(
+        from_votes(one_differs, View(segment="s9")).best()
+    )
+    assert "No vote" not in str(from_votes(one_differs, View(segment="s3")).best())
+
+
+@pytest.mark.parametrize(
+    ("view", "cause"), [({}, "column named 'segment'"), ({"by": "segment"}, "Give one of them")]
+)
+def test_a_segment_that_cannot_be_meant_is_refused(view, cause):
+    with pytest.raises(wd.WakeduelError, match=cause):
+        wd.rank([("a", "b", "left")], segment="phone", **view)
+
+
+def test_a_small_segment_of_other_tastes_is_not_flagged():
+    log = segment_votes(np.random.default_rng(3), np.array([2 * LADDER, -2 * LADDER]), [800, 120])
+    voter = Label.of(map(str, np.arange(920) // 40))
+    flagged = [
+        sum(x.flagged for x in audit(replace(log, context=Context(labels={"voter": voter} | more))))
+        for more in ({}, log.context.labels)
+    ]
+    assert flagged == [3, 0]
 
 
 @pytest.mark.long

@@ -122,7 +122,7 @@ def simulate(
         extra = {"bounds": [bound.to_dict() for bound in theorems]} if bounds else {}
         show_json(shared.as_plain(scenario, results) | extra)
     else:
-        shared.show_results(title, results, distinct)
+        shared.show_results(title, results, distinct or scenario.size > 2)
         for bound in theorems:
             show(f"\n{bound}")
         if len(theorems) == 1:

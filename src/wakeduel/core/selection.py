@@ -12,7 +12,7 @@ from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
 from wakeduel.core.names import listed, look, named
 from wakeduel.core.segments import MAX_SEGMENTS
 from wakeduel.core.views import SIDE, HalfLife, View
-from wakeduel.core.votes import VoteLog
+from wakeduel.core.votes import RIGHT, VoteLog
 
 #: The segment of the votes that lack the label.
 NO_VALUE = "(none)"
@@ -52,10 +52,17 @@ def label(context: Context, name: str) -> Label:
     return Label(texts, np.where(np.isnan(numbers), -1, codes).astype(np.int32))
 
 
+def has_sides(log: VoteLog) -> NDArray[np.bool_]:
+    """All votes, but for rankings that are all listed best first, and not as they were shown."""
+    if log.rankings is None or (log.outcome[log.rankings.sizes > 0] == RIGHT).any():
+        return np.ones(len(log.left), np.bool_)
+    return np.asarray(log.rankings.sizes == 0)
+
+
 def advantage(log: VoteLog, name: str) -> Floats:
     """What a control gives the left item in each vote, in its own unit; NaN where unknown."""
     if name == SIDE:
-        return np.ones(len(log.left))
+        return np.where(has_sides(log), 1.0, np.nan)
     if (numbers := log.context.features.get(name)) is None:
         texts, codes = log.context.labels[name]
         numbers = np.array([*(_number(name, text) for text in texts), np.nan])[codes]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, TypedDict
 
 from wakeduel.core.context import Wanted, microseconds
 from wakeduel.core.errors import WakeduelError, quoted, suggestion
-from wakeduel.core.segments import check_segment
+from wakeduel.core.segments import SEGMENT, check_segment
 
 #: The control that every vote has.
 SIDE = "side"
@@ -82,6 +82,10 @@ class View:
         fields: dict[str, Any] = {x: read[x](given[x]) for x in given if given[x] is not None}
         if fields.get("since", -math.inf) > fields.get("until", math.inf):
             raise WakeduelError("--since is later than --until, which leaves no votes. Swap them.")
+        if "segment" in fields and str(fields.get("by")).lower() == SEGMENT:
+            raise WakeduelError(
+                "--segment answers for one, and --by segment shows all. Give one of them."
+            )
         return cls(**fields)
 
     @property

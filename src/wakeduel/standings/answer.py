@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
-from wakeduel.core.errors import counted
+from wakeduel.core.errors import counted, quoted
 from wakeduel.core.goals import DEFAULT_GOAL, Goal
 from wakeduel.core.names import listed, named, percent
 
@@ -51,6 +51,8 @@ class Best:
     _clustered: bool = field(default=False, repr=False, compare=False)
     _all_lose: bool = field(default=False, repr=False, compare=False)
     _since_change: str | None = field(default=None, repr=False, compare=False)
+    #: The segment that was asked for, if no vote is from it.
+    _unheard: str | None = field(default=None, repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
@@ -133,6 +135,8 @@ class Words(NamedTuple):
 
 def in_words(best: Best) -> Words:
     verdict = f"{best._verdict()}."
+    if best._unheard and best.item:
+        verdict = f"No vote is from the segment {quoted(best._unheard)}, so this goes by the others. {verdict}"
     if best.winners:
         merits = (f"{named(x)} {_MERITS[goal]} (--goal {goal})" for goal, x in best.winners.items())
         verdict += f" By other goals, {' and '.join(merits)}."

@@ -1,7 +1,7 @@
 """The leaderboard: every item's rating, and how far to trust it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -118,6 +118,7 @@ class Leaderboard:
     _undoubted: Callable[[], "Leaderboard"] | None = None
     _course: Callable[[str], Course] | None = None
     _goal: Goal = DEFAULT_GOAL
+    _segment: str | None = None
 
     @property
     def votes(self) -> int:
@@ -135,6 +136,7 @@ class Leaderboard:
         names = None if available is None else check_available(available)
         support, goal = self._support() if self._support else None, goal or self._goal
         best = find_best(self.counts, names, within, support, goal)
+        best = replace(best, _unheard=None if self.votes else self._segment)
         if self._undoubted is None:
             return best
         return in_doubt(best, self._undoubted().best(names or self.counts.items, within, goal))

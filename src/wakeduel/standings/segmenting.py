@@ -43,13 +43,13 @@ def borrow(log: VoteLog, weights: Floats, segment: str) -> tuple[Floats, NDArray
     if own.any():
         worth = round(float(shares[~own] @ log.weights[~own]))
         sentence = (
-            f"For the segment {named(segment)}: {counted(log.count(own), 'vote')} of its own, and "
-            f"{log.count(~own):,} from elsewhere that count as {worth:,}, since ratings differ "
-            f"between segments by about {SCALE * borrowing.spread:.0f} points."
+            f"For the segment {named(segment)}, from its {counted(log.count(own), 'vote')}. "
+            f"The {log.count(~own):,} from elsewhere weigh as much as {worth:,} more, going by "
+            "how far the segments agree."
         )
     else:
         sentence = f"No vote is from the segment {quoted(segment)}: this is what others suggest."
-        sentence += suggestion(segment, label.values)
+        sentence += suggestion(segment, [x for x in label.values if x != segment])
     return shares, own, sentence
 
 
@@ -100,6 +100,8 @@ def warning(differences: Sequence[Difference], view: View) -> list[str]:
         return []
     largest = list({x.segment: x for x in reversed(differences)}.values())
     largest.sort(key=differences.index)
+    if len(largest) == 2 and abs(largest[0].points + largest[1].points) < 1e-6:
+        largest.pop()  # of two segments, each is the other's mirror
     told = [
         f"in {named(x.segment)}, {named(x.item)} rates {abs(x.points):,.0f} points "
         f"{'higher' if x.points > 0 else 'lower'}"

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from wakeduel.core.errors import WakeduelError
-from wakeduel.core.selection import label
+from wakeduel.core.selection import has_sides, label
 from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
 from wakeduel.models.clusters import inflation
 from wakeduel.models.controlled import Design, fit_terms
@@ -20,7 +20,8 @@ _LEAST_POINTS = 10
 
 
 def side_wins(log: VoteLog) -> tuple[int, int]:
-    return log.count(log.outcome == LEFT), log.count(log.outcome == RIGHT)
+    sided = has_sides(log)
+    return log.count(sided & (log.outcome == LEFT)), log.count(sided & (log.outcome == RIGHT))
 
 
 def is_suspect(left_wins: int, right_wins: int) -> bool:
@@ -40,7 +41,8 @@ def check_recorded(log: VoteLog) -> None:
 def bias(log: VoteLog, clusters: Iterable[str]) -> list[str]:
     """Warn of a side that wins more than the strengths of its items explain."""
     if log.rankings:  # of a ranking its first two items, if it put them in an order
-        log = replace(log, rankings=None).take((log.rankings.sizes == 0) | (log.outcome != TIE))
+        telling = has_sides(log) & ((log.rankings.sizes == 0) | (log.outcome != TIE))
+        log = replace(log, rankings=None).take(telling)
     left_wins, right_wins = side_wins(log)
     if not is_suspect(left_wins, right_wins):
         return []

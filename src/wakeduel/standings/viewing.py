@@ -191,6 +191,7 @@ def _rank(
         ),
         effects=effects,
         clusters=numbers,
+        _segment=view.segment,
         # The fit's arrays are dropped, and worked out again if they are wanted.
         _support=cache(partial(weigh, log, tried, clusters, design, fit.terms, wider, variances)),
         _audit=audit,

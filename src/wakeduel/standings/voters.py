@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from wakeduel.core.context import PROMPT, VOTER
 from wakeduel.core.counts import Floats
 from wakeduel.core.errors import counted, printable
 from wakeduel.core.names import listed, named
+from wakeduel.core.segments import SEGMENT
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.bradley_terry import PRIOR_VARIANCE, fit_strengths
 from wakeduel.models.clusters import group_sums, repeats
@@ -44,7 +45,10 @@ class Voter:
 
 def audit(log: VoteLog) -> tuple[Voter, ...]:
     names, codes = log.context.labels[VOTER]
-    votes, log = np.bincount(codes + 1, log.times, len(names) + 1)[1:], as_pairs(log)
+    votes, log = (
+        np.bincount(codes + 1, log.times, len(names) + 1)[1:],
+        _within_segments(as_pairs(log)),
+    )
     codes, times, sign = log.context.labels[VOTER].codes, log.weights, 2 * log.scores - 1
 
     def totals(values: NDArray[Any]) -> Floats:
@@ -70,6 +74,18 @@ def audit(log: VoteLog) -> tuple[Voter, ...]:
         )
         for i in sorted(np.flatnonzero(votes).tolist(), key=lambda i: (-votes[i], names[i]))
     )
+
+
+def _within_segments(log: VoteLog) -> VoteLog:
+    """With items of its own for each segment, so that a voter is held against their own crowd."""
+    if SEGMENT not in log.context.labels:
+        return log
+    segments = log.context.labels[SEGMENT].codes.astype(np.int64)
+    items, sides = np.unique(
+        np.add([log.left, log.right], len(log.items) * segments), return_inverse=True
+    )
+    left, right = sides.reshape(2, -1).astype(np.int32)
+    return replace(log, items=("",) * len(items), left=left, right=right)
 
 
 def _pairs(log: VoteLog) -> NDArray[np.int64]:

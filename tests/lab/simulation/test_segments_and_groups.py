@@ -57,6 +57,7 @@ def test_a_run_with_segments_does_not_depend_on_the_workers():
         ({"segments": 2, "spread": -1}, "from 0 to 5"),
         ({"segments": 2, "delay": 5}, "with a delay"),
         ({"segments": 2, "drift": 0.1}, "changes or drift"),
+        ({"size": 12}, "more than 10 items"),
         ({"size": 1}, "from 2 to 20"),
         ({"size": 3, "places": 4}, "from 1 to 3"),
         ({"size": 3, "ties": 0.1}, "without a goal or ties"),

@@ -168,6 +168,8 @@ def _with_size(scenario: Scenario, size: int, places: int) -> Scenario:
     places = min(whole_number(f"With a size of {size}, places", places, 1, size), size - 1)
     if size == 2:
         return scenario
+    if size > scenario.items:
+        raise WakeduelError(f"A size of {size} needs more than {scenario.items} items. Add items.")
     if scenario.goal != DEFAULT_GOAL or scenario.ties:
         raise WakeduelError(
             "Duels of more than two are simulated without a goal or ties. Leave those out."

@@ -14,7 +14,7 @@ from wakeduel.policies.registry import POLICY_NAMES, parse_policy
 
 MEANING = (
     "Regret is the cost of showing items other than the best available one. Each round adds how "
-    "far the best item's chance against the two shown is above a half, on average: showing items "
+    "far the best item's chance against those shown is above a half, on average: showing items "
     "that it beats 60% of the time costs 0.1. Lower is better."
 )
 _SCORES = {
