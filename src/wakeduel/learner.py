@@ -149,7 +149,12 @@ class Learner:
         """Who is best among `available` (by default, all items), and whether it is safe to stop."""
         from wakeduel.standings.best import find_best
 
-        viewed = self._view.half_life or self._votes.ranked or segment is not None
+        viewed = (
+            self._view.half_life
+            or self._votes.ranked
+            or self._votes.segments
+            or segment is not None
+        )
         if viewed or self._may_have_changed():
             return self.leaderboard(segment=segment).best(available, within, goal)
         return find_best(self._chooser.counts(), available, within, goal=goal or self._goal)

@@ -20,7 +20,11 @@ LADDER = np.linspace(1, -1, 6)
 def test_the_spread_is_estimated(spread, low, high):
     rng = np.random.default_rng(0)
     log = segment_votes(rng, LADDER + rng.normal(0, spread, (20, 6)), 1000)
-    assert low < Borrowing(log, log.weights, log.context.labels["segment"].codes).spread < high
+    assert (
+        low
+        < Borrowing(log, log.weights, log.context.labels["segment"].codes).spreads[1:-1].mean()
+        < high
+    )
 
 
 @pytest.fixture
@@ -83,6 +87,40 @@ def test_a_small_segment_of_other_tastes_is_not_flagged():
         for more in ({}, log.context.labels)
     ]
     assert flagged == [3, 0]
+
+
+def test_one_odd_segment_is_not_drowned_by_many_that_agree():
+    strengths, wrong = np.tile([0.6, 0, 0, -0.3, -0.3], (20, 1)), 0
+    strengths[0, :2] = 0, 0.6
+    for seed in range(20):
+        log = segment_votes(np.random.default_rng(seed), strengths, [300, *[500] * 19])
+        best = from_votes(log, View(segment="s0")).best()
+        wrong += best.item != "item01" and best.state != "open"
+    assert wrong <= 2
+
+
+def test_a_change_within_one_segment_is_found_for_it():
+    rng, before = np.random.default_rng(5), np.tile(LADDER, (20, 1))
+    after = before - 1.5 * np.outer(np.arange(20) == 0, np.arange(6) == 0)
+    log = segment_votes(rng, np.vstack([before, after]), [1000] * 20 + [300] * 20)
+    values, codes = log.context.labels["segment"]
+    time = (10**6 * (codes >= 20) + rng.integers(10**6, size=len(codes))) * 10**7
+    log = replace(log, context=Context(time, {"segment": Label(values[:20], codes % 20)}))
+    board = from_votes(log, View(segment="s0"))
+    assert [change.item for change in board.changes] == ["item00"]
+    assert not board.best().decided
+
+
+@pytest.mark.long
+def test_pairs_chosen_by_segment_decide_nothing_wrong_for_everyone():
+    tastes = {"desktop": [1.5, -1, 1, -1], "phone": [1, 1.5, -1, -1]}
+    for seed in range(4):
+        rng, learner = np.random.default_rng(seed), wd.Learner(seed=seed, distinct=True)
+        for segment in rng.choice(list(tastes), 4000, p=[0.8, 0.2]).tolist():
+            left, right = learner.choose(list("0123"), segment=segment)
+            lead = tastes[segment][int(left)] - tastes[segment][int(right)] + rng.logistic()
+            learner.update(left, right, "left" if lead > 0 else "right", segment=segment)
+        assert (best := learner.best()).item == "0" or best.state == "open"
 
 
 @pytest.mark.long

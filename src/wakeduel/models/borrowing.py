@@ -5,23 +5,25 @@
 A vote elsewhere speaks of the shared strengths only through its own segment's terms, and those
 speak of this segment only through its terms. Each step caps what any number of votes can say, so
 each shrinks their weight. With no spread all votes count fully; with a large one, only a segment's
-own. The spread is estimated from how far the segments' results stray from the shared fit.
+own. The spread is estimated from how far the segments' results stray from the shared fit. A few
+odd segments may have one of their own, so that the many which agree cannot drown them.
 """
 
+import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, log_softmax, logsumexp, softmax
 
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.bradley_terry import fit_strengths
 
-_SPREADS = np.geomspace(0.005, 4.0, 48)
-# The mean of the spread's exponential prior.
-_USUAL_SPREAD = 0.25
+_SPREADS = np.geomspace(0.005, 4.0, 24)
+# The means of exponential priors: on the common spread, and on that of an odd segment.
+_MEAN_SPREADS, _ODD = (0.25, 0.5), 0.1
 # What a segment has borrowed is worked out again once all votes have grown by this share.
 _GROWTH = 0.1
 
@@ -51,12 +53,35 @@ class Borrowing:
         self._information: Floats = votes * chance * (1 - chance)
         entries, ends = np.unique(ends + size * self._segment, return_inverse=True)
         ends = ends.reshape(2, -1)
-        #: The spread in log-odds; and for each segment, from -1 up, its largest surprise in
-        #: standard deviations.
-        self.spread, scores = _spread(entries % size, ends, won - votes * chance, self._information)
-        self.straying = np.zeros(self._segment[-1] + 1)
-        np.maximum.at(self.straying, entries // size, np.abs(scores))
-        self._to_shared = self._passed_on(ends, self._information)
+        segment_of = entries // size
+        likelihoods, scores = _evidence(
+            entries % size, segment_of, ends, won - votes * chance, self._information
+        )
+        #: In log-odds, for each segment from -1 up; and last, for one that has no votes.
+        self.spreads = _spreads(likelihoods)
+        #: For each segment from -1 up, its largest surprise, in standard deviations.
+        self.straying = np.zeros(len(likelihoods) - 1)
+        np.maximum.at(self.straying, segment_of, np.abs(scores))
+        self._to_shared = _passed_on(ends, self._information, self.spreads[self._segment])
+
+    def overall(self) -> Floats:
+        """How much of each vote counts for all the segments together.
+
+        Where pairs are chosen by segment, a pair's votes come from another mix of segments than
+        all votes do. Its logit is then off by the segments' own terms, however many its votes.
+        """
+        named = self._votes * (self._segment > 0)
+        traffic = _sums(self._segment, named) / max(named.sum(), 1e-300)
+        variance, votes = 2 * self.spreads[:-1] ** 2, _sums(self._pair, named)
+        due, weight = votes[self._pair] * traffic[self._segment], variance[self._segment]
+        # Of Σ variance · (votes − due)² over all segments, less twice what chance would give.
+        excess = _sums(self._pair, weight * named * (named - 2 * due))
+        excess += votes**2 * (variance @ traffic**2) - 2 * votes * (
+            variance @ (traffic - traffic**2)
+        )
+        error = np.maximum(excess, 0) / np.maximum(_sums(self._pair, self._votes), 1e-150) ** 2
+        shares = 1 / (1 + error * _sums(self._pair, self._information))
+        return np.asarray(shares[self._pair[self._cell]])
 
     def shares(self, segment: int) -> Floats:
         """How much of each vote counts in this segment, which may have none of its own."""
@@ -81,16 +106,18 @@ class Borrowing:
     def _of_cells(self, segment: int) -> Floats:
         own = self._segment == segment + 1
         shared = _sums(self._pair, self._information * self._to_shared * ~own)
-        passed = self._to_shared * self._passed_on(self._ends, shared)[self._pair]
+        spread = self.spreads[min(segment + 1, len(self.spreads) - 1)]
+        passed = self._to_shared * _passed_on(self._ends, shared, spread)[self._pair]
         return np.where(own, 1.0, passed)
 
-    def _passed_on(self, ends: Ints, information: Floats) -> Floats:
-        """The share of each pair's information that gets through the items' own terms.
 
-        It is exact where all items meet one leader, and where all meet each other equally often.
-        """
-        of_items = _totals(ends, information)[ends].min(axis=0)
-        return np.asarray(1 / (1 + self.spread**2 * (of_items + information)))
+def _passed_on(ends: Ints, information: Floats, spread: Floats | float) -> Floats:
+    """The share of each pair's information that gets through the items' own terms.
+
+    It is exact where all items meet one leader, and where all meet each other equally often.
+    """
+    of_items = _totals(ends, information)[ends].min(axis=0)
+    return np.asarray(1 / (1 + spread**2 * (of_items + information)))
 
 
 def _sums(groups: Ints, values: Floats) -> Floats:
@@ -101,10 +128,13 @@ def _totals(ends: Ints, values: Floats) -> Floats:
     return _sums(ends.ravel(), np.tile(values, 2))
 
 
-def _spread(
-    items: Ints, ends: Ints, surprises: Floats, information: Floats
-) -> tuple[float, Floats]:
-    """The posterior mean, and each item's surprise in each segment. `ends` index those entries."""
+def _evidence(
+    items: Ints, segments: Ints, ends: Ints, surprises: Floats, information: Floats
+) -> tuple[Floats, Floats]:
+    """Each segment's log-likelihood of each spread; and each item's surprise in each segment.
+
+    `ends` index those entries, whose `items` and `segments` are given.
+    """
     surprise = np.bincount(ends.ravel(), np.append(surprises, -surprises))
     held = np.maximum(_totals(ends, information), 1e-12)
     share = held / np.bincount(items, held)[items]
@@ -114,11 +144,25 @@ def _spread(
     others = (np.bincount(items, share**2)[items] - share**2)[telling] / (1 - share[telling]) ** 2
     opponents = (_totals(ends, information**2) / held**2)[telling]
     chance = (held * (1 - share))[telling]
-    variance = 1 + _SPREADS[:, None] ** 2 * chance * (1 + others) * (1 + opponents)
     scores[telling] = surprise[telling] / np.sqrt(chance)
-    misfit = np.log(variance) + scores[telling] ** 2 / variance
+    exposure, squares, rows = (
+        chance * (1 + others) * (1 + opponents),
+        scores[telling] ** 2,
+        segments[telling],
+    )
     # Two items that only met each other have one surprise between them, and so do two segments.
-    log_density = -0.5 * misfit @ (1 / (1 + opponents) / (1 + others))
-    log_density += np.log(_SPREADS) - _SPREADS / _USUAL_SPREAD
-    density = np.exp(log_density - log_density.max())
-    return float(density @ _SPREADS / density.sum()), scores
+    worth, count = -0.5 / (1 + opponents) / (1 + others), segments[-1] + 2
+    variances = (1 + spread**2 * exposure for spread in _SPREADS)
+    likelihoods = [np.bincount(rows, worth * (np.log(x) + squares / x), count) for x in variances]
+    return np.transpose(likelihoods), scores
+
+
+def _spreads(likelihoods: Floats) -> Floats:
+    """Each segment's posterior spread: the common one, unless it is an odd segment."""
+    common, odd = (log_softmax(np.log(_SPREADS) - _SPREADS / mean) for mean in _MEAN_SPREADS)
+    as_odd = logsumexp(likelihoods + odd, axis=1, keepdims=True) + math.log(_ODD)
+    either = np.logaddexp(likelihoods + math.log(1 - _ODD), as_odd)
+    density = softmax(common + either.sum(axis=0))
+    is_odd = np.exp(as_odd - either)
+    own = softmax(likelihoods + odd, axis=1) @ _SPREADS**2
+    return np.asarray(np.sqrt((is_odd * own[:, None] + (1 - is_odd) * _SPREADS**2) @ density))

@@ -124,14 +124,19 @@ class Chooser:
         for winner, loser in ranking.beaten():
             self._count(*self.places(winner, loser), 1, 0, 0)
         self.votes, self._states.ranked = self.votes + 1, True
-        if not (groups := self._states.entries.groups):
-            self._states.drop()
-            return
-        shown = np.array(self.numbers(ranking.items), np.uint32)
-        places, update = np.array(ranking.places, np.int64), groups.update
-        self._states.teach(
-            lambda x: update(x, shown, places), segment, self.votes, len(self._index)
-        )
+        shown, entries = np.array(self.numbers(ranking.items), np.uint32), self._states.entries
+
+        def lesson(state: Any) -> None:
+            if entries.groups:
+                entries.groups.update(state, shown, np.array(ranking.places, np.int64))
+                return
+            # A policy of pairs hears the wins, with the weights that equal strengths would give.
+            wins = [self.places(*pair) for pair in ranking.beaten()]
+            behind = Counter(winner for winner, _ in wins)
+            for winner, loser in wins:
+                entries.update(state, winner, loser, 2 / (1 + behind[winner]), 0.0)
+
+        self._states.teach(lesson, segment, self.votes, len(self._index))
 
     def _count(self, i: int, j: int, wins: int, losses: int, ties: int) -> None:
         pair, change = ((i, j), (wins, losses)) if i < j else ((j, i), (losses, wins))

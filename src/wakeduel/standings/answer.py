@@ -136,7 +136,8 @@ class Words(NamedTuple):
 def in_words(best: Best) -> Words:
     verdict = f"{best._verdict()}."
     if best._unheard and best.item:
-        verdict = f"No vote is from the segment {quoted(best._unheard)}, so this goes by the others. {verdict}"
+        unheard = f"No vote is from the segment {quoted(best._unheard)}"
+        verdict = f"{unheard}, so this goes by the others. {verdict}"
     if best.winners:
         merits = (f"{named(x)} {_MERITS[goal]} (--goal {goal})" for goal, x in best.winners.items())
         verdict += f" By other goals, {' and '.join(merits)}."

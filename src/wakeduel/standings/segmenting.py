@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,20 +27,48 @@ _LEAST_POINTS = 25
 # Each segment that is looked at closely takes two fits.
 _MOST_EXAMINED, _NEAR_MISS = 20, 0.8
 _MOST_NAMED = 3
+_NEARLY_ALL = 0.9
+
+
+def _by_vote(
+    log: VoteLog, weights: Floats, codes: NDArray[Any], shares: Callable[[Borrowing], Floats]
+) -> Floats:
+    """A ranking takes the mean share of its pieces."""
+    pairs, rows = as_pairs(log, weights), np.arange(len(weights))[log.pieces.rows]
+    if not len(rows):
+        return np.ones(len(weights))
+    of_pieces = shares(Borrowing(pairs, pairs.weights, codes[rows]))
+    pieces = np.bincount(rows, minlength=len(weights))
+    return np.asarray(np.bincount(rows, of_pieces, len(weights)) / np.maximum(pieces, 1))
+
+
+def overall(log: VoteLog, weights: Floats) -> tuple[Floats, str] | None:
+    """How much of each vote counts for everyone together, if that is much less than all."""
+    label = log.context.labels.get(SEGMENT)
+    if label is None or np.count_nonzero(np.bincount(label.codes + 1)[1:]) < 2:
+        return None
+    shares = _by_vote(log, weights, label.codes, Borrowing.overall)
+    if shares @ weights > _NEARLY_ALL * weights.sum():
+        return None
+    return shares, (
+        f"Segments met different pairs and may differ, so for all of them together the votes weigh "
+        f"as much as {shares @ log.weights:,.0f}. Duels asked without a segment add more."
+    )
+
+
+def own_votes(log: VoteLog, segment: str) -> NDArray[np.bool_]:
+    label = log.context.labels.get(SEGMENT)
+    return (
+        np.zeros(len(log.left), np.bool_) if label is None else label.codes == label.code(segment)
+    )
 
 
 def borrow(log: VoteLog, weights: Floats, segment: str) -> tuple[Floats, NDArray[np.bool_], str]:
     """How much of each vote counts in this segment, which are its own, and a sentence on that."""
     label = log.context.labels.get(SEGMENT) or Label((), np.full(len(weights), -1, np.int32))
-    own, shares = label.codes == label.code(segment), np.ones(len(weights))
-    pairs, rows = as_pairs(log, weights), np.arange(len(weights))[log.pieces.rows]
-    if own.all() or not len(rows):
-        return shares, own, f"All the votes are from the segment {named(segment)}."
-    borrowing = Borrowing(pairs, pairs.weights, label.codes[rows])
-    pieces = np.bincount(rows, minlength=len(weights))
-    shares = np.bincount(rows, borrowing.shares(label.code(segment)), len(weights)) / np.maximum(
-        pieces, 1
-    )
+    if (own := own_votes(log, segment)).all():
+        return np.ones(len(own)), own, f"All the votes are from the segment {named(segment)}."
+    shares = _by_vote(log, weights, label.codes, lambda x: x.shares(label.code(segment)))
     if own.any():
         worth = round(float(shares[~own] @ log.weights[~own]))
         sentence = (

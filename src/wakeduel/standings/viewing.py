@@ -130,7 +130,14 @@ def _rank_over_time(
     log, ratings = log.in_name_order(), {row.item: row.rating for row in board.rows}
     ways = [way[log.pieces.rows] for way in _ways(log, view).values()]
     board = replace(board, _course=partial(changes.course, pairs := as_pairs(log), ways, ratings))
-    if not (shifts := find_shifts(pairs, ways)):
+    shifts = find_shifts(pairs, ways)
+    if view.segment and 0 < (own := segmenting.own_votes(pairs, view.segment)).sum() < len(own):
+        # The segment's proofs rest on its own votes, where a change may drown in the others.
+        taken, moved = pairs.take(own), {shift.item for shift in shifts}
+        places = np.unique([pairs.left[own], pairs.right[own]])
+        found_there = find_shifts(taken.renumbered(log.items, places), [way[own] for way in ways])
+        shifts += [shift for shift in found_there if shift.item not in moved]
+    if not shifts:
         return board
 
     def undoubted() -> Leaderboard:
@@ -148,13 +155,17 @@ def _rank(
     anchor, ways = anchor if anchor in log.items else None, _ways(log, view)
     # A board without voters keeps no hold on the votes.
     audit = partial(voters.audit, log) if VOTER in log.context.labels else tuple
-    plain = not (controls or view.segment) and fading is None
+    weights = log.weights if fading is None else fading * log.weights
+    uneven = None if view.segment else segmenting.overall(log, weights)
+    plain = not (controls or view.segment or uneven) and fading is None
     if plain and not (ways or log.rankings):
         return replace(from_counts(log.counts(), anchor=anchor), _audit=audit)
 
     log, size = log.in_name_order(), len(log.items)
-    weights = tried = log.weights if fading is None else fading * log.weights
     counts, clusters, borrowed = log.counts(), list(ways.values()), []
+    if uneven:
+        weights, borrowed = weights * uneven[0], [uneven[1]]
+    tried = weights
     if view.segment is not None:
         shares, own, sentence = segmenting.borrow(log, weights, view.segment)
         weights, tried, borrowed = weights * shares, weights * own, [sentence]

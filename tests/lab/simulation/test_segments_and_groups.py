@@ -28,8 +28,8 @@ def test_more_places_teach_more_and_a_delay_costs():
 @long
 @pytest.mark.parametrize(("spread", "most"), [(0, 60), (0.3, 185), (1, 260)])
 def test_segments_borrow_as_far_as_they_agree(spread, most):
-    result = wd.simulate(segments=20, spread=spread, rounds=20_000, distinct=True, runs=12)
-    assert result.regret - 2 * result.stderr < most
+    result = wd.simulate(segments=20, spread=spread, rounds=20_000, distinct=True, runs=24)
+    assert result.regret < most
 
 
 def test_segments_are_drawn_evenly_differ_and_are_the_same_for_all():

@@ -90,18 +90,23 @@ def ranking_learner(learn: Callable[[Any, int, int, float, float], None]) -> Cal
     def learn_ranking(model: Any, shown: NDArray[np.uint32], places: Ints, odds: Floats) -> None:
         """Take a ranking as its wins, with Plackett-Luce's weights at the present strengths.
 
-        An item that shares its place is taken as if it alone had led those behind.
-        `odds` is scratch.
+        Items that share a place are taken to have each of their turns equally often, which is
+        exact if they are equally strong. `odds` is scratch.
         """
         for a, item in enumerate(shown):
             odds[a] = math.exp(model.strength[item])
         for a, winner in enumerate(shown):
-            left = odds[a]
+            behind, beside, tied = 0.0, 0.0, 0
             for b in range(len(shown)):
-                left += odds[b] * (places[b] > places[a])
+                behind += odds[b] * (places[b] > places[a])
+                beside += odds[b] * (places[b] == places[a] and b != a)
+                tied += places[b] == places[a]
+            share = 0.0
+            for waiting in range(tied):
+                share += 1.0 / (tied * (behind + odds[a] + beside * waiting / max(tied - 1, 1)))
             for b, loser in enumerate(shown):
                 if places[b] > places[a]:
-                    learn(model, signed(winner), signed(loser), (odds[a] + odds[b]) / left, 0.0)
+                    learn(model, signed(winner), signed(loser), (odds[a] + odds[b]) * share, 0.0)
 
     return learn_ranking
 
