@@ -9,7 +9,6 @@ import pytest
 
 from tests.server.samples import API, FILES, TEXTS, TOKEN, ask_blind, bearer, refusal, vote_blind
 from wakeduel.arena.storage.store import Store
-from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.server.app import create_app
 from wakeduel.server.guards import MAX_BODY_BYTES
 from wakeduel.server.settings import Settings
@@ -143,16 +142,12 @@ def test_broken_http_gets_the_one_form_of_error_and_a_long_url_an_answer(shared)
     assert raw(shared, "GET", f"{API}/best?{query}")[0] == 200
 
 
-def test_lists_and_names_have_limits(shared):
-    many = [str(number) for number in range(MAX_ITEMS + 1)]
+def test_names_have_a_limit_and_lists_only_that_of_the_body(shared):
+    many = [f"item-{number}" for number in range(100_000)]
     for path, field in (("duels", "available"), ("items", "names")):
-        for names, limit in (
-            (many, "at most 5000 items"),
-            (many[1:], "limit of 5,000"),
-            (["a", "x" * 501], "at most 500 characters"),
-        ):
-            answer = shared.post(f"{API}/{path}", json={field: names})
-            assert limit in refusal(answer, 422, "invalid")
+        answer = shared.post(f"{API}/{path}", json={field: ["a", "x" * 501]})
+        assert "at most 500 characters" in refusal(answer, 422, "invalid")
+        refusal(shared.post(f"{API}/{path}", json={field: many}), 413, "too_large")
     assert len(shared.arena.items()) == 3
 
 

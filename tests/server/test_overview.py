@@ -8,7 +8,7 @@ import pytest
 from tests.server.process import wait_until
 from tests.server.samples import API, FILES, TOKEN, bearer, refusal
 from tests.standings import drifting
-from wakeduel.server import overview, sharing
+from wakeduel.server import live, sharing
 
 
 @pytest.fixture
@@ -24,13 +24,13 @@ def service(serve):
 @pytest.fixture
 def rendered(monkeypatch):
     """The queries for which the page has been worked out."""
-    queries, markup = [], overview._markup
+    queries, markup = [], live.Standings._render
 
     def counting(*arguments):
         queries.append(arguments)
         return markup(*arguments)
 
-    monkeypatch.setattr(overview, "_markup", counting)
+    monkeypatch.setattr(live.Standings, "_render", counting)
     return queries
 
 

@@ -1,19 +1,27 @@
 """The routes under /v1. Each is one call on an arena."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from wakeduel import Arena
+from wakeduel import Arena, Item
+from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.errors import NotFoundError, WakeduelError
 from wakeduel.core.names import twins
 from wakeduel.server import schemas
 from wakeduel.server.arenas import Arenas, in_standings_thread, in_thread
-from wakeduel.standings.leaderboard import check_known
+from wakeduel.server.paging import Page, Search, best_page, board_page
+from wakeduel.server.sharing import SharedResults
+from wakeduel.standings.leaderboard import Leaderboard, check_known
 
 router = APIRouter(prefix="/v1/arenas", responses=schemas.ERRORS)
 ArenaName = Annotated[str, Path(examples=["default"], json_schema_extra=schemas.ARENA_NAME)]
+# Leaves out the fields of a page, where the answer is none.
+_PAGED: dict[str, Any] = {"response_model_exclude_unset": True}
+_CATALOGUE_PATIENCE_SECONDS = 300.0
 _EXPORT_TYPES = {"csv": "text/csv", "jsonl": "application/x-ndjson"}
 
 
@@ -46,53 +54,39 @@ async def vote(
     return schemas.Receipt.model_validate(receipt, from_attributes=True)
 
 
-@router.get("/{arena}/best", tags=["standings"], response_model=schemas.Best)
+@router.get("/{arena}/best", tags=["standings"], response_model=schemas.Best, **_PAGED)
 async def best(
     request: Request, arena: ArenaName, query: Annotated[schemas.BestQuery, Query()]
 ) -> Any:
     """The best of the available items. Stop at `decided`: `likely` is no reason to."""
     found = await arenas_of(request).get(arena)
     available = query.available or None
-    return (
-        await in_standings_thread(found.best, available, query.within, query.goal, **query.view())
-    ).to_dict()
+    best = await in_standings_thread(
+        found.best, available, query.within, query.goal, **query.view()
+    )
+    return best_page(best, query)
 
 
 @router.get(
-    "/{arena}/leaderboard",
-    tags=["standings"],
-    response_model=schemas.Leaderboard,
-    response_model_exclude_unset=True,
+    "/{arena}/leaderboard", tags=["standings"], response_model=schemas.Leaderboard, **_PAGED
 )
 async def leaderboard(
     request: Request, arena: ArenaName, query: Annotated[schemas.LeaderboardQuery, Query()]
 ) -> Any:
-    """Every item's rating with its 95% interval, best first."""
-    found = await arenas_of(request).get(arena)
-    board = await in_standings_thread(found.leaderboard, anchor=query.anchor, **query.view())
-    return await in_standings_thread(board.to_dict, voters=query.voters)
+    """The items' ratings with their 95% intervals, best first."""
+    board = await _board(request, arena, query, query.anchor, fresh=not query.offset)
+    return await in_standings_thread(board_page, board, query, query.search, query.voters)
 
 
-@router.get("/{arena}/head-to-head", tags=["standings"])
+@router.get(
+    "/{arena}/head-to-head", tags=["standings"], response_model=schemas.HeadToHead, **_PAGED
+)
 async def head_to_head(
     request: Request, arena: ArenaName, query: Annotated[schemas.HeadToHeadQuery, Query()]
-) -> schemas.HeadToHead:
+) -> Any:
     """An item's record against one rival, or against every other item, the best first."""
-    found = await arenas_of(request).get(arena)
-    board = await in_standings_thread(found.leaderboard, **query.view())
-    records = board.head_to_head(query.item)
-    if query.rival == query.item:
-        raise WakeduelError("An item has no record against itself. Name another as the rival.")
-    if query.rival is not None:
-        check_known("rival", [query.rival], list(records))
-        records = {query.rival: records[query.rival]}
-    return schemas.HeadToHead(
-        item=query.item,
-        records=[
-            schemas.Record(rival=rival, share=record.share, **record._asdict())
-            for rival, record in records.items()
-        ],
-    )
+    board = await _board(request, arena, query, None, fresh=not query.offset)
+    return await in_standings_thread(_records, board, query)
 
 
 @router.get("", tags=["arenas"])
@@ -126,20 +120,22 @@ async def create_arena(
     return await in_thread(_summary, arena)
 
 
-@router.get("/{arena}/items", tags=["items"])
-async def list_items(request: Request, arena: ArenaName) -> schemas.ItemList:
-    """Every item with its state, in the order in which they joined."""
-    return await _items(await arenas_of(request).get(arena))
+@router.get("/{arena}/items", tags=["items"], **_PAGED)
+async def list_items(
+    request: Request, arena: ArenaName, query: Annotated[schemas.ItemsQuery, Query()]
+) -> schemas.ItemList:
+    """The items with their states, in the order in which they joined."""
+    return await in_thread(_items, await arenas_of(request).get(arena), query)
 
 
-@router.post("/{arena}/items", tags=["items"])
+@router.post("/{arena}/items", tags=["items"], **_PAGED)
 async def add_items(
     request: Request, arena: ArenaName, body: schemas.ItemNames
 ) -> schemas.ItemList:
     """Add items. One that exists keeps its state."""
     found = await arenas_of(request).get(arena)
     await arenas_of(request).write(found, found.add, *body.names)
-    return await _items(found)
+    return await in_thread(_changed_items, found, body.names)
 
 
 @router.post("/{arena}/items/changed", tags=["items"])
@@ -152,7 +148,7 @@ async def mark_changed(
     return schemas.FreshStart(name=body.name, retracted=votes)
 
 
-@router.post("/{arena}/items/{action}", tags=["items"])
+@router.post("/{arena}/items/{action}", tags=["items"], **_PAGED)
 async def change_items(
     request: Request,
     arena: ArenaName,
@@ -162,7 +158,7 @@ async def change_items(
     """Paused and retired items keep their votes, and are never offered."""
     found = await arenas_of(request).get(arena)
     await arenas_of(request).write(found, getattr(found, action), *body.names)
-    return await _items(found)
+    return await in_thread(_changed_items, found, body.names)
 
 
 @router.post("/{arena}/votes", tags=["votes"])
@@ -228,7 +224,51 @@ def _summary(arena: Arena) -> schemas.ArenaSummary:
     )
 
 
-async def _items(arena: Arena) -> schemas.ItemList:
-    items = await in_thread(arena.items)
-    listing = {"items": items, "warnings": twins([item.name for item in items])}
+async def _board(
+    request: Request, name: str, query: schemas.ViewQuery, anchor: str | None, *, fresh: bool
+) -> Leaderboard:
+    """A catalogue's fit takes seconds, so while votes come in, later pages share the first's."""
+    arena = await arenas_of(request).get(name)
+    work = partial(arena.leaderboard, anchor=anchor, **query.view())
+    if len((await in_thread(arena.counts)).items) <= MAX_ITEMS:
+        return await in_standings_thread(work)
+    results: SharedResults = request.app.state.results
+    look, question = await results.look(arena, None), (anchor, repr(query.view()))
+    patience = _CATALOGUE_PATIENCE_SECONDS
+    return (await results.get(arena, look, question, work, fresh=fresh, patience=patience)).content
+
+
+def _records(board: Leaderboard, query: schemas.HeadToHeadQuery) -> dict[str, Any]:
+    records = board.head_to_head(query.item)
+    if query.rival == query.item:
+        raise WakeduelError("An item has no record against itself. Name another as the rival.")
+    if query.rival is not None:
+        check_known("rival", [query.rival], list(records))
+    page = Page.of([query.rival] if query.rival else list(records), query.offset, query.limit)
+    shown = [{"rival": x, "share": records[x].share, **records[x]._asdict()} for x in page.entries]
+    return {"item": query.item, "records": shown, **page.fields(query, "rivals")}
+
+
+def _items(arena: Arena, query: schemas.ItemsQuery) -> schemas.ItemList:
+    every = arena.items()
+    chosen = [item for item in every if item.state == query.state] if query.state else every
+    found = Search([item.name for item in chosen]).among(chosen, query.search)
+    page = Page.of(found, query.offset, query.limit)
+    return _listing(page.entries, every, page.fields(query, "items"))
+
+
+def _changed_items(arena: Arena, names: list[str]) -> schemas.ItemList:
+    if len(every := arena.items()) <= MAX_ITEMS:
+        return _listing(every, every, {})
+    given = set(names)
+    more = f"Of the {len(every):,} items, these are only those named. GET items lists them all."
+    return _listing(
+        [x for x in every if x.name in given], every, {"total": len(every), "more": more}
+    )
+
+
+def _listing(shown: Sequence[Item], every: list[Item], fields: dict[str, Any]) -> schemas.ItemList:
+    names = dict.fromkeys(item.name for item in shown)
+    warnings = twins(names, (item.name for item in every if item.name not in names))
+    listing = {"items": shown, "warnings": warnings, **fields}
     return schemas.ItemList.model_validate(listing, from_attributes=True)

@@ -36,7 +36,12 @@ async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs)
 
 
 async def in_standings_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    return await _patiently(_start(_STANDINGS_THREADS, partial(function, *args, **kwargs)))
+    return await _patiently(start_fitting(partial(function, *args, **kwargs)))
+
+
+def start_fitting(call: Callable[[], T]) -> asyncio.Future[T]:
+    """With no limit on the time."""
+    return _start(_STANDINGS_THREADS, call)
 
 
 def _start(threads: ThreadPoolExecutor, call: Callable[[], T]) -> asyncio.Future[T]:

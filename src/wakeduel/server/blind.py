@@ -1,5 +1,6 @@
 """The voting page's requests. No name leaves here until the duel has its vote."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -27,7 +28,7 @@ from wakeduel.server.refusals import RefusalError, discretion, log
 from wakeduel.server.schemas import ERRORS
 from wakeduel.server.settings import Settings
 from wakeduel.server.showing import SIDES, show
-from wakeduel.server.turns import Past, request_prefix, second_try
+from wakeduel.server.turns import Past, active_names, request_prefix, second_try
 
 router = APIRouter(prefix="/blind", tags=["voting page"], responses=ERRORS)
 #: So much of a voter's id follows their name, and is their completion code.
@@ -92,7 +93,7 @@ def _check_segment(arena: Arena, segment: str) -> None:
 def deal_duel(arena: Arena, settings: Settings, body: BlindRequest) -> BlindDuel:
     catalog, past = settings.catalog, Past(arena, body.voter)
     _check_quota(settings, past)
-    active = [item.name for item in arena.items() if item.state == "active"]
+    active = active_names(arena)
     duel, past = _find_or_draw(arena, settings, body, past, active)
     prompt = duel.prompt or NO_PROMPT
     if duel.outcome is not None or not _is_blind(duel, body.voter) or len(duel.items) > body.size:
@@ -122,7 +123,7 @@ def deal_duel(arena: Arena, settings: Settings, body: BlindRequest) -> BlindDuel
 
 
 def _find_or_draw(
-    arena: Arena, settings: Settings, body: BlindRequest, past: Past, active: list[str]
+    arena: Arena, settings: Settings, body: BlindRequest, past: Past, active: Collection[str]
 ) -> tuple[Duel, Past]:
     """The request's duel, and the voter's past with that in it."""
     request_id, size = body.request_id, min(body.size, settings.size)

@@ -126,7 +126,7 @@ def _policy_of(arena: Arena, replacement: str | None = None) -> PolicySpec:
 def _warm_up(arena: Arena, settings: Settings) -> None:
     arena.warm_up()
     if settings.size > 2:
-        warm_up(_policy_of(arena), groups=True)
+        warm_up(_policy_of(arena), groups=True, items=len(arena.items()))
 
 
 @contextmanager

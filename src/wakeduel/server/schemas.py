@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
-from wakeduel.core.counts import MAX_ITEMS
+from wakeduel.core.counts import MAX_CATALOGUE, MAX_ITEMS
 from wakeduel.core.goals import DEFAULT_GOAL, Goal
 from wakeduel.core.names import MAX_NAME_LENGTH
 from wakeduel.core.rankings import MAX_ENTRANTS, MAX_SIZE
@@ -14,7 +14,7 @@ from wakeduel.standings.answer import State
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
 Id = Annotated[str, Field(min_length=1, max_length=500)]
-Names = Annotated[list[Name], Field(min_length=1, max_length=MAX_ITEMS, examples=[["a", "b", "c"]])]
+Names = Annotated[list[Name], Field(min_length=1, examples=[["a", "b", "c"]])]
 #: Only described here: the arena checks it, with a better message.
 ARENA_NAME: dict[str, Any] = {"pattern": "^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"}
 Metadata = Annotated[
@@ -22,6 +22,7 @@ Metadata = Annotated[
     Field(description="Your own data. The export holds it."),
 ]
 NumberForEachItem = Annotated[list[float | bool], Field(min_length=2, max_length=MAX_ENTRANTS)]
+ItemState = Literal["active", "paused", "retired"]
 Place = str | list[str]
 _RANKING = "The first places, best first. A list in place of a name holds items that tie."
 _WORST = "The last place. Items that are not named stand between, in no order."
@@ -144,7 +145,29 @@ class ViewQuery(BaseModel):
         return {name: getattr(self, name, None) or None for name in VIEW_KEYWORDS}
 
 
-class LeaderboardQuery(ViewQuery):
+class Paging(BaseModel):
+    offset: int | None = Field(None, ge=0, le=MAX_CATALOGUE, description="Start after so many.")
+    limit: int | None = Field(
+        None, ge=1, le=MAX_ITEMS, description=f"Give at most so many; by default {MAX_ITEMS:,}."
+    )
+
+    def asks_for_a_page(self) -> bool:
+        return any(getattr(self, x, None) is not None for x in ("offset", "limit", "search"))
+
+
+class Searching(Paging):
+    search: str | None = Field(
+        None,
+        max_length=MAX_NAME_LENGTH,
+        description="Only the names that hold all its words, whatever their case and accents.",
+    )
+
+
+class ItemsQuery(Searching):
+    state: ItemState | None = Field(None, description="Only the items in this state.")
+
+
+class LeaderboardQuery(Searching, ViewQuery):
     anchor: str | None = Field(None, description="An item to rate 1000.")
     by: Name | None = Field(None, description="Rank each value of this label too, in `segments`.")
     voters: bool = Field(
@@ -152,9 +175,9 @@ class LeaderboardQuery(ViewQuery):
     )
 
 
-class BestQuery(Given, ViewQuery):
+class BestQuery(Given, Paging, ViewQuery):
     available: list[Name] = Field(
-        [], max_length=MAX_ITEMS, description="Repeat for each item; by default the active ones."
+        [], description="Repeat for each item; by default the active ones."
     )
     within: float = Field(
         0.0, ge=0, lt=0.5, description="With 0.05, an item that takes 45% against the best will do."
@@ -162,7 +185,7 @@ class BestQuery(Given, ViewQuery):
     goal: Goal | None = Field(None, description="By default the arena's.")
 
 
-class HeadToHeadQuery(Given, ViewQuery):
+class HeadToHeadQuery(Given, Paging, ViewQuery):
     item: Name = Field(examples=["a"])
     rival: Name | None = Field(None, description="By default, every other item.")
 
@@ -236,17 +259,25 @@ class Record(BaseModel):
     share: float | None = Field(description="The item's share of the points; a tie is half.")
 
 
-class HeadToHead(BaseModel):
+class Paged(BaseModel):
+    """These fields come only if a page was asked for, or the answer does not hold everything."""
+
+    total: int = Field(0, description="How many there are, on all pages together.")
+    next_offset: int | None = Field(None, description="Of the next page; null on the last.")
+    more: str = Field("", description="If no page was asked for: what is left out.")
+
+
+class HeadToHead(Paged):
     item: str
     records: list[Record]
 
 
 class Item(BaseModel):
     name: str
-    state: Literal["active", "paused", "retired"]
+    state: ItemState
 
 
-class ItemList(Warned):
+class ItemList(Warned, Paged):
     items: list[Item]
 
 
@@ -256,7 +287,7 @@ class Shared(BaseModel):
     model_config = ConfigDict(extra="allow")
 
 
-class Best(Shared):
+class Best(Shared, Paged):
     item: str | None
     probability: float
     contenders: list[str]
@@ -288,7 +319,7 @@ class Difference(Shared):
     high: float
 
 
-class Leaderboard(Shared):
+class Leaderboard(Shared, Paged):
     votes: int
     rows: list[Row]
     differences: list[Difference] = Field(

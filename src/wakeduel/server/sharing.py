@@ -1,19 +1,25 @@
-"""One result for all the pages that ask the same, and a limit on the time that results may take."""
+"""One result for all who ask the same, and a limit on the time that results may take."""
 
 import asyncio
 import time
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from wakeduel import Arena, Store
-from wakeduel.server.arenas import in_standings_thread, in_thread
+from wakeduel.server.arenas import in_thread, start_fitting
+from wakeduel.server.refusals import unavailable
+
+T = TypeVar("T")
 
 #: Of the clock's time, for all results together. So the busier the machine, the longer the rest.
 _SHARE = 0.05
 # What a quiet service may save up, so that it shows each vote at once.
 _SAVED_SECONDS = 2.0
-_LONGEST_REST_SECONDS = 60.0
+# The rest is at most so long, or so many times the work.
+_LONGEST_REST_SECONDS, _LONGEST_REST_TIMES = 60.0, 10
+# A result that nobody asks for is kept so long, and as long again as it took.
 _FORGOTTEN_SECONDS = 10.0
 _LOOK_SECONDS = 0.5
 
@@ -26,10 +32,10 @@ class Look(NamedTuple):
     arenas: list[str]
 
 
-class Result(NamedTuple):
+class Result(NamedTuple, Generic[T]):
     began: float
     version: int
-    content: dict[str, Any]
+    content: T
 
     def holds(self, look: Look) -> bool:
         return self.version == look.version or self.began > look.began
@@ -39,8 +45,10 @@ class Result(NamedTuple):
 class _Entry:
     asked: float
     due: float = 0.0
-    result: Result | None = None
-    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    took: float = 0.0
+    result: Result[Any] | None = None
+    #: It outlives the request that began it, so that a long fit is never wasted.
+    work: asyncio.Task[None] | None = None
 
 
 class SharedResults:
@@ -64,36 +72,59 @@ class SharedResults:
         arena: Arena,
         look: Look,
         question: Hashable,
-        work: Callable[[], dict[str, Any]],
+        work: Callable[[], T],
         *,
         fresh: bool,
-    ) -> Result:
-        """A result with all that `look` saw; unless `fresh`, an older one if time is short."""
+        patience: float,
+        wait_for_newer: Callable[[T], float | None] = lambda _: None,
+    ) -> Result[T]:
+        """A result with all that `look` saw; unless `fresh`, an older one if time is short.
+
+        An older one is also given after the seconds that `wait_for_newer` names for it.
+        """
         now = time.monotonic()
         self._forget_idle(now)
         entry = self._entries.setdefault((arena, question), _Entry(now))
         entry.asked = now
-        busy = now < entry.due or entry.lock.locked()
-        if entry.result and (entry.result.holds(look) or (busy and not fresh)):
-            return entry.result
-        async with entry.lock:
-            if entry.result is None or not entry.result.holds(look):
-                # The version is read first, so that the content is never older than that says.
-                result = await in_standings_thread(
-                    lambda: Result(time.monotonic(), arena.version(), work())
-                )
-                entry.asked = time.monotonic()
-                if arena in self._warm:
-                    rest = (entry.asked - result.began) * len(self._entries) / _SHARE
-                    start = min(max(entry.due, now - _SAVED_SECONDS), now)
-                    entry.due = start + min(rest, _LONGEST_REST_SECONDS)
-                entry.result = result
-                self._warm.add(arena)
-            return entry.result
+        older, busy = entry.result, now < entry.due or entry.work is not None
+        if older and (older.holds(look) or (busy and not fresh)):
+            return older
+        if older and (seconds := wait_for_newer(older.content)) is not None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(asyncio.shield(self._start(arena, entry, work)), seconds)
+            return entry.result or older
+        try:
+            async with asyncio.timeout(patience):
+                while entry.result is None or not entry.result.holds(look):
+                    await asyncio.shield(self._start(arena, entry, work))
+        except TimeoutError:
+            raise unavailable("The ratings are still being worked out.") from None
+        return entry.result
+
+    def _start(self, arena: Arena, entry: _Entry, work: Callable[[], T]) -> asyncio.Task[None]:
+        if entry.work is None:
+            entry.work = asyncio.create_task(self._renew(arena, entry, work))
+            # Or asyncio would log an error that nobody waited for.
+            entry.work.add_done_callback(lambda task: task.cancelled() or task.exception())
+        return entry.work
+
+    async def _renew(self, arena: Arena, entry: _Entry, work: Callable[[], T]) -> None:
+        now = time.monotonic()
+        try:
+            # The version is read first, so that the content is never older than that says.
+            result = await start_fitting(lambda: Result(time.monotonic(), arena.version(), work()))
+        finally:
+            entry.work, entry.asked = None, time.monotonic()
+        entry.result, entry.took = result, entry.asked - result.began
+        if arena in self._warm or entry.took > _SAVED_SECONDS:
+            longest = max(_LONGEST_REST_SECONDS, _LONGEST_REST_TIMES * entry.took)
+            start = min(max(entry.due, now - _SAVED_SECONDS), now)
+            entry.due = start + min(entry.took * len(self._entries) / _SHARE, longest)
+        self._warm.add(arena)
 
     def _forget_idle(self, now: float) -> None:
         self._entries = {
             key: entry
             for key, entry in self._entries.items()
-            if now - entry.asked < _FORGOTTEN_SECONDS or entry.lock.locked()
+            if now - entry.asked < _FORGOTTEN_SECONDS + entry.took or entry.work is not None
         }

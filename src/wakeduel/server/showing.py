@@ -25,6 +25,7 @@ router = APIRouter(include_in_schema=False)
 Part = Literal["prompt", "left", "right", "third", "fourth"]
 SIDES: tuple[Part, ...] = get_args(Part)[1:]
 _STREAMED = ("audio", "video", "pdf")
+# And as long again for each thousand items, since every file is looked for.
 _RECHECK_SECONDS = 2.0
 
 
@@ -38,9 +39,11 @@ class Offered:
         if not self._catalog.names:
             return None
         if time.monotonic() > self._due:
-            self._due = time.monotonic() + _RECHECK_SECONDS
+            self._due = time.monotonic() + _RECHECK_SECONDS * (1 + len(self._catalog.names) // 1000)
             shown = filter(self._catalog.shows, self._catalog.names)
-            self._names = await in_thread(lambda: frozenset(shown))
+            # The same object for the same names, since comparing a catalogue's takes a while.
+            if (names := await in_thread(lambda: frozenset(shown))) != self._names:
+                self._names = names
         return self._names
 
 

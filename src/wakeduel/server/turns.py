@@ -2,13 +2,20 @@
 
 import math
 import random
+import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from itertools import combinations
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from wakeduel import Arena, Duel
+from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.files.catalog import NO_PROMPT, Catalog
+
+# Of more than MAX_ITEMS active items: how many a duel is chosen among, and how long a list holds.
+_DRAWN, _LISTED_SECONDS = 500, 5.0
+_listed: WeakKeyDictionary[Arena, tuple[float, Collection[str]]] = WeakKeyDictionary()
 
 
 class Turn(NamedTuple):
@@ -51,7 +58,9 @@ class Past:
         prompts.sort(key=lambda prompt: had[prompt].total() if prompt in had else 0)
         turn, fewest = None, math.inf
         for prompt in prompts:
-            available = {name for name in active if catalog.offers(name, prompt)}
+            available = {
+                name for name in _drawn(catalog, prompt, active) if catalog.offers(name, prompt)
+            }
             if len(available) < 2:
                 continue
             size = min(most, len(available))
@@ -63,6 +72,32 @@ class Past:
             if least == 0:
                 break
         return _narrowed(turn) if turn and turn.size > 2 else turn
+
+
+def active_names(arena: Arena) -> Collection[str]:
+    """A catalogue's may be seconds old. The arena itself never offers an item that is paused."""
+    due, names = _listed.get(arena, (-math.inf, ()))
+    if (now := time.monotonic()) < due:
+        return names
+    if names:  # other voters go on with the old list meanwhile
+        _listed[arena] = now + _LISTED_SECONDS, names
+    items = arena.items()
+    names = {item.name for item in items if item.state == "active"}
+    if len(items) > MAX_ITEMS and len(names) >= _DRAWN:
+        _listed[arena] = now + _LISTED_SECONDS, names
+    else:
+        _listed.pop(arena, None)
+    return names
+
+
+def _drawn(catalog: Catalog, prompt: str, active: Collection[str]) -> Collection[str]:
+    """In a catalogue a random few, since the file of each is looked for."""
+    if len(active) <= MAX_ITEMS:
+        return active
+    names: Collection[str] = catalog.answers.get(prompt) or catalog.names or active
+    if len(names) > MAX_ITEMS:
+        names = random.sample(list(names), _DRAWN)
+    return [name for name in names if name in active]
 
 
 def _narrowed(turn: Turn) -> Turn:

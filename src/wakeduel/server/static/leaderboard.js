@@ -3,6 +3,7 @@ import { byId, call, counted, memory, setText, sleep } from "./shared.js";
 
 const REFRESH_SECONDS = 2;
 const PATIENCE_SECONDS = 35;
+const TYPING_SECONDS = 0.25;
 
 const saved = memory("sessionStorage");
 const board = byId("board");
@@ -10,18 +11,21 @@ let arena, offered;
 let seen = null;
 let latest = 0;
 let waiting = 0;
+let typing = null;
 
 const address = () => new URLSearchParams(location.search);
 const route = (path) => `v1/arenas/${encodeURIComponent(arena)}/${path}`;
 const ask = (path, body) => call(path, { secret: saved.get("token"), body, patience: PATIENCE_SECONDS });
+const pagedSearch = () => board.querySelector("#search[data-paged]");
 const nameOf = (node) => decodeURIComponent(node.closest("[data-key]").dataset.key);
 
-async function refresh({ anew = false } = {}) {
+// Another part of the same ratings need not be `fresh`, which in a large arena starts a long fit.
+async function refresh({ anew = false, fresh = true } = {}) {
   const turn = ++latest;
   if (anew) seen = null;
   const query = address();
   query.set("html", true);
-  query.set(...(seen === null ? ["fresh", true] : ["seen", seen]));
+  query.set(...(seen === null ? ["fresh", fresh] : ["seen", seen]));
   board.setAttribute("aria-busy", seen === null);
   waiting++;
   const { data, error, status } = await ask(`overview?${query}`);
@@ -87,6 +91,7 @@ function showArenas(names, current = "") {
 }
 
 function fillForm() {
+  if (pagedSearch() && typing === null) pagedSearch().value = address().get("search") ?? "";
   for (const field of byId("view")?.querySelectorAll("[name]") ?? []) {
     const values = address().getAll(field.name);
     if (field.type === "checkbox") field.checked = values.includes(field.value);
@@ -96,14 +101,27 @@ function fillForm() {
 
 function changeView({ name }) {
   const query = address();
-  query.delete(name);
+  for (const old of [name, "offset"]) query.delete(old);
   for (const value of new FormData(byId("view")).getAll(name)) if (value) query.append(name, value);
   history.replaceState(null, "", `leaderboard?${query}`);
   refresh({ anew: true });
 }
 
+// The page has only some of a large arena's names, so the service searches them.
+function searchAll({ value }) {
+  clearTimeout(typing);
+  typing = setTimeout(() => {
+    typing = null;
+    const query = address();
+    for (const old of ["search", "offset"]) query.delete(old);
+    if (value) query.set("search", value);
+    history.replaceState(null, "", `leaderboard?${query}`);
+    refresh({ anew: true, fresh: false });
+  }, TYPING_SECONDS * 1000);
+}
+
 function search() {
-  if (!byId("search")) return;
+  if (!byId("search") || pagedSearch()) return;
   const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
   const words = fold(byId("search").value).split(/\s+/).filter(Boolean);
   const section = byId("search").closest("section");
@@ -218,15 +236,19 @@ board.addEventListener("click", async (event) => {
   else if (target?.href && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
     history.pushState(null, "", target.href);
-    await refresh({ anew: true });
-    scrollTo(0, 0);
+    clearTimeout(typing);
+    typing = null;
+    const pager = target.closest(".pager");
+    await refresh({ anew: true, fresh: !pagedSearch() });
+    if (!pager) scrollTo(0, 0);
+    else if (pager.id === "pages-below") byId("search")?.closest("section").scrollIntoView();
     if (!target.isConnected) board.focus({ preventScroll: true });
   }
 });
 board.addEventListener("change", ({ target }) => target.form && changeView(target));
-board.addEventListener("input", search);
+board.addEventListener("input", ({ target }) => (target === pagedSearch() ? searchAll(target) : search()));
 board.addEventListener("submit", (event) => event.preventDefault());
-addEventListener("popstate", () => refresh({ anew: true }));
+addEventListener("popstate", () => refresh({ anew: true, fresh: !pagedSearch() }));
 byId("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
   saved.set("token", byId("token").value.trim());
