@@ -1,6 +1,6 @@
 """The service under 32 clients on loopback, on both databases, across SIGKILLs, and watched.
 
-python -m benchmarks.service [--seconds N] [--leaderboards]
+python -m benchmarks.service [--seconds N] [--leaderboards] [--catalogue]
 """
 
 import argparse
@@ -18,6 +18,7 @@ import wakeduel as wd
 from benchmarks.tables import at_least, at_most, print_table
 from tests.postgres import Postgres
 from tests.server import load
+from tests.server.catalogue import catalogue_votes, sku
 from tests.server.load import Tally, ask_and_vote, check_health, resend, run_clients
 from tests.server.process import ServerProcess, wait_until
 from tests.standings.crowds import as_frame, crowd_votes
@@ -30,6 +31,7 @@ TARGET = 1 / 8
 PAGES = 50
 WATCHED_TARGET = 0.8
 PARTS = [{}, {"voters": "true"}, {"control": "side"}, {"by": "prompt"}, {"item": "org/model-0"}]
+CATALOGUE_PARTS = [{}, {"offset": 40}, {"offset": 50_000}, {"search": "777"}, {"item": sku(7)}]
 
 
 def drive(server, step, tally, seconds, then=None):
@@ -129,7 +131,7 @@ def measure_watching(name, store, queries, seconds):
     ]
 
 
-def print_watching(folder, seconds):
+def print_watching(folder, seconds, catalogue):
     crowd = crowd_votes(
         np.random.default_rng(0), np.linspace(2, -2, 129), 100_000, voters=500, prompts=20
     )
@@ -140,6 +142,10 @@ def print_watching(folder, seconds):
         ("149 items, 100,000 votes with voters and prompts", folder / "large.db", PARTS[:1]),
         (f"The same, on {len(PARTS)} different views", folder / "large.db", PARTS),
     ]
+    if catalogue:
+        with wd.Arena(folder / "catalogue.db") as arena:
+            arena.import_votes(catalogue_votes(100_000, 500_000))
+        cases = [("100,000 items, 500,000 votes", folder / "catalogue.db", CATALOGUE_PARTS)]
     print_table(
         f"Votes a second from {CLIENTS} clients on SQLite, with {PAGES} leaderboards open",
         ["Arena", "Alone", "Watched", "Share", "Polls with news", "Errors"],
@@ -151,11 +157,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=8, help="for each of the two loads")
     parser.add_argument("--leaderboards", action="store_true", help="only the table on open pages")
+    parser.add_argument("--catalogue", action="store_true", help="only that, on 100,000 items")
     arguments = parser.parse_args()
     seconds = arguments.seconds
     with tempfile.TemporaryDirectory() as folder:
-        print_watching(Path(folder), seconds)
-    if arguments.leaderboards:
+        print_watching(Path(folder), seconds, arguments.catalogue)
+    if arguments.leaderboards or arguments.catalogue:
         return
     kills = []
 
