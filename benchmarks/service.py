@@ -131,7 +131,7 @@ def measure_watching(name, store, queries, seconds):
     ]
 
 
-def print_watching(folder, seconds, catalogue):
+def print_watching(folder, seconds):
     crowd = crowd_votes(
         np.random.default_rng(0), np.linspace(2, -2, 129), 100_000, voters=500, prompts=20
     )
@@ -142,10 +142,6 @@ def print_watching(folder, seconds, catalogue):
         ("149 items, 100,000 votes with voters and prompts", folder / "large.db", PARTS[:1]),
         (f"The same, on {len(PARTS)} different views", folder / "large.db", PARTS),
     ]
-    if catalogue:
-        with wd.Arena(folder / "catalogue.db") as arena:
-            arena.import_votes(catalogue_votes(100_000, 500_000))
-        cases = [("100,000 items, 500,000 votes", folder / "catalogue.db", CATALOGUE_PARTS)]
     print_table(
         f"Votes a second from {CLIENTS} clients on SQLite, with {PAGES} leaderboards open",
         ["Arena", "Alone", "Watched", "Share", "Polls with news", "Errors"],
@@ -153,15 +149,49 @@ def print_watching(folder, seconds, catalogue):
     )
 
 
+def print_catalogue(folder, seconds):
+    """The worst moment: the pages are open, and their ratings are being fitted anew."""
+    with wd.Arena(store := folder / "catalogue.db") as arena:
+        arena.import_votes(catalogue_votes(100_000, 500_000))
+    alone, fitting = Tally(), Tally()
+    with (
+        ServerProcess("serve", store, "--port", 0) as server,
+        httpx.Client(base_url=server.url, timeout=120) as http,
+    ):
+
+        def version(**query):
+            return http.get("/overview", params={"html": True, **query}).json().get("version")
+
+        drive(server, ask_and_vote, Tally(), 3)
+        first = wait_until(version, 600)
+        drive(server, ask_and_vote, alone, seconds)
+        while version() == first:  # the first page to open starts the fit
+            drive_watched(server, CATALOGUE_PARTS, fitting, seconds)
+    print_table(
+        f"{CLIENTS} clients on SQLite, in an arena of 100,000 items and 500,000 votes",
+        ["While", "Seconds", "Votes a second", "99th percentile ms", "Slowest ms", "Errors"],
+        (
+            [
+                name,
+                f"{tally.seconds:.0f}",
+                f"{len(tally.acknowledged) / tally.seconds:,.0f}",
+                *(f"{1000 * x:,.0f}" for x in np.percentile(tally.latencies, [99, 100])),
+                at_most(tally.errors.total(), 0, "d"),
+            ]
+            for name, tally in (("Nobody watches", alone), (f"{PAGES} pages await a fit", fitting))
+        ),
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=8, help="for each of the two loads")
     parser.add_argument("--leaderboards", action="store_true", help="only the table on open pages")
-    parser.add_argument("--catalogue", action="store_true", help="only that, on 100,000 items")
+    parser.add_argument("--catalogue", action="store_true", help="only the table on 100,000 items")
     arguments = parser.parse_args()
     seconds = arguments.seconds
     with tempfile.TemporaryDirectory() as folder:
-        print_watching(Path(folder), seconds, arguments.catalogue)
+        (print_catalogue if arguments.catalogue else print_watching)(Path(folder), seconds)
     if arguments.leaderboards or arguments.catalogue:
         return
     kills = []

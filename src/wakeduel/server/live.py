@@ -1,7 +1,9 @@
 """The leaderboard page's content: standings that take a fit, and any page of them at once."""
 
 import re
-from collections.abc import Callable, Sequence
+import threading
+import time
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
@@ -10,7 +12,6 @@ from urllib.parse import urlencode
 from pydantic import Field
 
 from wakeduel import Arena, Vote
-from wakeduel.arena.answers import Answers
 from wakeduel.core.context import VOTER
 from wakeduel.core.errors import StoreUnavailableError, WakeduelError, counted
 from wakeduel.core.goals import Goal
@@ -81,6 +82,7 @@ class States:
     """Each item's state, as the page names it."""
 
     def __init__(self, arena: Arena, offered: frozenset[str] | None) -> None:
+        self.began = time.monotonic()
         self.of: dict[str, str] = {item.name: item.state for item in arena.items()}
         if offered is not None:
             gone = (name for name in self.of.keys() - offered if self.of[name] == "active")
@@ -112,19 +114,29 @@ class Standings:
         except WakeduelError as error:  # it stands under the form, where the view can be corrected
             self._problem = str(error)
         self._search = Search([row.item for row in self._board.rows] if self._board else [])
-        self._pages: Answers[dict[str, str]] = Answers(_KEPT_PAGES)
-        self._parts: Answers[str] = Answers(2)
-        self._newer: Answers[States] = Answers(1)
+        self._pages: dict[Hashable, dict[str, str]] = {}
+        self._parts: dict[str, str] = {}
+        self._newer = self._states
+        self._lock = threading.Lock()
         self.markup(query)  # so that it counts towards the time that results may take
 
-    def states_now(self, arena: Arena, offered: frozenset[str] | None) -> States:
-        return self._newer.get(arena.version(), partial(States, arena, offered))
+    def states_since(self, since: float, arena: Arena, offered: frozenset[str] | None) -> States:
+        """Read no earlier than that, and only once for all the pages that ask together."""
+        with self._lock:
+            if self._newer.began < since:
+                self._newer = States(arena, offered)
+            return self._newer
 
     def markup(self, query: PageQuery, states: States | None = None) -> dict[str, str]:
         """With `states`, if there are newer ones than the standings' own."""
         states = states or self._states
         question = query.model_dump_json(include=OF_THE_PART), states.key
-        return self._pages.get(question, partial(self._render, query, states))
+        with self._lock:
+            if question not in self._pages:
+                self._pages[question] = self._render(query, states)
+                if len(self._pages) > _KEPT_PAGES:
+                    del self._pages[next(iter(self._pages))]
+            return self._pages[question]
 
     def _render(self, query: PageQuery, states: States) -> dict[str, str]:
         board, votes = self._board, self._votes
@@ -173,7 +185,9 @@ class Standings:
 
     def _once(self, name: str, caller: Callable[[], str]) -> str:
         """A block of the template that is the same on every page, and reads the whole board."""
-        return self._parts.get(name, caller)
+        if name not in self._parts:
+            self._parts[name] = caller()
+        return self._parts[name]
 
 
 def _page_of(entries: Sequence[T], query: PageQuery) -> Page[T]:

@@ -20,6 +20,8 @@ from wakeduel.server.sharing import SharedResults
 router = APIRouter(include_in_schema=False)
 # How long a paged arena's page waits for the latest ratings, if there are older ones.
 _BRIEF_SECONDS = 1.0
+# How old the switches may be, if the reader has changed nothing.
+_STATES_SECONDS = 5.0
 
 
 @router.get("/overview")
@@ -56,7 +58,8 @@ async def overview(request: Request, query: Annotated[PageQuery, Query()]) -> JS
     if query.html:
         states = None
         if result.content.paged and not result.holds(look):  # a switch never waits for a fit
-            states = await arenas.in_thread(result.content.states_now, arena, offered)
+            since = look.began - (0 if query.fresh else _STATES_SECONDS)
+            states = await arenas.in_thread(result.content.states_since, since, arena, offered)
         content = await arenas.in_thread(result.content.markup, query, states)
     else:
         content = result.content

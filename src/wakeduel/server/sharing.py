@@ -19,7 +19,7 @@ _SHARE = 0.05
 _SAVED_SECONDS = 2.0
 # The rest is at most so long, or so many times the work.
 _LONGEST_REST_SECONDS, _LONGEST_REST_TIMES = 60.0, 10
-# A result that nobody asks for is kept so long, and as long again as it took.
+# A result that nobody asks for is kept so long, and longer if it was slow to get.
 _FORGOTTEN_SECONDS = 10.0
 _LOOK_SECONDS = 0.5
 
@@ -126,5 +126,6 @@ class SharedResults:
         self._entries = {
             key: entry
             for key, entry in self._entries.items()
-            if now - entry.asked < _FORGOTTEN_SECONDS + entry.took or entry.work is not None
+            if now - entry.asked < _FORGOTTEN_SECONDS + _LONGEST_REST_TIMES * entry.took
+            or entry.work is not None
         }
