@@ -47,7 +47,7 @@ def _root(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Find the best of whatever is available right now, from pairwise votes.
+    """Find the best of whatever is available right now, from votes on pairs or rankings.
 
     Start with: wakeduel demo
     """

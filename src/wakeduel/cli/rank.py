@@ -62,12 +62,18 @@ def rank(
 ) -> None:
     """Rate the items in a file of votes, and say who is best and how sure that is.
 
+    A vote is on a pair, as under the header left,right,outcome, or is a
+    ranking, as under first,second,third or race,name,place.
+
     \b
     Examples:
       wakeduel rank votes.csv
       wakeduel rank votes.csv --available alder --available birch
       wakeduel rank votes.csv --html board.html --plot board.png
       wakeduel rank votes.csv --control side --control length --by category
+      wakeduel rank votes.csv --segment mobile
+      wakeduel rank races.csv --entrant driver --place position --vote-id race
+      wakeduel rank ballots.csv --unranked last
       wakeduel rank votes.csv --voters
       wakeduel rank votes.csv --top 100 --page 2
       wakeduel rank games.csv --timeline form.png --item Spain --item Japan

@@ -39,7 +39,7 @@ def sweep(
     A sweep that was stopped goes on where it was, when run again, and a
     finished one shows its results. The spec's keys are policy, preferences,
     availability, items, rounds, goal, changes, drift, ties, distinct, delay,
-    runs and seed.
+    segments, spread, size, places, runs and seed.
 
     \b
     A spec:

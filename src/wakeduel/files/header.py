@@ -11,7 +11,7 @@ from wakeduel.core.errors import WakeduelError, quoted, suggestion
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.output import EXPORT_COLUMNS, RANKING_COLUMNS
 from wakeduel.files.reading import CONTEXT_CHOICES, Reading, UnclearError, flag
-from wakeduel.files.shapes import Shapes
+from wakeduel.files.shapes import BEST, WORST, Shapes
 from wakeduel.files.vocabulary import NAMES, UNKNOWN, Pair, Sides, key, mirrors
 
 _COPY = re.compile(r"( \(\d+\)|\.1)\Z")
@@ -101,6 +101,9 @@ class Header:
                 two = len(names) == 2 and (twins.is_score or twins.fitness == NAMES)
                 if two or terms.THING_STEM.fullmatch(word):
                     found[frozenset(names)] = twins
+        best, worst = self.matching(BEST), self.matching(WORST)
+        if len(best) == len(worst) == 1 and not (found or self.shapes.items or self.shapes.shown):
+            return [Pair(best[0], worst[0], Sides("best", "worst", "result"))]  # no others named
         return list(found.values())
 
     def pair_of(self, left: str, right: str) -> Pair:

@@ -16,6 +16,7 @@ _EXCLUSIVE = (
 )
 #: The fields of `Reading` that name a column of context, and so say nothing on the layout.
 CONTEXT_CHOICES = ("voter", "prompt", "time")
+UNRANKED_LAST = "To count the unranked as behind the ranked, give --unranked last"
 
 #: Some fields of `Reading`, with their values.
 Option = Mapping[str, str]
@@ -45,7 +46,9 @@ class Reading:
 
     left: str | None = _choice("COLUMN", "The column of the first item, or several: model+size.")
     right: str | None = _choice("COLUMN", "The column of the second item.")
-    outcome: str | None = _choice("COLUMN", "The column that says which of the two won.")
+    outcome: str | None = _choice(
+        "COLUMN", "The column that says who won, or gives an order: b;a;c."
+    )
     winner: str | None = _choice("COLUMN", "The winner's column.")
     loser: str | None = _choice("COLUMN", "The loser's column.")
     left_score: str | None = _choice("COLUMN", "The first item's score. The higher score wins.")
@@ -56,6 +59,7 @@ class Reading:
     entrant: str | None = _choice("COLUMN", "The item, where each entrant has a row of its own.")
     place: str | None = _choice("COLUMN", "What orders a ranking's entrants, where low is better.")
     score: str | None = _choice("COLUMN", "What orders them, where high is better.")
+    unranked: str | None = _choice("last", "Put what a ranking leaves out behind what it ranks.")
     count: str | None = _choice("COLUMN", "How many votes a row stands for, or 'none'.")
     vote_id: str | None = _choice("COLUMN", "Rows with the same id are one vote. Or 'none'.")
     valid: str | None = _choice("COLUMN", "Rows that are false here are left out. Or 'none'.")
@@ -79,8 +83,9 @@ class Reading:
                 raise WakeduelError(f"{choice.name} must be text, not {quoted(value)}.")
         if self.outcome_is not in (None, "side", "name"):
             raise WakeduelError(f"--outcome-is is 'side' or 'name', not {quoted(self.outcome_is)}.")
-        if self.names not in (None, "exact"):
-            raise WakeduelError(f"--names is 'exact' or left out, not {quoted(self.names)}.")
+        for name, only in (("names", "exact"), ("unranked", "last")):
+            if (value := getattr(self, name)) not in (None, only):
+                raise WakeduelError(f"{flag(name)} is '{only}' or left out, not {quoted(value)}.")
         for first, second in _TOGETHER:
             if (getattr(self, first) is None) != (getattr(self, second) is None):
                 raise WakeduelError(f"Give {flag(first)} and {flag(second)} together.")

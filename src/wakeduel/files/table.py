@@ -230,6 +230,8 @@ class Table:
     is_tuples: bool = False
     #: How to say that it was read, if the source has no columns of its own.
     how: str | None = None
+    #: The items that the source declares, whether or not a vote names them.
+    alternatives: Sequence[str] = ()
     context: Beside | None = None
 
     def position(self, row: int) -> str:

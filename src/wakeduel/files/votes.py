@@ -75,6 +75,8 @@ def _pair_votes(table: Table) -> VoteLog:
     table = reshaping.with_parts_joined(reshaping.with_games_as_rows(table))
     rows, items, layout = _find_layout(table)
     _check_columns(rows, items, layout)
+    if rows.reading.unranked and not table.header.has_rankings:
+        raise WakeduelError(f"{table.name} holds pairs, not rankings. Leave out --unranked.")
     how = f"the items in {items.pair}, {layout.how}"
     id_name = count_name = None
     outcome: NDArray[np.integer]

@@ -19,8 +19,8 @@ def test_counts_ties_and_absence(read):
     assert read(text.replace("\n", "\r\n")) == read(text.replace(" ", "\xa0", 14)) == read(text)
     notes = read.notes(text)
     assert notes.startswith("Read 16 votes on 3 items: PrefLib's orders")
-    assert "absent, and not as last" in notes
-    assert "1 row: fewer than two items, which says nothing (first: line 9)" in notes
+    assert "left out 5 of 21 votes" in notes
+    assert "ranking fewer than two items (first: line 9)" in notes
 
 
 def test_names(read):

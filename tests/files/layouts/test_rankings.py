@@ -141,7 +141,7 @@ def test_qualtrics_names_the_items_under_its_header(read):
         ("race,name,place / 1,p,1 / 1,,2", "line 3: 'name' is blank"),
         ("race,name,place / 1,p,1 / 1,2 / 1,q,3", "line 3: there is no cell for 'place'"),
         ("race,name,place / 1,p,1 / 1,#REF!,2", "line 3: '#REF!' in 'name' is a spreadsheet's"),
-        ("race,name,place / 1,p,1 / 2,q,1", "no votes. Left out 2 rows: fewer than two items"),
+        ("race,name,place / 1,p,1 / 2,q,1", "no votes. Warning: left out 2 of 2 votes"),
         ("Pos,Team,Points / 1,p,9 / 2,q,3", "cannot tell which columns hold the votes"),
         ("p1,p2,p3,score1,score2,score3 / p,q,r,1,2,3 / p,q,2,1", "line 3: there is no cell"),
         ("p1,p2,p3,score1,score2,score3 / p,q,r,1,2,3 / p,,r,1,2,3", "'score2' belongs to no"),
@@ -166,13 +166,16 @@ def test_limits(read):
 
 
 def test_the_notes_say_what_was_done(read):
+    advice = "To count the unranked as behind the ranked, give --unranked last."
     text = "year,race,name,place / 1,1,p,DNF / 1,1,q,1 / 1,1,r, / 1,2,p,1 / 2,1,p,1 / 2,1,q,2"
     assert read.log(lines(text)).notes == (
         "Read 2 votes on 2 items: the items in 'name', their places in 'place', one vote for each "
         "'year' and 'race'.",
+        "Warning: left out 1 of 3 votes, for ranking fewer than two items (first: line 5). An item "
+        f"that a vote does not rank is absent, not last, so this may change who wins. {advice}",
         "Put those who did not finish behind all who did, in no order, in 1 row (first: line 2).",
-        "Left out the entrant with no place in 1 row: absent is not last (first: line 4).",
-        "Left out 1 row: fewer than two items, which says nothing (first: line 5).",
+        "Left out the entrant with no place in 1 row: absent is not last (first: line 4). "
+        + advice,
     )
 
 
@@ -264,3 +267,33 @@ def test_long_and_wide_tables_give_the_same_rankings(read, races):
     for source in (long, wide):
         votes = (vote.strip("[]").split(">") for vote in read(source).split())
         assert [[sorted(tied.split("=")) for tied in vote] for vote in votes] == expected
+
+
+def test_best_and_worst_without_the_others(read):
+    assert read(lines("respondent,best,worst / 0,p,q / 1,r,p")) == "p>q r>p"
+    assert read(lines("set,item,chosen / 1,p,0 / 1,q,1 / 1,r,-1 / 1,s,0")) == "[q>p=s>r]"
+    assert "cannot tell" in read.error(lines("fruit,best,worst / p,30,2 / q,4,11"))
+
+
+@pytest.mark.parametrize("name", ["respondent", "evaluator", "heat", "zeile"])
+def test_an_id_is_never_offered_as_a_count(read, name):
+    text = f"{name},kept,sold" + "".join(f" / {x},{'pq'[x % 2]},{'qp'[x % 2]}" for x in range(9))
+    assert offered(read, text) == ["--winner kept --loser sold", "--winner sold --loser kept"]
+
+
+def test_a_note_says_that_the_highest_score_wins(read):
+    text = lines("round,player,score / 1,p,68 / 1,q,70")
+    assert "highest score wins. If the lowest does, as in golf, give --place score" in read.notes(
+        text
+    )
+    assert read(text, place="score") == "p>q"
+    assert "highest" not in read.notes(text, score="score")
+
+
+def test_flags_are_offered_for_orders_and_races_under_any_heading(read):
+    assert offered(read, "ID,Name,Sort / 1,,p;q;r; / 2,,r;q;p;") == ["--outcome Sort"]
+    assert offered(read, "p>q>r / q>r>p / r>q>p") == []
+    races = "Track,Position,{},Laps / a,1,p,5 / a,2,q,5 / b,1,q,5 / b,2,p,5"
+    flags = "--entrant {} --place Position --vote-id Track"
+    assert offered(read, races.format("Driver")) == [flags.format("Driver")]
+    assert flags.format("Pilot") in offered(read, races.format("Pilot"))

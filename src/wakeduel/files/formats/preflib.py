@@ -50,6 +50,7 @@ def preflib_table(name: str, pieces: Iterable[str], request: Request) -> Table:
         growing.add({"ranking": rankings, "count": times}, numbers)
     table = growing.finish()
     table.how, table.is_tuples, table.notes = "PrefLib's orders, the best first", True, file.notes()
+    table.alternatives = list(file.names.values())
     return table
 
 
@@ -157,12 +158,10 @@ class _File:
             and stated != str(number)
             and (number or field != "ALTERNATIVES")
         ]
-        if self.partial:
-            kind = self.fields.get("DATA TYPE", "").lower()
-            promised = f", though a {kind} file should name all" * (kind in ("soc", "toc"))
+        if self.partial and (kind := self.fields.get("DATA TYPE", "").lower()) in ("soc", "toc"):
             notes.append(
-                f"Some orders leave alternatives out{promised} (first: line {self.partial}). "
-                "Those count as absent, and not as last."
+                f"Some orders leave alternatives out, though a {kind} file should name all "
+                f"(first: line {self.partial})."
             )
         if self.renamed:
             notes.append(

@@ -68,7 +68,7 @@ def candidates(rows: Rows) -> tuple[list[Pair], list[Pair]]:
 
 def _may_be_ids(rows: Rows, pair: Pair) -> bool:
     """Whether two columns of numbers may name items, rather than count or measure them."""
-    if pair.sides.left in ("win", "won") and not pair.stem:  # a league table
+    if pair.sides.left in ("win", "won", "best") and not pair.stem:  # a league table
         return False
     if pair.fitness != UNKNOWN:
         return True

@@ -43,12 +43,14 @@ class Rows:
             self.remark(rows, "Left out {rows}: " + reason)
             self.live = self.live & ~rows
 
-    def remark(self, rows: Mask, sentence: str) -> None:
+    def remark(self, rows: Mask, sentence: str, advice: str = "") -> None:
         """Note something about these rows, if there are any. `{rows}` becomes their number."""
         if (row := self.first(rows)) is not None:
             number = counted(int(np.count_nonzero(rows & self.live)), "row")
             start = sentence.replace("{rows}", number, 1)
-            self.notes.append(f"{start} (first: {self.table.position(row)}).")
+            self.notes.append(
+                f"{start} (first: {self.table.position(row)}).{advice and f' {advice}.'}"
+            )
 
     def refuse(self, rows: Mask, problem: str | Callable[[int], str], *options: Option) -> None:
         """Stop at the first of these rows, if any. `options` are the flags that may settle it."""

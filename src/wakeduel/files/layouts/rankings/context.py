@@ -9,7 +9,7 @@ from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.names import listed
 from wakeduel.files.layouts.context import ContextReader
-from wakeduel.files.layouts.rankings.entrants import Entrants, varies
+from wakeduel.files.layouts.rankings.entrants import UNLISTED, Entrants, varies
 from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.table import Beside
 from wakeduel.files.vocabulary import Pair, key
@@ -28,6 +28,7 @@ def ranked_context(
             own[name] = numbers[names.rows, names.slots]
         elif entrants.is_long and varies(entrants.votes, numbers[names.rows]):
             own[name] = numbers[names.rows]
+    own = {name: np.where(names.slots == UNLISTED, np.nan, x) for name, x in own.items()}
     context = context.take(names.rows[starts])
     first_two = {
         name: numbers[np.column_stack([starts, starts + 1])] for name, numbers in own.items()

@@ -14,6 +14,9 @@ from wakeduel.files.reading import Option
 from wakeduel.files.shapes import Series
 from wakeduel.files.table import Column, Mask, as_text
 
+#: The slot of an entrant that has no cell.
+UNLISTED = -1
+
 
 class Spread(NamedTuple):
     """A cell for each entrant, row by row, and where in the table it stands."""
@@ -60,6 +63,16 @@ class Entrants(NamedTuple):
     is_long: bool = False
     #: How many votes each entrant's stands for, where the layout itself says so.
     times: Ints | None = None
+    #: Whether a voter may have had more items to choose from than the vote lists.
+    is_ballot: bool = False
+
+    def take(self, chosen: Mask | Ints) -> "Entrants":
+        return self._replace(
+            names=self.names.take(chosen),
+            votes=self.votes[chosen],
+            ranks=self.ranks[chosen],
+            times=None if self.times is None else self.times[chosen],
+        )
 
 
 def stacked(rows: Rows, names: Sequence[str]) -> Spread:

@@ -1,5 +1,6 @@
 """One row for each entrant: which rows are one vote, and how each entrant did."""
 
+import re
 from unicodedata import normalize
 
 import numpy as np
@@ -29,6 +30,7 @@ from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.table import Column
 
 _MOST_COLUMNS = 30
+_BALLOT = re.compile(f"(ballot|vote|response){terms.ID}?")
 
 
 def from_races(rows: Rows) -> Entrants | None:
@@ -63,7 +65,10 @@ def from_races(rows: Rows) -> Entrants | None:
         _refuse_merged(rows, names, votes, ranks, keys, [item, *result.columns])
     each = f"one vote for each {_named(keys)}" if keys else "all as one vote"
     how = f"the items in {quoted(item)}, {result.how}, {each}"
-    return Entrants(how, [item, *result.columns], names, votes, ranks, is_long=True)
+    voters = (x.fullmatch(terms.key(name)) for x in (_BALLOT, *terms.VOTERS) for name in keys)
+    is_ballot = "place" in result.option and any(voters)
+    used = [item, *result.columns]
+    return Entrants(how, used, names, votes, ranks, is_long=True, is_ballot=is_ballot)
 
 
 def _named(keys: list[str]) -> str:

@@ -14,7 +14,7 @@ from wakeduel.files import vocabulary as terms
 from wakeduel.files.layouts.context_values import as_numbers
 from wakeduel.files.layouts.rankings.entrants import Spread
 from wakeduel.files.layouts.rows import Rows
-from wakeduel.files.reading import Option
+from wakeduel.files.reading import UNRANKED_LAST, Option, Reading
 from wakeduel.files.table import Column
 from wakeduel.files.vocabulary import key
 
@@ -90,18 +90,23 @@ def _ranks(rows: Rows, cells: Spread, votes: Ints, option: Option) -> Floats:
     unfinished = cells.texts.matches(UNFINISHED)
     note = "Put those who did not finish behind all who did, in no order, in {rows}"
     rows.remark(cells.in_rows(rows, unfinished), note)
-    note = f"Left out the entrant with no {next(iter(option))} in {{rows}}: absent is not last"
-    rows.remark(cells.in_rows(rows, np.isnan(numbers) & ~unfinished), note)
+    if not rows.reading.unranked:
+        note = f"Left out the entrant with no {next(iter(option))} in {{rows}}: absent is not last"
+        rows.remark(cells.in_rows(rows, np.isnan(numbers) & ~unfinished), note, UNRANKED_LAST)
+    if "score" in option and "score" not in rows.named:
+        lowest = Reading(place=option["score"]).flags()
+        rows.notes.append(f"The highest score wins. If the lowest does, as in golf, give {lowest}")
     return np.where(unfinished, math.inf, numbers if "place" in option else -numbers)
 
 
 def by_marks(best: Spread | None, worst: Spread | None, votes: Ints) -> list[Result]:
-    """From yes or no for each entrant."""
+    """From yes or no for each entrant. Beside the best alone, -1 marks the worst."""
     signed = [(x, sign) for x, sign in ((best, -1), (worst, 1)) if x]
-    signed = [(x, sign) for x, sign in signed if x.texts.holds(terms.YES_OR_NO).all()]
+    minus = best.texts.each(lambda x: terms.number(x) == -1) if best and not worst else np.False_
+    signed = [(x, sign) for x, sign in signed if (x.texts.holds(terms.YES_OR_NO) | minus).all()]
 
     def read(rows: Rows) -> Floats:
-        ranks = np.sum([sign * x.texts.holds(terms.TRUE) for x, sign in signed], axis=0)
+        ranks = np.sum([sign * x.texts.holds(terms.TRUE) for x, sign in signed], axis=0) + minus
         marked = np.isin(votes, votes[ranks != 0])
         for name in rows.header.matching(terms.TIES):
             marked |= rows[name].holds(terms.TRUE)[signed[0][0].rows]
@@ -110,6 +115,7 @@ def by_marks(best: Spread | None, worst: Spread | None, votes: Ints) -> list[Res
 
     columns = [name for x, _ in signed for name in x.headings]
     how = " and ".join(shapes.span(x.headings) for x, _ in signed)
+    how += " (-1 for the worst)" if minus.any() else ""
     return (
         [Result(f"the choice marked in {how}", columns, {"score": columns[0]}, read)]
         if signed

@@ -11,13 +11,13 @@ from wakeduel.files import limits
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.layouts import counts, exclusions
 from wakeduel.files.layouts import items as naming
-from wakeduel.files.layouts.rankings import wide
+from wakeduel.files.layouts.rankings import unranked, wide
 from wakeduel.files.layouts.rankings.context import ranked_context
 from wakeduel.files.layouts.rankings.entrants import Entrants, json_list, repeats, varies
 from wakeduel.files.layouts.rankings.races import from_races
 from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.layouts.summary import extras_of, summary
-from wakeduel.files.table import Codes, Column, Mask, Nested, Table
+from wakeduel.files.table import Codes, Column, Nested, Table
 
 
 def ranked_votes(table: Table) -> VoteLog | None:
@@ -37,20 +37,16 @@ def ranked_votes(table: Table) -> VoteLog | None:
     return None
 
 
-def _take(entrants: Entrants, chosen: Mask | Ints) -> Entrants:
-    return entrants._replace(
-        names=entrants.names.take(chosen),
-        votes=entrants.votes[chosen],
-        ranks=entrants.ranks[chosen],
-        times=None if entrants.times is None else entrants.times[chosen],
-    )
-
-
 def _log(rows: Rows, entrants: Entrants) -> VoteLog:
-    entrants = _in_order(_comparable(rows, _spelled(rows, entrants)))
+    entrants = unranked.blanks_last(entrants) if rows.reading.unranked else entrants
+    entrants = _comparable(rows, _spelled(rows, entrants))
+    entrants = _in_order(
+        unranked.unlisted_last(rows, entrants) if rows.reading.unranked else entrants
+    )
     count_name = id_name = None
     if entrants.times is None:
         entrants, count_name, id_name = _counted(rows, entrants)
+    entrants = unranked.without_lone(rows, entrants)
     exclusions.note_not_blind(rows)
     names, items = _in_use(rows, entrants)
     starts, sizes, places = _places(entrants)
@@ -81,7 +77,7 @@ def _log(rows: Rows, entrants: Entrants) -> VoteLog:
 
 def _spelled(rows: Rows, entrants: Entrants) -> Entrants:
     """Those that count, with one code for each item."""
-    entrants = _take(entrants, rows.live[entrants.names.rows] & ~np.isnan(entrants.ranks))
+    entrants = entrants.take(rows.live[entrants.names.rows] & ~np.isnan(entrants.ranks))
     cells = entrants.names
     nested = cells.texts.each(lambda x: isinstance(x, Nested) and (x[:1] == "{" or json_list(x)))
     cells.refuse(rows, nested, "is a list or an object. Give one item's name.")
@@ -102,7 +98,7 @@ def _spelled(rows: Rows, entrants: Entrants) -> Entrants:
 
 
 def _comparable(rows: Rows, entrants: Entrants) -> Entrants:
-    """Leaves out the votes that are not on two or more different items."""
+    """Leaves out the votes that have no item, or one twice."""
     names, votes = entrants.names, entrants.votes
     names.refuse(rows, names.texts.holds([""]), "is no name. Fill it in, or remove it.")
     sizes = np.bincount(votes)[votes]
@@ -111,10 +107,10 @@ def _comparable(rows: Rows, entrants: Entrants) -> Entrants:
     rows.leave_out(names.in_rows(rows, repeats(votes, names.texts.codes)), "an item against itself")
     if entrants.is_long:  # the rows of the absent have their note
         rows.live = rows.live & names.in_rows(rows, sizes > 0)
-    rows.leave_out(~names.in_rows(rows, sizes > 1), "fewer than two items, which says nothing")
+    rows.leave_out(~names.in_rows(rows, sizes > 0), "fewer than two items, which says nothing")
     nobody = ~np.isin(votes, votes[np.isfinite(entrants.ranks)])
     rows.leave_out(names.in_rows(rows, nobody), "nobody finished")
-    return _take(entrants, rows.live[names.rows])
+    return entrants.take(rows.live[names.rows])
 
 
 def _in_order(entrants: Entrants) -> Entrants:
@@ -127,7 +123,7 @@ def _in_order(entrants: Entrants) -> Entrants:
     first = np.full(votes.max(initial=0) + 1, rows.max(initial=0))
     np.minimum.at(first, votes, rows)
     within = entrants.names.slots if entrants.has_sides else entrants.ranks
-    return _take(entrants, np.lexsort((within, votes, first[votes])))
+    return entrants.take(np.lexsort((within, votes, first[votes])))
 
 
 def _places(entrants: Entrants) -> tuple[Ints, Ints, Codes]:
@@ -175,7 +171,7 @@ def _counted(rows: Rows, entrants: Entrants) -> tuple[Entrants, str | None, str 
     kept = heads.live[own[starts]].repeat(sizes)
     entrants = entrants._replace(times=None if times is None else times[own[starts]].repeat(sizes))
     rows.notes, rows.live = heads.notes, entrants.names.in_rows(rows, kept)
-    return _take(entrants, kept), count_name, id_name
+    return entrants.take(kept), count_name, id_name
 
 
 def _in_use(rows: Rows, entrants: Entrants) -> tuple[list[str], Codes]:

@@ -148,7 +148,16 @@ def _in_order(rows: Rows, series: Series, names: Spread) -> Entrants:
         )
     ranks = np.minimum(names.slots, 1) if series.is_winner_first else names.slots
     how = f"the items in {series}, the {'winner' if series.is_winner_first else 'best'} first"
-    return Entrants(how, series.columns, names, names.rows, ranks.astype(np.float64), series)
+    is_ballot = not series.is_winner_first
+    return Entrants(
+        how,
+        series.columns,
+        names,
+        names.rows,
+        ranks.astype(np.float64),
+        series,
+        is_ballot=is_ballot,
+    )
 
 
 def _from_tallies(rows: Rows, series: Series, names: Spread, tallies: Spread) -> Entrants:
@@ -189,7 +198,8 @@ def from_lists(rows: Rows) -> Entrants | None:
         names, ranks = verdicts.order_in(rows, name, is_ranking=True)
         # A>B may be an outcome between two columns that were not recognised.
         if (names.slots > 1).any() or all(json_list(x) is not None for x in rows.values(name)):
-            return Entrants(f"the rankings in {quoted(name)}", [name], names, names.rows, ranks)
+            how = f"the rankings in {quoted(name)}"
+            return Entrants(how, [name], names, names.rows, ranks, is_ballot=True)
     return None
 
 
