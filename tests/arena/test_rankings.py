@@ -231,3 +231,13 @@ def test_from_the_command_line(cli, store):
     told, recorded, pair = command("history").out.splitlines()
     assert told.endswith(", segment 'phone'") and recorded.endswith("  v  d > a = e")
     assert pair.endswith("a tied with d, segment '7'")
+
+
+def test_a_name_or_a_position_for_an_answer_gets_the_right_advice(arena):
+    duel = arena.ask(list("abcf"), size=4)
+    with pytest.raises(wd.WakeduelError, match=r"as in ranking=\['f'\]"):
+        arena.tell(duel.id, "f")
+    with pytest.raises(wd.WakeduelError, match="names, not positions such as 2"):
+        arena.tell(duel.id, ranking=[2])
+    with pytest.raises(wd.WakeduelError, match="An outcome is 'left'"):
+        arena.tell(arena.ask(list("af")).id, "f")

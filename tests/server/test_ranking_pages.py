@@ -192,3 +192,25 @@ def test_the_organiser_picks_a_segment_and_gets_its_link(serve, visit):
         expect(page.locator("#best-item")).to_have_text(item)
     page.reload()
     expect(page.locator("select[name=segment]")).to_have_value("desktop")
+
+
+@pytest.mark.parametrize(("size", "worst"), [(3, False), (4, True)])
+def test_each_button_stands_under_its_card(serve, visit, size, worst):
+    page = visit(serve(FIVE_FILES, size=size, worst=worst), width=1100)
+    on_show(page)
+    cards, buttons = (
+        [x.bounding_box()["x"] for x in page.locator(f"{kind}:visible").all()]
+        for kind in (".side", "#best button")
+    )
+    assert len(cards) == size and buttons == pytest.approx(cards, abs=1)
+
+
+def test_a_segment_without_votes_shows_the_ratings_that_it_borrows(serve, visit):
+    service = serve()
+    for at in range(30):
+        service.arena.record_ranking(list("abc"), list("abc"), segment="mobile", voter=at)
+    service.arena.ask(["a", "new"])
+    page = visit(service, "/leaderboard?segment=tablet")
+    rows = service.arena.leaderboard(segment="tablet").rows
+    expect(page.locator("td.rating")).to_have_text([*(f"{x.rating:.0f}" for x in rows[:3]), "–"])
+    expect(page.locator("select[name=by] option[value=segment]")).to_have_count(1)

@@ -79,6 +79,8 @@ def test_a_ranking_that_nobody_asked_for(serve):
         ("duels", {"size": 21}, "20"),
         ("duels", {"size": "3"}, "integer"),
         ("duels", {"segment": ["x"]}, "such as 'mobile'"),
+        ("duels?segment=staff", {}, "'segment' belongs in the JSON body"),
+        ("duels?size=4", None, "'size' belongs in the JSON body"),
         ("duels/x/vote", {}, "outcome"),
         ("rankings", {"shown": ["a", "b", "c"]}, "'ranking' in the body is missing"),
         ("rankings", {"shown": ["a", "b", "c"], "ranking": "a"}, "valid list"),
@@ -91,6 +93,16 @@ def test_a_ranking_that_nobody_asked_for(serve):
 def test_a_mistake_names_its_cause_and_stores_nothing(shared, path, body, cause):
     assert cause in refusal(shared.post(f"{API}/{path}", json=body), 422, "invalid")
     assert shared.arena.counts().votes == 0
+
+
+def test_errors_speak_of_the_body_alone(serve):
+    service = serve()
+    duel = service.post(f"{API}/duels?cache=1", json={"available": list("abc"), "size": 3}).json()
+    path = f"{API}/duels/{duel['id']}/vote"
+    position = refusal(service.post(path, json={"ranking": [2]}), 422, "invalid")
+    assert position == "'ranking.0' in the body: Input should be a valid string."
+    side = refusal(service.post(path, json={"outcome": "left"}), 422, "invalid")
+    assert "ranking" in side and "--" not in side.replace(duel["id"], "")
 
 
 def test_fewer_items_than_the_size_are_all_shown(serve):

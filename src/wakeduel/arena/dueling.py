@@ -1,6 +1,7 @@
 """The part of `Arena` that asks for duels, and takes votes and retractions."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -20,10 +21,10 @@ from wakeduel.arena.values import (
     encode_metadata,
     new_id,
 )
-from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.errors import NotFoundError, WakeduelError, quoted
 from wakeduel.core.names import check_available, warn_of
 from wakeduel.core.rankings import Order, check_ranking, check_size
-from wakeduel.core.votes import check_outcome
+from wakeduel.core.votes import OUTCOMES, check_outcome
 from wakeduel.policies.registry import (
     check_group_policy,
 )
@@ -119,6 +120,9 @@ class DuelingArena(OpenedArena):
                 "Give either an outcome ('left', 'right', 'tie' or 'skip') or a ranking"
                 + (", not both." if ranked else ".")
             )
+        if not ranked and outcome not in OUTCOMES:  # the right advice depends on the duel
+            with suppress(NotFoundError):
+                voting.check_is_pair(duel_id, self.duel(duel_id).items, outcome)
         told, text = "skip" if ranked else check_outcome(outcome), encode_metadata(metadata)
         context = check_context(voter, prompt, segment, labels, features, metadata)
         answer, wanted = voting.Answer(told, text, context), queries.possible_id("duel", duel_id)

@@ -101,7 +101,8 @@ class Snapshot:
     def _read_known_context(self) -> KnownContext:
         named = self.votes(Wanted()).context.labels if self.names_anyone else ()
         names, timed = self.context_names(), self._columns.has_times(self._head)
-        return KnownContext((*names.labels, *named), tuple(names.features), timed, names.segments)
+        labels = tuple(dict.fromkeys((*names.labels, *named)))
+        return KnownContext(labels, tuple(names.features), timed, names.segments)
 
     def _rank(self, anchor: str | None, view: View) -> "Leaderboard":
         from wakeduel.standings import leaderboard, sides, viewing

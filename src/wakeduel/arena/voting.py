@@ -66,6 +66,15 @@ def describe(vote: VoteRow, names: Sequence[str]) -> str:
     return f"{quoted(left)} against {quoted(right)}: {vote.outcome}{times}"
 
 
+def check_is_pair(duel_id: str, shown: Sequence[str], outcome: object) -> None:
+    if len(shown) > 2:
+        best = quoted(outcome if outcome in shown else shown[0])
+        raise WakeduelError(
+            f"The duel {quoted(duel_id)} has {len(shown)} items, so {quoted(outcome)} is no "
+            f"answer. Name the best, as in ranking=[{best}], or skip it."
+        )
+
+
 def tell(ledger: Ledger, duel_id: str, answer: Answer) -> Receipt:
     outcome = answer.outcome
     connection, arena, names = ledger.connection, ledger.head.id, ledger.roster.names
@@ -74,11 +83,8 @@ def tell(ledger: Ledger, duel_id: str, answer: Answer) -> Receipt:
         raise queries.unknown("duel", duel_id)
     numbers = duel.items()
     shown = tuple(names[item] for item in numbers)
-    if duel.more_items and outcome != "skip" and answer.places is None:
-        raise WakeduelError(
-            f"The duel {quoted(duel_id)} has {len(shown)} items, so {quoted(outcome)} is no "
-            f"answer. Name the best, as in ranking=[{quoted(shown[0])}] or --ranking, or skip it."
-        )
+    if outcome != "skip" and answer.places is None:
+        check_is_pair(duel_id, shown, outcome)
     answer.context.check_size(len(shown))
     if duel.outcome is None:
         ledger.set_context_names(ledger.names_with(answer.context))

@@ -82,9 +82,9 @@ def check_ranking(shown: object, ranking: object, worst: object = None, least: i
             f"A ranking lists the first places, best first, as in ['b'] or ['b', ['a', 'c']] "
             f"for a tie; not {quoted(ranking)}."
         )
-    places = [_tied(place) for place in ranking]
+    places = [_tied(place, items) for place in ranking]
     named = [(name, rank) for rank, tied in enumerate(places) for name in tied]
-    named += [] if worst is None else [(name, len(places) + 1) for name in _tied(worst)]
+    named += [] if worst is None else [(name, len(places) + 1) for name in _tied(worst, items)]
     if not named:
         raise WakeduelError("The ranking is empty. Name at least the best item, or skip the duel.")
     for name in _different(tuple(name for name, _ in named), "in the ranking"):
@@ -97,9 +97,15 @@ def check_ranking(shown: object, ranking: object, worst: object = None, least: i
     return Ranking.of(items, [ranks.get(name, len(places)) for name in items])
 
 
-def _tied(place: Any) -> list[str]:
+def _tied(place: Any, items: Sequence[str]) -> list[str]:
     several = isinstance(place, Iterable) and not isinstance(place, str | bytes | Mapping)
-    return [check_name(name) for name in (place if several else [place])]
+    names = list(place) if several else [place]
+    for position in (x for x in names if isinstance(x, int | np.integer) and str(x) not in items):
+        raise WakeduelError(
+            f"A ranking takes the items' names, not positions such as {position}. "
+            f"The items are {listed(items, 8)}."
+        )
+    return list(map(check_name, names))
 
 
 def _different(names: tuple[str, ...], where: str) -> tuple[str, ...]:

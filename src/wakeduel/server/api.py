@@ -35,6 +35,11 @@ async def ask(
     request: Request, arena: ArenaName, body: schemas.NewDuel | None = None
 ) -> schemas.Duel:
     """Choose two different items to compare, or as many as `size`. The body is optional."""
+    for name in sorted(request.query_params.keys() & {"segment", "size"}):
+        raise WakeduelError(
+            f"{name!r} belongs in the JSON body, not in the query, "
+            'as in {"segment": "mobile", "size": 4}.'
+        )
     body = body or schemas.NewDuel.model_validate({})
     found = await arenas_of(request).get(arena)
     duel = await arenas_of(request).write(found, found.ask, **vars(body))

@@ -1,6 +1,7 @@
 """The one JSON form of every error: {"error": {"code", "message"}}."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -21,6 +22,8 @@ from wakeduel.core.errors import (
 
 log = logging.getLogger("uvicorn.error")
 _PROBLEMS_SHOWN = 3
+# Where a field may have several types, Pydantic reports on each, and adds it to the place.
+_TYPE = re.compile(r"(constrained-)?(str|int|float|bool)|(list|dict|literal)\[.*\]")
 
 
 class RefusalError(Exception):
@@ -74,7 +77,10 @@ def _refusal(request: Request, error: Exception) -> RefusalError:
         case WakeduelError():
             return RefusalError(422, "invalid", str(error))
         case RequestValidationError():
-            problems = map(_problem, error.errors()[:_PROBLEMS_SHOWN])
+            first: dict[str, Mapping[str, Any]] = {}
+            for problem in error.errors()[: 2 * _PROBLEMS_SHOWN]:
+                first.setdefault(_place(problem), problem)
+            problems = map(_problem, list(first.values())[:_PROBLEMS_SHOWN])
             return RefusalError(422, "invalid", " ".join(problems))
         case HTTPException(status_code=404):
             return RefusalError(404, "not_found", f"Nothing is at {path}. See /openapi.json.")
@@ -93,9 +99,14 @@ def _methods(request: Request) -> str:
     return ", ".join(sorted(request.app.openapi()["paths"].get(template, ()))).upper()
 
 
+def _place(problem: Mapping[str, Any]) -> str:
+    part, *inside = map(str, problem["loc"])
+    inside[1:] = [x for x in inside[1:] if not _TYPE.fullmatch(x)]
+    return quoted(".".join(inside)) + f" in the {part}" if inside else f"The {part}"
+
+
 def _problem(problem: Mapping[str, Any]) -> str:
-    part, *inside = problem["loc"]
-    place = quoted(".".join(map(str, inside))) + f" in the {part}" if inside else f"The {part}"
+    place = _place(problem)
     match problem["type"]:
         case "missing":
             return f"{place} is missing."

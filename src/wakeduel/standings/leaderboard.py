@@ -119,6 +119,8 @@ class Leaderboard:
     _course: Callable[[str], Course] | None = None
     _goal: Goal = DEFAULT_GOAL
     _segment: str | None = None
+    # The items that are rated by other segments' votes alone.
+    _borrowed: frozenset[str] = frozenset()
 
     @property
     def votes(self) -> int:
@@ -236,7 +238,14 @@ def tabulate(
         *groups_apart(counts, items.groups),
         *contradictions(counts, ratings, worth),
     )
-    return Leaderboard(rows, warnings, counts, anchor)
+    borrowed = np.flatnonzero((wins + losses + ties == 0) & ~unknown)
+    names = frozenset(counts.items[index] for index in borrowed.tolist())
+    return Leaderboard(rows, warnings, counts, anchor, _borrowed=names)
+
+
+def is_rated(board: Leaderboard, row: Row) -> bool:
+    """Whether any vote bears on the rating, if only one from another segment."""
+    return row.wins + row.losses + row.ties > 0 or row.item in board._borrowed
 
 
 def met_by(board: Leaderboard, item: str) -> dict[str, Record]:

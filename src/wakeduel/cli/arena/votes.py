@@ -111,6 +111,10 @@ def tell(
     with open_arena(store, arena) as opened:
         if ranking or worst is not None or places is not None:
             given |= placed(opened.duel(duel_id).items, ranking, worst, places)
+        elif outcome not in (None, "skip") and (size := len(opened.duel(duel_id).items)) > 2:
+            raise WakeduelError(
+                f"The duel has {size} items. Name the best with --ranking, or skip."
+            )
         show_receipt(opened.tell(duel_id, outcome, **given), as_json)
 
 

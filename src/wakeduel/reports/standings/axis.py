@@ -3,16 +3,15 @@
 import math
 from collections.abc import Sequence
 
-from wakeduel.reports.standings.head_to_head import has_votes
 from wakeduel.reports.standings.table import rating_span
-from wakeduel.standings.leaderboard import Row
+from wakeduel.standings.leaderboard import Leaderboard, Row, is_rated
 
 _MOST_STEPS = 5
 
 
 class Axis:
-    def __init__(self, rows: Sequence[Row]) -> None:
-        self._low, self._high = rating_span(list(filter(has_votes, rows)) or rows)
+    def __init__(self, board: Leaderboard, rows: Sequence[Row]) -> None:
+        self._low, self._high = rating_span([x for x in rows if is_rated(board, x)] or rows)
         least = (self._high - self._low) / _MOST_STEPS
         unit = 10 ** max(math.floor(math.log10(least)), 0)
         step = next(unit * x for x in (1, 2, 5, 10) if unit * x >= least)

@@ -30,7 +30,7 @@ def band_records(board: Leaderboard, width: int, top: int) -> tuple[Ints, Ints]:
 
 def top_records(board: Leaderboard, top: int) -> list[list[Record]]:
     """Row against column, among the leading items with votes."""
-    size = sum(map(has_votes, board.rows[:top]))  # items without votes come last
+    size = max((row.rank for row in board.rows[:top] if has_votes(row)), default=0)
     if not size:
         return []
     wins, ties = band_records(board, 1, size)

@@ -7,7 +7,7 @@ from wakeduel.reports import html
 from wakeduel.reports.standings import head_to_head, segments, table, voters
 from wakeduel.reports.standings.axis import Axis
 from wakeduel.standings.answer import Best, in_words
-from wakeduel.standings.leaderboard import Leaderboard, Record, Row, met_by
+from wakeduel.standings.leaderboard import Leaderboard, Record, Row, is_rated, met_by
 
 #: The items of the heat map.
 HEAT_MAP_ITEMS = 20
@@ -23,6 +23,7 @@ def render(template: str, **values: object) -> str:
         Axis=Axis,
         HEAT_MAP_ITEMS=HEAT_MAP_ITEMS,
         in_words=in_words,
+        is_rated=is_rated,
         head_to_head=head_to_head,
         segments=segments,
         table=table,
