@@ -118,6 +118,7 @@ def among_many(shop):
 def whole(shop):
     arena = shop.arena
     yield "The first ask after opening", shop.first_ask
+    arena.ask()  # or the policy would never have heard of the vote
     arena.retract(next(arena.history(last=1)).id)
     yield "The first ask after a retraction", seconds(arena.ask)
     yield "The first counts()", seconds(arena.counts)
