@@ -127,6 +127,7 @@ def test_an_ask_that_is_always_outdated_ends_without_holding_up_votes(
     with wd.Arena(path := tmp_path / "a.db", seed=1) as arena, wd.Arena(path) as other:
         other.add(*NAMES)
         votes = [other.record(*vote, segment=segment) for vote in simulated_votes(6)]
+        arena.warm_up()  # or its rehearsal would count as a build
         built = spy(monkeypatch, States, "build", interfere)
         duel = arena.ask()
         assert len(built) == 3
