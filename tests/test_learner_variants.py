@@ -1,6 +1,7 @@
 """A learner with segments, with larger duels and with a catalogue."""
 
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -103,6 +104,20 @@ def test_a_newcomer_gets_its_chance_among_thousands_of_known_items():
     for name in known:
         teach(learner, ["star", name], times=5)
     assert any("new" in learner.choose([*known, "star", "new"]) for _ in range(150))
+
+
+@pytest.mark.long
+def test_in_a_catalogue_the_best_is_found_though_ratings_prefer_another():
+    chances = np.loadtxt(Path(__file__).parent / "cases" / "trap.txt")
+    for seed in range(4):
+        learner, random = wd.Learner(seed=seed, distinct=True), np.random.default_rng(seed)
+        learner.choose([f"idle {x}" for x in range(300)])
+        shown = []
+        for _ in range(4_000):
+            shown.append(pair := learner.choose(map(str, range(10))))
+            won = random.random() < chances[tuple(map(int, pair))]
+            learner.update(*pair, "left" if won else "right")
+        assert sum("0" in pair for pair in shown[-500:]) > 400
 
 
 def test_a_policy_that_needs_its_tables_says_so():

@@ -29,6 +29,7 @@ from wakeduel.arena.values import (
 from wakeduel.core.counts import Counts
 from wakeduel.core.errors import ConflictError, WakeduelError, refuse_url, whole_number
 from wakeduel.core.names import check_name, warn_of
+from wakeduel.core.rankings import check_size
 from wakeduel.core.views import ViewKeywords
 from wakeduel.policies.registry import (
     POLICY_NAMES,
@@ -161,8 +162,8 @@ class Arena(DuelingArena):
         with self._reading() as (connection, head):
             return verifying.verify(connection, head)
 
-    def warm_up(self) -> None:
-        """Compile now what the first `ask` and `best` would wait for."""
+    def warm_up(self, *, size: int = 2) -> None:
+        """Compile now what the first `ask` of this size, and the first `best`, would wait for."""
         from wakeduel.policies.chooser import warm_up
         from wakeduel.standings.best import find_best
 
@@ -171,7 +172,7 @@ class Arena(DuelingArena):
         if head.policy.partition(":")[0] in POLICY_NAMES:
             policy = parse_policy(head.policy).for_goal(settings.decode(head.settings).goal)
             with suppress(ConflictError):  # too many items for it, as an ask will say
-                warm_up(policy, head.rankings > 0, items)
+                warm_up(policy, check_size(size) > 2 or head.rankings > 0, items)
         find_best(Counts.from_pairs("abc", [0, 1], [1, 2], [2, 1], [1, 0], [0, 1]))
 
     def _set_state(self, names: Iterable[str], state: State) -> None:

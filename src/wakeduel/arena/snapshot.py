@@ -17,7 +17,7 @@ from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.storage.vote_columns import VoteColumns
 from wakeduel.core.context import PROMPT, VOTER, Wanted
-from wakeduel.core.counts import Counts
+from wakeduel.core.counts import MAX_ITEMS, Counts
 from wakeduel.core.goals import check_goal
 from wakeduel.core.names import check_available, check_name
 from wakeduel.core.selection import can_fade, find_name
@@ -121,14 +121,31 @@ class Snapshot:
             return find_best(Counts.empty(), None, within, goal=goal)
         if not self._needs_votes(view):
             return find_best(self.counts, names, within, goal=goal)
+        if len(self.counts.items) > MAX_ITEMS:
+            return self._best_in_catalogue(names, within, goal, view)
         last_view, anchor = self._last_anchored  # any anchor will do, and saves a fit
         board = self.leaderboard(anchor if last_view == view else None, view)
         return board.best(names, within, goal)
 
-    def _needs_votes(self, view: View) -> bool:
+    def _best_in_catalogue(
+        self, names: Sequence[str], within: float, goal: str, view: View
+    ) -> "Best":
+        """Leaves out the items without votes, and rates the rest only if counts will not do."""
+        from wakeduel.models.shifts import find_shifts
+        from wakeduel.standings.best import find_best
+        from wakeduel.standings.viewing import from_votes
+
+        log = self.votes(self._wanted(view)).take(slice(None))
+        if not (self._is_viewed(view) or find_shifts(log)):
+            return find_best(log.counts(), names, within, goal=goal)
+        return self._boards.get(view, partial(from_votes, log, view)).best(names, within, goal)
+
+    def _is_viewed(self, view: View) -> bool:
         detailed = self.names_anyone or self._head.outgrows_counts()
-        viewed = detailed or view not in (View(), View(cluster=()))
-        return viewed or self._columns.has_times(self._head)  # only they can show a change
+        return bool(detailed) or view not in (View(), View(cluster=()))
+
+    def _needs_votes(self, view: View) -> bool:
+        return self._is_viewed(view) or self._columns.has_times(self._head)  # times show a change
 
     def _wanted(self, view: View) -> Wanted:
         """What the view needs, as the arena spells it."""

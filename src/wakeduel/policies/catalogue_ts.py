@@ -27,7 +27,7 @@ from wakeduel.policies.kernels.picking import fill_with_highest
 
 # An item is new until it has so many votes, and this share of rounds is kept for new ones.
 _NEW_VOTES, _FOR_NEWCOMERS = 4.0, 0.05
-# How often the first item may give way to one that beats it head to head.
+# How often the first item may give way to one that beats it. In a cycle, the least beaten stays.
 _UPSETS = 3
 
 
@@ -55,11 +55,17 @@ def choose(
     misfit = state.model.bench.prior.misfit
     scale = widened(state.scale, state.model.bench.seen.votes, round_number)
     second = _draw(state, available, scale, stream)
+    best, best_logit = second, -math.inf
     for _ in range(_UPSETS):
         row = _row(state, second, available)
         second, logit = runner_up(row, state.drawn, available)
+        if logit > best_logit:
+            best, best_logit = row.item, logit
         if logit >= 0.0:
             break
+    if best != row.item:
+        row = _row(state, best, available)
+        second, logit = runner_up(row, state.drawn, available)
     if not wants_runner_up(distinct, misfit, stream):
         _draw(state, available, scale, stream)
         fill_normal(state.noise, len(available), stream)

@@ -21,6 +21,9 @@ _MOST_CELLS = 10_000_000
 # What an item costs in a state without tables, as so many cells.
 _CELLS_PER_ITEM = 5
 
+# Such a state is refitted after one vote for so many of the votes and items that it was fitted to.
+_REFIT_PARTS = 16
+
 
 class States:
     """A segment's state is the votes up to the last review, and its own since."""
@@ -59,8 +62,9 @@ class States:
         policy, memory = self.policy, self._memory
         ordered = isinstance(policy, PolicySpec) and policy.policy.ordered
         large = isinstance(policy, PolicySpec) and policy.policy.room
-        if large and segment is None:  # it only learns step by step, and so not σ²
-            self._refit = 2 * votes + len(index)
+        if isinstance(policy, PolicySpec) and policy.large and segment is None:
+            # Step by step, no vote moves σ², or a whole group of items.
+            self._refit = votes + (votes + len(index)) // _REFIT_PARTS
         if not (memory and (segment or memory.half_life or ordered or self.ranked)):
             self.held[segment] = counted_state(policy, counts(), stream)
             return

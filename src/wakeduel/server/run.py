@@ -20,7 +20,6 @@ from uvicorn.supervisors import Multiprocess
 from wakeduel import Arena, Store
 from wakeduel.core.errors import NotFoundError, WakeduelError, quoted
 from wakeduel.core.goals import check_goal
-from wakeduel.policies.chooser import warm_up
 from wakeduel.policies.registry import (
     DEFAULT_POLICY,
     PolicySpec,
@@ -82,7 +81,7 @@ def run(
                     f"leaders. To rank everything, give --policy {RANKING_POLICY}."
                 )
             with _saying_if_slow(notify, "Compiling the policy. Later starts are quicker."):
-                _warm_up(arena, settings)
+                arena.warm_up(size=settings.size)
             try:
                 listener.listen(BACKLOG)
             except OSError as error:
@@ -123,12 +122,6 @@ def _policy_of(arena: Arena, replacement: str | None = None) -> PolicySpec:
     return stored_policy(replacement or arena.policy).for_goal(check_goal(arena.settings["goal"]))
 
 
-def _warm_up(arena: Arena, settings: Settings) -> None:
-    arena.warm_up()
-    if settings.size > 2:
-        warm_up(_policy_of(arena), groups=True, items=len(arena.items()))
-
-
 @contextmanager
 def _saying_if_slow(notify: Callable[[str], None], message: str) -> Iterator[None]:
     timer = threading.Timer(2, notify, [message])
@@ -159,7 +152,7 @@ def _application(settings: Settings, store: Store) -> FastAPI:
 def _worker(settings: Settings) -> FastAPI:
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     store = Store(settings.store, create=False)
-    _warm_up(Arena(store, name=settings.arena, create=False), settings)
+    Arena(store, name=settings.arena, create=False).warm_up(size=settings.size)
     return _application(settings, store)
 
 

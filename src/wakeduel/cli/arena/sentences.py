@@ -4,7 +4,6 @@ import wakeduel as wd
 from wakeduel.cli.terminal import show, show_json
 from wakeduel.core.errors import printable, quoted
 from wakeduel.core.names import named
-from wakeduel.core.rankings import Ranking
 
 
 def duel_lines(duel: "wd.Duel") -> str:
@@ -17,6 +16,8 @@ def result(vote: "wd.Receipt | wd.Vote") -> str:
     if vote.items:
         names = tuple(map(named, vote.items))
         if vote.places:
+            from wakeduel.core.rankings import Ranking  # here, so that --help loads no NumPy
+
             return str(Ranking(names, vote.places))
         return f"the duel of {', '.join(names[:-1])} and {names[-1]} was skipped"
     left, right = named(vote.left), named(vote.right)

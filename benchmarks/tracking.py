@@ -1,6 +1,6 @@
 """The regret of `tracking-ts` and three others where preferences change. All votes are simulated.
 
-python -m benchmarks.change
+python -m benchmarks.tracking
 """
 
 from collections.abc import Iterator
