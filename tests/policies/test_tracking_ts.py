@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import wakeduel as wd
-from benchmarks.change import CHANGES, HARD, TARGETS
+from benchmarks.tracking import CHANGES, HARD, TARGETS
 from tests.policies.probe import choices, counts_of, shares
 from wakeduel.core.compiled import entry
 from wakeduel.policies import tracking_ts

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 from wakeduel.core.errors import WakeduelError, quoted
-from wakeduel.core.rankings import Ranking
 
 RankingFlag = Annotated[
     list[str] | None,
@@ -76,6 +75,8 @@ def placed(
             f"--places takes a place from 1 for each of the {len(shown)} items, in the order "
             f"shown, as in {example}; not {quoted(places)}."
         )
+    from wakeduel.core.rankings import Ranking  # here, so that --help loads no NumPy
+
     return {"ranking": Ranking.of(shown, ranks).order()}
 
 
