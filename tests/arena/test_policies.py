@@ -92,7 +92,7 @@ def test_a_seed_repeats_choices_but_a_restart_does_not(store):
 
 @pytest.mark.long
 def test_regret_through_a_reopened_arena_agrees_with_the_simulator(tmp_path):
-    rounds, runs = 1100, 3
+    rounds, runs = 1100, 4
     store = tmp_path / "a.db"
     mean = statistics.mean(regret_through_arena(store, "pooled-ts", rounds, n) for n in range(runs))
     expected = simulated("pooled-ts", rounds, 400)

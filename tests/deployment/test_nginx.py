@@ -109,7 +109,7 @@ def test_an_export_that_is_cut_off_does_not_look_complete(proxied, postgres, as_
         ThreadPoolExecutor(1) as thread,
         psycopg.connect(store) as holder,
     ):
-        holder.execute("LOCK TABLE wakeduel_votes")  # the export stops after its header
+        holder.execute("LOCK TABLE wakeduel_duels")  # the export stops after its header
         export = thread.submit(send, f"{API}/votes")
         wait_until(lambda: holder.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
         server.kill()

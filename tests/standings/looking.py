@@ -91,7 +91,7 @@ def play_in_clusters(seed, clusters, votes=400, uneven=False):
     def support(n):
         log = VoteLog(tuple(names(2)), left[:n], right[:n], outcome[:n])
         design = Design(log, np.ones(n), np.empty((0, n)))
-        return weigh(design, 0 * ones, [way[:n] for way in ways], ones, ones)
+        return weigh(log, np.ones(n), [way[:n] for way in ways], design, 0 * ones, ones, ones)
 
     return Run(from_gap(0, 2), left, right, outcome, 2 * right, support)
 

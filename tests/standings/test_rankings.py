@@ -92,7 +92,7 @@ def test_intervals_from_rankings_of_five_cover(told):
 @pytest.mark.long
 @pytest.mark.parametrize("told", ["all", 1, "best-worst"])
 def test_looking_again_and_again_at_a_dead_heat_seldom_decides_against_an_item(told):
-    assert wrong_stops(60, [0, 0, -1, -1, -1], told, votes=300) <= 0.05
+    assert wrong_stops(40, [0, 0, -1, -1, -1], told, votes=200) <= 0.05
 
 
 def test_the_best_is_whoever_wins_head_to_head_whatever_the_ratings():

@@ -53,7 +53,7 @@ class PolicySpec:
 
     @property
     def policy(self) -> "Policy":
-        return _variant(self.name, self.goal, self.large)
+        return (_for_catalogue if self.large else _tabled)(self.name, self.goal)
 
     @property
     def _always_tabled(self) -> bool:
@@ -72,7 +72,7 @@ class PolicySpec:
     def for_items(self, items: int, *, simulated: bool = False) -> "PolicySpec":
         """The same policy for so many items. The simulator's compiled loops take no shortlists."""
         self.check_items(items)
-        if self._always_tabled or _variant(self.name, self.goal, False).room:
+        if self._always_tabled or _tabled(self.name, self.goal).room:
             return self
         if self.name == DEFAULT_POLICY and not self.goal:
             large = items > _TABLED_BY_DEFAULT
@@ -145,15 +145,16 @@ def check_group_policy(spec: object) -> "Groups":
     )
 
 
+def _tabled(name: str, goal: "Goal | None") -> "Policy":
+    return _load(name).goals[goal] if goal else _load(name)
+
+
 @cache
-def _variant(name: str, goal: "Goal | None", large: bool) -> "Policy":
-    policy = _load(name).goals[goal] if goal else _load(name)
-    if not large:
-        return policy
+def _for_catalogue(name: str, goal: "Goal | None") -> "Policy":
     from wakeduel.policies import catalogue_ts, shortlisted
 
     is_default = name == DEFAULT_POLICY and not goal
-    return catalogue_ts.POLICY if is_default else shortlisted.shortlisted(policy)
+    return catalogue_ts.POLICY if is_default else shortlisted.shortlisted(_tabled(name, goal))
 
 
 def _load(name: str) -> "Policy":

@@ -215,9 +215,8 @@ async def export_votes(
 ) -> StreamingResponse:
     """All the votes, as `wakeduel arena export` writes them."""
     found = await arenas_of(request).get(arena)
-    await in_thread(found.version)  # a store that is down must show before the status is sent
     return StreamingResponse(
-        found.export_text(format),
+        await in_thread(found.export_text, format),  # a store that is down shows before the status
         media_type=_EXPORT_TYPES[format],
         headers={"Content-Disposition": f'attachment; filename="votes.{format}"'},
     )

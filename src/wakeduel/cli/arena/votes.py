@@ -31,7 +31,6 @@ from wakeduel.cli.arena.vote_flags import (
 )
 from wakeduel.cli.terminal import JsonFlag, notify, show, show_json
 from wakeduel.core.errors import WakeduelError, counted, printable, quoted
-from wakeduel.core.rankings import MAX_SIZE, Ranking
 
 _OUTCOMES = "left, right, tie or skip."
 
@@ -41,7 +40,7 @@ def ask(
     items: ItemsArgument = None,
     available: AvailableFlag = None,
     size: Annotated[
-        int, typer.Option(metavar="N", help=f"How many items to show, from 2 to {MAX_SIZE}.")
+        int, typer.Option(metavar="N", help="How many items to show: 2, or more to rank.")
     ] = 2,
     request_id: Annotated[
         str | None, typer.Option(metavar="ID", help="Asking again with it gives the same duel.")
@@ -76,6 +75,8 @@ def ask(
     else:
         show(duel_lines(duel))
         if duel.outcome:
+            from wakeduel.core.rankings import Ranking  # here, so that --help loads no NumPy
+
             told = Ranking(duel.items, duel.places) if duel.places else duel.outcome
             notify(f"This duel already has the outcome '{printable(str(told))}'.")
 
