@@ -53,7 +53,7 @@ TopFlag = Annotated[
         metavar="N",
         min=0,
         help=f"Rows on a page of the table; 0 for all. Default: {_ROWS_ON_A_TERMINAL} on a "
-        f"terminal, or with over {_MOST_ROWS_IN_A_PIPE:,} items.",
+        f"terminal, or with over {_MOST_ROWS_IN_A_PIPE:,} items. --json and --csv need --page too.",
     ),
 ]
 PageFlag = Annotated[

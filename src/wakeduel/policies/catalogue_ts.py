@@ -16,6 +16,7 @@ from wakeduel.models.pooled.catalogue import Catalogue, find, fit_catalogue, lea
 from wakeduel.models.pooled.fitting import ranking_learner
 from wakeduel.policies.contract import Groups, Items, Policy
 from wakeduel.policies.kernels.challenging import (
+    LastRound,
     Row,
     challenger,
     draw_trust,
@@ -39,12 +40,19 @@ class State(NamedTuple):
     own: Floats
     keep: Floats
     noise: Noise
+    last: LastRound
 
 
 def init(counts: Counts, scale: float = 0.75, classic: float = 0.0) -> State:
     room = len((model := fit_catalogue(counts)).strength)
     return State(
-        scale, model, np.zeros(room), np.zeros(room), np.ones(room), np.zeros(room, np.float32)
+        scale,
+        model,
+        np.zeros(room),
+        np.zeros(room),
+        np.ones(room),
+        np.zeros(room, np.float32),
+        LastRound(),
     )
 
 
@@ -66,7 +74,7 @@ def choose(
     if best != row.item:
         row = _row(state, best, available)
         second, logit = runner_up(row, state.drawn, available)
-    if not wants_runner_up(distinct, misfit, stream):
+    if not (distinct and wants_runner_up(state.last, available, misfit, stream)):
         _draw(state, available, scale, stream)
         fill_normal(state.noise, len(available), stream)
         variance, trust = scale * scale * misfit, draw_trust(stream)

@@ -4,7 +4,7 @@ The first item is the one whose worst logit is highest in one draw from the pool
 second does best against it in another draw, which includes each pair's own noise; if no item wins
 there, the first item duels itself. Where two items must differ, most rounds show the first draw's
 runner-up instead, since the two best are then the pair that costs nothing. A third item is then
-tried mainly while one of those is away, so draws are wider while the same items stay available.
+tried mainly while one of those is away, so this waits for the available items to change.
 
 Three things keep it from settling on a wrong item:
 
@@ -25,7 +25,7 @@ It has no regret theorem. For a guarantee, use `sldb-ucb` or `sldb-ed`.
 import math
 from typing import NamedTuple
 
-from wakeduel.core.compiled import Record, kernel, rare_kernel, signed
+from wakeduel.core.compiled import kernel, rare_kernel, signed
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.streams import Stream, fill_normal, normal
 from wakeduel.models.pooled.draws import Draws, draw_twice, empty_draws
@@ -33,6 +33,7 @@ from wakeduel.models.pooled.fitting import fit, learn, learn_ranking
 from wakeduel.models.pooled.model import Model, logit_at
 from wakeduel.policies.contract import Groups, Items, Parameter, Policy
 from wakeduel.policies.kernels.challenging import (
+    LastRound,
     Row,
     challenger,
     draw_trust,
@@ -46,11 +47,6 @@ from wakeduel.policies.pooled_goals import pursuing
 # The benefit of the doubt is sqrt(_DOUBT · log votes) standard deviations of a pair's own term.
 _DOUBT = 0.4
 _REFIT_GROWTH = 0.05
-_WIDER_WHEN_STEADY = 1.13
-
-
-class LastRound(Record):
-    field: int  # a checksum of the available items
 
 
 class State(NamedTuple):
@@ -71,13 +67,11 @@ def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
     model, draws, classic = state.model, state.draws, state.classic
-    scale, sharp = widened(state.scale, model.seen.votes, round_number), distinct and not classic
-    if sharp and _is_steady(state.last, available):
-        scale *= _WIDER_WHEN_STEADY
+    scale = widened(state.scale, model.seen.votes, round_number)
     draw_twice(model, available, scale, draws, stream, not classic)
     first = _leader(model, draws.first, available)
     row, misfit = Row(first, model.own[first], model.keep[first]), model.prior.misfit
-    if wants_runner_up(sharp, misfit, stream):
+    if distinct and not classic and wants_runner_up(state.last, available, misfit, stream):
         return first, runner_up(row, draws.first, available)[0]
     trust, noise = draw_trust(stream), model.scratch[0]
     if classic:
@@ -87,15 +81,6 @@ def choose(
         fill_normal(noise, len(available), stream)
     variance = scale * scale * misfit
     return first, challenger(row, draws.second, noise, available, variance, trust, distinct)
-
-
-@kernel
-def _is_steady(last: LastRound, available: Items) -> bool:
-    field = 0
-    for item in available:
-        field += (signed(item) + 1) ** 3
-    steady, last.field = field == last.field, field
-    return steady
 
 
 @kernel

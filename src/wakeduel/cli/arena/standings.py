@@ -27,7 +27,7 @@ from wakeduel.cli.standings import (
 )
 from wakeduel.cli.terminal import JsonFlag, notify, progress_bar
 from wakeduel.cli.viewing import VotersFlag, view_flags
-from wakeduel.core.errors import quoted, suggestion
+from wakeduel.core.errors import WakeduelError, quoted, suggestion
 
 
 @view_flags("by")
@@ -84,7 +84,13 @@ def leaderboard(
         board = opened.leaderboard(anchor=anchor, **view)
         advance(0.6)
         wanted = html or within or goal or not as_json
-        verdict = opened.best(None, within, goal, **view) if wanted else None
+        try:
+            verdict = opened.best(None, within, goal, **view) if wanted else None
+        except WakeduelError as error:
+            if within or goal:
+                raise
+            verdict = None  # the arena's own goal may not suit so many items, but the table stands
+            notify(f"The best is not named. {error}")
     title = "Leaderboard" if arena == "default" else f"Leaderboard of {arena}"
     show_leaderboard(
         board,

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from wakeduel.core.compiled import kernel, signed
+from wakeduel.core.compiled import Record, kernel, signed
 from wakeduel.core.counts import Floats
 from wakeduel.core.streams import Noise, Stream, uniform
 from wakeduel.policies.contract import Items
@@ -21,9 +21,18 @@ class Row(NamedTuple):
     keep: Floats
 
 
+class LastRound(Record):
+    field: int  # a checksum of the available items
+
+
 @kernel
-def wants_runner_up(distinct: bool, misfit: float, stream: Stream) -> bool:
-    return distinct and uniform(stream) >= _CHALLENGED + misfit
+def wants_runner_up(last: LastRound, available: Items, misfit: float, stream: Stream) -> bool:
+    """In most rounds whose available items are not those of the last one."""
+    field = 0
+    for item in available:
+        field += (signed(item) + 1) ** 3
+    changed, last.field = field != last.field, field
+    return changed and uniform(stream) >= _CHALLENGED + misfit
 
 
 @kernel
