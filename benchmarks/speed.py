@@ -49,6 +49,14 @@ def peer_nanoseconds(name: str, items: int) -> float:
     return (time.perf_counter() - began) / peer.wrapped_feedback.duels_conducted * 1e9
 
 
+def in_uniform_loops(policy: str, items: int) -> float:
+    """The median of many short turns, because a shared machine's speed drifts."""
+    turns = [
+        [nanoseconds(x, items, "independent:0.5") for x in (policy, "uniform")] for _ in range(15)
+    ]
+    return float(np.median([own / uniform for own, uniform in turns]))
+
+
 def against_targets() -> Iterator[list[object]]:
     for policy, peer, faster, loops in TARGETS:
         for items, most in zip((10, 40), loops, strict=True):
@@ -58,8 +66,7 @@ def against_targets() -> Iterator[list[object]]:
                 versus = f"{at_least(theirs / ours, faster, ',.0f')} × `{peer}`"
             except ImportError:
                 versus = "pip install duelpy==1.0.0"
-            ratio = nanoseconds(policy, items, "independent:0.5")
-            ratio /= nanoseconds("uniform", items, "independent:0.5")
+            ratio = in_uniform_loops(policy, items)
             yield [f"`{policy}`", items, versus, at_most(ratio, most)]
 
 
