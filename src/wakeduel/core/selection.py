@@ -10,7 +10,7 @@ from wakeduel.core.context import LENGTH, NO_TIME, Context, Label, as_datetime
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
 from wakeduel.core.names import listed, look, named
-from wakeduel.core.segments import MAX_SEGMENTS
+from wakeduel.core.segments import MAX_SEGMENTS, SEGMENT
 from wakeduel.core.views import SIDE, HalfLife, View
 from wakeduel.core.votes import RIGHT, VoteLog
 
@@ -50,6 +50,11 @@ def label(context: Context, name: str) -> Label:
     values, codes = np.unique(numbers, return_inverse=True)
     texts = tuple(repr(x).removesuffix(".0") for x in values[~np.isnan(values)].tolist())
     return Label(texts, np.where(np.isnan(numbers), -1, codes).astype(np.int32))
+
+
+def segment_label(log: VoteLog) -> Label:
+    """Each vote's segment, also where no vote has one."""
+    return log.context.labels.get(SEGMENT) or Label((), np.full(len(log.left), -1, np.int32))
 
 
 def has_sides(log: VoteLog) -> NDArray[np.bool_]:

@@ -30,7 +30,7 @@ def inflation(fit: Fit, ways: Ways, variances: Callable[[Covariance], Floats]) -
     result lies between independence and clusters in which every vote repeats the first.
     """
     design, terms = fit.design, len(fit.terms)
-    times = np.ones(len(design.weights)) if design.log.times is None else design.log.times
+    times = design.log.weights
     precision = fit.precision.diagonal()
     information = np.maximum(precision - 1 / PRIOR_VARIANCE, 1e-300)
     # Sums of squared information measure how few and how uneven the clusters are.

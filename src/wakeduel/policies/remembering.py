@@ -12,8 +12,7 @@ import numpy as np
 from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.context import Label
 from wakeduel.core.counts import Counts, Floats
-from wakeduel.core.segments import SEGMENT
-from wakeduel.core.selection import fading, in_time_order
+from wakeduel.core.selection import fading, in_time_order, segment_label
 from wakeduel.core.streams import Stream
 from wakeduel.core.views import HalfLife
 from wakeduel.core.votes import VoteLog
@@ -53,7 +52,7 @@ class Memory(NamedTuple):
         rows = order[weights[order] > _FORGOTTEN]
         places = np.array([index.get(name, -1) for name in log.items], np.int32)
         sides = places[log.left[rows]], places[log.right[rows]]
-        names, codes = log.context.labels.get(SEGMENT) or ((), np.full(len(weights), -1, np.int32))
+        names, codes = segment_label(log)
         pairs = VoteLog(tuple(index), *sides, log.outcome[rows])
         return Recalled(pairs, weights[rows], Label(names, codes[rows])), expiry
 

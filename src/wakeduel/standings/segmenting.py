@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from wakeduel.core import selection
-from wakeduel.core.context import Chosen, Label
+from wakeduel.core.context import Chosen
 from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.errors import counted, quoted, suggestion
 from wakeduel.core.names import listed, named
@@ -57,15 +57,13 @@ def overall(log: VoteLog, weights: Floats) -> tuple[Floats, str] | None:
 
 
 def own_votes(log: VoteLog, segment: str) -> NDArray[np.bool_]:
-    label = log.context.labels.get(SEGMENT)
-    return (
-        np.zeros(len(log.left), np.bool_) if label is None else label.codes == label.code(segment)
-    )
+    label = selection.segment_label(log)
+    return np.asarray(label.codes == label.code(segment))
 
 
 def borrow(log: VoteLog, weights: Floats, segment: str) -> tuple[Floats, NDArray[np.bool_], str]:
     """How much of each vote counts in this segment, which are its own, and a sentence on that."""
-    label = log.context.labels.get(SEGMENT) or Label((), np.full(len(weights), -1, np.int32))
+    label = selection.segment_label(log)
     if (own := own_votes(log, segment)).all():
         return np.ones(len(own)), own, f"All the votes are from the segment {named(segment)}."
     shares = _by_vote(log, weights, label.codes, lambda x: x.shares(label.code(segment)))
@@ -95,9 +93,9 @@ def find_differences(
     if not (view.by or SEGMENT in log.context.labels):
         return ()
     names, codes = selection.label(log.context, view.by or SEGMENT)
-    pairs = as_pairs(log, None if fading is None else fading * log.weights)
-    if codes.min() == codes.max() or not len(pairs.left):
+    if codes.min() == codes.max() or not len(log.pieces.log.left):
         return ()
+    pairs = as_pairs(log, None if fading is None else fading * log.weights)
     straying = Borrowing(pairs, pairs.weights, codes[log.pieces.rows]).straying[1:]
     tests = np.count_nonzero(np.bincount(codes + 1)[1:]) * len(log.items)
     bar = -float(ndtri(_FALSE_ALARMS / 2 / tests))

@@ -162,11 +162,13 @@ def _rank(
         return replace(from_counts(log.counts(), anchor=anchor), _audit=audit)
 
     log, size = log.in_name_order(), len(log.items)
-    counts, clusters, borrowed = log.counts(), list(ways.values()), []
+    clusters, borrowed = list(ways.values()), []
     if uneven:
         weights, borrowed = weights * uneven[0], [uneven[1]]
     tried = weights
-    if view.segment is not None:
+    if view.segment is None:
+        counts = log.counts()
+    else:
         shares, own, sentence = segmenting.borrow(log, weights, view.segment)
         weights, tried, borrowed = weights * shares, weights * own, [sentence]
         counts = segmenting.own_counts(log, own)
