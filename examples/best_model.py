@@ -13,6 +13,8 @@ import wakeduel as wd
 
 #: How often each model gets a sum right.
 SKILL = {"alder": 0.5, "birch": 0.75, "cedar": 0.3, "elm": 0.55, "fir": 0.95}
+#: A store reuses the verdicts of the same name, so change it whenever the judge changes.
+NAME = "simulated"
 chance = random.Random(1)
 
 
@@ -36,6 +38,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "verdicts.db")
         print("Four simulated models, and a simulated judge:")
-        print(wd.judge(answers, simulated_judge, store, seed=1))
+        print(wd.judge(answers, simulated_judge, store, seed=1, judge_name=NAME))
         print("\nWith a fifth, fir:")
-        print(wd.judge(answers + answers_of("fir"), simulated_judge, store, seed=1))
+        answers += answers_of("fir")
+        print(wd.judge(answers, simulated_judge, store, seed=1, judge_name=NAME))

@@ -119,17 +119,55 @@ def test_the_folders_that_the_server_takes(tmp_path):
     assert held(read_answers(tmp_path)) == EXPECTED
 
 
-def test_a_model_without_an_answer_is_unavailable():
+def test_a_blank_answer_is_kept_and_only_a_missing_row_is_unavailable():
     more = [
         {"question_id": "1", "prompt": PROMPTS["1"], "model": "cedar", "answer": "Teal"},
         {"question_id": "2", "prompt": PROMPTS["2"], "model": "cedar", "answer": None},
         {"question_id": "3", "prompt": "Alone?", "model": "elm", "answer": "Yes"},
     ]
     answers = read_answers(ROWS + more)
-    assert held(answers) == EXPECTED | {(PROMPTS["1"], "cedar"): "Teal"}
+    assert held(answers) == EXPECTED | {
+        (PROMPTS["1"], "cedar"): "Teal",
+        (PROMPTS["2"], "cedar"): "",
+    }
     assert answers.models == ("alder", "birch", "cedar")
-    for note in ("1 blank answer", "1 prompt that only one model answers", "Left out 'elm'"):
+    for note in (
+        "1 blank or failed answer",
+        "1 prompt that only one model answers",
+        "Left out 'elm'",
+    ):
         assert note in " ".join(answers.notes)
+
+
+@pytest.mark.parametrize(
+    ("given", "read"),
+    [
+        ("$ERROR$", ""),
+        (" \u200b\n", ""),
+        ("ERROR", "ERROR"),
+        ("<think>\nIs it red?\n</think>\n\nTeal", "Teal"),
+        ("Is it red?\n</think>\n\nTeal", "Teal"),
+        ("<think>It was cut off while", ""),
+        ("Wrap it in <think> and </think>.", "Wrap it in <think> and </think>."),
+        ("Split at `</think>`.", "Split at `</think>`."),
+        (
+            [
+                {"type": "reasoning", "text": "Red?"},
+                {"type": "text", "text": "Te"},
+                {"type": "text", "text": "al"},
+            ],
+            "Teal",
+        ),
+    ],
+)
+def test_thoughts_and_failure_markers_are_no_answer(given, read):
+    row = {"question_id": "1", "prompt": PROMPTS["1"], "model": "cedar", "answer": given}
+    assert held(read_answers([*ROWS, row]))[PROMPTS["1"], "cedar"] == read
+
+
+def test_a_failure_that_was_tried_again_has_its_real_answer():
+    failed = [row | {"answer": "$ERROR$", "prompt": None} for row in ROWS]
+    assert held(read_answers(failed + ROWS + failed)) == EXPECTED
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,8 @@ POINTS = {"left": 1, "right": -1, "tie": 0, None: 0}
 class Tabled:
     """Its answers read "model prompt", so that a call can be told from its texts."""
 
+    judge_name = "Tabled"
+
     def __init__(self, verdicts, delay=0.0):
         self.verdicts, self.asked, self._delay = verdicts, [], delay
         self.models = sorted({left for _, left, _ in verdicts})

@@ -1,4 +1,3 @@
-import functools
 import json
 import runpy
 from collections import Counter
@@ -62,27 +61,9 @@ def test_a_newcomer_must_meet_the_model_that_beats_it(tmp_path):
     def play(prompt, left, right):
         return "left" if left[0] + right[0] in beats else "right"
 
+    play.judge_name = "hands"
     assert wd.judge(answers, play, tmp_path / "a.db", hands[:2], seed=1).item == "rock"
     assert not wd.judge(answers, play, tmp_path / "a.db", seed=1).decided
-
-
-WANTED_LENGTH = 1
-
-
-def test_a_changed_constant_makes_another_judge_and_few_answers_are_pointed_out(
-    tmp_path, monkeypatch
-):
-    answers = [{"prompt": f"p{n}", "model": x, "answer": x} for n in range(9) for x in ("a", "bb")]
-    answers.append({"prompt": "p0", "model": "ccc", "answer": "ccc"})
-
-    def nearer(prompt, left, right):
-        return ("left", "right")[abs(len(left) - WANTED_LENGTH) > abs(len(right) - WANTED_LENGTH)]
-
-    assert "only" not in str(wd.judge(answers, nearer, tmp_path / "a.db", seed=1))
-    monkeypatch.setitem(globals(), "WANTED_LENGTH", 3)
-    result = wd.judge(answers, nearer, tmp_path / "a.db", seed=1)
-    assert (result.item, result.reused) == ("ccc", 0)
-    assert "answers only 1 of the 9 prompts" in str(result)
 
 
 def test_within_accepts_a_tie():
@@ -177,33 +158,9 @@ def test_a_changed_answer_is_judged_anew_and_its_old_verdicts_stop_counting(tmp_
 
 def test_prompts_that_differ_only_in_their_indent_are_paid_for_once(tmp_path):
     answers = [{"prompt": x, "model": y, "answer": y} for x in ("  pass", "pass") for y in "ab"]
-    runs = [wd.judge(answers, lambda *texts: "tie", tmp_path / "v.db") for _ in range(2)]
+    runs = [wd.judge(answers, lambda *_: "tie", tmp_path / "v.db", judge_name="j") for _ in "12"]
     assert [run.calls for run in runs] == [4, 0]
     assert not any(vote.retracted_at for vote in stored(runs[1]))
-
-
-def test_another_judge_gets_an_arena_of_its_own(tmp_path):
-    def made(outcome):
-        return lambda *texts: outcome
-
-    def given(outcome, *texts):
-        return outcome
-
-    def calling(helper):
-        return lambda *texts: helper(*texts)
-
-    def arena(judge):
-        return wd.judge(always(None).answers, judge, tmp_path / "v.db", budget=1).arena
-
-    judges = [made("left"), made("tie"), lambda *texts: "tie"]
-    judges += [functools.partial(given, "left"), functools.partial(given, "tie")]
-    judges += [functools.partial(given, "tie", temperature) for temperature in (0, 0.7)]
-    judges += [calling(made("left")), calling(made("tie"))]
-    judges += [eval(f"lambda *texts: {outcome!r}") for outcome in ("left", "tie")]  # no source
-    assert len(set(map(arena, judges))) == len(judges)
-    assert arena(made("left")) == arena(judges[0])
-    judges[0].judge_name = judges[2].judge_name = "mine, v2"
-    assert arena(judges[0]) == arena(judges[2])
 
 
 @pytest.mark.parametrize("workers", [1, 3])
@@ -217,6 +174,7 @@ def test_after_a_failure_only_the_calls_in_flight_are_repeated(tmp_path, failure
             raise failure
         return outcome
 
+    judge.judge_name = "failing"
     with pytest.raises(failure):
         wd.judge(race.answers, judge, tmp_path / "v.db", workers=workers, seed=1)
     failing.clear()
@@ -252,6 +210,23 @@ def test_it_warns_where_length_explains_the_order(taste, winner):
     assert (warning in " ".join(result.board.warnings)) == bool(taste)
 
 
+@pytest.mark.parametrize("sides", [["left"], ["left", "right"]], ids=["always A", "a coin"])
+def test_a_judge_that_reads_nothing_has_no_taste_for_length(sides):
+    for seed in range(15):
+        chance = np.random.default_rng(seed)
+        answers = [
+            {
+                "prompt": f"p{i}",
+                "model": f"m{n}",
+                "answer": "x" * int(50 * n * chance.lognormal() + 1),
+            }
+            for i in range(8)
+            for n in (1, 2, 4)
+        ]
+        result = wd.judge(answers, lambda *_, c=chance: str(c.choice(sides)), seed=seed, budget=41)
+        assert "favours" not in " ".join(result.board.warnings)
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
@@ -259,6 +234,7 @@ def test_it_warns_where_length_explains_the_order(taste, winner):
         ({"judge": lambda *texts: "A"}, "The judge gave 'A'"),
         ({"available": ["m0", "M1"]}, "Did you mean 'm1'"),
         ({"available": ["m0"]}, "two available models"),
+        ({"judge_name": 3}, "judge_name must be"),
         ({"budget": -1}, "budget must be"),
         ({"workers": 0}, "workers must be"),
         ({"within": 0.5}, "within must be"),

@@ -9,7 +9,7 @@ from wakeduel.models.bets import STAKES
 
 
 def prompts(number):
-    return [Prompt(str(i), "?", answers={"a": "x", "b": "y"}) for i in range(number)]
+    return [Prompt(str(i), "?", answers={"a": "x", "b": "y"}, key=str(i)) for i in range(number)]
 
 
 def test_an_urn_holds_each_call_once_in_couples_of_both_orders():
@@ -29,8 +29,8 @@ def test_an_urn_holds_each_call_once_in_couples_of_both_orders():
         ((1, 1, 0, 0), (1, 1, 0, 0), 0.5),  # the orders agree, so a shared prompt counts once
         ((1, 1, 1, 1), (0, 0, 0, 0), 0.5),
         ((1, 1, 1, 0), (1, 0, 0, 0), 0.5),
-        ((1, None, 0.5, 0), (None, 1, 0, 0.5), 0.5),
-        ((1, None, 0, 0), (1, None, None, 0), 0.4),
+        ((1, None, 1, 0), (None, 1, 0.5, 0.5), 0.5),
+        ((1, None, 0, 0), (1, 1, None, 0), 0.4),
     ],
 )
 def test_a_bet_is_at_best_fair_over_every_order_of_an_even_urn(there, back, share):

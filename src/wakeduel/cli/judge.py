@@ -3,7 +3,7 @@
 import json
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -15,6 +15,8 @@ from wakeduel.core.names import named
 if TYPE_CHECKING:
     from wakeduel.judging.loop import Run
     from wakeduel.judging.result import Judgement
+
+Value = TypeVar("Value")
 
 
 def _judge_flag(*names: str, **details: Any) -> Any:
@@ -29,13 +31,24 @@ def judge(
             help="A table of prompt, model and answer; a file for each model; or a folder.",
         ),
     ],
-    model: Annotated[str, _judge_flag("--model", metavar="NAME", help="The model that judges.")],
-    base_url: Annotated[
-        str | None,
-        _judge_flag(metavar="URL", help="Any OpenAI-compatible API. The key is OPENAI_API_KEY."),
+    models: Annotated[
+        list[str], _judge_flag("--model", metavar="NAME", help="The model that judges.")
+    ],
+    base_urls: Annotated[
+        list[str] | None,
+        _judge_flag("--base-url", metavar="URL", help="Any OpenAI-compatible API."),
     ] = None,
-    rubric: Annotated[
-        Path | None, _judge_flag(metavar="FILE", help="Your own criteria, as plain text.")
+    api_key_env: Annotated[
+        str | None,
+        _judge_flag(
+            metavar="NAME",
+            help="The variable that holds the key for --base-url. "
+            "OPENAI_API_KEY goes only to OpenAI and to OPENAI_BASE_URL.",
+        ),
+    ] = None,
+    rubrics: Annotated[
+        list[Path] | None,
+        _judge_flag("--rubric", metavar="FILE", help="Your own criteria, as plain text."),
     ] = None,
     param: Annotated[
         list[str] | None,
@@ -46,6 +59,9 @@ def judge(
         float, _judge_flag(metavar="SECONDS", min=0.01, max=86_400, help="For one attempt.")
     ] = 300,
     retries: Annotated[int, _judge_flag(metavar="N", min=0, help="Further attempts.")] = 4,
+    same_judge: Annotated[
+        bool, _judge_flag("--same-judge", help="Count verdicts together, whichever model replies.")
+    ] = False,
     budget: Annotated[
         int | None, typer.Option(metavar="CALLS", help="The most calls that this run may make.")
     ] = None,
@@ -84,17 +100,20 @@ def judge(
     """
     from wakeduel.files.answers import read_answers
     from wakeduel.files.reading import Reading
+    from wakeduel.judging.address import Address
     from wakeduel.judging.endpoint import Endpoint
     from wakeduel.judging.loop import Run
 
+    model, rubric = _only("--model", models) or "", _only("--rubric", rubrics)
+    address = Address(_only("--base-url", base_urls), api_key_env)
     for source in (*answers, store, str(rubric or store)):
         check_outputs(source, csv=None, plot=None, html=html)
-    endpoint = Endpoint(model, base_url, _rubric(rubric), _parameters(param), timeout, retries)
+    endpoint = Endpoint(model, address, _rubric(rubric), _parameters(param), timeout, retries)
     read = read_answers(answers, Reading(sheet=sheet, encoding=encoding))
     for note in read.notes:
         notify(note)
-    run = Run(read, endpoint.as_judge(), available, within, budget, workers, whole_order=rank)
-    with run.opened(store, seed):
+    run = Run(read, endpoint.as_judge(same_judge), available, within, budget, workers, rank)
+    with run.opened(store, seed, notify):
         if calls := run.most_calls:
             tokens = float(f"{calls * endpoint.tokens_a_call(read.prompts, run.models):.2g}")
             notify(f"At most {counted(calls, 'call')} to {model}, of about {tokens:,.0f} tokens.")
@@ -110,6 +129,15 @@ def judge(
         title = f"Verdicts of {named(model)}"
         write_text(html, as_page(result.board, str(result), verdicts, read.prompts, title))
         notify(f"Saved {html}")
+
+
+def _only(flag: str, given: list[Value] | None) -> Value | None:
+    if len(values := list(dict.fromkeys(given or ()))) > 1:
+        raise WakeduelError(
+            f"{flag} is given {len(values)} times, but a run has one judge. Give it once."
+            + " To choose among the models that compete, use --available." * (flag == "--model")
+        )
+    return values[0] if values else None
 
 
 def _rubric(path: Path | None) -> str:
@@ -151,15 +179,15 @@ def _confirm() -> None:
 def _finish(run: "Run") -> "Judgement":
     def progress() -> str:
         leader, rivals = run.contest.standing()
-        spent = f"{counted(run.calls, 'call')}, {counted(run.tokens, 'token')}"
+        spent = f"{counted(run.meter.calls, 'call')}, {counted(run.meter.tokens, 'token')}"
         return f"{named(leader, 30)} leads, {counted(len(rivals), 'rival')} left; {spent}"
 
     try:
         with status_line("Judging") as update:
             return run.finish(lambda: update(progress()))
     except (KeyboardInterrupt, WakeduelError):
-        if run.verdicts:
-            notify(f"Kept {counted(len(run.verdicts), 'call')}. The same command goes on.")
+        if kept := sum(x.reply.outcome != "skip" for x in list(run.verdicts.values())):
+            notify(f"Kept {counted(kept, 'call')}. The same command goes on.")
         raise
 
 

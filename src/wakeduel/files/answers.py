@@ -3,8 +3,9 @@
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from wakeduel.files.formats.sources import EmptyJsonLines, read_table
 from wakeduel.files.header import Header, Request
 from wakeduel.files.reading import Reading, UnclearError
 from wakeduel.files.table import Nested, Table
+from wakeduel.files.thoughts import PARTS, after_thinking, spoken
 from wakeduel.files.vocabulary import trimmed
 
 CATEGORY = "category"
@@ -38,6 +40,8 @@ _LAYOUTS = (
     "or a folder for each model with a text file for each prompt."
 )
 _NO_CHOICES = Reading()
+# Nothing to see, or what a harness writes where its call failed. A bare "ERROR" may be an answer.
+_FAILED = re.compile(r"[\s\u200b-\u200d\ufeff]*|\s*(\$ERROR\$|API_ERROR)\s*")
 
 
 @dataclass(frozen=True)
@@ -47,8 +51,10 @@ class Prompt:
     text: str
     #: Such as its category.
     labels: dict[str, str] = field(default_factory=dict)
-    #: By model. One that is missing here is unavailable for this prompt.
+    #: By model: "" if it failed. One that is missing here is unavailable for this prompt.
     answers: dict[str, str] = field(default_factory=dict)
+    #: What its calls are known by: the text, which outlasts any id, unless another shares it.
+    key: str = ""
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,8 @@ class Answers:
     prompts: tuple[Prompt, ...]
     models: tuple[str, ...]
     notes: tuple[str, ...]
+    #: For each of the other prompts, the one model that answers it.
+    alone: tuple[str, ...] = ()
 
 
 class _Row(NamedTuple):
@@ -74,18 +82,21 @@ def read_answers(source: object, reading: Reading = _NO_CHOICES) -> Answers:
     several = isinstance(source, list | tuple) and source and all(map(_is_path, source))
     reader = _Reader(reading)
     parts: Any = source if several else [source]
-    rows = [row for part in parts for row in reader.rows(part)]
+    read = (row._replace(answer=_answer(row.answer)) for x in parts for row in reader.rows(x))
+    rows = [row for row in read if row.answer or (row.model and (row.id or row.text))]
     if blank := [row for row in rows if not row.answer]:
         reader.notes.append(
-            f"Took {counted(len(blank), 'blank answer')} as no answer (first: {blank[0].place})."
+            f"Found {counted(len(blank), 'blank or failed answer')} (first: {blank[0].place})."
         )
-    prompts = _by_prompt([row for row in rows if row.answer])
+    prompts = _by_prompt(rows)
     shared = tuple(prompt for prompt in prompts if len(prompt.answers) > 1)
     if not shared:
         problem = "No prompt has answers from two models, so there is nothing to compare."
         raise WakeduelError(" ".join([problem, _LAYOUTS, *reader.notes]))
-    if alone := len(prompts) - len(shared):
-        reader.notes.append(f"Left out {counted(alone, 'prompt')} that only one model answers.")
+    if alone := tuple(x for prompt in prompts if len(prompt.answers) == 1 for x in prompt.answers):
+        reader.notes.append(
+            f"Left out {counted(len(alone), 'prompt')} that only one model answers."
+        )
     models = sorted({model for prompt in shared for model in prompt.answers})
     check_item_count(len(models))
     for model in sorted({row.model for row in rows} - {*models, ""}):
@@ -94,7 +105,8 @@ def read_answers(source: object, reading: Reading = _NO_CHOICES) -> Answers:
         f"Read {counted(sum(len(prompt.answers) for prompt in shared), 'answer')} of "
         f"{counted(len(models), 'model')} to {counted(len(shared), 'prompt')}."
     )
-    return Answers(shared, tuple(models), (summary, *dict.fromkeys(reader.notes), *twins(models)))
+    notes = summary, *dict.fromkeys(reader.notes), *twins(models)
+    return Answers(shared, tuple(models), notes, alone)
 
 
 def benchmark_files(folder: Path) -> list[Path]:
@@ -102,11 +114,18 @@ def benchmark_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("*/model_outputs.json")) or _tables(folder / "model_answer")
 
 
+def _answer(text: str) -> str:
+    text = after_thinking(text)
+    return "" if _FAILED.fullmatch(text) else text
+
+
 def _by_prompt(rows: Sequence[_Row]) -> list[Prompt]:
     ids = {row.id for row in rows}
     by_id = "" not in ids and len(ids) < len(rows)  # ids that never repeat number the rows
     prompts: dict[str, Prompt] = {}
+    texts = {row.id: row.text for row in rows if row.text}  # a failed row may lack its own
     for row in rows:
+        row = row if row.answer or row.text else row._replace(text=texts.get(row.id, ""))
         if not row.model:
             raise WakeduelError(f"{row.place}: the answer has no model. Fill it in.")
         name = row.id if by_id else row.text
@@ -116,13 +135,16 @@ def _by_prompt(rows: Sequence[_Row]) -> list[Prompt]:
                 f"{row.place}: the prompt {quoted(name)} reads {quoted(row.text)} here, and "
                 f"{quoted(prompt.text)} before. Give each prompt an id of its own."
             )
-        if prompt.answers.setdefault(check_name(row.model), row.answer) != row.answer:
+        # Where a failure was tried again, the real answer counts.
+        answer = prompt.answers[row.model] = prompt.answers.get(check_name(row.model)) or row.answer
+        if row.answer not in ("", answer):
             raise WakeduelError(
                 f"{row.place}: {quoted(row.model)} has a second answer to {quoted(name)}. Keep "
                 "one, or tell them apart by the model's name or by a column prompt_id."
             )
         prompt.labels.update({**row.labels, **prompt.labels})
-    return list(prompts.values())
+    uses = Counter(prompt.text for prompt in prompts.values())
+    return [replace(x, key=x.text if uses[x.text] == 1 else x.id) for x in prompts.values()]
 
 
 class _Reader:
@@ -182,7 +204,7 @@ class _Reader:
             if path and not _find(header, _MODEL):
                 stem = TABLE_FILE.sub("", path.name)
                 row = row._replace(model=path.parent.name if stem == "model_outputs" else stem)
-            if row.answer and not row.text:
+            if _answer(row.answer) and not row.text:
                 raise WakeduelError(
                     f"{row.place}: the prompt's text is missing. Give it in a column prompt, or "
                     f"under the same id in {_QUESTIONS[0]}, beside the file or a folder above."
@@ -249,7 +271,7 @@ class _Reader:
         if isinstance(cell, Nested):
             try:
                 turns = list(_turns(json.loads(cell), role))
-            except ValueError:
+            except (ValueError, TypeError):
                 raise WakeduelError(f"{place}: expected a text, not {quoted(cell)}.") from None
             if len(turns) > 1:
                 self.notes.append("Of several turns or choices, only the first is read.")
@@ -263,6 +285,8 @@ def _turns(part: object, role: str) -> Iterator[str]:
     """What one role says in a conversation, however that is wrapped."""
     if isinstance(part, str):
         yield part
+    elif isinstance(part, list) and part and all(map(_is_content_part, part)):
+        yield spoken(part)
     elif isinstance(part, list):
         for inner in part:
             yield from _turns(inner, role)
@@ -274,6 +298,10 @@ def _turns(part: object, role: str) -> Iterator[str]:
             yield from _turns(part[keys[0]], role)
     elif part is not None:
         raise ValueError
+
+
+def _is_content_part(part: object) -> bool:
+    return isinstance(part, dict) and part.get("type") in PARTS and "role" not in part
 
 
 def _find(header: Header, names: Sequence[str]) -> str | None:

@@ -2,64 +2,142 @@
 
 import os
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from wakeduel.arena.arena import Arena
 from wakeduel.arena.records import Duel, Vote
 from wakeduel.arena.storage import queries
 from wakeduel.arena.storage.arena_row import read_head
+from wakeduel.arena.storage.exclusive import exclusive
 from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.values import new_id
 from wakeduel.core.context import LENGTH
+from wakeduel.core.errors import NotFoundError, WakeduelError, counted, quoted
 from wakeduel.files.answers import Prompt
 from wakeduel.files.texts import as_label, storable
-from wakeduel.judging.calls import Call, Judge, Reply, Verdict
+from wakeduel.judging.calls import RETRACTED, Call, Judge, Reply, Verdict, digest
 
+Place = str | os.PathLike[str] | Store
+
+# A verdict that was retracted for one of these counts again once that is undone.
 _OUTDATED = "An answer or its prompt has changed since this verdict."
+_SUPERSEDED = "Another model has replied under the judge's name since this verdict."
 # Escaped as JSON, this much still fits into a vote's metadata.
 _LONGEST_REASONING = 14_000
+_JUDGES_ARENA = re.compile(r".+-[0-9a-f]{12}")
+
+
+class _Entry(NamedTuple):
+    stored: Vote | Duel
+    notes: Mapping[str, Any]
+
+    def as_call(self, prompt: Prompt) -> Call | None:
+        """The call on this prompt, if the prompt is known by the same key and reads the same."""
+        call = Call(prompt, self.stored.left, self.stored.right)
+        return call if self.concerns(prompt) and call.id == self.notes["call"] else None
+
+    def concerns(self, prompt: Prompt) -> bool:
+        return self.stored.left in prompt.answers and self.stored.right in prompt.answers
+
+    @property
+    def reply(self) -> Reply:
+        given = {name: self.notes[name] for name in Reply._fields[1:] if name in self.notes}
+        if self.is_retracted and self.reason not in (_OUTDATED, _SUPERSEDED):
+            return Reply("skip", **given)._replace(problem=RETRACTED)
+        return Reply(self.stored.outcome or "skip", **given)
+
+    @property
+    def is_retracted(self) -> bool:
+        return isinstance(self.stored, Vote) and self.stored.retracted_at is not None
+
+    @property
+    def reason(self) -> str | None:
+        return self.stored.retraction_reason if isinstance(self.stored, Vote) else None
+
+
+@contextmanager
+def open_archive(place: Place, judge: Judge, notify: Callable[[str], None]) -> Iterator["Archive"]:
+    """No other run has this judge's archive until the block ends: it would pay for the same."""
+    if judge.fingerprint is None:
+        raise _nameless(place)
+    with ExitStack() as stack:
+        store = place if isinstance(place, Store) else stack.enter_context(Store(place))
+        name = re.sub(r"[^A-Za-z0-9.]+", "-", judge.name)[-40:].strip("-.") or "judge"
+        name = judge.name if judge.name in _arenas(store) else f"{name}-{judge.fingerprint[:12]}"
+        waiting = f"Waiting for another run of this judge on {store.location}, to reuse its calls."
+        arena = Arena(store, name=name)
+        stack.enter_context(exclusive(store._where, name, lambda: notify(waiting)))
+        yield Archive(store, arena, judge, notify)
+
+
+def _arenas(store: Store) -> list[str]:
+    return [name for name in store.arenas() if _JUDGES_ARENA.fullmatch(name)]
+
+
+def _nameless(place: Place) -> WakeduelError:
+    names: list[str] = []
+    with suppress(NotFoundError), ExitStack() as stack:
+        known = (
+            place if isinstance(place, Store) else stack.enter_context(Store(place, create=False))
+        )
+        names = _arenas(known)
+    return WakeduelError(
+        "A store needs a name for the judge, to tell whose verdicts it may reuse. Give "
+        "judge_name='my judge, v1', and change it whenever the model, the rubric or a setting "
+        "changes. To take over verdicts that are stored already, give their arena's name as "
+        "judge_name" + (f": this store has {', '.join(map(quoted, names))}." if names else ".")
+    )
 
 
 class Archive:
-    def __init__(self, store: str | os.PathLike[str] | Store, judge: Judge, shuffle: str) -> None:
-        #: Fixes the order of every urn. `recall` replaces it by that of an earlier run.
-        self.shuffle = shuffle
-        self._judge, self._owns_store = judge, not isinstance(store, Store)
-        self._store = store if isinstance(store, Store) else Store(store)
-        name = re.sub(r"[^A-Za-z0-9.]+", "-", judge.name)[-40:].strip("-.") or "judge"
-        self.arena = Arena(self._store, name=f"{name}-{judge.fingerprint[:12]}")
+    """`recall` comes first, and fills in the attributes."""
 
-    def close(self) -> None:
-        if self._owns_store:
-            self._store.close()
+    def __init__(
+        self, store: Store, arena: Arena, judge: Judge, notify: Callable[[str], None]
+    ) -> None:
+        self.arena, self._store, self._judge, self._notify = arena, store, judge, notify
+        self._voter = as_label(judge.name)
+        # By a prompt's key. It keeps its first label when ids change, and so stays one cluster.
+        self._labels: dict[str, str | None] = {}
+        #: Fixes the order of every urn.
+        self.shuffle = ""
+        #: The last turn so far, and the model whose verdicts count, if that is known.
+        self.turn, self.model = 0, ""
+        #: By the call's id, how often it gave no verdict.
+        self.failures: Counter[str] = Counter()
 
-    def recall(self, prompts: Sequence[Prompt]) -> Iterator[Verdict]:
-        """The verdicts on these very answers. Those on earlier answers stop counting."""
-        by_label = defaultdict(list)  # two prompts may differ only in what a label drops
-        for prompt in prompts:
-            by_label[as_label(prompt.id)].append(prompt)
-        found: dict[str, tuple[Verdict, bool]] = {}
-        for entry, notes in self._entries():
-            self.shuffle, pair = notes["shuffle"], (entry.left, entry.right)
-            alike = by_label[entry.prompt or ""]
-            if not (calls := [Call(x, *pair) for x in alike if x.answers.keys() >= set(pair)]):
-                continue
-            reply = Reply(entry.outcome or "skip", *(notes[name] for name in Reply._fields[1:]))
-            retracted = isinstance(entry, Vote) and entry.retracted_at is not None
-            outdated = isinstance(entry, Vote) and entry.retraction_reason == _OUTDATED
-            if retracted and not outdated:
-                reply = reply._replace(outcome="skip", problem="retracted")
-            if call := next((x for x in calls if x.id == notes["call"]), None):
-                found[call.id] = Verdict(call, reply, notes["turn"]), outdated
-            elif isinstance(entry, Vote) and not retracted:
-                self.arena.retract(entry.id, reason=_OUTDATED)
-        for verdict, outdated in found.values():
-            if outdated:  # the answer has been changed back
+    def recall(self, prompts: Sequence[Prompt], shuffle: str) -> tuple[list[Prompt], list[Verdict]]:
+        """The prompts under their stored keys, and this judge's verdicts on these very answers.
+
+        Verdicts on earlier answers, and those of an earlier model, stop counting.
+        """
+        entries, self.shuffle = self._entries(), shuffle
+        for stored, notes in entries:
+            self.shuffle, self._voter = notes["shuffle"], stored.voter or self._voter
+            self.turn = max(self.turn, notes["turn"])
+        alike = _alike(prompts, entries)
+        prompts = _keyed_as_stored(prompts, entries, alike)
+        found: dict[str, tuple[Call, _Entry]] = {}
+        for entry, places, is_superseded in zip(
+            entries, alike, self._superseded(entries), strict=True
+        ):
+            call = next(filter(None, (entry.as_call(prompts[x]) for x in places)), None)
+            if call and (call.forfeit or not is_superseded):
+                found[call.id] = call, entry
+                self._labels.setdefault(call.prompt.key, entry.stored.prompt)
+                self.failures[call.id] += isinstance(entry.stored, Duel)
+            elif places and isinstance(entry.stored, Vote) and not entry.is_retracted:
+                self.arena.retract(entry.stored.id, reason=_SUPERSEDED if call else _OUTDATED)
+        verdicts = [Verdict(call, x.reply, x.notes["turn"]) for call, x in found.values()]
+        for verdict, (_, entry) in zip(verdicts, found.values(), strict=True):
+            if entry.reason in (_OUTDATED, _SUPERSEDED):
                 self.keep(verdict)
-            yield verdict
+        return prompts, verdicts
 
     def keep(self, verdict: Verdict) -> None:
         call, reply, turn = verdict
@@ -69,8 +147,8 @@ class Archive:
             call.right,
             reply.outcome,
             vote_id=new_id(),
-            voter=as_label(self._judge.name),
-            prompt=as_label(call.prompt.id),
+            voter=self._voter,
+            prompt=self._labels.get(call.prompt.key) or as_label(call.prompt.id),
             labels={name: as_label(x) for name, x in call.prompt.labels.items()},
             features={LENGTH: [len(answer) for answer in answers]},
             metadata={
@@ -78,20 +156,62 @@ class Archive:
                 "reasoning": storable(reply.reasoning[-_LONGEST_REASONING:]),
                 "problem": reply.problem,
                 "tokens": reply.tokens,
+                "model": storable(reply.model),
                 "call": call.id,
+                "key": digest(call.prompt.key),
                 "turn": turn,
                 "shuffle": self.shuffle,
             },
         )
 
-    def _entries(self) -> Iterator[tuple[Vote | Duel, Mapping[str, Any]]]:
+    def _superseded(self, entries: Sequence[_Entry]) -> list[bool]:
+        """Whether each is by another model than the one that replies now."""
+        in_turn = sorted(entries, key=lambda entry: entry.notes["turn"])
+        models = [model for entry in in_turn if (model := entry.notes.get("model"))]
+        if self._judge.any_model or not models:
+            return [False] * len(entries)
+        self.model = self._judge.serving() or models[-1]
+        others = [(entry.notes.get("model") or models[0]) != self.model for entry in entries]
+        counting = (x for x in entries if isinstance(x.stored, Vote) and not x.is_retracted)
+        if number := sum(x.notes.get("model") not in (None, "", self.model) for x in counting):
+            self._notify(
+                f"The judge now replies as {quoted(self.model)}. Set aside "
+                f"{counted(number, 'verdict')} of another model, which --same-judge would count."
+            )
+        return others
+
+    def _entries(self) -> list[_Entry]:
+        """Of two on one call, the later one holds."""
         with self._store.reading() as connection:
             head = read_head(self._store, connection, self.arena.name)
             names = Roster().catch_up(connection, head).names
             skips = queries.skipped_duels(connection, head.id, names)
-        entries: list[tuple[Vote | Duel, Mapping[str, Any] | None]] = [
-            *((duel, duel.skip_metadata) for duel in skips),
-            *((vote, vote.metadata) for vote in self.arena.history()),
+        entries = [
+            *(_Entry(x, x.skip_metadata or {}) for x in sorted(skips, key=lambda x: x.asked_at)),
+            *(_Entry(vote, vote.metadata or {}) for vote in self.arena.history()),
         ]
-        # People may have voted in the same arena.
-        return ((entry, notes) for entry, notes in entries if notes and "shuffle" in notes)
+        return [x for x in entries if "shuffle" in x.notes]  # people may have voted here too
+
+
+def _alike(prompts: Sequence[Prompt], entries: Sequence[_Entry]) -> list[list[int]]:
+    """For each entry, the places of the prompts that it may be about, by their id or their key."""
+    places: dict[object, list[int]] = defaultdict(list)
+    for place, prompt in enumerate(prompts):
+        for name in {as_label(prompt.id), as_label(prompt.key), digest(prompt.key)}:
+            places[name].append(place)
+    named = (places[entry.stored.prompt] + places[entry.notes.get("key")] for entry in entries)
+    return [
+        [place for place in found if entry.concerns(prompts[place])]
+        for entry, found in zip(entries, named, strict=True)
+    ]
+
+
+def _keyed_as_stored(
+    prompts: Sequence[Prompt], entries: Sequence[_Entry], alike: Sequence[list[int]]
+) -> list[Prompt]:
+    """Arenas that were begun under format 0002 may know their calls by the prompts' ids."""
+    by_id = [replace(prompt, key=prompt.id) for prompt in prompts]
+    for entry, places in zip(entries, alike, strict=True):
+        if any(prompts[x].key != prompts[x].id and entry.as_call(by_id[x]) for x in places):
+            return by_id
+    return list(prompts)

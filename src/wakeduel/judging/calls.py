@@ -2,20 +2,39 @@
 
 import functools
 import hashlib
-import inspect
 import json
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.votes import Outcome
 from wakeduel.files.answers import Prompt
 
+#: Causes of a missing verdict. These are the server's, and the reasoning then says what to do.
+FAILED, TIMED_OUT = "failed", "timed out"
+#: Asking again would not change these.
+REFUSED, RETRACTED = "refused", "retracted"
+
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+class Reply(NamedTuple):
+    #: "skip" where there is no verdict.
+    outcome: Outcome
+    reasoning: str = ""
+    #: Why there is no verdict, as in "cut off".
+    problem: str = ""
+    tokens: int = 0
+    #: The model that replied, where the server says so.
+    model: str = ""
+
+    @property
+    def may_pass(self) -> bool:
+        """Whether there is no verdict, for a cause that may be gone another time."""
+        return self.outcome == "skip" and self.problem not in (REFUSED, RETRACTED)
 
 
 class Call(NamedTuple):
@@ -30,16 +49,17 @@ class Call(NamedTuple):
     @property
     def id(self) -> str:
         """It changes with anything that the judge would read."""
-        return digest(self.prompt.id, self.left, self.right, *self.texts)
+        return digest(self.prompt.key, self.left, self.right, *self.texts)
 
-
-class Reply(NamedTuple):
-    #: "skip" where there is no verdict.
-    outcome: Outcome
-    reasoning: str = ""
-    #: Why there is no verdict, as in "cut off".
-    problem: str = ""
-    tokens: int = 0
+    @property
+    def forfeit(self) -> Reply | None:
+        """The verdict where an answer is blank, which needs no judge."""
+        _, left, right = self.texts
+        if left and right:
+            return None
+        if left or right:
+            return Reply("left" if left else "right", "The other answer is blank or failed.")
+        return Reply("tie", "Both answers are blank or failed.")
 
 
 class Verdict(NamedTuple):
@@ -52,22 +72,31 @@ class Verdict(NamedTuple):
         return {**self.call._asdict(), "prompt": self.call.prompt.id, **self.reply._asdict()}
 
 
+class MayRetry(Protocol):
+    def __call__(self, wait: float, paid: bool) -> bool:
+        """Wait so many seconds, and say whether to try again after an attempt that may be paid."""
+
+
 @dataclass(frozen=True)
 class Judge:
     name: str
-    #: Verdicts are shared only between judges that agree in this.
-    fingerprint: str
-    ask: Callable[[str, str, str], Reply]
+    #: Verdicts are shared only between judges that agree in this. None for a nameless function.
+    fingerprint: str | None
+    ask: Callable[[tuple[str, str, str], MayRetry], Reply]
+    #: The model that will reply, where that can be told without a call.
+    serving: Callable[[], str] = lambda: ""
+    #: Whether replies count together whichever model gave them.
+    any_model: bool = False
 
 
-def function_judge(function: Callable[[str, str, str], str | None]) -> Judge:
+def function_judge(function: Callable[[str, str, str], str | None], name: str | None) -> Judge:
     if not callable(function):
         raise WakeduelError(
             f"The judge must be a function of (prompt, left, right), not {quoted(function)}."
         )
 
-    def ask(prompt: str, left: str, right: str) -> Reply:
-        outcome = function(prompt, left, right)
+    def ask(texts: tuple[str, str, str], _: MayRetry) -> Reply:
+        outcome = function(*texts)
         if outcome is None:
             return Reply("skip", problem="left open")
         for known in ("left", "right", "tie"):
@@ -78,43 +107,10 @@ def function_judge(function: Callable[[str, str, str], str | None]) -> Judge:
             "or None for no verdict."
         )
 
-    if isinstance(name := getattr(function, "judge_name", None), str) and name.strip():
-        return Judge(name, digest(name), ask)
-    inner = function.func if isinstance(function, functools.partial) else function
-    name = getattr(inner, "__name__", type(inner).__name__)
-    return Judge(name, digest(*_traits(function, set())), ask)
-
-
-def _traits(function: Any, seen: set[int]) -> list[object]:
-    """Its code and its helpers', its settings, and the texts that it holds, such as a rubric.
-
-    Other things that it holds are left out, because they may be counters or caches.
-    """
-    function = inspect.unwrap(function)
-    seen.add(id(function))
-    if isinstance(function, functools.partial):
-        given = [*function.args, *function.keywords.values()]
-        return _traits(function.func, seen) + _settings(given)
-    held = list(getattr(getattr(function, "__self__", function), "__dict__", {}).values())
-    code = function if inspect.isroutine(function) else type(function).__call__
-    traits: list[object] = [getattr(code, "__qualname__", "")]
-    with suppress(TypeError, ValueError):  # not all code is Python
-        around = inspect.getclosurevars(code)
-        names = sorted({**around.globals, **around.nonlocals}.items())
-        held += [value for _, value in names]
-        traits += _settings(value for name, value in names if name.isupper())  # constants
-        traits += _settings(x.default for x in inspect.signature(code).parameters.values())
-        try:
-            traits.append(inspect.getsource(code))
-        except OSError:  # typed at a prompt
-            traits += [code.__code__.co_code.hex(), *_settings(code.__code__.co_consts)]
-    for value in held:
-        if isinstance(value, str):
-            traits.append(value)
-        elif inspect.isfunction(value) and id(value) not in seen:
-            traits += _traits(value, seen) if value.__module__ == code.__module__ else []
-    return traits
-
-
-def _settings(values: Iterable[object]) -> list[object]:
-    return [value for value in values if isinstance(value, str | int | float)]
+    name = getattr(function, "judge_name", None) if name is None else name
+    if name is None:
+        inner = function.func if isinstance(function, functools.partial) else function
+        return Judge(getattr(inner, "__name__", type(inner).__name__), None, ask)
+    if not (isinstance(name, str) and name.strip()):
+        raise WakeduelError(f"judge_name must be a text such as 'mine, v1', not {quoted(name)}.")
+    return Judge(name, digest(name), ask)

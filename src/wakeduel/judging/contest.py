@@ -41,8 +41,6 @@ class Contest:
         # For each pair, the couples that are still to be drawn.
         self._undrawn = answered.astype(np.float64) @ answered.T
         np.fill_diagonal(self._undrawn, 0)
-        #: Of all pairs on all prompts, in both orders.
-        self.possible_calls = int(self._undrawn.sum())
         self._evidence = Evidence(2 * self._undrawn, within)
         self._urns: dict[Pair, list[Couple]] = {}
         policy = "active-rank" if whole_order else f"settle:within={min(within, 0.49)}"

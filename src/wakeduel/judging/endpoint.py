@@ -1,42 +1,46 @@
-"""An OpenAI-compatible endpoint as the judge. The official client retries and times out."""
+"""An OpenAI-compatible endpoint as the judge."""
 
 import json
-import os
-import re
+import random
 from collections.abc import Mapping, Sequence
-from typing import Any
-from urllib.parse import urlsplit
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from wakeduel.core.errors import WakeduelError, import_extra, printable, quoted
 from wakeduel.files.answers import Prompt
-from wakeduel.judging.calls import Judge, Reply, digest
-from wakeduel.judging.rubric import messages, read_verdict
+from wakeduel.judging.address import Address
+from wakeduel.judging.calls import FAILED, TIMED_OUT, Judge, MayRetry, Reply, digest
+from wakeduel.judging.responses import CHARACTERS_A_TOKEN, ServerError, read_completion, read_error
+from wakeduel.judging.rubric import messages
 
-KEY_VARIABLE, URL_VARIABLE = "OPENAI_API_KEY", "OPENAI_BASE_URL"
-
-_CHARACTERS_A_TOKEN, _TOKENS_A_REPLY = 4, 200
-_UNFINISHED = {"length": "cut off", "content_filter": "refused"}
-# A request that is refused for its own texts. Any other refusal would meet every call.
-_UNFIT = {
-    "too long": re.compile(r"context.(length|size|window)|too long", re.IGNORECASE),
-    "refused": re.compile(r"content.(filter|policy)|invalid_prompt", re.IGNORECASE),
-}
+_TOKENS_A_REPLY = 200
+_FIRST_WAIT, _LONGEST_OWN_WAIT, _LONGEST_WAIT = 0.5, 8.0, 120.0
+_SECONDS_FOR_A_LISTING = 5
+# The model may have worked on the request before these, so the attempt may be on the bill.
+_MAY_BE_PAID = (200, 408, 504, 524)
 _FIXES = {
     400: "Check --model and --param.",
-    401: f"Set {KEY_VARIABLE} to a valid key.",
-    403: f"Check that the key in {KEY_VARIABLE} may use this model.",
     404: "Check --model, and --base-url, which usually ends in /v1.",
-    429: "Check your quota, or lower --workers.",
+    422: "Check --model and --param.",
+    429: "Lower --workers.",
 }
-# Shorter ones are placeholders such as "none", which are words of the replies too.
-_SHORTEST_SECRET = 8
+
+
+class _Attempt(NamedTuple):
+    reply: Reply
+    #: Whether another attempt may help, and whether this one may have cost something.
+    is_passing: bool = False
+    paid: bool = True
+    wait: float | None = None
+    #: Whether every other call would fail too.
+    ends_run: bool = False
 
 
 class Endpoint:
     def __init__(
         self,
         model: str,
-        base_url: str | None,
+        address: Address,
         rubric: str,
         parameters: Mapping[str, Any],
         timeout: float,
@@ -48,36 +52,49 @@ class Endpoint:
             json.dumps([model, self._parameters], allow_nan=False, ensure_ascii=False).encode()
         except ValueError:
             raise WakeduelError("--model and --param take plain text and finite numbers.") from None
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
-        base_url = os.environ.get(URL_VARIABLE) or None if base_url is None else base_url
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise WakeduelError(f"{KEY_VARIABLE} holds characters that no key has. Set it again.")
-        if base_url is not None:
-            _check_url(base_url)
-        elif not self._key:
-            raise WakeduelError(f"Set {KEY_VARIABLE}, or give --base-url for a server of your own.")
-        self._client = self._openai.OpenAI(
-            api_key=self._key or "none", base_url=base_url, timeout=timeout, max_retries=retries
-        )
-        url = urlsplit(str(self._client.base_url))
-        self._place = url.netloc.rpartition("@")[2] + url.path.rstrip("/")
+        self._address, self._retries = address, retries
+        self._client = address.client(self._openai, timeout)
 
-    def as_judge(self) -> Judge:
+    def as_judge(self, any_model: bool = False) -> Judge:
         wording = messages(self._rubric, "", "", "")
-        fingerprint = digest(self._place, self._model, wording, self._parameters)
-        return Judge(self._model, fingerprint, self._ask)
+        fingerprint = digest(self._address.place, self._model, wording, self._parameters)
+        return Judge(self._model, fingerprint, self._ask, lambda: self._loaded, any_model)
 
     def tokens_a_call(self, prompts: Sequence[Prompt], models: Sequence[str]) -> float:
         """A rough mean over all possible calls, with the reply."""
         calls = characters = 0
         for prompt in prompts:
-            lengths = [len(prompt.answers[x]) for x in models if x in prompt.answers]
+            lengths = [len(prompt.answers[x]) for x in models if prompt.answers.get(x)]
             calls += (pairs := len(lengths) * (len(lengths) - 1))
             characters += pairs * len(prompt.text) + 2 * (len(lengths) - 1) * sum(lengths)
         wording = sum(len(x["content"]) for x in messages(self._rubric, "", "", ""))
-        return (wording + characters / calls) / _CHARACTERS_A_TOKEN + _TOKENS_A_REPLY
+        return (wording + characters / calls) / CHARACTERS_A_TOKEN + _TOKENS_A_REPLY
 
-    def _ask(self, *texts: str) -> Reply:
+    @cached_property
+    def _loaded(self) -> str:
+        """The one model of a server that takes any name for it, as llama.cpp's does."""
+        try:
+            response = self._client.models.with_raw_response.list(timeout=_SECONDS_FOR_A_LISTING)
+            (only,) = json.loads(response.text)["data"]
+            name = str(only["id"])[:200]
+        except (self._openai.APIError, ValueError, LookupError, TypeError):
+            return ""
+        return "" if name.removesuffix(":latest") == self._model else name
+
+    def _ask(self, texts: tuple[str, str, str], may_retry: MayRetry) -> Reply:
+        attempt = self._attempt(texts)
+        for number in range(self._retries):
+            own = min(_FIRST_WAIT * 2 ** min(number, 10), _LONGEST_OWN_WAIT)
+            wait = own * random.uniform(0.75, 1) if attempt.wait is None else attempt.wait
+            if not (attempt.is_passing and wait <= _LONGEST_WAIT and may_retry(wait, attempt.paid)):
+                break
+            attempt = self._attempt(texts)
+        reasoning = self._address.without_key(attempt.reply.reasoning)
+        if attempt.ends_run:
+            raise WakeduelError(reasoning)
+        return attempt.reply._replace(reasoning=reasoning)
+
+    def _attempt(self, texts: Sequence[str]) -> _Attempt:
         try:
             response = self._client.chat.completions.with_raw_response.create(
                 model=self._model,
@@ -85,50 +102,47 @@ class Endpoint:
                 extra_body=self._parameters,
             )
         except self._openai.APIStatusError as error:
-            status, said = error.status_code, self._discreet(_said(error.body))
-            for problem, pattern in _UNFIT.items():
-                if status in (400, 413, 422) and pattern.search(f"{error.code} {said}"):
-                    return Reply("skip", said, problem)
-            # A server that refuses a key tends to quote a part of it.
-            said = "the key was refused" if status == 401 else printable(said[:300].rstrip("."))
-            failure = f"answered {status}: {said}. {_FIXES.get(status, 'Try again later.')}"
-        except self._openai.APITimeoutError:
-            failure = "did not answer in time. Raise --timeout, or lower --workers."
-        except self._openai.APIError:
-            failure = "cannot be reached. Check --base-url, and that the server is running."
-        else:
-            return self._read(response.text, texts)
-        # Raised out here, so that it holds no reference to the request and its key.
-        raise WakeduelError(f"The judge {quoted(self._model)} at {self._place} {failure}")
+            response = error.response
+        except self._openai.APIError as error:
+            return self._unanswered(error)
+        if failure := read_error(response.status_code, response.headers, response.text):
+            return self._turned_down(failure)._replace(paid=response.status_code in _MAY_BE_PAID)
+        reply = read_completion(response.text, texts)
+        return _Attempt(reply._replace(model=self._loaded or reply.model), reply.problem == FAILED)
 
-    def _read(self, body: str, texts: Sequence[str]) -> Reply:
-        try:
-            completion = json.loads(body)
-            choice = completion["choices"][0]
-            refusal = choice["message"].get("refusal")
-            text = self._discreet(refusal or choice["message"].get("content") or "")
-            tokens = int((completion.get("usage") or {}).get("total_tokens") or 0)
-            problem = "refused" if refusal else _UNFINISHED.get(choice.get("finish_reason"))
-        except (ValueError, LookupError, TypeError, AttributeError):
-            return Reply("skip", self._discreet(body), "garbled")
-        if problem or (outcome := read_verdict(text, *texts)) == "skip":
-            return Reply("skip", text, problem or ("unclear" if text.strip() else "empty"), tokens)
-        return Reply(outcome, text, "", tokens)
+    def _unanswered(self, error: Exception) -> _Attempt:
+        if type(error.__cause__).__name__.startswith(("Connect", "Proxy")):
+            advice = "cannot be reached. Check --base-url, and that the server is running."
+            return _Attempt(self._failure(advice), is_passing=True, paid=False, ends_run=True)
+        if isinstance(error, self._openai.APITimeoutError):
+            advice = "did not answer in time. Raise --timeout, or lower --workers."
+            return _Attempt(self._failure(advice)._replace(problem=TIMED_OUT), is_passing=True)
+        return _Attempt(self._failure("closed the connection. Try again later."), is_passing=True)
 
-    def _discreet(self, text: str) -> str:
-        secret = self._key if len(self._key) >= _SHORTEST_SECRET else "***"
-        return text.replace(secret, "***")
+    def _turned_down(self, error: ServerError) -> _Attempt:
+        # A server that refuses a key tends to quote a part of it.
+        said = "the key was refused" if error.status == 401 else error.said
+        said = printable(self._address.without_key(said)[:300].rstrip(". "))
+        answered = f"answered {error.status}: {said}."
+        if error.is_out_of_quota:
+            advice = "Your quota is used up. Add credit, or wait until it is renewed."
+            return _Attempt(self._failure(f"{answered} {advice}"), ends_run=True)
+        if problem := error.unfit:
+            return _Attempt(Reply("skip", error.said, problem))
+        reply = self._failure(f"{answered} {self._fix(error.status)}")
+        return _Attempt(reply, error.is_passing, wait=error.wait, ends_run=error.meets_every_call)
 
+    def _fix(self, status: int) -> str:
+        variable = self._address.key_variable
+        if status < 400:
+            return "It sends requests elsewhere. Give that address as --base-url."
+        if status not in (401, 403):
+            return _FIXES.get(status, "Try again later.")
+        if variable is None:
+            return "It got no key. Put a valid key in a variable, and name that with --api-key-env."
+        return f"Set {variable} to a valid key that may use this model."
 
-def _said(body: object) -> str:
-    return str(body.get("message", body) if isinstance(body, dict) else body or "no reason given")
-
-
-def _check_url(text: str) -> None:
-    try:
-        url = urlsplit(text)
-        is_sound = url.scheme in ("http", "https") and url.hostname and url.port != 0
-    except ValueError:
-        is_sound = False
-    if not is_sound or not text.isprintable():
-        raise WakeduelError("--base-url must be a URL such as http://localhost:8080/v1.")
+    def _failure(self, what: str) -> Reply:
+        return Reply(
+            "skip", f"The judge {quoted(self._model)} at {self._address.place} {what}", FAILED
+        )

@@ -1,7 +1,7 @@
 """What a judge's verdicts show: on these prompts, and beyond them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -12,8 +12,9 @@ from wakeduel.core.errors import WakeduelError, counted
 from wakeduel.core.names import listed, named
 from wakeduel.core.views import SIDE, View
 from wakeduel.core.votes import OUTCOMES, VoteLog
-from wakeduel.files.answers import CATEGORY
-from wakeduel.judging.calls import Verdict
+from wakeduel.files.answers import CATEGORY, Answers
+from wakeduel.judging.calls import FAILED, TIMED_OUT, Reply, Verdict
+from wakeduel.judging.responses import TOO_LONG
 from wakeduel.standings.answer import Best
 from wakeduel.standings.leaderboard import Leaderboard
 from wakeduel.standings.sides import side_wins
@@ -25,6 +26,8 @@ _MIRRORED = {"left": "right", "right": "left", "tie": "tie"}
 # A run stops on a lead, which flatters the leader's chance. So the usual 95% is too low a bar.
 _PROBABLE = 0.99
 _TELLING, _ONE_SIDED = 20, 0.4
+# Widens a 95% interval to 99.5%, since a run stops on a lead that may happen to go with length.
+_SURER = 1.43
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,11 +45,14 @@ class Judgement:
     #: What this run spent. Only an endpoint counts tokens.
     calls: int
     tokens: int
-    #: Of all pairs on all prompts, in both orders.
+    #: Of all pairs on all prompts, in both orders. A blank answer needs no call.
     possible_calls: int
     #: How many prompts there are, and how many of them `item` answers.
     prompts: int
     answered: int
+    #: By model, the prompts for which it has no row, and those where its answer is blank or failed.
+    missing: dict[str, int]
+    blank: dict[str, int]
     #: Where the verdicts are kept, if anywhere.
     store: str | None
     arena: str | None
@@ -88,10 +94,16 @@ class Judgement:
         if self.item is None:
             return f"There is no verdict yet.\n{self._cost()}\n{self._habits()}".rstrip()
         item = named(self.item)
-        here = self._here(item)
+        here = " ".join([self._here(item), *self._gaps()])
+        return "\n".join([here, self._elsewhere(item), self._cost(), self._habits()]).rstrip()
+
+    def _gaps(self) -> Iterator[str]:
         if self.answered < self.prompts:
-            here += f" But it answers only {self.answered:,} of the {self.prompts:,} prompts."
-        return "\n".join([here, self._elsewhere(item), self._cost(), self._habits()])
+            yield f"But it answers only {self.answered:,} of the {self.prompts:,} prompts."
+        if others := {model: n for model, n in self.missing.items() if model != self.item}:
+            yield f"Missing answers, which are left out: {_tallied(others)}."
+        if self.blank:
+            yield f"Blank or failed answers, which lose to real ones: {_tallied(self.blank)}."
 
     def _here(self, item: str) -> str:
         scope = f"on these prompts, as judged by {named(self.judge)}"
@@ -101,6 +113,9 @@ class Judgement:
         way = f"{item} leads {scope}. Still in the way: {listed(self.rivals)}."
         if self.stopped == "budget":
             return f"Not decided, and the budget is spent: {way}"
+        if self.no_verdict:
+            unknown = counted(sum(self.no_verdict.values()), "call")
+            return f"Not decided, since {unknown} without a verdict could go either way: {way}"
         if np.ptp([row.rating for row in self.board.rows]) < 1e-6:
             return f"Not decided, and no call is left that could help: all are level {scope}."
         return f"Not decided, and no call is left that could help: {way} No model beats all others."
@@ -111,22 +126,23 @@ class Judgement:
             return f"{start}, {item} is the best too{', or near it' * bool(self.within)}."
         if best.item == self.item and best.state == "likely" and best.probability >= _PROBABLE:
             return f"{start}, {item} is probably the best too, but these verdicts do not prove it."
-        if best.item is None or best.item == self.item or best.state == "cycle":
+        if best.item is None or best.item == self.item or best.state == "cycle" or self.no_verdict:
             return f"{start}, no model is shown to be the best."
         return f"{start}, the ratings favour {named(best.item)} instead."
 
     def _cost(self) -> str:
         spent = counted(self.calls, "call") + f" and {self.tokens:,} tokens" * bool(self.tokens)
         spent += f", and reused {self.reused:,}" * bool(self.reused)
-        share = (self.calls + self.reused) / self.possible_calls
+        share = (self.calls + self.reused) / max(self.possible_calls, 1)
         return f"Spent {spent}: {share:.1%} of the {self.possible_calls:,} for all pairs."
 
     def _habits(self) -> str:
         sentences = []
         if self.left_share is not None:
-            points = f"the points of {counted(self.board.votes, 'verdict')}"
+            verdicts = sum(map(_is_judged, self._verdicts))
+            points = f"the points of {counted(verdicts, 'verdict')}"
             sentences.append(f"The answer shown first took {self.left_share:.0%} of {points}.")
-            if self.board.votes >= _TELLING and abs(self.left_share - 0.5) > _ONE_SIDED:
+            if verdicts >= _TELLING and abs(self.left_share - 0.5) > _ONE_SIDED:
                 sentences.append("So this judge goes by the order, and hardly by the answers.")
         if self.both_orders:
             agreed = f"{self.orders_agree:,} of {counted(self.both_orders, 'case')}"
@@ -134,40 +150,81 @@ class Judgement:
         if self.no_verdict:
             causes = ", ".join(f"{n:,} {problem}" for problem, n in self.no_verdict.items())
             sentences.append(f"Replies without a verdict: {causes}.")
+            replies = (x.reply for x in reversed(self._verdicts))
+            if last := next(
+                (x for x in replies if x.problem in (FAILED, TIMED_OUT, TOO_LONG)), None
+            ):
+                sentences.append(f"The last failure: {' '.join(last.reasoning.split())[:500]}")
         return " ".join(sentences)
 
 
+def _tallied(numbers: Mapping[str, int], most: int = 5) -> str:
+    first = Counter(numbers).most_common(most)
+    more = f", and some of {counted(len(numbers) - most, 'other model')}" * (len(numbers) > most)
+    return ", ".join(f"{n:,} of {named(model)}" for model, n in first) + more
+
+
+def _is_judged(verdict: Verdict) -> bool:
+    return verdict.reply.outcome != "skip" and not verdict.call.forfeit
+
+
 def conclude(
-    verdicts: Sequence[Verdict], models: Sequence[str], notes: Sequence[str], **run: Any
+    verdicts: Sequence[Verdict], models: Sequence[str], answers: Answers, **run: Any
 ) -> Judgement:
     """`run` holds the fields that the verdicts cannot tell."""
     votes = [verdict for verdict in verdicts if verdict.reply.outcome != "skip"]
-    log = _as_log(votes, models, notes)
-    # Even a lone prompt is a cluster, so that it never speaks for other prompts.
-    view = View(cluster=(PROMPT,), by=CATEGORY if CATEGORY in log.context.labels else None)
-    board = from_votes(log, view)
-    # The sides are balanced, so a bias needs no remedy, and the result gives its size.
-    warnings = [x for x in board.warnings if f"--control {SIDE}" not in x]
-    board = replace(board, warnings=(*warnings, *_length_warning(log, board)))
-    outcomes = {(x.prompt.id, x.left, x.right): reply.outcome for x, reply, _ in votes}
+    judged = list(filter(_is_judged, votes))
+    log = _as_log(judged, models, ())
+    board = _board(_as_log(votes, models, answers.notes))
+    board = replace(board, warnings=(*board.warnings, *_length_warning(log)))
+    outcomes = {(x.prompt.id, x.left, x.right): reply.outcome for x, reply, _ in judged}
     agree = [
         _MIRRORED[outcome] == outcomes[prompt, right, left]
         for (prompt, left, right), outcome in outcomes.items()
         if left < right and (prompt, right, left) in outcomes
     ]
     if not votes:
-        run.update(item=None, rivals=list(models), answered=0)
+        run.update(item=None, rivals=list(models))
+    # A claim for other prompts must hold even if the leader lost every call without a verdict.
+    lost = [
+        x._replace(reply=Reply("right" if x.call.left == run["item"] else "left"))
+        for x in verdicts
+        if x.reply.outcome == "skip" and run["item"] in x.call[1:]
+    ]
+    at_worst = _board(_as_log([*votes, *lost], models, ())) if lost else board
     return Judgement(
         **run,
-        reused=len(verdicts) - run["calls"],
+        **_coverage(answers, models, run["item"]),
         no_verdict=dict(Counter(x.reply.problem for x in verdicts if x.reply.outcome == "skip")),
-        left_share=float(log.scores.mean()) if votes else None,
+        left_share=float(log.scores.mean()) if judged else None,
         both_orders=len(agree),
         orders_agree=sum(agree),
         board=board,
-        beyond=board.best(models, run["within"]),
+        beyond=at_worst.best(models, run["within"]),
         _verdicts=verdicts,
     )
+
+
+def _coverage(answers: Answers, models: Sequence[str], item: str | None) -> dict[str, Any]:
+    available = set(models)
+    given = [x.answers for x in answers.prompts if not available.isdisjoint(x.answers)]
+    alone = [model for model in answers.alone if model in available]
+    prompts, rows = len(given) + len(alone), Counter([*(y for x in given for y in x), *alone])
+    blank = Counter(model for x in given for model in available & x.keys() if not x[model])
+    return {
+        "prompts": prompts,
+        "answered": rows[item] if item else 0,
+        "missing": {model: prompts - rows[model] for model in models if rows[model] < prompts},
+        "blank": dict(sorted(blank.items())),
+    }
+
+
+def _board(log: VoteLog) -> Leaderboard:
+    # Even a lone prompt is a cluster, so that it never speaks for other prompts.
+    view = View(cluster=(PROMPT,), by=CATEGORY if CATEGORY in log.context.labels else None)
+    board = from_votes(log, view)
+    # The sides are balanced, so a bias needs no remedy, and the result gives its size.
+    return replace(board, warnings=tuple(x for x in board.warnings if f"--control {SIDE}" not in x))
 
 
 def _as_log(votes: Sequence[Verdict], models: Sequence[str], notes: Sequence[str]) -> VoteLog:
@@ -188,17 +245,18 @@ def _as_log(votes: Sequence[Verdict], models: Sequence[str], notes: Sequence[str
     return replace(log.take(slice(None)), notes=tuple(notes))
 
 
-def _length_warning(log: VoteLog, board: Leaderboard) -> list[str]:
-    if not board.rows:
+def _length_warning(log: VoteLog) -> list[str]:
+    if not min(side_wins(log)):  # it goes by the order, or there are hardly any verdicts
         return []
     try:
-        controlled = from_votes(log, View((SIDE, LENGTH) if min(side_wins(log)) else (LENGTH,)))
+        controlled = from_votes(log, View((SIDE, LENGTH)))
     except WakeduelError:  # all answers are equally long
         return []
-    before, after = ([row.item for row in x.rows] for x in (board, controlled))
     effect = controlled.effects[LENGTH]
-    # Without a clear taste for length, the lower places would only be trading noise.
-    if before == after or (effect.low < 0 < effect.high and before[0] == after[0]):
+    if abs(effect.points) < _SURER * (effect.high - effect.low) / 2:
+        return []
+    before, after = ([row.item for row in x.rows] for x in (from_votes(log, View()), controlled))
+    if before == after:
         return []
     place = next(i for i, item in enumerate(before) if item != after[i])
     return [

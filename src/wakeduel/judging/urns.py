@@ -30,7 +30,7 @@ def couples(prompts: Sequence[Prompt], one: str, other: str, shuffle: str) -> li
     """All calls on a pair, in an order that only `shuffle` decides: a later run finds it again."""
 
     def shuffled(among: Sequence[Prompt], *key: str) -> list[Prompt]:
-        return sorted(among, key=lambda prompt: digest(shuffle, *key, prompt.id))
+        return sorted(among, key=lambda prompt: digest(shuffle, *key, prompt.key))
 
     shared = [prompt for prompt in prompts if one in prompt.answers and other in prompt.answers]
     shared = shuffled(shared, one, other, "both")
@@ -45,7 +45,7 @@ class Bet:
     """That an item takes over `share` of the points in an urn of so many `calls`.
 
     Each call is bet against the share that the rest of the urn would need (Waudby-Smith and
-    Ramdas, 2020). One without a verdict scores `share`, and so counts for neither side.
+    Ramdas, 2020). One without a verdict could have gone either way, so it scores as a loss.
     """
 
     def __init__(self, calls: int, share: float, stakes: Sequence[float]) -> None:
@@ -65,7 +65,7 @@ class Bet:
 
     def take(self, points: Points) -> Floats:
         """Returns the factor by which the wealth of each stake grew."""
-        scores = np.array([self._share if x is None else x for x in points])
+        scores = np.array([0.0 if x is None else x for x in points])
         needed = min(max(self._share - self._surplus / self._left, _ROUNDING), 1.0)
         # A lead in the whole urn is the larger in its rest, the less is left.
         stakes = np.minimum(self._stakes * self._calls / self._left, _MOST_AT_RISK / needed)
@@ -82,9 +82,9 @@ class Evidence:
 
     def __init__(self, calls: Floats, within: float) -> None:
         self._calls, self._within, self._size = calls, within, len(calls)
-        self._bets: dict[tuple[int, int], tuple[Bet, Bet]] = {}
+        self._bets: dict[tuple[int, int], tuple[Bet, Bet, Bet]] = {}
         # Of row against column.
-        self._losing, self._holding = np.zeros((2, *calls.shape))
+        self._losing, self._threat, self._holding = np.zeros((3, *calls.shape))
         self._may_lose, self._unmet = calls > 0, calls > 0
         self._overall = np.ones((self._size, len(STAKES)))
         self.ruled_out: Flags = np.zeros(self._size, np.bool_)
@@ -104,18 +104,21 @@ class Evidence:
             if pair not in self._bets:
                 calls, within = int(self._calls[pair]), self._within
                 holding = Bet(calls, 0.5 - within, holding_stakes(within))
-                self._bets[pair] = Bet(calls, 0.5, STAKES), holding
-            losing, holding = self._bets[pair]
+                self._bets[pair] = Bet(calls, 0.5, STAKES), Bet(calls, 0.5, STAKES), holding
+            losing, threat, holding = self._bets[pair]
             overall = self._overall[pair[0]] * losing.take(lost)
             self._overall[pair[0]] = np.minimum(overall, _PLENTY)
             holding.take(won)
+            # This bet only holds a decision up, so it takes the worst that may have happened.
+            threat.take([1.0 if x is None else x for x in lost])
+            self._threat[pair] = threat.wealth
             self._losing[pair], self._holding[pair] = losing.wealth, holding.wealth
             self._may_lose[pair], self._unmet[pair] = not losing.is_lost, False
 
         rule = self._size, self._within
         self.ruled_out = is_ruled_out(self._overall.mean(axis=1), self._losing.sum(axis=1), *rule)
         self.ruled_out &= self._may_lose.any(axis=1)
-        self.rivals = is_rival(self.ruled_out, self._losing, self._holding, *rule)
+        self.rivals = is_rival(self.ruled_out, self._threat, self._holding, *rule)
         self.rivals |= self._unmet  # it may be ruled out by others, and yet beat the leader
         np.fill_diagonal(self.rivals, False)
         self._unrivalled |= ~self.rivals.any(axis=1) & ~self.ruled_out

@@ -2,7 +2,6 @@
 
 import functools
 import io
-import json
 import re
 import signal
 import subprocess
@@ -13,35 +12,10 @@ from pathlib import Path
 import pytest
 
 import wakeduel as wd
-from tests.judging.judges import close_race
-from tests.judging.stand_in import SILENCE, Response, StandIn, completion, error
+from tests.judging.conftest import KEY
+from tests.judging.stand_in import SILENCE, completion, error
 
 pytestmark = pytest.mark.xdist_group("settle")
-KEY = "sk-made-up-for-this-test"
-
-
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    race = close_race(0, (2.0, 0.0, -1.0))
-    rows = [row | {"category": ["art", "law"][int(row["prompt"][1:]) % 2]} for row in race.answers]
-    monkeypatch.chdir(tmp_path)
-    Path("answers.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with StandIn(race) as stand_in:
-        stand_in.command = ["judge", "answers.jsonl", "--model", "oak", "--base-url", stand_in.url]
-        yield stand_in
-
-
-@pytest.fixture
-def judge(cli, server):
-    def run(*flags):
-        finished = cli(*server.command, "--workers", 1, "--seed", 1, *flags)
-        written = b"".join(file.read_bytes() for file in Path().iterdir()).decode("latin-1")
-        assert KEY not in finished.out + finished.err + written
-        return finished
-
-    return run
 
 
 def test_the_stand_in_replies_as_the_api_specifies():
@@ -60,7 +34,7 @@ def test_a_whole_run(judge, server):
     assert (result["item"], result["stopped"], result["carries_over"]) == ("m0", "decided", False)
     assert result["calls"] == len(server.received) == result["tokens"] / 100
     assert set(result["board"]["segments"]) == {"art", "law"}
-    _, path, authorization, body, _ = server.received[0]
+    _, path, authorization, body, *_ = server.received[0]
     assert (path, authorization) == ("/v1/chat/completions", f"Bearer {KEY}")
     assert (body["model"], body["temperature"]) == ("oak", 0)
     with wd.Arena("verdicts.db", name=result["arena"]) as arena:
@@ -100,64 +74,10 @@ def test_a_spent_budget_claims_nothing(judge):
 
 def test_another_rubric_model_or_setting_starts_afresh(judge, server):
     Path("rubric.txt").write_text("Prefer {rhymes}.\n")
-    for flags in ([], ["--model", "elm"], ["--param", "top_p=0.5"], ["--rubric", "rubric.txt"]):
+    judge("--budget", 2, model="elm")
+    for flags in ([], ["--param", "top_p=0.5"], ["--rubric", "rubric.txt"]):
         assert judge("--budget", 2, "--json", *flags).json()["reused"] == 0
     assert server.received[-1].body["messages"][0]["content"].startswith("Prefer {rhymes}.\n\n")
-
-
-@pytest.mark.long
-def test_the_client_waits_as_told_and_tries_again(judge, server):
-    limit = error(429, "Rate limit reached.", "rate_limit_exceeded", [("Retry-After", "1")])
-    server.script = [limit, None, error(500, "The server had an error."), None, SILENCE]
-    result = judge("--budget", 3, "--timeout", 1, "--json").json()
-    assert (result["calls"], result["board"]["votes"], len(server.received)) == (3, 3, 6)
-    assert server.received[1].at - server.received[0].at >= 1
-
-
-@pytest.mark.long
-@pytest.mark.parametrize(
-    ("response", "message"),
-    [
-        (error(401, f"Incorrect API key provided: {KEY}.", "invalid_api_key"), "a valid key"),
-        (error(404, "The model `oak` does not exist.", "model_not_found"), "exist. Check --model"),
-        (error(429, "You exceeded your current quota.", "insufficient_quota"), "your quota"),
-        (error(400, f"Unsupported value for {KEY}."), "Check --model and --param"),
-        (Response(b"<html>Bad gateway</html>", 502), "answered 502"),
-        (SILENCE, "did not answer in time"),
-    ],
-)
-def test_a_failure_ends_the_run_and_its_call_is_asked_again(judge, server, response, message):
-    server.script = [None, response]
-    finished = judge("--yes", "--retries", 0, "--timeout", 1 if response is SILENCE else 60)
-    assert (finished.status, len(server.received)) == (2, 2)
-    assert message in finished.err
-    assert "Kept 1 call" in finished.err
-    assert judge("--yes", "--json").json()["reused"] == 1
-    assert [x.texts for x in server.received].count(server.received[1].texts) == 2
-
-
-def test_replies_without_a_verdict_are_counted_kept_and_not_paid_for_again(judge, server):
-    server.script = [
-        completion(""),
-        completion(None),
-        completion(f"Both have merits, {KEY}. \0 \ud800"),
-        completion("[[A]]", "length"),
-        completion(None, refusal="I cannot help with that."),
-        completion("[[A]]", "content_filter"),
-        Response(b'{"choices": [{"mess'),
-        Response({"choices": []}),
-        Response(b""),
-        error(400, "The maximum context length is 8192 tokens.", "context_length_exceeded"),
-    ]
-    causes = {"empty": 2, "unclear": 1, "cut off": 1, "refused": 2, "garbled": 3, "too long": 1}
-    first = judge("--budget", 10, "--json", "--html", "page.html").json()
-    assert (first["no_verdict"], first["item"], first["board"]["votes"]) == (causes, None, 0)
-    page = Path("page.html").read_text()
-    assert "I cannot help with that." in page
-    assert "Replies without a verdict: 2 empty, 1 unclear" in page
-    again = judge("--yes", "--json", "--seed", 2).json()
-    assert (again["no_verdict"], again["item"]) == (causes, "m0")
-    assert len({x.texts for x in server.received}) == len(server.received)
 
 
 def test_a_pile_of_them_stops_it_with_the_cause(judge, server):
@@ -191,7 +111,10 @@ def test_after_a_kill_only_the_calls_in_flight_are_repeated(judge, server, how):
     [
         (["--param", "stream=true"], "--param takes a setting"),
         (["--param", "top_p=1e999"], "finite numbers"),
-        (["--model", "o\udcffk"], "plain text"),
+        (["--param", "user=o\udcffk"], "plain text"),
+        (["--model", "elm"], "--model is given 2 times"),
+        (["--rubric", "a.txt", "--rubric", "b.txt"], "--rubric is given 2 times"),
+        (["--api-key-env", KEY], "name of an environment variable"),
         (["--timeout", "nan"], "--timeout"),
         (["--seed", "-1"], "seed must be"),
         (["--rubric", "absent.txt"], "absent.txt"),

@@ -1,0 +1,99 @@
+"""What a run spends, from any number of threads, and when it must stop spending."""
+
+import math
+import threading
+from collections import Counter, deque
+from collections.abc import Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+
+from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.judging.calls import FAILED, TIMED_OUT, Judge, Reply, Verdict
+
+# The run ends when so many of the latest replies, out of so many, have no verdict.
+_PILE, _LATEST = 15, 20
+# Or when the server fails on so many prompts in a row, so that the prompts cannot be the cause.
+_FAILING_PROMPTS = 4
+
+
+class Meter:
+    def __init__(self, budget: int | None, judge: Judge) -> None:
+        self.calls = self.tokens = 0
+        #: The calls that are neither made nor reserved.
+        self.left = math.inf if budget is None else budget
+        #: The model that has replied so far, if the server names it.
+        self.model = ""
+        #: What ended the run, in any thread.
+        self.failure: BaseException | None = None
+        self._judge = judge
+        self._latest: deque[Reply] = deque(maxlen=_LATEST)
+        self._failing: set[str] = set()
+        self._lock, self._ended = threading.Lock(), threading.Event()
+
+    def reserve(self) -> bool:
+        with self._lock:
+            is_allowed = self.left > 0
+            self.left -= is_allowed
+        return is_allowed
+
+    def may_retry(self, wait: float, paid: bool) -> bool:
+        if (paid and self.left <= 0) or self._ended.wait(wait) or (paid and not self.reserve()):
+            return False
+        with self._lock:
+            self.calls += paid
+        return True
+
+    def end_retries(self) -> None:
+        self._ended.set()
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Once one call has raised, no other begins."""
+        if self.failure:
+            raise CancelledError
+        try:
+            yield
+        except BaseException as error:
+            self.failure = self.failure or error
+            self.end_retries()
+            raise
+
+    def count(self, verdict: Verdict, is_repeat: bool) -> None:
+        """A repeat of an earlier run's failure may well fail again, and that ends nothing."""
+        reply = verdict.reply
+        with self._lock:
+            self.calls, self.tokens = self.calls + 1, self.tokens + reply.tokens
+            self._check_model(reply.model)
+            if reply.outcome != "skip" or not is_repeat:
+                self._check_server(verdict)
+                self._check_pile(reply)
+
+    def _check_model(self, model: str) -> None:
+        self.model = self.model or model
+        if model not in ("", self.model) and not self._judge.any_model:
+            raise WakeduelError(
+                f"The judge {quoted(self._judge.name)} has changed: it replied as "
+                f"{quoted(self.model)} before, and now as {quoted(model)}. Run again to judge "
+                "with the new model alone, or give --same-judge to count the verdicts of both."
+            )
+
+    def _check_server(self, verdict: Verdict) -> None:
+        if verdict.reply.problem not in (FAILED, TIMED_OUT):
+            self._failing.clear()
+            return
+        self._failing.add(verdict.call.prompt.key)
+        if len(self._failing) >= _FAILING_PROMPTS:
+            raise WakeduelError(verdict.reply.reasoning)
+
+    def _check_pile(self, latest: Reply) -> None:
+        self._latest.append(latest)
+        replies = [reply for reply in self._latest if reply.outcome == "skip"]
+        if len(replies) >= _PILE:
+            problems = Counter(reply.problem for reply in replies).most_common()
+            last = replies[-1].reasoning[-200:]
+            raise WakeduelError(
+                f"Stopped, because {len(replies)} of the judge's last {len(self._latest)} replies "
+                f"had no verdict: {', '.join(f'{n} {problem}' for problem, n in problems)}. "
+                + (f"The last one ends {quoted(last, 400)}. " if last else "")
+                + "Check the judge, its rubric and its limit on tokens."
+            )
