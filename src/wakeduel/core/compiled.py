@@ -3,12 +3,14 @@
 A *kernel* is a function that only compiled code calls. An *entry* is where Python calls in.
 Neither may allocate: that lets Numba drop its reference counting, which would cost more than a
 whole round. Scratch space therefore lives in the state that is passed in.
+
+Under NUMBA_DISABLE_JIT=1 all of them run as the Python that they are written in.
 """
 
 import hashlib
 import inspect
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, Self, TypeVar, cast
@@ -55,6 +57,8 @@ def summing_kernel(function: Function) -> Function:
 
 def _as_kernel(function: Function, **options: object) -> Function:
     """It stays a plain function to Python. `register_jitable` would compile it anew by caller."""
+    if numba.config.DISABLE_JIT:
+        return function
     compiled = numba.njit(
         function, pipeline_class=KernelCompiler, no_cpython_wrapper=True, **_OPTIONS, **options
     )
@@ -64,6 +68,8 @@ def _as_kernel(function: Function, **options: object) -> Function:
 
 def entry(function: Function) -> Function:
     """Compile on first call, without the GIL, and keep the result on disk where that works."""
+    if numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)  # compiled arithmetic wraps round in silence
     compiled: Callable[..., Any] | None = None
 
     def call(*arguments: Any) -> Any:
@@ -126,11 +132,15 @@ def _popcount(context: Any, word: Any) -> Any:
     return numba.int64(numba.uint64), lambda _, builder, __, values: builder.ctpop(values[0])
 
 
-popcount: Callable[[np.uint64], int] = intrinsic(_popcount)
+popcount: Callable[[np.uint64], int] = (
+    (lambda word: int(word).bit_count()) if numba.config.DISABLE_JIT else intrinsic(_popcount)
+)
 
 
 def lapack(name: str, letters: str) -> Callable[[Any], None]:
     """A kernel that runs SciPy's LAPACK routine in place on a square table, with these options."""
+    if numba.config.DISABLE_JIT:
+        return partial(_plain_lapack, name, letters)
     symbol = f"wakeduel_{name}"  # linked by name, since code that holds an address cannot be cached
     address = get_cython_function_address("scipy.linalg.cython_lapack", name)
     binding.add_symbol(symbol, address)
@@ -145,3 +155,9 @@ def lapack(name: str, letters: str) -> Callable[[Any], None]:
         builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), pointers)
 
     return cast(Callable[[Any], None], intrinsic(lambda _, table: (numba.void(table), call)))
+
+
+def _plain_lapack(name: str, letters: str, table: Any) -> None:
+    from scipy.linalg import lapack as routines
+
+    table.T[:] = getattr(routines, name)(table.T, lower=letters[0] == "L")[0]

@@ -101,7 +101,8 @@ def _most_disputed(
     pair, widest = (fallen, risen), 0.0
     for item, sign in ((risen, 1.0), (fallen, -1.0)):
         for other in available:
-            dispute = sign * state.gains[item, other] * (1.0 + 1e-9 * uniform(stream))  # no ties
+            gain = float(state.gains[item, other])
+            dispute = sign * gain * (1.0 + 1e-9 * uniform(stream))  # no ties
             if dispute > widest:
                 pair, widest = (item, signed(other)), dispute
     return pair

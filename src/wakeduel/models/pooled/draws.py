@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeduel.core.compiled import kernel, rare_kernel, summing_kernel
+from wakeduel.core.compiled import kernel, rare_kernel, signed, summing_kernel
 from wakeduel.core.counts import Floats
 from wakeduel.core.streams import Stream, fill_normal, normal
 from wakeduel.models.pooled.model import Model, covariance_of
@@ -63,7 +63,7 @@ def draw_twice(
 def _deviate(model: Model, item: int, draws: Draws) -> tuple[np.float32, np.float32]:
     one = other = np.float32(0.0)
     # The factor is zero before its diagonal; starting on a round number suits the vector units.
-    for i in range(item & ~63, len(model.strength)):
+    for i in range(signed(item) & ~63, len(model.strength)):
         column = np.uint32(i)
         one += model.last_fit.factor[item, column] * draws.noise[0, column]
         other += model.last_fit.factor[item, column] * draws.noise[1, column]
