@@ -71,9 +71,7 @@ def test_a_few_equal_votes_on_another_day_are_not_taken_for_old_ones(arena, tmp_
         return write_csv(tmp_path / "day.csv", [("a", "b", "left", date)], "left,right,winner,date")
 
     arena.import_votes(day("2025-01-01"))
-    with pytest.raises(ConflictError, match="same few votes"):
-        arena.import_votes(day("2025-01-02"))
-    assert added(arena, day("2025-01-02"), overlap="add") == 1
+    assert added(arena, day("2025-01-02")) == 1
 
 
 def test_a_file_is_not_counted_again_under_other_flags(arena, tmp_path):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wakeduel.core.context import NO_TIME
 from wakeduel.core.counts import Ints
 from wakeduel.core.rankings import Rankings
 from wakeduel.core.votes import RIGHT, TIE
@@ -23,10 +24,17 @@ Mask = NDArray[np.bool_]
 class Votes(NamedTuple):
     #: The left items, the right items, the outcomes, and how many votes each stands for.
     table: Ints
+    #: The times, and hashes of the voters and the prompts, which are 0 where there is none.
+    marks: Ints
     rankings: Rankings | None = None
 
+    @property
+    def timed(self) -> Mask:
+        return np.asarray(self.marks[0] != NO_TIME)
+
     def take(self, rows: Ints) -> "Votes":
-        return Votes(self.table[:, rows], self.rankings and self.rankings.take(rows))
+        ranked = self.rankings and self.rankings.take(rows)
+        return Votes(self.table[:, rows], self.marks[:, rows], ranked)
 
     def items(self) -> list[int]:
         entrants = self.rankings.items if self.rankings else np.zeros(0, np.int64)

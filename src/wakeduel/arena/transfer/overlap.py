@@ -1,16 +1,17 @@
 """Which of a source's rows were imported before, where ids do not say.
 
-Equal rows are separate votes, so a row alone cannot tell. A source that begins with all of an
-earlier import continues that import's *log*, and one that is unlike every log is new. Anything
-between is refused until the user says which it is.
+Rows with a time are matched by their content. Without one, a row alone cannot tell: a source that
+begins with all of an earlier import continues that import's *log*, and one that is unlike every
+log is new. Anything between is refused until the user says which it is.
 """
 
 import json
 import re
 import secrets
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, islice
+from typing import NoReturn
 
 import numpy as np
 from sqlalchemy import func, select
@@ -18,7 +19,7 @@ from sqlalchemy import func, select
 from wakeduel.arena.storage.ledger import Ledger
 from wakeduel.arena.storage.queries import find_votes
 from wakeduel.arena.storage.schema import votes
-from wakeduel.arena.transfer import likeness
+from wakeduel.arena.transfer import likeness, moments
 from wakeduel.arena.transfer.fingerprints import (
     LOG_ID,
     TELLING_CHANGES,
@@ -29,6 +30,7 @@ from wakeduel.arena.transfer.fingerprints import (
 from wakeduel.arena.transfer.likeness import Run, Votes
 from wakeduel.arena.transfer.sources import Source
 from wakeduel.arena.values import decode_time
+from wakeduel.core.context import NO_TIME
 from wakeduel.core.counts import Ints
 from wakeduel.core.errors import ConflictError, counted
 from wakeduel.core.rankings import Rankings
@@ -37,6 +39,7 @@ from wakeduel.files.vocabulary import key
 
 #: Stands for the votes that came with ids of their own, or from duels.
 _NO_LOG = ""
+_CELLS = 7
 _LONG_NUMBER = re.compile(r"-?[\d.]{16,}")
 
 
@@ -51,7 +54,9 @@ class Overlap:
         self.fresh = np.ones(len(log.left), np.int64) if log.times is None else log.times.copy()
         self.notes: list[str] = []
         table = np.array([log.left, log.right, log.outcome, self.fresh], np.int64)
-        self._votes = Votes(table, log.rankings)
+        self._votes = Votes(table, moments.marks_of(log), log.rankings)
+        # The logs that rows were matched with by their times.
+        self._repeated: set[str] = set()
 
     def without_ids(self, rows: Ints) -> Import:
         """Settle these rows, and return the record by which they are known next time."""
@@ -61,16 +66,29 @@ class Overlap:
             return this._replace(log=secrets.token_hex(4))
         digests = prints.beginnings(other.length for other in self.earlier)
         begun = [other for other in self.earlier if digests.get(other.length) == other.fingerprint]
-        if not begun:
+        if begun and all(self._lie_apart(rows, other.log) for other in begun):
+            begun, this = [], this._replace(log=secrets.token_hex(4))  # or the ids would be theirs
+        other = max(begun, key=lambda x: (x.length, self._has_grown(x, this)), default=None)
+        is_sure = (
+            other is not None
+            and (prints.are_telling(other.length) or self._has_grown(other, this))
+            and not self._has_other_times(rows[: other.length], other.log)
+        )
+        # Where some rows have ids, those account for the votes that came with one.
+        logs = self._logs.keys() - [_NO_LOG] * any(self._source.ids)
+        if self._match_by_time(rows, logs, other.length if other and is_sure else 0):
+            rows = rows[self.fresh[rows] > 0]
+            self._pass_over(rows, self._resembled(rows, {*self._logs}))
+            return this._replace(log=(other or this).log)
+        if other is None:
             found = self._resembled(rows, {*self._logs})
             return this._replace(log=self._pass_over(rows, found) or this.log)
 
-        other = max(begun, key=lambda other: (other.length, self._has_grown(other, this)))
         found, rest = {}, rows[other.length :]
         if len(rest) and self._went_another_way(other, begun):
             found[other.log] = "they begin alike, and then differ"
-        elif not (prints.are_telling(other.length) or self._has_grown(other, this)):
-            found[other.log] = "they begin with the same few votes"
+        elif not is_sure:
+            found[other.log] = "they begin with the same votes, but that could be chance"
         if len(rest):  # as where two files were joined
             found |= self._resembled(rest, {*self._logs} - {other.log}, beyond_doubt=True)
             starts = Fingerprints(self._source.log, rest).beginnings(x.length for x in self.earlier)
@@ -99,7 +117,49 @@ class Overlap:
                 del own[known]
         if len(rows := np.array(list(own.values()))):
             logs = {log for log in self._logs if are_long or log != _NO_LOG}
+            if self._match_by_time(rows, logs, 0):
+                rows = rows[self.fresh[rows] > 0]
             self._pass_over(rows, self._resembled(rows, logs, beyond_doubt=True))
+
+    def _lie_apart(self, rows: Ints, log: str) -> bool:
+        return log in self._logs and moments.lie_apart(self._logs[log], self._votes.take(rows))
+
+    def _has_other_times(self, rows: Ints, log: str) -> bool:
+        return log in self._logs and moments.all_differ(self._logs[log], self._votes.take(rows))
+
+    def _match_by_time(self, rows: Ints, logs: set[str], known: int) -> bool:
+        """Take off the votes that the logs hold, and the first `known` rows. False if it did not.
+
+        The matched votes leave the logs, so that only the others are compared with what remains.
+        """
+        if not (new := self._votes.take(rows)).timed.any():
+            return False
+        matches = {
+            log: match
+            for log in sorted(logs)
+            if (match := moments.match(self._logs[log], new, partial(self._runs, rows, log)))
+        }
+        fresh = self.fresh[rows]
+        for match in matches.values():
+            fresh = match.lower(fresh)
+        if not matches:
+            return False
+        if not (self._skips or moments.are_certain(matches.values())):
+            if (fresh == self.fresh[rows])[known:].all():
+                return False
+            reason = "some have the same time and content, which could be chance or a correction"
+            self._refuse(next(iter(matches)), reason)
+        fresh[:known] = 0
+        passed = counted(int((self.fresh[rows] - fresh).sum()), "vote")
+        self.notes.append(
+            f"Passed over {passed} that the arena holds, with the same time and content."
+        )
+        self._note_missing(sum(match.missing for match in matches.values()))
+        self.fresh[rows] = fresh
+        for log, match in matches.items():
+            self._logs[log] = self._logs[log].take(match.unmatched)
+            self._repeated.add(log)
+        return True
 
     def _went_another_way(self, other: Import, begun: list[Import]) -> bool:
         """Whether the log holds votes past `other` that the source does not begin with."""
@@ -122,6 +182,8 @@ class Overlap:
 
     def _resembled(self, rows: Ints, logs: set[str], beyond_doubt: bool = False) -> dict[str, str]:
         """The logs that these rows resemble, each with the reason."""
+        if not len(rows):
+            return {}
         reasons = ((log, self._likeness(rows, log, beyond_doubt)) for log in sorted(logs))
         return {log: reason for log, reason in reasons if reason}
 
@@ -129,6 +191,8 @@ class Overlap:
         file, imports = self._source.file, [other for other in self.earlier if other.log == log]
         if file and any(file.whole_digest == other.bytes_digest for other in imports):
             return "it is the same file, read in another way"
+        if not (timed := self._logs[log].timed).size:
+            return None
         old, new = self._runs(rows, log)
         if any(likeness.shared_stretches(x, new)[1].any() for x in (old, old.backwards())):
             return "they share a long stretch of votes"
@@ -137,7 +201,14 @@ class Overlap:
         missing, extra = int(before.sum()) - common, int(now.sum()) - common
         if common and likeness.too_close(before, now):
             return "they are largely the same votes, in whatever order"
-        if beyond_doubt or log == _NO_LOG or not common:
+        times_tell = (log in self._repeated and timed.all()) or self._lie_apart(rows, log)
+        if times_tell or not common:
+            return None
+        if log in self._repeated and not missing:
+            return "they repeat its votes that have a time, and include all the others"
+        if log != _NO_LOG and moments.one_holds_the_other(old, new):
+            return "one holds every vote of the other"
+        if beyond_doubt or log == _NO_LOG:
             return None
         same_path = file and any(file.path_digest == other.path_digest for other in imports)
         # A table of counts is often a running total, under a new name each time.
@@ -159,26 +230,31 @@ class Overlap:
     def _pass_over(self, rows: Ints, found: dict[str, str]) -> str | None:
         """Take what the logs hold off these rows, vote by vote, if the user says so."""
         if found and not self._skips:
-            log, reason = next(iter(found.items()))
-            other = next((other for other in self.earlier if other.log == log), None)
-            raise ConflictError(
-                f"No ids tell whether these votes are new, and they resemble {self._named(other)}: "
-                f"{reason}. Nothing was imported. Use --overlap add if all of them are new, "
-                "or --overlap skip to add only the votes that the arena lacks."
-            )
+            self._refuse(*next(iter(found.items())))
         total = int(self.fresh[rows].sum())
         missing = sum(self._subtract(rows, log) * (log != _NO_LOG) for log in found)
         if found:
             passed = counted(total - int(self.fresh[rows].sum()), "vote")
             self.notes.append(f"Passed over {passed} that the arena holds, as --overlap skip asks.")
-        elif self._skips and self.earlier:
+        elif self._skips and self.earlier and not self._repeated:
             self.notes.append("No earlier import resembles these votes, so all count as new.")
+        self._note_missing(missing)
+        return next(filter(None, found), None)
+
+    def _refuse(self, log: str, reason: str) -> NoReturn:
+        other = next((other for other in self.earlier if other.log == log), None)
+        raise ConflictError(
+            f"No ids tell whether these votes are new, and they resemble {self._named(other)}: "
+            f"{reason}. Nothing was imported. Use --overlap add if all of them are new, "
+            "or --overlap skip to add only the votes that the arena lacks."
+        )
+
+    def _note_missing(self, missing: int) -> None:
         if missing:
             self.notes.append(
                 f"Imported earlier but missing here, and still in the arena: {missing:,}. "
                 "If they were corrected, retract them."
             )
-        return next(filter(None, found), None)
 
     def _subtract(self, rows: Ints, log: str) -> int:
         """Returns how many of the log's votes the rows should hold, and lack."""
@@ -208,15 +284,18 @@ class Overlap:
         """Each log's votes in order. Retracted ones too: they must not come back as new."""
         known = {f"log-{other.log}-": other.log for other in self.earlier}
         columns = votes.c.left_item, votes.c.right_item, votes.c.outcome, votes.c.times
-        query = select(func.substr(votes.c.id, 1, 13), *columns, votes.c.ranking)
+        marks = func.coalesce(votes.c.time, NO_TIME), votes.c.voter, votes.c.prompt
+        query = select(func.substr(votes.c.id, 1, 13), *columns, *marks, votes.c.ranking)
         query = query.where(votes.c.arena == self._ledger.head.id).order_by(votes.c.number)
         cells: defaultdict[str, list[int]] = defaultdict(list)
         rankings: defaultdict[str, dict[int, str]] = defaultdict(dict)
-        for start, left, right, outcome, times, ranking in self._ledger.connection.execute(query):
+        rows = self._ledger.connection.execute(query)
+        for start, left, right, outcome, times, time, voter, prompt, ranking in rows:
             flat = cells[log := known.get(start, _NO_LOG)]
             if ranking:
-                rankings[log][len(flat) // 4] = ranking
+                rankings[log][len(flat) // _CELLS] = ranking
             flat += left, right, OUTCOMES.index(outcome), times
+            flat += time, hash(voter or ""), hash(prompt or "")
         return {log: _stored_votes(flat, rankings[log]) for log, flat in cells.items()}
 
     def _runs(self, rows: Ints, log: str) -> tuple[Run, Run]:
@@ -243,12 +322,12 @@ class Overlap:
 
 
 def _stored_votes(cells: list[int], rankings: dict[int, str]) -> Votes:
-    """From four numbers for each vote, and the stored rankings by their rows."""
-    table = np.array(cells, np.int64).reshape(-1, 4).T
+    """From each vote's cells of `table` and of `marks`, and the stored rankings by their rows."""
+    table, marks = np.split(np.array(cells, np.int64).reshape(-1, _CELLS).T, [4])
     if not rankings:
-        return Votes(table)
+        return Votes(table, marks)
     items, places = zip(*map(json.loads, rankings.values()), strict=True)
     sizes = np.zeros(table.shape[1], np.int64)
     sizes[list(rankings)] = list(map(len, items))
     entrants = (np.fromiter(chain.from_iterable(x), np.int32) for x in (items, places))
-    return Votes(table, Rankings(sizes, next(entrants), next(entrants)))
+    return Votes(table, marks, Rankings(sizes, next(entrants), next(entrants)))
