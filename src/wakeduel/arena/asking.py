@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from wakeduel.arena import settings
+from wakeduel.arena import repeats, settings
 from wakeduel.arena.catching_up import Follower, Need
 from wakeduel.arena.context import StoredContext
 from wakeduel.arena.records import Duel
@@ -85,7 +85,7 @@ class Asker:
         text = question.policy or ledger.head.policy
         row = request_id and queries.find_requested(ledger.connection, ledger.head.id, request_id)
         if row:
-            _check_same_size(row, question.size)
+            repeats.check_same_question(row, question, roster)
             if question.policy:
                 self._specs[text].check_items(len(roster.names))
         elif text not in self._specs:
@@ -153,14 +153,6 @@ class Asker:
         return pair
 
 
-def _check_same_size(earlier: DuelRow, size: int) -> None:
-    if (asked := earlier.size or 2) != size:
-        raise ConflictError(
-            f"The request_id {quoted(earlier.request_id)} already asked for {asked} items, so it "
-            f"cannot ask for {size}. Give each request its own id."
-        )
-
-
 def check_pairs(pairs: object) -> frozenset[frozenset[str]]:
     given = pairs if isinstance(pairs, Iterable) and not isinstance(pairs, str) else [pairs]
     checked = set()
@@ -175,10 +167,10 @@ def ask_again(ledger: Ledger, duel_id: str, request_id: str | None) -> Duel:
     connection, arena = ledger.connection, ledger.head.id
     row = request_id and queries.find_requested(connection, arena, request_id)
     first = queries.find_duel(connection, arena, duel_id)
-    if row:
-        _check_same_size(row, (first and first.size) or 2)
-    elif first is None:
+    if first is None:
         raise queries.unknown("duel", duel_id)
+    if row:
+        repeats.check_same_duel(row, first)
     else:
         metadata = encode_metadata(split_metadata(first.metadata)[0])
         fresh = first._replace(id=new_id(), outcome=None, places=None, asked_at=now())

@@ -52,7 +52,8 @@ class DuelingArena(OpenedArena):
         """Store and return a duel of `size` of the `available` items, or of the active ones.
 
         New names join; paused and retired items are passed over. A repeated `request_id` returns
-        the duel that it got the first time. A `policy` replaces the arena's, unless the ask fails.
+        the duel that it got the first time, or is a conflict if that does not fit this call.
+        A `policy` replaces the arena's, unless the ask fails.
         It is chosen for the `segment`, which its vote inherits, with the `voter`, `prompt`,
         `labels` and `features`. A duel of two is a pair in `avoid` only if there is no other.
         """

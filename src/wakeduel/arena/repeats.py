@@ -1,0 +1,63 @@
+"""A request id that comes again gets its first duel, but only if that answers the new request."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from wakeduel.arena.context import StoredContext
+from wakeduel.arena.storage.roster import Roster
+from wakeduel.arena.storage.rows import DuelRow
+from wakeduel.core.errors import ConflictError, quoted
+
+if TYPE_CHECKING:
+    from wakeduel.arena.asking import Question
+
+
+def check_same_question(earlier: DuelRow, question: "Question", roster: Roster) -> None:
+    """What the question leaves out is not compared, and an item may have been paused since."""
+    _refuse(earlier, _differences(earlier, question, roster))
+
+
+def check_same_duel(earlier: DuelRow, repeated: DuelRow) -> None:
+    _refuse(earlier, _other_size(earlier, repeated.size or 2))
+    if earlier.items() != repeated.items():
+        _refuse(earlier, iter(["for other items"]))
+    if repeated.outcome != "skip":
+        _refuse(earlier, _other_context(earlier, repeated.context()))
+
+
+def _refuse(earlier: DuelRow, differences: Iterator[str]) -> None:
+    if difference := next(differences, None):
+        raise ConflictError(
+            f"The request_id {quoted(earlier.request_id)} already asked {difference}. "
+            "Give each request its own id."
+        )
+
+
+def _differences(earlier: DuelRow, question: "Question", roster: Roster) -> Iterator[str]:
+    yield from _other_size(earlier, question.size)
+    shown = frozenset(roster.names[number] for number in earlier.items())
+    names = question.available or roster.active()
+    # The first request's names all joined the arena.
+    if question.available and not shown <= {*names} <= roster.numbers.keys():
+        yield "among other available items"
+    if len(shown) == 2 and shown in question.avoid:
+        active = (name for name in names if roster.states[name] == "active")
+        if any(frozenset(pair) not in question.avoid for pair in combinations(active, 2)):
+            yield "without avoiding the pair that it got"
+    yield from _other_context(earlier, question.context)
+
+
+def _other_size(earlier: DuelRow, size: int) -> Iterator[str]:
+    if (asked := earlier.size or 2) != size:
+        yield f"for {asked} items, so it cannot ask for {size}"
+
+
+def _other_context(earlier: DuelRow, context: StoredContext) -> Iterator[str]:
+    """The vote would inherit the wrong one."""
+    if earlier.outcome == "skip" or not any(context):  # a skip's context replaces its duel's
+        return
+    stored = earlier.context().decoded()
+    for name, value in context.over(earlier.context()).decoded().items():
+        if (value or None) != (stored.get(name) or None):
+            yield f"with {'other' if isinstance(value, dict) else 'another'} {name}"
