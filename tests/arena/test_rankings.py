@@ -57,7 +57,7 @@ def test_a_ranking_of_two_is_a_pair(arena):
     assert arena.tell(duel.id, "right").repeated
     assert arena.record_ranking(["a", "b"], [["a", "b"]]).outcome == "tie"
     for record in (receipt, *arena.history()):
-        assert not {"items", "places"} & record.to_dict().keys()
+        assert record.to_dict()["places"] is None
     assert "places" not in next(arena.export_text())
 
 

@@ -10,16 +10,12 @@ from wakeduel.core.votes import Outcome
 State = Literal["active", "paused", "retired"]
 
 
-_ONLY_IF_THERE = "warnings", "skip_metadata", "items", "places"
-
-
 class _Record:
     def to_dict(self) -> dict[str, Any]:
         """The fields, ready for JSON."""
         return {
             name: time_text(value) if isinstance(value, datetime) else value
             for name, value in vars(self).items()
-            if value not in (None, ()) or name not in _ONLY_IF_THERE
         }
 
 
@@ -57,10 +53,6 @@ class Duel(_Record):
     items: tuple[str, ...] = ()
     #: Once a duel of more than two is answered: each item's place, from 1.
     places: tuple[int, ...] | None = None
-
-    def __post_init__(self) -> None:
-        if not self.items:
-            object.__setattr__(self, "items", (self.left, self.right))
 
     def __hash__(self) -> int:
         return hash(self.id)

@@ -72,8 +72,6 @@ def test_settings_and_statements_do_not_outlive_a_postgresql_transaction(postgre
         "{login}@/postgres?host={folder}&port={port}&",
         "{login}@/postgres?host=127.0.0.1,127.0.0.1&port={closed},{port}&",
         "{login}@/postgres?host={folder},127.0.0.1&port={port}&",
-        "{login}@/postgres?host=127.0.0.1:{port}&host=127.0.0.1:{closed}&",
-        "{login}@/postgres?host=127.0.0.1:{port}&",
     ],
 )
 def test_a_postgresql_url_may_name_several_hosts_or_a_socket(postgres, form):
@@ -274,6 +272,7 @@ def test_no_message_shows_a_password(postgres, tmp_path, monkeypatch):
     [
         *[(store, "in memory, use wakeduel.Learner") for store in ("", ":memory:", "sqlite://")],
         ("a\0b", "holds a NUL"),
+        ("postgresql:///db?host=127.0.0.1&host=127.0.0.1", "List a store's hosts as in"),
         ("no/a.db", "its folder does not exist"),
         (None, "a path or a URL, not NoneType"),
         (7, "a path or a URL, not int"),

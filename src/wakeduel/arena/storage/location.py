@@ -70,11 +70,8 @@ def _postgresql(text: str) -> Location:
     if url is None or "@" in f"{hosts}{url.database}{[*url.query]}" or re.search(r"\?\w+=", login):
         raise malformed
     query = {key: values[-1] for key, values in url.normalized_query.items()}
-    listed = url.normalized_query.get("host", ())
-    if len(listed) > 1 or re.fullmatch(r"[\w.-]+:\d+", query.get("host", "")):
-        # SQLAlchemy's own way to list hosts: ?host=one:5432&host=two:5433
-        hosts = ",".join(quote(host, safe=":[]") for host in listed)
-        del query["host"]
+    if len(url.normalized_query.get("host", ())) > 1:  # libpq would take only the last
+        raise WakeduelError("List a store's hosts as in postgresql://user@one:5432,two:5433/db.")
     if (servers := _hosts(hosts)) is None:
         raise malformed
     named = {"user": url.username, "password": url.password, "dbname": url.database}
