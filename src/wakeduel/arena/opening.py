@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from wakeduel.arena import settings
 from wakeduel.arena.asking import Asker
 from wakeduel.arena.snapshot import Snapshot
-from wakeduel.arena.storage.arena_row import Head, create_head, read_head
+from wakeduel.arena.storage.arena_row import Head, create_head, read_head, read_policy
 from wakeduel.arena.storage.ledger import Ledger
 from wakeduel.arena.storage.location import locate
 from wakeduel.arena.storage.roster import SharedRoster
@@ -96,8 +96,8 @@ class OpenedArena:
 
     def configure(self, *, goal: str | None = None, half_life: str | float | None = None) -> None:
         """Change the goal or the half-life, for every process. "none" ends the fading."""
-        changes = settings.check_settings(goal, half_life)
-        self._writer.submit(lambda ledger: ledger.set_settings(changes))
+        if changes := settings.check_settings(goal, half_life):
+            self._writer.submit(lambda ledger: ledger.set_settings(changes))
 
     def version(self) -> int:
         """A number that rises whenever the votes, the items, the policy or the settings change."""
@@ -147,8 +147,7 @@ class OpenedArena:
             if store is not given:
                 on_failure.callback(store.close)
             try:
-                with store.reading() as connection:
-                    remembered = read_head(store, connection, self.name).policy
+                remembered = read_policy(store, self.name)
             except NotFoundError:
                 if not create:
                     raise

@@ -2,9 +2,12 @@
 
 import os
 import secrets
+import shutil
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from wakeduel.core.errors import WakeduelError
 from wakeduel.files.databases import refuse_database
@@ -26,15 +29,62 @@ def check_writable(path: str | os.PathLike[str]) -> Path:
     return target
 
 
+class Access(NamedTuple):
+    """The most that a new file may allow."""
+
+    mode: int = 0o666
+    #: The group that the mode speaks of, if it matters.
+    group: int | None = None
+
+    @classmethod
+    def of(cls, path: Path | None) -> "Access":
+        """That of a file. Where there is none to tell, the owner's alone."""
+        with suppress(OSError):
+            if path is not None:
+                status = path.stat()
+                return cls(status.st_mode & 0o666 | 0o600, status.st_gid)
+        return cls(0o600)
+
+
+_USUAL = Access()
+
+
+def _start_draft(draft: Path, replaced: Path, access: Access) -> None:
+    """Its permissions are final before it holds anything."""
+    if not replaced.exists():
+        draft.touch(access.mode, exist_ok=False)
+        group = access.group
+    else:
+        draft.touch(0o600, exist_ok=False)
+        group = replaced.stat().st_gid
+    if group is not None and group != draft.stat().st_gid:
+        with suppress(OSError):
+            os.chown(draft, -1, group)
+    if replaced.exists():
+        with suppress(OSError):  # some disks keep no permissions, and only root gives files away
+            shutil.copystat(replaced, draft)  # with its access control list
+            if (owner := replaced.stat().st_uid) != draft.stat().st_uid:
+                os.chown(draft, owner, -1)
+    if group not in (None, (status := draft.stat()).st_gid):
+        # Its group is other people, who get no more than anybody.
+        mode = stat.S_IMODE(status.st_mode)
+        draft.chmod(mode & (~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3))
+
+
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a draft to write to, which replaces `path` only once it is complete."""
+def replacing(path: str | os.PathLike[str], access: Access = _USUAL) -> Iterator[Path]:
+    """Yield a draft to write into, which replaces `path` only once it is complete.
+
+    A file that is replaced keeps its permissions. A new one allows no more than `access`.
+    """
     target = check_writable(path)
     # A device or a pipe must be written to, never replaced.
     in_place = target.exists() and not target.is_file()
     real = target.resolve()
     draft = target if in_place else real.with_name(f".{secrets.token_hex(6)}{target.suffix}")
     try:
+        if not in_place:
+            _start_draft(draft, real, access)
         yield draft
         if not in_place:
             draft.replace(real)

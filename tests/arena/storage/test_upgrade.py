@@ -70,6 +70,11 @@ def with_many_votes(store, count, filling=""):
     return with_votes(store, [({"voter": n}, {"prompt": filling}, n) for n in range(count)])
 
 
+def upgrade(store):
+    with wd.Store(store) as opened:
+        opened.upgrade()
+
+
 def check_many_votes(store, count):
     with wd.Arena(store, create=False) as arena:
         assert [vote.voter for vote in arena.history()] == [*map(str, range(count))]
@@ -82,14 +87,14 @@ def test_the_kept_store_upgrades_whole(store, tmp_path, caplog):
         source.row_factory = sqlite3.Row
         names = "arenas", "items", "pairs", "duels", "votes", "imports"
         rows = {x: [*map(dict, source.execute(f"SELECT * FROM wakeduel_{x}"))] for x in names}
-    wd.Store(first_format(store, rows)).close()
+    upgrade(first_format(store, rows))
     after = contents(store)
     for name, old in rows.items():
         assert {tuple(row[column] for column in old[0]) for row in after[f"wakeduel_{name}"]} == {
             tuple(row.values()) for row in old
         }
     stores.check(store, tmp_path, "0001")
-    assert caplog.text.count("from format 0001 to 0002") == 1
+    assert caplog.text.count("from format 0001 to") == 1
 
 
 def test_voters_and_prompts_are_lifted_as_new_calls_lift_them(new_store):
@@ -126,12 +131,13 @@ def test_a_skip_keeps_its_voter_and_only_imports_have_no_time(store):
         assert len(arena._current().votes(Wanted()).left) == 5
 
 
-def test_processes_that_open_an_old_store_at_once_all_get_it(store):
+def test_processes_that_upgrade_an_old_store_at_once_all_get_it(store):
     with_many_votes(store, 500)
     barrier = FORK.Barrier(3, timeout=60)
 
     def open_it():
         barrier.wait()
+        upgrade(store)
         check_many_votes(store, 500)
 
     processes = [FORK.Process(target=open_it) for _ in range(3)]
@@ -143,9 +149,9 @@ def test_processes_that_open_an_old_store_at_once_all_get_it(store):
 
 
 def test_a_store_that_cannot_be_changed_says_why_it_must_be(postgres):
-    store = with_many_votes(postgres.new_schema(), 3)
+    store = with_many_votes(postgres.new_schema(), 3) + "%20-cdefault_transaction_read_only%3Don"
     with pytest.raises(wd.StoreUnavailableError, match=r"takes no writes.*upgrading"):
-        wd.Arena(store + "%20-cdefault_transaction_read_only%3Don")
+        upgrade(store)
     check_many_votes(store, 3)
 
 
@@ -153,7 +159,7 @@ def test_a_store_that_cannot_be_changed_says_why_it_must_be(postgres):
 def test_upgrading_holds_only_a_page_of_the_votes(store):
     with_many_votes(store, 3_000, "x" * 20_000)
     tracemalloc.start()
-    wd.Store(store).close()
+    upgrade(store)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3_000 * 20_000 / 3
@@ -172,7 +178,7 @@ def test_a_kill_after_any_statement_leaves_the_old_store(store):
             if statement.split()[0] in ("ALTER", "CREATE", "UPDATE") and next(left, None) is None:
                 os.kill(os.getpid(), signal.SIGKILL)
 
-        wd.Store(store).close()
+        upgrade(store)
 
     for statements in range(100):
         child = FORK.Process(target=open_and_die, args=(statements,))

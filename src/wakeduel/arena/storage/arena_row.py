@@ -37,18 +37,31 @@ _READ = select(
     select(revisions.c.version_num).scalar_subquery(), *(arenas.c[name] for name in Head._fields)
 ).where(arenas.c.name == bindparam("name"))
 _LOCK = _READ.with_for_update()
+_POLICY = select(arenas.c.policy).where(arenas.c.name == bindparam("name"))
 
 
 def read_head(store: Store, connection: Connection, name: str, *, lock: bool = False) -> Head:
     row = connection.execute(_LOCK if lock else _READ, {"name": name}).first()
     if row is None:
-        names = sorted(connection.scalars(select(arenas.c.name)))
-        listed = f" It holds: {', '.join(names)}." if 0 < len(names) <= 10 else ""
-        hint = suggestion(name, names) or listed
-        raise NotFoundError(f"There is no arena {quoted(name)} in {store.location}.{hint}")
+        raise _no_arena(store, connection, name)
     if row[0] != REVISION:  # migrated by a newer process while this one was running
         raise StoreUnavailableError(store.newer(row[0]))
     return Head(*row[1:])
+
+
+def read_policy(store: Store, name: str) -> str:
+    with store.reading_as_stored() as connection:
+        policy: str | None = connection.scalar(_POLICY, {"name": name})
+        if policy is None:
+            raise _no_arena(store, connection, name)
+    return policy
+
+
+def _no_arena(store: Store, connection: Connection, name: str) -> NotFoundError:
+    names = sorted(connection.scalars(select(arenas.c.name)))
+    listed = f" It holds: {', '.join(names)}." if 0 < len(names) <= 10 else ""
+    hint = suggestion(name, names) or listed
+    return NotFoundError(f"There is no arena {quoted(name)} in {store.location}.{hint}")
 
 
 def create_head(store: Store, name: str, policy: str) -> bool:

@@ -3,17 +3,22 @@
 import sqlite3
 import time
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Engine, QueuePool, create_engine
+from sqlalchemy import Connection, Engine, QueuePool, create_engine, event
 from sqlalchemy.exc import OperationalError
+
+from wakeduel.files import databases
 
 #: How long a write waits for others. A large import holds the lock for minutes.
 LOCK_SECONDS = 600
 # SQLite waits in C, deaf to Ctrl-C, so the long wait is made of short ones.
 _BUSY_SECONDS = 5
+# About where SQLite itself would move its log into the database.
+_LOG_BYTES = 1 << 22
 
 # Transactions are begun by hand, because each database needs its own words for that.
 _ENGINE: dict[str, Any] = {
@@ -52,8 +57,9 @@ def sqlite_cautions() -> list[str]:
     if version >= mended:
         return []
     return [
-        f"SQLite {sqlite3.sqlite_version} has a rare fault that can damage a store when several "
-        "processes write to it at once. Keep backups, or use a Python with SQLite 3.51.3 or later."
+        f"SQLite {sqlite3.sqlite_version} has a rare fault that can damage a store when another "
+        "program, such as an older wakeduel, writes to it at the same time. Stop such programs "
+        "first, or use a Python with SQLite 3.51.3 or later."
     ]
 
 
@@ -63,20 +69,34 @@ def create_sqlite_file(path: Path) -> None:
         pass
 
 
-def sqlite_engine(path: Path) -> Engine:
-    def connect() -> sqlite3.Connection:
-        uri = f"{path.as_uri()}?mode=rw"
-        connection = sqlite3.connect(uri, _BUSY_SECONDS, uri=True, check_same_thread=False)
-        try:
-            connection.execute("PRAGMA synchronous = FULL")
-            connection.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync stops at the cache
-            connection.execute("PRAGMA journal_size_limit = 67108864")
-        except sqlite3.Error:
-            connection.close()
-            raise
-        return connection
+def copy_sqlite_file(path: Path, copy: Path) -> None:
+    """All that is committed, as one file that needs no log."""
+    with closing(_connect(path)) as source, closing(_connect(copy)) as target:
+        source.backup(target)
 
-    return create_engine("sqlite://", creator=connect, **_ENGINE)
+
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = databases.connect(path, timeout=_BUSY_SECONDS)
+    try:
+        connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA fullfsync = ON")  # macOS's plain fsync stops at the cache
+        connection.execute("PRAGMA wal_autocheckpoint = 0")
+        connection.execute(f"PRAGMA journal_size_limit = {_LOG_BYTES}")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def sqlite_engine(path: Path) -> Engine:
+    engine = create_engine("sqlite://", creator=partial(_connect, path), **_ENGINE)
+
+    @event.listens_for(engine, "checkin")
+    def use_once(driver: object, entry: Any) -> None:
+        if isinstance(driver, databases.AtRest):  # it would never see a later write
+            entry.close()
+
+    return engine
 
 
 def postgresql_engine(parameters: Mapping[str, str]) -> Engine:
@@ -101,18 +121,42 @@ def _when_free(connection: Connection, statement: str) -> None:
             time.sleep(0.005)
 
 
-def begin(connection: Connection, *, write: bool) -> None:
+def begin(connection: Connection, path: Path | None, *, write: bool) -> None:
     """A read sees one snapshot. A write sees all that was committed before it got its lock."""
-    if connection.dialect.name == "postgresql":
+    if path is None:
         connection.exec_driver_sql(_BEGIN_WRITE if write else _BEGIN_READ)
     elif not write:
         connection.exec_driver_sql("BEGIN")
     else:
         # Not on connecting: that would alter a file before we know that it is a store.
-        if not connection.info.get("wal"):
+        if "log" not in connection.info:
             _when_free(connection, "PRAGMA journal_mode = WAL")
-            connection.info["wal"] = True
+            connection.info["log"] = Path(f"{path.resolve()}-wal")
         _when_free(connection, "BEGIN IMMEDIATE")
+        if _checkpoint_if_due(connection.info["log"], path):
+            # Only a transaction that begins afterwards starts the log afresh.
+            connection.exec_driver_sql("ROLLBACK")
+            _when_free(connection, "BEGIN IMMEDIATE")
+
+
+def _checkpoint_if_due(log: Path, path: Path) -> bool:
+    """For the holder of the write lock.
+
+    Before 3.51.3, a checkpoint that races a commit can lose it (sqlite.org/wal.html, "The
+    WAL-Reset Bug"). SQLite's automatic ones run outside the lock, so they are turned off.
+    """
+    with suppress(OSError, sqlite3.Error):  # the log keeps everything until the next try
+        if log.stat().st_size > _LOG_BYTES:
+            with closing(_connect(path)) as other:
+                other.execute("PRAGMA wal_checkpoint(PASSIVE)")
+            return True
+    return False
+
+
+def was_overtaken(connection: Connection) -> bool:
+    """At the end of a read: whether it held no lock, and the file changed meanwhile."""
+    driver = connection.connection.driver_connection
+    return isinstance(driver, databases.AtRest) and driver.was_changed()
 
 
 def lock_store(connection: Connection) -> None:

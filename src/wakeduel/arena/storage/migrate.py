@@ -1,6 +1,7 @@
 """Bringing a store up to this version's schema. Imported only when that is due."""
 
 import threading
+from functools import cache
 from pathlib import Path
 
 from alembic import command
@@ -13,6 +14,7 @@ _SCRIPTS = Path(__file__).parents[1] / "migrations"
 _ONE_AT_A_TIME = threading.Lock()
 
 
+@cache
 def known_revisions() -> list[str]:
     """The newest first."""
     return [script.revision for script in ScriptDirectory(_SCRIPTS).walk_revisions()]

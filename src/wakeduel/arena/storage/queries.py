@@ -287,7 +287,7 @@ def history(
     start = 1 if last is None else max(head.last_vote - last + 1, 1)
     for first in range(start, head.last_vote + 1, _PAGE_SIZE):
         end = min(first + _PAGE_SIZE - 1, head.last_vote)
-        with store.reading() as connection:
+        with store.reading(latest=False) as connection:
             page = history_page(connection, head.id, names, first, end)
         yield from page
         if progress:

@@ -33,6 +33,7 @@ class Roster:
     @classmethod
     def for_writing(cls, store: Store, name: str) -> "Roster":
         """With the reading done that would otherwise hold up other writers."""
+        store.upgrade()
         with store.reading() as connection:
             roster = cls().catch_up(connection, read_head(store, connection, name))
         roster.twins(())

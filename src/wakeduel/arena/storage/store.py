@@ -9,14 +9,17 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from itertools import count
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from sqlalchemy import Connection, delete, exc, insert, inspect, select
+from sqlalchemy import Connection, delete, exc, insert, inspect, select, update
 
 from wakeduel.arena.storage import engines, schema
+from wakeduel.arena.storage.copying import copy_rows
 from wakeduel.arena.storage.location import locate
 from wakeduel.core.errors import (
+    ConflictError,
     NotFoundError,
     StoreUnavailableError,
     WakeduelError,
@@ -24,6 +27,10 @@ from wakeduel.core.errors import (
     quoted,
 )
 from wakeduel.core.forks import gate
+from wakeduel.files.output import Access, replacing
+
+if TYPE_CHECKING:
+    from wakeduel.arena.storage.stand_in import StandIn
 
 _log = logging.getLogger("wakeduel")
 # As text, because every opening would compile it anew.
@@ -57,12 +64,14 @@ class Store:
         #: The path or URL, without a password.
         self.location = where.label
         self.is_sqlite = where.path is not None
-        #: Rises when the connection breaks: the database may have been restored since.
+        #: Rises when what was read may no longer hold, as when a broken connection hides a restore.
         self.interruptions = 0
         #: Why writes fail, until `try_writing` finds that they work again.
         self.write_failure: str | None = None
         self._trial_due = 0.0
         self._closed = False
+        # While the store has an earlier format.
+        self._stand_in: StandIn | None = None
         # Threads queue here rather than in SQLite's busy handler, which sleeps and polls.
         self._writing = threading.Lock() if self.is_sqlite else nullcontext()
         if where.path is None:
@@ -89,10 +98,12 @@ class Store:
     def close(self) -> None:
         self._closed = True
         self._engine.dispose()
+        if stand_in := self._stand_in:
+            stand_in.close()
 
     def arenas(self) -> list[str]:
         """The names of the arenas, sorted."""
-        with self.reading() as connection:
+        with self.reading_as_stored() as connection:
             return sorted(connection.scalars(select(schema.arenas.c.name)))
 
     def cautions(self) -> list[str]:
@@ -101,7 +112,7 @@ class Store:
 
     def ping(self) -> None:
         """Raise StoreUnavailableError unless the store answers."""
-        with self.reading() as connection:
+        with self.reading_as_stored() as connection:
             connection.exec_driver_sql(_REVISION).all()
 
     def try_writing(self) -> None:
@@ -117,11 +128,46 @@ class Store:
                 connection.execute(delete(schema.arenas).where(schema.arenas.c.id == -1))
             self.write_failure = None
 
-    def reading(self) -> AbstractContextManager[Connection]:
+    def upgrade(self) -> bool:
+        """Bring it to this version's format now, as its first write would. False if it had that."""
+        if (stand_in := self._stand_in) is None:
+            return False
+        upgraded = self._migrate()
+        self._dismiss(stand_in)
+        return upgraded
+
+    def copy_to(self, location: str | os.PathLike[str]) -> None:
+        """Copy all that it holds now, in one transaction, to a store that has no arena yet."""
+        if (path := locate(location).path) and not os.path.lexists(path):
+            with replacing(path, self.access()):
+                pass  # an empty file, whose permissions the new store keeps
+        with Store(location) as target:
+            taken = ConflictError(f"{target.location} already holds arenas. Copy to a new store.")
+            if target.arenas():  # before a write could upgrade it
+                raise taken
+            with self.reading() as source, target.writing() as connection:
+                engines.lock_store(connection)
+                if connection.execute(select(schema.arenas.c.id)).first():
+                    raise taken
+                copy_rows(schema.tables.tables.values(), source, connection)
+
+    def access(self) -> Access:
+        """The most that a new file with its votes may allow."""
+        return Access.of(self._where.path)
+
+    def reading(self, *, latest: bool = True) -> AbstractContextManager[Connection]:
+        """A snapshot in this version's format. Unless `latest`, that of the last read will do."""
+        if stand_in := self._stand_in:
+            return self._reading_through(stand_in, latest)
+        return self._transaction(write=False)
+
+    def reading_as_stored(self) -> AbstractContextManager[Connection]:
+        """For what every format has."""
         return self._transaction(write=False)
 
     def writing(self) -> AbstractContextManager[Connection]:
         """A transaction that is on the disk when the block ends, or else leaves no trace."""
+        self.upgrade()
         return self._transaction(write=True)
 
     def newer(self, revision: object) -> str:
@@ -137,7 +183,13 @@ class Store:
         committing = False
         try:
             with gate, self._writing if write else nullcontext(), self._begin(write) as connection:
-                yield connection
+                try:
+                    yield connection
+                finally:  # whatever went wrong, this would be the cause
+                    if self.is_sqlite and not write and engines.was_overtaken(connection):
+                        raise StoreUnavailableError(
+                            f"The store {self.location} changed while it was read. Try again."
+                        )
                 committing = write
                 connection.commit()
             if write:
@@ -148,6 +200,25 @@ class Store:
         # Outside the handler, so that the driver's error, which knows the password, is not chained.
         raise failure
 
+    @contextmanager
+    def _reading_through(self, stand_in: "StandIn", latest: bool) -> Iterator[Connection]:
+        with self._transaction(write=False) as stored, stand_in.lock:
+            revision = self._known_revision(stored)
+            if revision in (None, schema.REVISION):  # another process has upgraded it
+                self._dismiss(stand_in)
+                yield stored
+                return
+            self.interruptions += stand_in.refresh(stored, str(revision), latest=latest)
+            with stand_in.connect() as copy:
+                yield copy
+
+    def _dismiss(self, stand_in: "StandIn") -> None:
+        with gate, stand_in.lock:
+            stand_in.close()
+            if self._stand_in:
+                self.interruptions += 1
+                self._stand_in = None
+
     def _nearly_full(self) -> bool:
         path = self._where.path
         with suppress(OSError):
@@ -157,7 +228,7 @@ class Store:
     def _begin(self, write: bool, *, retry: bool = True) -> Connection:
         connection = self._engine.connect()
         try:
-            engines.begin(connection, write=write)
+            engines.begin(connection, self._where.path, write=write)
         except BaseException as error:
             connection.close()
             if not (retry and getattr(error, "connection_invalidated", False)):
@@ -229,27 +300,68 @@ class Store:
             raise self._no_store("it is another application's database")
         return None
 
+    def _known_revision(self, connection: Connection) -> str | None:
+        if (revision := self._revision(connection)) not in (None, schema.REVISION):
+            from wakeduel.arena.storage import migrate
+
+            if revision not in migrate.known_revisions():
+                raise WakeduelError(self.newer(revision))
+        return revision
+
     def _check_schema(self, create: bool) -> None:
-        with self.reading() as connection:
-            revision = self._revision(connection)
-        if revision == schema.REVISION:
-            return
-        if revision is None and not create:
-            raise self._absent()
+        with self.reading_as_stored() as connection:
+            revision = self._known_revision(connection)
+        if revision is None:
+            if not create:
+                raise self._absent()
+            self._migrate()
+        elif revision != schema.REVISION:
+            from wakeduel.arena.storage.stand_in import StandIn
+
+            self._stand_in = StandIn()
+
+    def _migrate(self) -> bool:
         from wakeduel.arena.storage import migrate
 
-        if revision is not None and revision not in migrate.known_revisions():
-            raise WakeduelError(self.newer(revision))
-        upgrade = f"{self.location} from format {revision} to {schema.REVISION}"
+        copy = None
         try:
-            with self.writing() as connection:
+            with self._transaction(write=True) as connection:
                 engines.lock_store(connection)
-                if self._revision(connection) not in (None, schema.REVISION):
-                    _log.warning("Upgrading %s. Older versions cannot open it afterwards.", upgrade)
+                if (revision := self._known_revision(connection)) == schema.REVISION:
+                    return False
+                if revision is not None:
+                    # A read-only store fails here, before anything is copied or announced.
+                    connection.execute(update(schema.revisions).values(version_num=revision))
+                    copy = self._keep_copy(revision)
+                    _log.warning(
+                        "Upgrading %s from format %s to %s, which older versions cannot open.%s",
+                        *(self.location, revision, schema.REVISION),
+                        f" The old store is kept as {printable(str(copy))}." if copy else "",
+                    )
                 migrate.upgrade(connection)
         except StoreUnavailableError as error:
-            if revision is None:
+            if self._stand_in is None:
                 raise
+            if copy:  # the store is as it was, and each try would leave another
+                copy.unlink(missing_ok=True)
             raise StoreUnavailableError(
-                f"{error} This happened while upgrading {upgrade}, which opening has to do."
+                f"{error} This happened while upgrading it to format {schema.REVISION}, "
+                "which a write has to do."
             ) from None
+        return True
+
+    def _keep_copy(self, revision: str) -> Path | None:
+        """Under the write lock, so that the copy lacks no vote. It replaces no earlier one."""
+        if (path := self._where.path) is None:
+            return None
+        names = (f"{path.name}.{revision}{f'-{n}' * (n > 1)}.bak" for n in count(1))
+        copy = next(x for x in map(path.with_name, names) if not os.path.lexists(x))
+        try:
+            with replacing(copy, self.access()) as draft:
+                engines.copy_sqlite_file(path, draft)
+        except (WakeduelError, sqlite3.Error) as error:
+            raise StoreUnavailableError(
+                f"Cannot keep a copy of the store {self.location}: {str(error).rstrip('.')}. "
+                "Check that its folder has room for one."
+            ) from None
+        return copy

@@ -8,9 +8,10 @@ from sqlalchemy import ColumnElement, Connection, FromClause, Select, Table, and
 
 from wakeduel.arena.context import ContextNames, is_sound
 from wakeduel.arena.records import Verified
-from wakeduel.arena.storage.arena_row import Head
+from wakeduel.arena.storage.arena_row import Head, read_head
 from wakeduel.arena.storage.rows import Cell, DuelRow, VoteRow, ranking_text
 from wakeduel.arena.storage.schema import duels, items, pairs, votes
+from wakeduel.arena.storage.store import Store
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.rankings import Ranking
 
@@ -181,11 +182,17 @@ def _wrong_counts(
     ]
 
 
-def verify(connection: Connection, head: Head) -> Verified:
+def verify(store: Store, name: str) -> Verified:
     problems = []
-    if connection.dialect.name == "sqlite":
-        findings = connection.exec_driver_sql(f"PRAGMA integrity_check({_SHOWN})").scalars()
-        problems += [f"SQLite reports: {finding}." for finding in findings if finding != "ok"]
+    if store.is_sqlite:
+        with store.reading_as_stored() as connection:
+            findings = connection.exec_driver_sql(f"PRAGMA integrity_check({_SHOWN})").scalars()
+            problems += [f"SQLite reports: {finding}." for finding in findings if finding != "ok"]
+    with store.reading() as connection:
+        return _verify_rows(connection, read_head(store, connection, name), problems)
+
+
+def _verify_rows(connection: Connection, head: Head, problems: list[str]) -> Verified:
     listed = select(items.c.number, items.c.name).where(items.c.arena == head.id)
     names = dict(connection.execute(listed).all())
     if set(names) != set(range(len(names))):

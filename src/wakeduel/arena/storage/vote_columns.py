@@ -147,7 +147,7 @@ class VoteColumns:
     def has_times(self, head: Head) -> bool:
         """Whether any vote has a time. No row is searched twice."""
         if not self._timed and head.last_vote > self._untimed:
-            with self._store.reading() as connection:
+            with self._store.reading(latest=False) as connection:
                 since = {"arena": head.id, "after": self._untimed}
                 # One or the other, so that no thread can undo what another has found.
                 if connection.execute(_TIMED, since).first():
@@ -159,7 +159,7 @@ class VoteColumns:
     def log(self, head: Head, items: tuple[str, ...], wanted: Wanted) -> VoteLog:
         """The votes that counted at `head`. What none of them knows is left out of the context."""
         # In this order, because a fork waits for transactions, and must not copy a held lock.
-        with self._store.reading() as connection, self._lock:
+        with self._store.reading(latest=False) as connection, self._lock:
             labels, features = self._named(ContextNames.decode(head.context_names), wanted)
             columns = [self._left, self._right, self._outcome, self._times, self._until, self._time]
             sided = [name for name, column in features.items() if column.values.ndim > 1]

@@ -13,7 +13,7 @@ from wakeduel.arena.context import as_json, encoded
 from wakeduel.arena.records import Vote
 from wakeduel.arena.values import encode_metadata, time_text
 from wakeduel.core.errors import WakeduelError, quoted
-from wakeduel.files.output import EXPORT_COLUMNS, replacing, spreadsheet_safe
+from wakeduel.files.output import EXPORT_COLUMNS, Access, replacing, spreadsheet_safe
 
 _FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _COLUMNS = (*EXPORT_COLUMNS, "time", "voter", "prompt", "labels", "features")
@@ -66,7 +66,9 @@ def as_text(votes: Iterator[Vote], ranked: bool, form: str) -> Iterator[str]:
     return chunks()
 
 
-def write_file(votes: Iterator[Vote], ranked: bool, path: Path, form: str | None) -> None:
+def write_file(
+    votes: Iterator[Vote], ranked: bool, path: Path, form: str | None, access: Access
+) -> None:
     name = path.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
     if form is None and suffix and suffix not in _FORMS:
@@ -76,7 +78,7 @@ def write_file(votes: Iterator[Vote], ranked: bool, path: Path, form: str | None
         )
     chunks = as_text(votes, ranked, form or _FORMS.get(suffix, "csv"))
     with (
-        replacing(path) as draft,
+        replacing(path, access) as draft,
         draft.open("wb") as file,
         gzip.GzipFile("", "wb", 6, file) if name.endswith(".gz") else file as output,
     ):

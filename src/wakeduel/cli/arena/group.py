@@ -22,7 +22,9 @@ _PANELS: dict[str, tuple[Callable[..., None], ...]] = {
     "The store": (
         store.import_,
         store.export,
+        store.copy,
         store.verify,
+        store.upgrade,
         store.policy,
         store.settings,
         store.list_,

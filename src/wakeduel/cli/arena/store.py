@@ -1,4 +1,4 @@
-"""`wakeduel arena import`, `export`, `verify`, `policy`, `settings` and `list`."""
+"""The commands of `wakeduel arena` on the store: moving votes, checking it, and its settings."""
 
 import sys
 from collections.abc import Iterable
@@ -33,7 +33,7 @@ def import_(
     arena: ArenaFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
-    """Add a file's votes: all or nothing. The same file again adds only rows that were appended.
+    """Add a file's votes: all or nothing. The same file again adds only its new rows.
 
     \b
     Examples:
@@ -79,7 +79,27 @@ def export(
                 opened.export(file, form, progress=advance)
             notify(f"Saved {file}")
         if away := [item.name for item in opened.items() if item.state != "active"]:
-            notify(f"An export holds votes only. After an import, pause again: {listed(away)}.")
+            notify(
+                "An export holds votes only. To move the whole store, use 'wakeduel arena copy'. "
+                f"After an import, pause again: {listed(away)}."
+            )
+
+
+def copy(
+    store: StoreArgument,
+    target: Annotated[str, typer.Argument(metavar="NEW", help="A new file, or a URL.")],
+) -> None:
+    """Copy the whole store, to back it up or to move it to another database.
+
+    \b
+    Examples:
+      wakeduel arena copy models.db backup.db
+      wakeduel arena copy models.db postgresql://user@host/database
+    """
+    with wd.Store(store, create=False) as opened, progress_bar("Copying"):
+        opened.copy_to(target)
+        copied = len(opened.arenas())
+    notify(f"Copied {counted(copied, 'arena')}.")
 
 
 def verify(store: StoreArgument, arena: ArenaFlag = "default", as_json: JsonFlag = False) -> None:
@@ -97,6 +117,21 @@ def verify(store: StoreArgument, arena: ArenaFlag = "default", as_json: JsonFlag
             f"{counted(found.items, 'item')}, {found.retracted:,} retracted, "
             f"{counted(found.open_duels, 'open duel')}."
         )
+
+
+def upgrade(store: StoreArgument, as_json: JsonFlag = False) -> None:
+    """Bring an older store to this version's format now, as its first write would.
+
+    An SQLite file is copied first. Older versions cannot open the upgraded store.
+
+    Example: wakeduel arena upgrade models.db
+    """
+    with wd.Store(store, create=False) as opened, progress_bar("Upgrading"):
+        upgraded = opened.upgrade()
+    if as_json:
+        show_json({"upgraded": upgraded})
+    else:
+        show("Upgraded." if upgraded else "The store already has this version's format.")
 
 
 def policy(
