@@ -149,6 +149,8 @@ def test_a_blank_answer_is_kept_and_only_a_missing_row_is_unavailable():
         ("Is it red?\n</think>\n\nTeal", "Teal"),
         ("<think>It was cut off while", ""),
         ("Wrap it in <think> and </think>.", "Wrap it in <think> and </think>."),
+        ('Use:\nre.sub(".*</think>", "", x)', 'Use:\nre.sub(".*</think>", "", x)'),
+        ("The tag is:\n</think>", "The tag is:\n</think>"),
         ("Split at `</think>`.", "Split at `</think>`."),
         (
             [
@@ -179,7 +181,7 @@ def test_a_failure_that_was_tried_again_has_its_real_answer():
         ("prompt,model,answer\nHi,alder,a\nHo,birch,b\n", "No prompt has answers from two"),
         ("prompt,model,answer\nHi,alder,a\nHi,alder,b\n", "line 3: 'alder' has a second answer"),
         ("prompt,model,answer\nHi,alder,a\nHi,,b\n", "line 3: the answer has no model"),
-        ("prompt,model,answer\nHi,alder,a\nmore of a\n", "line 3: there are only 1 cell"),
+        ("prompt,model,answer\nHi,alder,a\nmore of a\n", "line 3: the row has only 1 cell"),
         ("prompt,model,answer,output\nHi,alder,a,b\n", "Call the right one model_answer"),
         ("id,model,answer\n1,alder,a\n1,birch,b\n", "line 2: the prompt's text is missing"),
         ("id,prompt,model,answer\n1,Hi,alder,a\n1,Ho,birch,b\n", "an id of its own"),

@@ -71,6 +71,16 @@ def test_samples_on_one_text_stay_apart(tmp_path):
     assert [(run.calls, run.reused) for run in runs] == [(6, 0), (0, 6)]
 
 
+def test_removing_a_second_sample_keeps_the_other_prompts_verdicts(tmp_path):
+    rows = [
+        {"prompt_id": n, "prompt": n % 5, "model": x, "answer": x} for n in range(6) for x in "ab"
+    ]
+    runs = [
+        wd.judge(x, lambda *_: "tie", tmp_path / "v.db", judge_name="j") for x in (rows, rows[:10])
+    ]
+    assert runs[1].reused >= 8
+
+
 def test_two_runs_at_once_pay_once(store):
     race, started = close_race(0, CLEAR, delay=0.005), threading.Barrier(2)
     wd.Store(store).close()

@@ -54,7 +54,7 @@ def test_a_whole_run(judge, server):
 def test_it_asks_before_spending(judge, server, monkeypatch, typed, spends):
     monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
     finished = judge()
-    assert "At most 360 calls to oak, of about 150,000 tokens." in finished.err
+    assert "At most 360 calls to oak: about 150,000 tokens in all." in finished.err
     assert (bool(server.received), finished.status) == (spends, 0 if spends else 2)
 
 
@@ -112,6 +112,7 @@ def test_after_a_kill_only_the_calls_in_flight_are_repeated(judge, server, how):
         (["--param", "stream=true"], "--param takes a setting"),
         (["--param", "top_p=1e999"], "finite numbers"),
         (["--param", "user=o\udcffk"], "plain text"),
+        (["--param", "t=1", "--param", "t=2"], "--param t is given 2 times"),
         (["--model", "elm"], "--model is given 2 times"),
         (["--rubric", "a.txt", "--rubric", "b.txt"], "--rubric is given 2 times"),
         (["--api-key-env", KEY], "name of an environment variable"),

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import wakeduel as wd
 from tests.judging.conftest import KEY
 from tests.judging.stand_in import SILENCE, Response, StandIn, completion, error
 from wakeduel.judging.responses import was_cut
@@ -43,6 +44,7 @@ def broken_off():
         (completion("[[A]]", "content_filter"), "refused"),
         (error(400, "The response was filtered.", "content_filter"), "refused"),
         (in_body(403, "oak requires moderation. Your input was flagged.", 403), "refused"),
+        (in_body(403, "Flagged.", 403, metadata={"flagged_input": "Pills per day?"}), "refused"),
         (Response(b'{"choices": [{"mess'), "garbled"),
         (Response({"choices": []}), "garbled"),
         (completion(["[[A]]"]), "garbled"),
@@ -116,6 +118,7 @@ def test_one_bad_prompt_does_not_end_the_run(judge, server, status):
     [
         (error(401, f"Incorrect API key provided: {KEY}.", "invalid_api_key"), "a valid key"),
         (error(404, "The model `oak` does not exist.", "model_not_found"), "exist. Check --model"),
+        (in_body(404, "No endpoints match your moderation policy", 404), "Check --model"),
         (error(400, f"Unsupported value for {KEY}."), "Check --model and --param"),
         (error(429, "You exceeded your current quota.", "insufficient_quota"), "quota is used up"),
         (in_body(402, "Insufficient credits", 402), "Insufficient credits. Your quota"),
@@ -138,6 +141,8 @@ def test_a_server_that_fails_on_every_prompt_ends_the_run(judge, server):
     finished = judge("--yes", "--retries", 0)
     assert (finished.status, len({x.texts[0] for x in server.received})) == (2, 4)
     assert "answered 502: Bad gateway" in finished.err
+    assert judge("--yes", "--retries", 0).status == 2
+    assert len(server.received) <= 12
 
 
 def test_a_server_that_is_down_ends_the_run(judge, server):
@@ -203,10 +208,25 @@ def test_the_verdicts_of_a_model_that_was_replaced_stop_counting(judge, server):
     assert judge("--budget", 0, "--json", "--same-judge").json()["reused"] == 7
 
 
+def test_a_stored_verdict_that_was_misread_is_asked_again(judge, server, monkeypatch):
+    keep = wd.Arena.record
+
+    def as_format_0002(arena, *vote, metadata, **rest):
+        older = {x: y for x, y in metadata.items() if x not in ("key", "model", "loaded")}
+        keep(arena, *vote, metadata=older | {"reasoning": reasons.pop(0)}, **rest)
+
+    reasons = ['<think>[[A]]</think>{"winner": "B"}', "[[A]]"]
+    server.script = [completion("[[A]]")] * 2
+    with monkeypatch.context() as patch:
+        patch.setattr(wd.Arena, "record", as_format_0002)
+        judge("--budget", 2)
+    assert judge("--budget", 0, "--json").json()["reused"] == 1
+
+
 def test_a_server_that_has_loaded_another_model_is_noticed_without_a_call(judge, server):
     server.listed = ["small.gguf"]
     first = judge("--yes", "--json").json()
-    server.listed = ["large.gguf"]
+    server.listed = ["oak"]
     assert judge("--budget", 0, "--json").json()["reused"] == 0
     server.listed = ["small.gguf"]
     back = judge("--yes", "--json").json()

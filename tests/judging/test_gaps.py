@@ -89,9 +89,18 @@ def test_a_failed_answer_loses_without_a_call(tmp_path, failed):
 
 def test_two_failed_answers_tie_and_need_no_budget():
     rows = [{"prompt": f"p{n}", "model": x, "answer": ""} for n in range(3) for x in "ab"]
-    result = wd.judge(rows, prefers_fine, budget=0)
+    with pytest.raises(wd.WakeduelError, match="every answer is blank"):
+        wd.judge(rows, prefers_fine)
+    rows.append({"prompt": "p0", "model": "c", "answer": "fine"})
+    result = wd.judge(rows, prefers_fine, available=["a", "b"], budget=0)
     assert (result.stopped, result.calls, result.board.votes) == ("exhausted", 0, 6)
     assert "all are level" in str(result)
+
+
+def test_a_model_without_a_verdict_does_not_lead():
+    judge = table(lambda n, left, right: left, "abc")
+    for seed in range(8):
+        assert judge.run(seed=seed, budget=2).item in judge.asked[-1]
 
 
 def test_missing_rows_are_named_beside_the_winner():

@@ -116,7 +116,9 @@ def judge(
     with run.opened(store, seed, notify):
         if calls := run.most_calls:
             tokens = float(f"{calls * endpoint.tokens_a_call(read.prompts, run.models):.2g}")
-            notify(f"At most {counted(calls, 'call')} to {model}, of about {tokens:,.0f} tokens.")
+            notify(
+                f"At most {counted(calls, 'call')} to {model}: about {tokens:,.0f} tokens in all."
+            )
             if not yes and budget is None:
                 _confirm()
         result = _finish(run)
@@ -159,6 +161,7 @@ def _parameters(given: list[str] | None) -> dict[str, Any]:
         name, _, value = text.partition("=")
         if not value or name in ("", "model", "messages", "stream"):
             raise WakeduelError(f"--param takes a setting such as top_p=0.9, not {quoted(text)}.")
+        _only(f"--param {name}", [x for x in given or () if x.startswith(f"{name}=")])
         try:
             parameters[name] = json.loads(value, parse_constant=str)
         except ValueError:

@@ -84,6 +84,10 @@ def read_answers(source: object, reading: Reading = _NO_CHOICES) -> Answers:
     parts: Any = source if several else [source]
     read = (row._replace(answer=_answer(row.answer)) for x in parts for row in reader.rows(x))
     rows = [row for row in read if row.answer or (row.model and (row.id or row.text))]
+    if rows and not any(row.answer for row in rows):
+        raise WakeduelError(
+            f"{rows[0].place}: every answer is blank or failed. Check their column."
+        )
     if blank := [row for row in rows if not row.answer]:
         reader.notes.append(
             f"Found {counted(len(blank), 'blank or failed answer')} (first: {blank[0].place})."
@@ -237,7 +241,7 @@ class _Reader:
                 header.position(name) for x in (_MODEL, _ANSWER) if (name := _find(header, x))
             ):
                 raise WakeduelError(
-                    f"{table.place(row)}: there are only {counted(cells, 'cell')}. Put an answer "
+                    f"{table.place(row)}: the row has only {counted(cells, 'cell')}. Put an answer "
                     "that holds line breaks in quotes, or complete the row."
                 )
         return table

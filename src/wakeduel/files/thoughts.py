@@ -3,9 +3,10 @@
 import re
 
 _OPENS, _CLOSES = r"(?:<think(?:ing)?>|\[THINK\])", r"(?:</think(?:ing)?>|\[/THINK\])"
-_THOUGHT = re.compile(rf"{_OPENS}.*?(?:{_CLOSES}|\Z)", re.DOTALL | re.IGNORECASE)
-_FIRST_THOUGHTS = re.compile(rf"(?:\s*{_THOUGHT.pattern})+\s*", _THOUGHT.flags)
-_TAG = re.compile(rf"{_OPENS}|(?P<closes>{_CLOSES})", re.IGNORECASE)
+_FLAGS = re.DOTALL | re.IGNORECASE
+_FIRST_THOUGHTS = re.compile(rf"(?:\s*{_OPENS}.*?(?:{_CLOSES}|\Z))+\s*", _FLAGS)
+# Some chat templates write the opening tag themselves, so that the reply holds only the other.
+_UNOPENED = re.compile(rf"(?:(?!{_OPENS}).)*?(?:\n{_CLOSES}|(?<! ){_CLOSES}\n)\s*(?=\S)", _FLAGS)
 _THINKING_PARTS = ("thinking", "redacted_thinking", "reasoning")
 #: The types of a message's parts.
 PARTS = ("text", "output_text", *_THINKING_PARTS)
@@ -23,15 +24,12 @@ def spoken(content: object) -> str:
 
 def after_thinking(text: str) -> str:
     """Without the thoughts that open it. Tags further on may be what the text is about."""
-    if first := _FIRST_THOUGHTS.match(text):
-        return text[first.end() :]
-    # Some chat templates write the opening tag themselves, so that the reply holds only the other.
-    tag = _TAG.search(text)
-    if tag and tag["closes"] and text[tag.start() - 1 : tag.start()] not in ("`", '"', "'", " "):
-        return text[tag.end() :].lstrip()
-    return text
+    first = _FIRST_THOUGHTS.match(text) or (
+        re.search(_CLOSES, text, _FLAGS) and _UNOPENED.match(text)
+    )
+    return text[first.end() :] if first else text
 
 
 def without_thoughts(text: str) -> str:
-    """Wherever they stand."""
-    return re.split(_CLOSES, _THOUGHT.sub("", text), flags=re.IGNORECASE)[-1]
+    """What follows the last of them, wherever that stands."""
+    return re.split(_CLOSES, after_thinking(text), flags=_FLAGS)[-1]

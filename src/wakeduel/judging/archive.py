@@ -12,7 +12,6 @@ from wakeduel.arena.arena import Arena
 from wakeduel.arena.records import Duel, Vote
 from wakeduel.arena.storage import queries
 from wakeduel.arena.storage.arena_row import read_head
-from wakeduel.arena.storage.exclusive import exclusive
 from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.values import new_id
@@ -21,6 +20,7 @@ from wakeduel.core.errors import NotFoundError, WakeduelError, counted, quoted
 from wakeduel.files.answers import Prompt
 from wakeduel.files.texts import as_label, storable
 from wakeduel.judging.calls import RETRACTED, Call, Judge, Reply, Verdict, digest
+from wakeduel.judging.rubric import read_verdict
 
 Place = str | os.PathLike[str] | Store
 
@@ -40,6 +40,16 @@ class _Entry(NamedTuple):
         """The call on this prompt, if the prompt is known by the same key and reads the same."""
         call = Call(prompt, self.stored.left, self.stored.right)
         return call if self.concerns(prompt) and call.id == self.notes["call"] else None
+
+    def was_misread(self, call: Call) -> bool:
+        """Format 0002's verdicts may stem from a draft in the judge's thoughts."""
+        reasoning = "" if "key" in self.notes else self.notes["reasoning"]
+        is_vote = isinstance(self.stored, Vote)
+        return (
+            bool(reasoning)
+            and is_vote
+            and read_verdict(reasoning, *call.texts) != self.stored.outcome
+        )
 
     def concerns(self, prompt: Prompt) -> bool:
         return self.stored.left in prompt.answers and self.stored.right in prompt.answers
@@ -71,7 +81,7 @@ def open_archive(place: Place, judge: Judge, notify: Callable[[str], None]) -> I
         name = judge.name if judge.name in _arenas(store) else f"{name}-{judge.fingerprint[:12]}"
         waiting = f"Waiting for another run of this judge on {store.location}, to reuse its calls."
         arena = Arena(store, name=name)
-        stack.enter_context(exclusive(store._where, name, lambda: notify(waiting)))
+        stack.enter_context(store.exclusive(name, lambda: notify(waiting)))
         yield Archive(store, arena, judge, notify)
 
 
@@ -123,16 +133,22 @@ class Archive:
         alike = _alike(prompts, entries)
         prompts = _keyed_as_stored(prompts, entries, alike)
         found: dict[str, tuple[Call, _Entry]] = {}
-        for entry, places, is_superseded in zip(
-            entries, alike, self._superseded(entries), strict=True
-        ):
+        superseded, set_aside = self._superseded(entries), 0
+        for entry, places, is_superseded in zip(entries, alike, superseded, strict=True):
             call = next(filter(None, (entry.as_call(prompts[x]) for x in places)), None)
+            call = None if call and entry.was_misread(call) else call
             if call and (call.forfeit or not is_superseded):
                 found[call.id] = call, entry
                 self._labels.setdefault(call.prompt.key, entry.stored.prompt)
                 self.failures[call.id] += isinstance(entry.stored, Duel)
             elif places and isinstance(entry.stored, Vote) and not entry.is_retracted:
                 self.arena.retract(entry.stored.id, reason=_SUPERSEDED if call else _OUTDATED)
+                set_aside += call is not None
+        if set_aside:
+            self._notify(
+                f"Another model replies as {quoted(self._judge.name)} now. Set aside "
+                f"{counted(set_aside, 'verdict')} of the earlier one. --same-judge counts both."
+            )
         verdicts = [Verdict(call, x.reply, x.notes["turn"]) for call, x in found.values()]
         for verdict, (_, entry) in zip(verdicts, found.values(), strict=True):
             if entry.reason in (_OUTDATED, _SUPERSEDED):
@@ -157,6 +173,7 @@ class Archive:
                 "problem": reply.problem,
                 "tokens": reply.tokens,
                 "model": storable(reply.model),
+                "loaded": storable(reply.loaded),
                 "call": call.id,
                 "key": digest(call.prompt.key),
                 "turn": turn,
@@ -166,19 +183,19 @@ class Archive:
 
     def _superseded(self, entries: Sequence[_Entry]) -> list[bool]:
         """Whether each is by another model than the one that replies now."""
-        in_turn = sorted(entries, key=lambda entry: entry.notes["turn"])
-        models = [model for entry in in_turn if (model := entry.notes.get("model"))]
-        if self._judge.any_model or not models:
+        replies = (x.reply for x in sorted(entries, key=lambda entry: entry.notes["turn"]))
+        named = [reply for reply in replies if reply.model or reply.loaded]
+        if self._judge.any_model or not named:
             return [False] * len(entries)
-        self.model = self._judge.serving() or models[-1]
-        others = [(entry.notes.get("model") or models[0]) != self.model for entry in entries]
-        counting = (x for x in entries if isinstance(x.stored, Vote) and not x.is_retracted)
-        if number := sum(x.notes.get("model") not in (None, "", self.model) for x in counting):
-            self._notify(
-                f"The judge now replies as {quoted(self.model)}. Set aside "
-                f"{counted(number, 'verdict')} of another model, which --same-judge would count."
-            )
-        return others
+        loaded = self._judge.loaded()
+
+        def is_loaded(reply: Reply) -> bool:
+            return not loaded or reply.loaded in ("", loaded)
+
+        self.model = next((reply.model for reply in reversed(named) if is_loaded(reply)), "")
+        # Those that name no model are taken as the first one's.
+        by = [reply if (reply := x.reply).model or reply.loaded else named[0] for x in entries]
+        return [reply.model != self.model or not is_loaded(reply) for reply in by]
 
     def _entries(self) -> list[_Entry]:
         """Of two on one call, the later one holds."""
@@ -212,6 +229,7 @@ def _keyed_as_stored(
     """Arenas that were begun under format 0002 may know their calls by the prompts' ids."""
     by_id = [replace(prompt, key=prompt.id) for prompt in prompts]
     for entry, places in zip(entries, alike, strict=True):
-        if any(prompts[x].key != prompts[x].id and entry.as_call(by_id[x]) for x in places):
+        older = () if "key" in entry.notes else places
+        if any(prompts[x].key != prompts[x].id and entry.as_call(by_id[x]) for x in older):
             return by_id
     return list(prompts)

@@ -28,8 +28,9 @@ class Reply(NamedTuple):
     #: Why there is no verdict, as in "cut off".
     problem: str = ""
     tokens: int = 0
-    #: The model that replied, where the server says so.
+    #: The model that replied, where the server says so; and the only one that it has, if so.
     model: str = ""
+    loaded: str = ""
 
     @property
     def may_pass(self) -> bool:
@@ -83,8 +84,8 @@ class Judge:
     #: Verdicts are shared only between judges that agree in this. None for a nameless function.
     fingerprint: str | None
     ask: Callable[[tuple[str, str, str], MayRetry], Reply]
-    #: The model that will reply, where that can be told without a call.
-    serving: Callable[[], str] = lambda: ""
+    #: The only model that the server has now, if so. Asking costs nothing.
+    loaded: Callable[[], str] = lambda: ""
     #: Whether replies count together whichever model gave them.
     any_model: bool = False
 

@@ -47,6 +47,7 @@ class Contest:
         self._chooser = Chooser(parse_policy(policy), Counts.empty(self._models), seed)
         self._stream, self._chance = new_stream(seed), random.Random(seed)
         self._strengths, self._fitted_votes = np.zeros(len(models)), 0
+        self._unheard = np.ones(len(models), np.bool_)
 
     @property
     def decided(self) -> bool:
@@ -58,7 +59,8 @@ class Contest:
         if votes > self._fitted_votes * (_REFIT_GROWTH if roughly else 1):
             self._strengths = fit_strengths(self._chooser.counts()).round(9)
             self._fitted_votes = votes
-        leader, *others = np.lexsort((-self._strengths, evidence.ruled_out, ~evidence.winners))
+        order = -self._strengths, self._unheard, evidence.ruled_out, ~evidence.winners
+        leader, *others = np.lexsort(order)
         if not evidence.ruled_out[leader]:
             others = [x for x in others if evidence.rivals[leader, x] and not self.decided]
         return self._models[leader], [self._models[x] for x in others]
@@ -98,6 +100,7 @@ class Contest:
         points = _LEFT_POINTS[there.reply.outcome], _RIGHT_POINTS[back.reply.outcome]
         self._evidence.take(self._index[pair[0]], self._index[pair[1]], points)
         record = Counter(points)
+        self._unheard[[self._index[model] for model in pair]] &= record[None] == len(points)
         self._chooser.add(*pair, record[1.0], record[0.0], record[0.5])
         if pair in self._chooser.waiting:  # which holds only the latest
             self._chooser.waiting.remove(pair)

@@ -10,10 +10,10 @@ from wakeduel.core.errors import WakeduelError, import_extra, printable, quoted
 from wakeduel.files.answers import Prompt
 from wakeduel.judging.address import Address
 from wakeduel.judging.calls import FAILED, TIMED_OUT, Judge, MayRetry, Reply, digest
-from wakeduel.judging.responses import CHARACTERS_A_TOKEN, ServerError, read_completion, read_error
+from wakeduel.judging.responses import ServerError, read_completion, read_error
 from wakeduel.judging.rubric import messages
 
-_TOKENS_A_REPLY = 200
+_CHARACTERS_A_TOKEN, _TOKENS_A_REPLY = 4, 200
 _FIRST_WAIT, _LONGEST_OWN_WAIT, _LONGEST_WAIT = 0.5, 8.0, 120.0
 _SECONDS_FOR_A_LISTING = 5
 # The model may have worked on the request before these, so the attempt may be on the bill.
@@ -68,18 +68,17 @@ class Endpoint:
             calls += (pairs := len(lengths) * (len(lengths) - 1))
             characters += pairs * len(prompt.text) + 2 * (len(lengths) - 1) * sum(lengths)
         wording = sum(len(x["content"]) for x in messages(self._rubric, "", "", ""))
-        return (wording + characters / calls) / CHARACTERS_A_TOKEN + _TOKENS_A_REPLY
+        return (wording + characters / calls) / _CHARACTERS_A_TOKEN + _TOKENS_A_REPLY
 
     @cached_property
     def _loaded(self) -> str:
-        """The one model of a server that takes any name for it, as llama.cpp's does."""
+        """A server with one model may take any name for it, as llama.cpp's does."""
         try:
             response = self._client.models.with_raw_response.list(timeout=_SECONDS_FOR_A_LISTING)
             (only,) = json.loads(response.text)["data"]
-            name = str(only["id"])[:200]
+            return str(only["id"])[:200]
         except (self._openai.APIError, ValueError, LookupError, TypeError):
             return ""
-        return "" if name.removesuffix(":latest") == self._model else name
 
     def _ask(self, texts: tuple[str, str, str], may_retry: MayRetry) -> Reply:
         attempt = self._attempt(texts)
@@ -108,7 +107,7 @@ class Endpoint:
         if failure := read_error(response.status_code, response.headers, response.text):
             return self._turned_down(failure)._replace(paid=response.status_code in _MAY_BE_PAID)
         reply = read_completion(response.text, texts)
-        return _Attempt(reply._replace(model=self._loaded or reply.model), reply.problem == FAILED)
+        return _Attempt(reply._replace(loaded=self._loaded), reply.problem == FAILED)
 
     def _unanswered(self, error: Exception) -> _Attempt:
         if type(error.__cause__).__name__.startswith(("Connect", "Proxy")):
@@ -121,7 +120,7 @@ class Endpoint:
 
     def _turned_down(self, error: ServerError) -> _Attempt:
         # A server that refuses a key tends to quote a part of it.
-        said = "the key was refused" if error.status == 401 else error.said
+        said = "not authorised" if error.status == 401 else error.said
         said = printable(self._address.without_key(said)[:300].rstrip(". "))
         answered = f"answered {error.status}: {said}."
         if error.is_out_of_quota:
@@ -139,7 +138,7 @@ class Endpoint:
         if status not in (401, 403):
             return _FIXES.get(status, "Try again later.")
         if variable is None:
-            return "It got no key. Put a valid key in a variable, and name that with --api-key-env."
+            return "Put a valid key in a variable, and name that with --api-key-env."
         return f"Set {variable} to a valid key that may use this model."
 
     def _failure(self, what: str) -> Reply:

@@ -28,6 +28,7 @@ class Meter:
         self._judge = judge
         self._latest: deque[Reply] = deque(maxlen=_LATEST)
         self._failing: set[str] = set()
+        self._has_worked = False
         self._lock, self._ended = threading.Lock(), threading.Event()
 
     def reserve(self) -> bool:
@@ -59,13 +60,16 @@ class Meter:
             raise
 
     def count(self, verdict: Verdict, is_repeat: bool) -> None:
-        """A repeat of an earlier run's failure may well fail again, and that ends nothing."""
+        """A repeat of an earlier run's failure may well fail again, though the judge works."""
         reply = verdict.reply
         with self._lock:
             self.calls, self.tokens = self.calls + 1, self.tokens + reply.tokens
             self._check_model(reply.model)
-            if reply.outcome != "skip" or not is_repeat:
+            self._has_worked |= reply.outcome != "skip"
+            is_news = reply.outcome != "skip" or not is_repeat
+            if is_news or not self._has_worked:
                 self._check_server(verdict)
+            if is_news:
                 self._check_pile(reply)
 
     def _check_model(self, model: str) -> None:

@@ -23,11 +23,9 @@ _LONG = re.compile(
     r"(prompt|input|string|message|request)s?\b[^.]{0,20}too long|string_above_max_length",
     re.IGNORECASE,
 )
-_FLAGGED = re.compile(
-    r"content.(filter|policy|management)|invalid_prompt|flagged|moderation|guardrail", re.I
-)
+_FLAGGED = re.compile(r"content.(filter|policy|management)|invalid_prompt|flagged|moderation", re.I)
 _NO_QUOTA = re.compile(r"insufficient.(quota|credit|balance)|current quota|per.day", re.I)
-_BAD_SETTING = re.compile(r"unsupported|unrecognized|parameter|not a valid model", re.I)
+_BAD_SETTING = re.compile(r"unsupported|unrecognized|not a valid model", re.I)
 
 # Tokenizers split words, numbers and marks apart first, so each of these is a token or more.
 _IDEOGRAPHS, _MARKS = "\u3040-\u9fff\uac00-\ud7af", r"!-&(-/:-@\[-`{-~"
@@ -35,7 +33,7 @@ _PIECE = re.compile(
     rf"[{_IDEOGRAPHS}]{{1,3}}|\d{{1,3}}|[^\s\d{_MARKS}{_IDEOGRAPHS}]{{1,16}}|[{_MARKS}]\s"
 )
 _SURE_SHARE, _SMALLEST_CONTEXT = 0.9, 512
-CHARACTERS_A_TOKEN = 4
+_MOST_CHARACTERS_A_TOKEN = 5
 
 
 class ServerError(NamedTuple):
@@ -51,7 +49,9 @@ class ServerError(NamedTuple):
         """The cause, where the request was turned down for its own texts."""
         if self.status == 413 or _LONG.search(self.whole):
             return TOO_LONG
-        return REFUSED if self.status != 401 and _FLAGGED.search(self.whole) else None
+        return (
+            REFUSED if self.status in (400, 403, 422, 451) and _FLAGGED.search(self.whole) else None
+        )
 
     @property
     def is_out_of_quota(self) -> bool:
@@ -59,7 +59,9 @@ class ServerError(NamedTuple):
             return True
         # Some servers speak of a quota for each minute too, but then say how long to wait.
         lasts = self.wait is None and "retry in" not in self.whole.lower()
-        return lasts and (self.status == 402 or bool(_NO_QUOTA.search(self.whole)))
+        return lasts and (
+            self.status == 402 or (self.status == 429 and bool(_NO_QUOTA.search(self.said)))
+        )
 
     @property
     def meets_every_call(self) -> bool:
@@ -117,12 +119,12 @@ def read_completion(body: str, texts: Sequence[str]) -> Reply:
 
 def was_cut(tokens_read: int, text: str) -> bool:
     """Whether the server dropped a part of the text to fit its context, as Ollama does."""
-    least = _SURE_SHARE * len(_PIECE.findall(text))
+    least = _SURE_SHARE * (pieces := len(_PIECE.findall(text)))
     if 0 < tokens_read < least and least > _SMALLEST_CONTEXT:
         return True
     # A smaller cut shows where the count is just that of a full context, or of half of one.
     is_round = any(abs(tokens_read - 2**power) <= 2 for power in range(10, 21))
-    return is_round and len(text) / CHARACTERS_A_TOKEN > tokens_read
+    return is_round and max(pieces, len(text) / _MOST_CHARACTERS_A_TOKEN) > tokens_read
 
 
 def _parsed(body: str) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from wakeduel.core.context import LENGTH, PROMPT, Context, Label
-from wakeduel.core.errors import WakeduelError, counted
+from wakeduel.core.errors import WakeduelError, counted, quoted
 from wakeduel.core.names import listed, named
 from wakeduel.core.views import SIDE, View
 from wakeduel.core.votes import OUTCOMES, VoteLog
@@ -25,6 +25,8 @@ Stopped = Literal["decided", "budget", "exhausted"]
 _MIRRORED = {"left": "right", "right": "left", "tie": "tie"}
 # A run stops on a lead, which flatters the leader's chance. So the usual 95% is too low a bar.
 _PROBABLE = 0.99
+# The sides are balanced, so a bias needs no remedy. And a judge's run takes no anchor.
+_NO_USE = (f"--control {SIDE}", "--anchor")
 _TELLING, _ONE_SIDED = 20, 0.4
 # Widens a 95% interval to 99.5%, since a run stops on a lead that may happen to go with length.
 _SURER = 1.43
@@ -111,14 +113,19 @@ class Judgement:
             margin = f", or within {self.within:g} of it," if self.within else ""
             return f"Decided: {item} is the best{margin} {scope}."
         way = f"{item} leads {scope}. Still in the way: {listed(self.rivals)}."
+        way = f"all are level so far {scope}." if self._is_level else way
         if self.stopped == "budget":
             return f"Not decided, and the budget is spent: {way}"
         if self.no_verdict:
             unknown = counted(sum(self.no_verdict.values()), "call")
             return f"Not decided, since {unknown} without a verdict could go either way: {way}"
-        if np.ptp([row.rating for row in self.board.rows]) < 1e-6:
+        if self._is_level:
             return f"Not decided, and no call is left that could help: all are level {scope}."
         return f"Not decided, and no call is left that could help: {way} No model beats all others."
+
+    @property
+    def _is_level(self) -> bool:
+        return bool(np.ptp([row.rating for row in self.board.rows]) < 1e-6)
 
     def _elsewhere(self, item: str) -> str:
         start, best = "On other prompts of this kind", self.beyond
@@ -126,9 +133,14 @@ class Judgement:
             return f"{start}, {item} is the best too{', or near it' * bool(self.within)}."
         if best.item == self.item and best.state == "likely" and best.probability >= _PROBABLE:
             return f"{start}, {item} is probably the best too, but these verdicts do not prove it."
-        if best.item is None or best.item == self.item or best.state == "cycle" or self.no_verdict:
-            return f"{start}, no model is shown to be the best."
-        return f"{start}, the ratings favour {named(best.item)} instead."
+        if (
+            best.item in (None, self.item)
+            or best.state == "cycle"
+            or self.no_verdict
+            or self._is_level
+        ):
+            return f"{start}, no model is shown to be the best: that takes more verdicts."
+        return f"{start}, the ratings favour {named(str(best.item))} instead."
 
     def _cost(self) -> str:
         spent = counted(self.calls, "call") + f" and {self.tokens:,} tokens" * bool(self.tokens)
@@ -150,11 +162,11 @@ class Judgement:
         if self.no_verdict:
             causes = ", ".join(f"{n:,} {problem}" for problem, n in self.no_verdict.items())
             sentences.append(f"Replies without a verdict: {causes}.")
-            replies = (x.reply for x in reversed(self._verdicts))
-            if last := next(
-                (x for x in replies if x.problem in (FAILED, TIMED_OUT, TOO_LONG)), None
-            ):
-                sentences.append(f"The last failure: {' '.join(last.reasoning.split())[:500]}")
+            sentences += ["Raise the judge's limit on tokens."] * ("cut off" in self.no_verdict)
+            failed = [x for x in self._verdicts if x.reply.problem in (FAILED, TIMED_OUT, TOO_LONG)]
+            for call, reply, _ in failed[-1:]:
+                which = f"{listed(call[1:])} on {quoted(call.prompt.id)}"
+                sentences.append(f"For {which}: {' '.join(reply.reasoning.split())[:500]}")
         return " ".join(sentences)
 
 
@@ -223,8 +235,9 @@ def _board(log: VoteLog) -> Leaderboard:
     # Even a lone prompt is a cluster, so that it never speaks for other prompts.
     view = View(cluster=(PROMPT,), by=CATEGORY if CATEGORY in log.context.labels else None)
     board = from_votes(log, view)
-    # The sides are balanced, so a bias needs no remedy, and the result gives its size.
-    return replace(board, warnings=tuple(x for x in board.warnings if f"--control {SIDE}" not in x))
+    return replace(
+        board, warnings=tuple(x for x in board.warnings if not any(y in x for y in _NO_USE))
+    )
 
 
 def _as_log(votes: Sequence[Verdict], models: Sequence[str], notes: Sequence[str]) -> VoteLog:

@@ -32,7 +32,9 @@ _FORMS: dict[Outcome, str] = {
 _ANY = "(?:" + "|".join(f"(?P<{outcome}>{form})" for outcome, form in _FORMS.items()) + ")"
 _MARK = re.compile(rf"\[\[\s*{_ANY}\s*\]\]", re.IGNORECASE)
 _VERDICT_LINE = re.compile(
-    r"[\s*#`]*(?:(?:final )?(?:verdict|winner)[\s*:]+(?:answer )?)?" rf"\[*{_ANY}[\]\s*`.]*", re.I
+    r"[\s*#`]*(?:(?:(?:final )?(?:verdict|winner)|final answer)[\s*:]+(?:answer )?)?"
+    rf"\[*{_ANY}[\]\s*`.]*",
+    re.I,
 )
 _VERDICT_KEY = re.compile(r"(final.?)?(verdict|winner|choice|decision|preference|result)", re.I)
 _VERDICT_VALUE = re.compile(rf"\[*(?:(?:answer|response|assistant|model)[ _])?{_ANY}\]*", re.I)
@@ -53,12 +55,17 @@ def messages(rubric: str, prompt: str, left: str, right: str) -> list[dict[str, 
 def read_verdict(reply: str, *texts: str) -> Outcome:
     """From the last line or closing JSON, or from marks that agree and cannot be quotations."""
     reply = without_thoughts(reply).strip()
-    if last := _VERDICT_LINE.fullmatch(reply.rpartition("\n")[2][:200]):
-        found: list[re.Match[str] | None] = [last]
+    *lines, last = reply.split("\n")
+    found: list[re.Match[str] | None] = []
+    if closing := _VERDICT_LINE.fullmatch(last[:200]):
+        is_bare = len(last.strip(" *#`.")) == 1  # it may be the answer to a quiz
+        found = [closing, *(_MARK.finditer(reply) if is_bare else ())]
     elif values := _json_verdicts(reply, texts):
         found = [_VERDICT_VALUE.fullmatch(str(value).strip()) for value in values]
-    else:
-        found = [] if any(map(_MARK.search, texts)) else list(_MARK.finditer(reply))
+    elif not any(map(_MARK.search, texts)):
+        # A mark within the reasons may be one that they go on to reject.
+        stands_out = _MARK.search(last) or any(_VERDICT_LINE.fullmatch(x[:200]) for x in lines)
+        found = list(_MARK.finditer(reply)) if stands_out else []
     outcomes = {match and match.lastgroup for match in found}
     return next((outcome for outcome in _FORMS if outcomes == {outcome}), "skip")
 

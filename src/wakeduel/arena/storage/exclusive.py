@@ -15,7 +15,6 @@ _SECONDS_BETWEEN_TRIES = 0.2
 
 @contextmanager
 def exclusive(where: Location, name: str, waiting: Callable[[], None]) -> Iterator[None]:
-    """`waiting` is called once, if another process or thread holds the lock."""
     key = hashlib.sha256(name.encode()).digest()[:7]
     with _beside(where.path, key) if where.path else _on_server(where, key) as take:
         if not take():

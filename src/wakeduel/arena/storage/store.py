@@ -7,8 +7,8 @@ import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -17,6 +17,7 @@ from sqlalchemy import Connection, delete, exc, insert, inspect, select, update
 
 from wakeduel.arena.storage import engines, schema
 from wakeduel.arena.storage.copying import copy_rows
+from wakeduel.arena.storage.exclusive import exclusive
 from wakeduel.arena.storage.location import locate
 from wakeduel.core.errors import (
     ConflictError,
@@ -169,6 +170,18 @@ class Store:
         """A transaction that is on the disk when the block ends, or else leaves no trace."""
         self.upgrade()
         return self._transaction(write=True)
+
+    @contextmanager
+    def exclusive(self, name: str, waiting: Callable[[], None]) -> Iterator[None]:
+        """Hold a named lock. `waiting` is called once, if another process or thread has it."""
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(exclusive(self._where, name, waiting))
+            except (exc.DBAPIError, sqlite3.Error) as error:
+                reason = self._where.without_password(str(getattr(error, "orig", error)))
+                message = f"Cannot lock the store {self.location}: {printable(reason)}."
+                raise StoreUnavailableError(message) from None
+            yield
 
     def newer(self, revision: object) -> str:
         return (
