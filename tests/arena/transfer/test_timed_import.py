@@ -120,11 +120,3 @@ def test_the_same_long_run_at_other_times_is_a_question(add, days):
     add(timed(100))
     with pytest.raises(wd.ConflictError, match="--overlap"):
         add(timed(100, start=days))
-
-
-def test_without_times_a_file_that_holds_all_of_another_is_a_question(arena):
-    votes = simulated_votes(1500, names=[f"item {n}" for n in range(30)])
-    arena.import_votes(votes[:150])
-    with pytest.raises(wd.ConflictError, match="--overlap"):
-        arena.import_votes(shuffled(votes))
-    assert arena.import_votes(shuffled(votes), overlap="skip").added == 1350

@@ -111,13 +111,6 @@ def are_certain(matches: Collection[Match]) -> bool:
     return evidence >= _ENOUGH_EVIDENCE or not any(match.crowded for match in matches)
 
 
-def one_holds_the_other(old: Run, new: Run) -> bool:
-    """The same test for votes without times, as if they were all of one moment."""
-    fewer, more = sorted(tallies(old, new)[:2], key=lambda tally: int(tally.sum()))
-    shares = (fewer + more) / (fewer + more).sum()
-    return bool((fewer <= more).all()) and _evidence(fewer, more.sum() * shares) >= _ENOUGH_EVIDENCE
-
-
 def _evidence(found: Ints, expected: Floats) -> float:
     """Minus the log of the chance that Poisson counts with these means are all at least `found`."""
     from scipy.special import gammainc

@@ -206,8 +206,6 @@ class Overlap:
             return None
         if log in self._repeated and not missing:
             return "they repeat its votes that have a time, and include all the others"
-        if log != _NO_LOG and moments.one_holds_the_other(old, new):
-            return "one holds every vote of the other"
         if beyond_doubt or log == _NO_LOG:
             return None
         same_path = file and any(file.path_digest == other.path_digest for other in imports)
