@@ -154,6 +154,12 @@ def test_files_that_no_reproduction_wrote_are_kept(cli, tmp_path, name):
     assert finished.status == 2 and name in finished.err and (tmp_path / name).read_text() == "[]"
 
 
+def test_a_second_run_keeps_the_files_permissions(done, tmp_path):
+    (report := tmp_path / "report.html").touch(0o600)
+    paper_files.write(replace(done, plan=replace(done.plan, figures=("3",))), [], tmp_path)
+    assert report.stat().st_size and report.stat().st_mode & 0o777 == 0o600
+
+
 def test_saving_that_is_cut_short_mixes_nothing_and_can_be_redone(done, tmp_path, monkeypatch):
     def stop(figure, path):
         raise KeyboardInterrupt

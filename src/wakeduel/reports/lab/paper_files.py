@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from itertools import product
 from pathlib import Path
 
@@ -79,18 +80,22 @@ def write(done: Reproduction, claims: Sequence[Claim], folder: Path) -> None:
         "files": file_names(plan.figures),
         "versions": versions(),
     }
-    # If this is cut short, the record is there, and no older file stands under its new seed.
-    remove(folder / name for name in file_names(plan.figures) if name != _RECORD)
-    write_text(folder / _RECORD, json.dumps(provenance, indent=2) + "\n")
-    for key, figure in figures.items():
-        png, pdf, numbers = (folder / name for name in _figure_files(key))
-        save(figure, png)
-        save(figure, pdf)
-        _write_csv(numbers, figure_rows(done, key))
-    if claims:
-        _write_csv(folder / "verdicts.csv", verdict_rows(claims))
-    _write_csv(folder / "runs.csv", run_rows(done))
-    write_text(folder / REPORT, paper_page.render(done, claims, figures))
+    names = [name for name in file_names(plan.figures) if name != _RECORD]
+    with ExitStack() as stack:
+        # The drafts come first, to take the older files' permissions.
+        drafts = {name: stack.enter_context(replacing(folder / name)) for name in names}
+        # If this is cut short, the record is there, and no older file stands under its new seed.
+        remove(folder / name for name in names)
+        write_text(folder / _RECORD, json.dumps(provenance, indent=2) + "\n")
+        for key, figure in figures.items():
+            png, pdf, numbers = (drafts[name] for name in _figure_files(key))
+            save(figure, png)
+            save(figure, pdf)
+            _write_csv(numbers, figure_rows(done, key))
+        if "verdicts.csv" in drafts:
+            _write_csv(drafts["verdicts.csv"], verdict_rows(claims))
+        _write_csv(drafts["runs.csv"], run_rows(done))
+        write_text(drafts[REPORT], paper_page.render(done, claims, figures))
 
 
 def _write_csv(path: Path, rows: Iterable[Row]) -> None:
