@@ -74,6 +74,15 @@ class Machine(RuleBasedStateMachine):
     def counted(self):
         return tally_of(self.counting().values())
 
+    def fits(self, request, available, size, segment):
+        duel_id, asked = self.requests[request]
+        duel = self.arenas[0].duel(duel_id)
+        return (
+            asked == size
+            and (available is None or {*duel.items} <= {*available} <= {*self.items})
+            and (segment in (None, duel.segment) or duel.outcome == "skip")
+        )
+
     @rule(
         target=ids,
         at=handles,
@@ -89,7 +98,7 @@ class Machine(RuleBasedStateMachine):
             return arena.ask(available, request_id=request, size=size, segment=segment)
 
         offered = {n for n in available or self.items if self.items.get(n, "active") == "active"}
-        if request in self.requests and self.requests[request][1] == size:
+        if request in self.requests and self.fits(request, available, size, segment):
             assert ask().id == self.requests[request][0]
         elif request in self.requests:
             refused(ConflictError, ask)
