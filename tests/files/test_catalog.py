@@ -77,12 +77,6 @@ def test_stray_files_in_subfolders_are_no_prompts(tmp_path):
     assert read_catalog(write_files(tmp_path, files)).prompts == ["poem"]
 
 
-def test_a_name_in_a_files_metadata_is_pointed_out(tmp_path):
-    Image.new("RGB", (9, 9)).save(tmp_path / "quokka.pdf")  # which takes its name as the title
-    notices = read_catalog(write_files(tmp_path, {"narwhal.pdf": pdf("red")})).notices
-    assert notices == ("Voters can read the item's name in 'quokka.pdf'.",)
-
-
 def test_an_item_whose_file_is_gone_is_not_shown(tmp_path):
     catalog = read_catalog(write_files(tmp_path, {"a.txt": "x", "b.txt": "y"}))
     (tmp_path / "a.txt").unlink()

@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,11 +13,13 @@ from wakeduel.core.names import check_name
 from wakeduel.files.content import (
     Content,
     UnusableFileError,
+    Version,
     check_file,
     decode,
     inspect_file,
     kind_of,
     read_content,
+    text_digest,
 )
 from wakeduel.files.databases import refuse_database
 
@@ -53,21 +54,46 @@ class Catalog:
     notices: tuple[str, ...] = ()
     #: For each prompt that has any, such as its category.
     labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    #: Each file as it was at the start. One that is edited later is no longer shown.
+    versions: Mapping[Path, Version] = field(default_factory=dict)
 
     @property
     def prompts(self) -> list[str]:
         return list(self.answers) or [NO_PROMPT]
 
     def offers(self, name: str, prompt: str) -> bool:
-        """Whether the item can be shown now: its file may have gone since the start."""
+        """Whether the item can be shown now: its file may have gone, or been edited."""
         if not self.answers:
             return prompt == NO_PROMPT and (not self.names or name in self.names)
         try:
             if isinstance(answer := self.answers[prompt][name], Path):
-                check_file(answer, self.root)
+                self.unedited(answer)
+            if isinstance(wording := self.wordings.get(prompt), Path):
+                self.unedited(wording)
         except (KeyError, UnusableFileError):
             return False
         return True
+
+    def unedited(self, path: Path) -> Path:
+        """The file's real path, if it holds what it did at the start."""
+        real = check_file(path, self.root)
+        if not self.versions[path].is_in(real, kind_of(path) == "text"):
+            raise UnusableFileError("it has been edited since the start")
+        return real
+
+    def digests(self) -> dict[tuple[str, str], str]:
+        """Of all that voters see, by item and prompt. A prompt's own wording has no item."""
+        sources: dict[tuple[str, str], Path | str] = {}
+        if not self.answers:
+            sources = {(name, NO_PROMPT): name for name in self.names}
+        for prompt, answers in self.answers.items():
+            sources |= {(name, prompt): answer for name, answer in answers.items()}
+            if prompt != NO_PROMPT:
+                sources["", prompt] = self.wordings.get(prompt, prompt)
+        return {
+            key: text_digest(source) if isinstance(source, str) else self.versions[source].digest
+            for key, source in sources.items()
+        }
 
     def shows(self, name: str) -> bool:
         """Whether voters can be shown the item now, on any prompt."""
@@ -82,7 +108,7 @@ class Catalog:
 
     def wording(self, prompt: str) -> Content | None:
         """The prompt as the voter reads it: its own text or file, or else its name."""
-        with suppress(KeyError, UnusableFileError):
+        if prompt in self.wordings:
             return self._read(self.wordings[prompt])
         return Content("text", prompt) if prompt else None
 
@@ -124,6 +150,7 @@ class FolderReader:
         self._root = Path(os.path.realpath(folder))
         self._left_out: dict[str, list[Path]] = defaultdict(list)
         self._telltales: list[Path] = []
+        self._versions: dict[Path, Version] = {}
 
     def read(self) -> Catalog:
         folders, files = self._entries(self._root)
@@ -145,7 +172,8 @@ class FolderReader:
             self._leave_out(folders, "no two subfolders have a file of the same name")
             answers[NO_PROMPT] = self._usable(self._without_companions(files), None)
         names = frozenset(name for paths in answers.values() for name in paths)
-        return Catalog(names, self._root, dict(answers), wordings, self._notices())
+        notices = self._notices()
+        return Catalog(names, self._root, dict(answers), wordings, notices, versions=self._versions)
 
     def _entries(self, folder: Path) -> tuple[list[Path], list[Path]]:
         """The subfolders and the files that are not hidden."""
@@ -179,7 +207,7 @@ class FolderReader:
         usable: dict[str, Path] = {}
         for path in paths:
             try:
-                text = inspect_file(path, self._root)
+                text, self._versions[path] = inspect_file(path, self._root)
             except UnusableFileError as error:
                 self._leave_out([path], str(error))
                 continue

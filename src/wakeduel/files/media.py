@@ -1,9 +1,8 @@
-"""The files other than text that a browser can show, and whether one is what it claims to be."""
+"""The files other than text that a browser can show, and what a voter gets of each."""
 
-import re
+import io
 import warnings
 from typing import BinaryIO, Literal, NamedTuple
-from xml.etree import ElementTree
 
 Kind = Literal["text", "image", "audio", "video", "pdf"]
 
@@ -32,38 +31,44 @@ MEDIA = {
     ".webm": Medium("video", "video/webm"),
     ".pdf": Medium("pdf", "application/pdf"),
 }
-# Browsers go by a recording's first bytes, so any of these will do under any extension.
-_RECORDING = re.compile(
-    rb"fLaC|ID3|OggS|RIFF|RF64|\x1aE\xdf\xa3|\0*\xff[\xe0-\xff]|....(ftyp|moov|mdat|wide|free)",
-    re.DOTALL,
-)
-_PICTURES = ("AVIF", "GIF", "JPEG", "MPO", "PNG", "WEBP", "BMP", "ICO")
+_TRIAL_PACKETS = 20
 
 
-def is_intact(file: BinaryIO, suffix: str) -> bool:
-    """Images are decoded. Of other files, only the start is looked at."""
-    if suffix == ".svg":
-        try:
-            return ElementTree.parse(file).getroot().tag == "{http://www.w3.org/2000/svg}svg"
-        except (ElementTree.ParseError, LookupError, ValueError):
-            return False
+def write_bare(source: BinaryIO, suffix: str, target: BinaryIO) -> None:
+    """Without its metadata. A damaged file raises whatever its library does."""
+    from wakeduel.files.metadata import pdf, pictures, recordings, svg
+
     if MEDIA[suffix].kind == "image":
-        return _decodes(file)
-    start = file.read(1024)
-    return b"%PDF-" in start if suffix == ".pdf" else bool(_RECORDING.match(start))
+        target.write((svg.bare_svg if suffix == ".svg" else pictures.bare_picture)(source.read()))
+    elif suffix == ".pdf":
+        pdf.copy_pdf(source, target)
+    else:
+        recordings.copy_recording(source, target)
 
 
-def _decodes(file: BinaryIO) -> bool:
+def try_showing(source: BinaryIO, suffix: str) -> str:
+    """Raises as `write_bare` does. Returns the words that stay in it, which an SVG has."""
+    from wakeduel.files.metadata.recordings import copy_recording
+
+    bare = io.BytesIO()
+    if MEDIA[suffix].kind in ("audio", "video"):
+        copy_recording(source, bare, _TRIAL_PACKETS)
+        return ""
+    write_bare(source, suffix, bare)
+    if suffix == ".svg":
+        return bare.getvalue().decode()
+    if MEDIA[suffix].kind == "image":
+        _decode(bare)
+    return ""
+
+
+def _decode(file: BinaryIO) -> None:
     from PIL import Image
 
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            image = Image.open(file)
-            if image.format == "PNG":
-                image.verify()  # by its checksums, which is far quicker
-            else:
-                image.draft(None, (1, 1))
-                image.load()
-    except Exception:  # each decoder has errors of its own
-        return False
-    return image.format in _PICTURES
+    with warnings.catch_warnings(action="ignore"):
+        image = Image.open(file, formats=("AVIF", "GIF", "JPEG", "PNG", "WEBP"))
+        if image.format == "PNG":
+            image.verify()  # by its checksums, which is far quicker
+        else:
+            image.draft(None, (1, 1))
+            image.load()
