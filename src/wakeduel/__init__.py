@@ -10,6 +10,7 @@ from wakeduel.core.errors import ConflictError, NotFoundError, StoreUnavailableE
 
 if TYPE_CHECKING:
     from wakeduel.arena.arena import Arena
+    from wakeduel.arena.edits import Edit
     from wakeduel.arena.records import Duel, Imported, Item, KnownContext, Receipt, Verified, Vote
     from wakeduel.arena.storage.store import Store
     from wakeduel.core.counts import Counts
@@ -31,13 +32,14 @@ __all__ = [  # noqa: RUF022 (grouped: calls, what they return, what they raise)
     "rank", "judge", "Learner", "Arena", "Store", "simulate", "bounds", "plot_regret",
     "Leaderboard", "Row", "Record", "Effect", "Voter", "Change", "Difference", "Best", "Counts",
     "Result", "Bound", "Duel", "Receipt", "Vote", "Item", "Imported", "Verified", "KnownContext",
-    "Judgement",
+    "Judgement", "Edit",
     "WakeduelError", "NotFoundError", "ConflictError", "StoreUnavailableError",
 ]  # fmt: skip
 
 # Imported on first use, so that `wakeduel --help` loads neither Numba nor Polars.
 _NAMES = {
     "arena.arena": "Arena",
+    "arena.edits": "Edit",
     "arena.records": "Duel Imported Item KnownContext Receipt Verified Vote",
     "arena.storage.store": "Store",
     "core.counts": "Counts",

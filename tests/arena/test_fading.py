@@ -1,5 +1,6 @@
 """Goals, half-lives and fresh starts, as an arena remembers them."""
 
+import io
 import random
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -164,3 +165,29 @@ def test_from_the_shell(cli, tmp_path):
     assert changed.json() == {"goal": "borda", "half_life": "30d"}
     assert cli("arena", "changed", store, "a").out == "Retracted 1 earlier vote on a.\n"
     assert "no data" in cli("arena", "best", store).out
+
+
+def test_a_date_leaves_undated_votes_alone_unless_asked(arena):
+    arena.import_votes([("a", "b", "left")] * 979)
+    for day in (1, 3):
+        arena.record("a", "b", "left", time=f"2025-01-0{day}")
+    with pytest.warns(UserWarning, match="keeps 979 votes with no time"):
+        assert arena.mark_changed("a", time="2025-01-02") == 1
+    assert (arena.count_earlier("a"), arena.verify().votes) == ((1, 979), 980)
+    assert arena.mark_changed("a", time="2025-01-02", undated=True) == 979
+
+
+def test_the_shell_counts_first_and_asks_on_a_terminal(cli, tmp_path, monkeypatch):
+    with wd.Arena(store := tmp_path / "a.db") as arena:
+        arena.import_votes([("a", "b", "left")] * 5)
+        arena.record("a", "b", "left", time="2025-01-01")
+    command = "arena", "changed", store, "a", "--time", "2025-02-01"
+    done = cli(*command)
+    assert "Retracted 1 earlier vote" in done.out and "Leaving 5 votes" in done.err
+    assert cli(*command, "--undated", "--dry-run").out.startswith("That would retract 5 earlier")
+    for answer, status in (("n", 2), ("y", 0)):
+        monkeypatch.setattr("sys.stdin", terminal := io.StringIO(f"{answer}\n"))
+        terminal.isatty = lambda: True
+        done = cli(*command, "--undated")
+        assert "Retract 5 earlier votes on a, for good?" in done.err and done.status == status
+    assert "Retracted 5" in done.out

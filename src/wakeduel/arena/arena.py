@@ -1,7 +1,8 @@
 """`wakeduel.Arena`: ask and tell, from any number of threads and processes."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from wakeduel.arena import settings, voting
 from wakeduel.arena.context import check_time
 from wakeduel.arena.dueling import DuelingArena
+from wakeduel.arena.edits import Edit, find_edits, replace_contents
 from wakeduel.arena.records import (
     Imported,
     Item,
@@ -20,14 +22,22 @@ from wakeduel.arena.records import (
 )
 from wakeduel.arena.storage import queries, verifying
 from wakeduel.arena.storage.arena_row import read_head
-from wakeduel.arena.storage.ledger import Ledger
+from wakeduel.arena.storage.contents import Subject, read_contents
+from wakeduel.arena.storage.ledger import Ledger, numbers_of
 from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.transfer import exporting
 from wakeduel.arena.values import (
     check_names,
 )
 from wakeduel.core.counts import Counts
-from wakeduel.core.errors import ConflictError, WakeduelError, refuse_url, whole_number
+from wakeduel.core.errors import (
+    ConflictError,
+    WakeduelError,
+    counted,
+    quoted,
+    refuse_url,
+    whole_number,
+)
 from wakeduel.core.names import check_name, warn_of
 from wakeduel.core.rankings import check_size
 from wakeduel.core.views import ViewKeywords
@@ -74,10 +84,60 @@ class Arena(DuelingArena):
         """Stop offering items that are not expected back. They keep their votes."""
         self._set_state(names, "retired")
 
-    def mark_changed(self, name: str, *, time: date | str | None = None) -> int:
-        """Retract an item's votes from before `time`, or all so far. Returns how many."""
+    def mark_changed(
+        self, name: str, *, time: date | str | None = None, undated: bool | None = None
+    ) -> int:
+        """Retract an item's votes from before `time`, or all so far, for good. Returns how many.
+
+        Given a `time`, votes that have none stay, unless `undated` is true. `count_earlier` counts
+        both kinds first.
+        """
         item, moment = check_name(name), None if time is None else check_time(time)
-        return self._writer.submit(lambda ledger: voting.mark_changed(ledger, item, moment))
+        too = time is None if undated is None else undated
+        gone, left = self._writer.submit(lambda x: voting.mark_changed(x, item, moment, too))
+        if left and undated is None:
+            warnings.warn(
+                f"{quoted(item)} keeps {counted(left, 'vote')} with no time. "
+                "If those are on its old version too, give undated=True.",
+                stacklevel=2,
+            )
+        return gone
+
+    def count_earlier(self, name: str, *, time: date | str | None = None) -> tuple[int, int]:
+        """How many of an item's votes are from before `time` or now, and how many have no time."""
+        item, moment = check_name(name), None if time is None else check_time(time)
+        with self._reading() as (connection, head):
+            with self._roster.at(connection, head) as roster:
+                number = numbers_of(roster, [item])[item]
+            dated, undated = voting.earlier_votes(connection, head.id, number, moment)
+        return voting.total(dated), voting.total(undated)
+
+    def contents(self) -> dict[Subject, str]:
+        """What `set_contents` was given."""
+        with self._reading() as (connection, head):
+            return read_contents(connection, head.id)
+
+    def set_contents(
+        self,
+        contents: Mapping[Subject, str],
+        choose_new: Callable[[Sequence[Edit]], Iterable[Edit]],
+    ) -> None:
+        """Remember a digest of what voters see, for each pair of an item and a prompt.
+
+        "" stands for none: a prompt's wording has no item, and the question has neither. If votes
+        were cast on other contents, `choose_new` gets the edits, and returns those whose votes are
+        to be retracted. If it raises an error, nothing changes.
+        """
+        before, voted_on = self.contents(), {}
+        if contents.items() <= before.items():
+            return
+        if changed := {key for key, new in contents.items() if before.get(key, new) != new}:
+            with self._reading() as (connection, head):
+                names = self._roster.names(connection, head)
+                voted_on = find_edits(connection, head.id, names, changed)
+        new = set(choose_new(list(voted_on))) if voted_on else set()
+        afresh = changed.difference(*(own for edit, own in voted_on.items() if edit not in new))
+        self._writer.submit(lambda ledger: replace_contents(ledger, contents, afresh))
 
     def counts(self) -> Counts:
         """Who beat whom, over all items."""
@@ -132,7 +192,7 @@ class Arena(DuelingArena):
         if not isinstance(path, str | os.PathLike):
             raise WakeduelError(f"Export to a file's path, not to {type(path).__name__}.")
         refuse_url(path)
-        exporting.write_file(*self._for_export(progress), Path(path), form)
+        exporting.write_file(*self._for_export(progress), Path(path), form, self._store.access())
 
     def import_votes(
         self,
@@ -159,8 +219,7 @@ class Arena(DuelingArena):
 
     def verify(self) -> Verified:
         """Recompute the counts from the votes. Raises an error that lists what does not match."""
-        with self._reading() as (connection, head):
-            return verifying.verify(connection, head)
+        return verifying.verify(self._store, self.name)
 
     def warm_up(self, *, size: int = 2) -> None:
         """Compile now what the first `ask` of this size, and the first `best`, would wait for."""

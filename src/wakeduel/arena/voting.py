@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sqlalchemy import Connection
+
 from wakeduel.arena.context import StoredContext
 from wakeduel.arena.records import Receipt, Vote
 from wakeduel.arena.storage import queries
-from wakeduel.arena.storage.ledger import Ledger
+from wakeduel.arena.storage.ledger import Ledger, numbers_of
 from wakeduel.arena.storage.rows import DuelRow, VoteRow, ranking_text
 from wakeduel.arena.values import check_short_text, join_metadata, now
 from wakeduel.core.errors import ConflictError, NotFoundError, WakeduelError, quoted
@@ -168,12 +170,26 @@ def retract_voter(ledger: Ledger, voter: str, reason: str | None) -> int:
         )
     if counting := [vote for vote in cast if vote.retracted_at is None]:
         ledger.retract(counting, now(), reason)
-    return sum(vote.times for vote in counting)
+    return total(counting)
 
 
-def mark_changed(ledger: Ledger, name: str, time: int | None) -> int:
-    moment, item = now(), ledger.numbers_of([name])[name]
-    before = moment + 1 if time is None else time
-    if earlier := queries.votes_on(ledger.connection, ledger.head.id, item, before):
-        ledger.retract(earlier, moment, f"{name} has changed")
-    return sum(vote.times for vote in earlier)
+def mark_changed(ledger: Ledger, name: str, time: int | None, undated: bool) -> tuple[int, int]:
+    """How many votes it retracted, and how many without a time it left."""
+    moment, item = now(), numbers_of(ledger.roster, [name])[name]
+    dated, others = earlier_votes(ledger.connection, ledger.head.id, item, time)
+    gone, left = (dated + others, []) if undated else (dated, others)
+    if gone:
+        ledger.retract(gone, moment, f"{name} has changed")
+    return total(gone), total(left)
+
+
+def earlier_votes(
+    connection: Connection, arena: int, item: int, time: int | None
+) -> tuple[list[VoteRow], list[VoteRow]]:
+    """The item's votes that count: those from before `time`, and those that have no time."""
+    votes = queries.votes_on(connection, arena, item, now() + 1 if time is None else time)
+    return [x for x in votes if x.time is not None], [x for x in votes if x.time is None]
+
+
+def total(votes: Sequence[VoteRow]) -> int:
+    return sum(vote.times for vote in votes)

@@ -68,6 +68,11 @@ def notify(message: str) -> None:
     _console(stderr=True).print(_inert(message), soft_wrap=True)
 
 
+def agrees(question: str, *, default: bool | None = False) -> bool:
+    """Ask at the terminal. With no `default`, only a yes or a no will do."""
+    return typer.confirm(_inert(question), default, err=True)
+
+
 def check_plot(plot: Path | None) -> None:
     if plot:
         from wakeduel.reports.figure import check_plot_path

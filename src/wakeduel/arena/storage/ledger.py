@@ -42,6 +42,14 @@ _SET_DUEL = update(duels).where(of_arena(duels, bindparam("of")), duels.c.id == 
 _SET_VOTE = update(votes).where(of_arena(votes, bindparam("of")), votes.c.id == bindparam("at"))
 
 
+def numbers_of(roster: Roster, names: Sequence[str]) -> dict[str, int]:
+    known = roster.numbers
+    for name in names:
+        if name not in known:
+            raise NotFoundError(f"There is no item {quoted(name)}.{nearest_item(name, known)}")
+    return {name: known[name] for name in names}
+
+
 class Ledger:
     """Needs the arena's row locked. A method that raises a WakeduelError has changed nothing.
 
@@ -89,15 +97,8 @@ class Ledger:
         self._items_changed()
         return warnings
 
-    def numbers_of(self, names: Sequence[str]) -> dict[str, int]:
-        known = self.roster.numbers
-        for name in names:
-            if name not in known:
-                raise NotFoundError(f"There is no item {quoted(name)}.{nearest_item(name, known)}")
-        return {name: known[name] for name in names}
-
     def set_state(self, names: Sequence[str], state: State) -> None:
-        known = self.numbers_of(names)
+        known = numbers_of(self.roster, names)
         if changed := [name for name in names if self.roster.states[name] != state]:
             for name in changed:
                 self.roster.put(known[name], name, state)

@@ -9,8 +9,8 @@ import typer
 
 import wakeduel as wd
 from wakeduel.cli.arena.flags import ArenaFlag, StoreArgument, item_names, open_arena
-from wakeduel.cli.terminal import JsonFlag, notify, show, show_json
-from wakeduel.core.errors import counted, printable
+from wakeduel.cli.terminal import JsonFlag, agrees, notify, show, show_json
+from wakeduel.core.errors import WakeduelError, counted, printable
 
 Names = Annotated[list[str], typer.Argument(metavar="ITEM", help="The items' names.")]
 
@@ -84,6 +84,11 @@ def changed(
         str | None,
         typer.Option("--time", metavar="TIME", help="When, as in 2024-01-31T14:30. Default: now."),
     ] = None,
+    undated: Annotated[
+        bool, typer.Option("--undated", help="With --time, retract its votes with no time too.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count the votes.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Don't ask first on a terminal.")] = False,
     arena: ArenaFlag = "default",
     as_json: JsonFlag = False,
 ) -> None:
@@ -91,12 +96,26 @@ def changed(
 
     Example: wakeduel arena changed models.db alder --time 2024-01-31
     """
+    [name], undated = item_names([name]), undated or time is None
     with open_arena(store, arena) as opened:
-        retracted = opened.mark_changed(*item_names([name]), time=time)
+        dated, timeless = opened.count_earlier(name, time=time)
+        votes = dated + timeless * undated
+        if timeless and not undated:
+            notify(f"Leaving {counted(timeless, 'vote')} with no time. --undated takes those too.")
+        if not dry_run:
+            question = f"Retract {_earlier(votes, name)}, for good?"
+            if votes and not yes and sys.stdin.isatty() and not agrees(question):
+                raise WakeduelError("Nothing was retracted.")
+            votes = opened.mark_changed(name, time=time, undated=undated)
     if as_json:
-        show_json({"name": name, "retracted": retracted})
+        counts = {"dated": dated, "undated": timeless} if dry_run else {"retracted": votes}
+        show_json({"name": name, **counts})
     else:
-        show(f"Retracted {counted(retracted, 'earlier vote')} on {printable(name)}.")
+        show(f"{'That would retract' if dry_run else 'Retracted'} {_earlier(votes, name)}.")
+
+
+def _earlier(votes: int, name: str) -> str:
+    return f"{counted(votes, 'earlier vote')} on {printable(name)}"
 
 
 def _show_items(shown: list["wd.Item"], as_json: bool) -> None:
