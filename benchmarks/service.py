@@ -160,7 +160,7 @@ def print_catalogue(folder, seconds):
     ):
 
         def version(**query):
-            return http.get("/overview", params={"html": True, **query}).json().get("version")
+            return http.get("/overview", params=query).json().get("version")
 
         drive(server, ask_and_vote, Tally(), 3)
         first = wait_until(version, 600)

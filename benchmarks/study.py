@@ -43,7 +43,7 @@ def study(policy: str, ratings: dict[str, float], seed: int) -> Result:
             for turn in range(VOTERS * QUOTA):
                 voter = str(turn % VOTERS)
                 duel = deal_duel(arena, settings, BlindRequest(voter=voter, request_id=str(turn)))
-                left, right = duel.left.value, duel.right.value
+                left, right = (item.value for item in duel.items)
                 seen[voter, frozenset((left, right))] += 1
                 won = luck.random() < 1 / (1 + 10 ** ((ratings[right] - ratings[left]) / 400))
                 answer = BlindAnswer(voter=voter, outcome="left" if won else "right")

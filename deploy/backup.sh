@@ -1,6 +1,7 @@
 #!/bin/sh
 # Back up an SQLite file or a PostgreSQL database. It is safe while the service runs.
 set -eu
+umask 077  # a backup holds all the votes, so only its owner may read it
 usage="usage: backup.sh STORE FOLDER"
 store=${1:?$usage} folder=${2:?$usage}
 

@@ -87,6 +87,7 @@ def test_a_live_postgresql_store_is_backed_up_and_the_backup_serves(home, postgr
         assert script(home, "backup.sh", store, "backups") == 0
         assert vote("de") == 5
     (backup,) = (home / "backups").iterdir()
+    assert backup.stat().st_mode & 0o777 == 0o600
     assert script(home, "restore.sh", backup, store) != 0  # it is not empty
     assert script(home, "restore.sh", backup, restored) == 0
     with voting(restored) as vote:

@@ -59,9 +59,9 @@ def proxied(program, tmp_path):
             return answer.status, answer.read().decode()
 
     @contextmanager
-    def start(store, changes=()):
-        command = ("serve", store, "--port", 0, "--allow-host", HOST)
-        with ServerProcess(*command, WAKEDUEL_TOKEN=TOKEN) as server:
+    def start(store, changes=(), token=TOKEN):
+        command = ("serve", store, "--port", 0, *(("--allow-host", HOST) if token else ()))
+        with ServerProcess(*command, WAKEDUEL_TOKEN=token) as server:
             own = {
                 "listen 443": f"listen 127.0.0.1:{port}",
                 f"/etc/ssl/{HOST}.pem": certificate,
@@ -98,14 +98,27 @@ def test_votes_long_lists_and_refusals_pass_through(proxied, tmp_path):
         assert (status, json.loads(text)["error"]["code"]) == (413, "too_large")
 
 
-@pytest.mark.parametrize("as_written", [True, False], ids=["as written", "with HTTP 1.0"])
-def test_an_export_that_is_cut_off_does_not_look_complete(proxied, postgres, as_written):
+def test_a_bare_proxy_before_a_service_with_no_token_is_refused(proxied, tmp_path):
+    lines = ["proxy_http_version 1.1;", "proxy_set_header Host $http_host;"]
+    lines.append("proxy_set_header X-Forwarded-For $remote_addr;")
+    with proxied(tmp_path / "votes.db", dict.fromkeys(lines, ""), token="") as (_, send):
+        status, text = send(f"{API}/items")
+        assert (status, json.loads(text)["error"]["code"]) == (403, "forwarded")
+
+
+def test_no_export_is_sent_where_its_end_could_not_be_told(proxied, tmp_path):
+    changes = {"proxy_http_version 1.1": "proxy_http_version 1.0"}
+    with proxied(tmp_path / "votes.db", changes) as (_, send):
+        status, text = send(f"{API}/votes")
+        assert status == 400 and "proxy_http_version 1.1" in text
+
+
+def test_an_export_that_is_cut_off_does_not_look_complete(proxied, postgres):
     store = postgres.new_schema()
     with wd.Arena(store) as arena:
         arena.record("a", "b", "left", vote_id="the-only-vote")
-    changes = {} if as_written else {"proxy_http_version 1.1": "proxy_http_version 1.0"}
     with (
-        proxied(store, changes) as (server, send),
+        proxied(store) as (server, send),
         ThreadPoolExecutor(1) as thread,
         psycopg.connect(store) as holder,
     ):
@@ -113,8 +126,4 @@ def test_an_export_that_is_cut_off_does_not_look_complete(proxied, postgres, as_
         export = thread.submit(send, f"{API}/votes")
         wait_until(lambda: holder.execute("SELECT 1 FROM pg_locks WHERE NOT granted").fetchone())
         server.kill()
-        if as_written:
-            assert isinstance(export.exception(), HTTPException)
-        else:  # the fault that the line prevents
-            status, text = export.result()
-            assert status == 200 and "the-only-vote" not in text
+        assert isinstance(export.exception(), HTTPException)

@@ -38,10 +38,10 @@ QUICK_POLLING = """{
 
 
 @contextmanager
-def running(settings):
+def running(settings, is_same=None):
     """A client of a service on a real loopback socket, with the `.arena` behind it."""
     with Store(settings.store) as store, socket.socket(proto=socket.IPPROTO_TCP) as listener:
-        arena = prepare(settings, store)
+        arena = prepare(settings, store, is_same=is_same)
         arena.warm_up()
         listener.bind(("127.0.0.1", 0))
         server = uvicorn.Server(server_config(lambda: create_app(settings, store)))
@@ -58,15 +58,21 @@ def running(settings):
             thread.join()
 
 
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """A study's token is kept in the user's own folder."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+
+
 @pytest.fixture
 def serve(tmp_path):
     """Start a service. `files` maps paths in its items folder to their contents."""
     with ExitStack() as stack:
 
-        def start(files=None, *, store=tmp_path / "votes.db", **settings):
+        def start(files=None, *, store=tmp_path / "votes.db", is_same=None, **settings):
             if files is not None:
                 settings["catalog"] = read_items(write_files(tmp_path / "items", files))
-            return stack.enter_context(running(Settings(str(store), **settings)))
+            return stack.enter_context(running(Settings(str(store), **settings), is_same))
 
         yield start
 

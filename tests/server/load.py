@@ -75,7 +75,7 @@ class Leaderboards:
 
     async def __call__(self, connection, chance):
         if chance not in self._pages:
-            self._pages[chance] = {"html": "true", **next(self._queries)}
+            self._pages[chance] = dict(next(self._queries))
             await asyncio.sleep(chance.random() * REFRESH_SECONDS)
         page = self._pages[chance]
         query = urlencode(page if "seen" in page else page | {"fresh": "true"})

@@ -22,16 +22,20 @@ def wait_until(condition, seconds=120):
 class ServerProcess:
     """Use as `with ServerProcess("serve", store, "--port", 0) as server`."""
 
-    def __init__(self, *arguments, program=("-m", "wakeduel"), **environment):
+    def __init__(
+        self, *arguments, program=("-m", "wakeduel"), stdin=subprocess.DEVNULL, **environment
+    ):
         self._command = [sys.executable, *program, *map(str, arguments)]
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("WAKEDUEL_")}
         self._environment = inherited | environment
+        self._stdin = stdin
 
     def __enter__(self):
         self._log = tempfile.TemporaryFile()
         self.process = subprocess.Popen(
             self._command,
             env=self._environment,
+            stdin=self._stdin,
             stdout=self._log,
             stderr=self._log,
             start_new_session=True,

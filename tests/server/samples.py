@@ -68,6 +68,10 @@ def ask_blind(service, request_id="r", voter="v", **options):
     return service.post("/blind/duels", json={"voter": voter, "request_id": request_id}, **options)
 
 
+def values_of(duel):
+    return [item["value"] for item in duel["items"]]
+
+
 def undo_blind(service, duel, voter="v"):
     return service.post(f"/blind/duels/{duel['id']}/undo", json={"voter": voter})
 

@@ -37,7 +37,7 @@ def test_a_name_that_looks_like_another_brings_a_warning(service):
 def test_a_duel_is_asked_once_and_its_vote_counted_once(service):
     question = {"available": ["a", "org/model"], "request_id": "r1", "metadata": {"prompt": 7}}
     duel = service.post(f"{API}/duels", json=question).json()
-    assert duel.keys() == {"id", "left", "right"}
+    assert duel.keys() == {"id", "left", "right", "items"}
     assert {duel["left"], duel["right"]} == {"a", "org/model"}
     assert service.post(f"{API}/duels", json=question).json() == duel
 
@@ -115,7 +115,8 @@ def test_arenas_are_created_on_purpose_and_keep_apart(serve):
     refusal(service.post("/v1/arenas", json={"name": "x", "policy": "none-such"}), 422, "invalid")
     refusal(service.post("/v1/arenas", json={"name": "a/b"}), 422, "invalid")
     assert service.get("/v1/arenas").json()["arenas"] == [
-        {"name": name, "policy": "pooled-ts"} for name in ("default", "other")
+        {"name": name, "policy": "pooled-ts", "goal": "condorcet", "half_life": None}
+        for name in ("default", "other")
     ]
     record(service, "a", "b")
     assert service.get("/v1/arenas/other/leaderboard").json()["rows"] == []
@@ -229,3 +230,14 @@ def test_goals_half_lives_and_fresh_starts(service):
     assert service.post(f"{API}/items/changed", json={"name": "a"}).json()["retracted"] == 1
     assert service.get(f"{API}/best").json()["item"] == "b"
     assert service.post(f"{API}/items/changed", json={"name": "x"}).status_code == 404
+
+
+def test_a_changed_items_votes_are_counted_first_and_undated_ones_stay(serve):
+    service, change = serve(), {"name": "a", "time": "2025-02-01"}
+    service.arena.import_votes([("a", "b", "left")] * 5)
+    service.arena.record("a", "b", "left", time="2025-01-01")
+    counted = service.get(f"{API}/items/changed", params=change).json()
+    assert service.post(f"{API}/items/changed", json=change).json()["retracted"] == 1
+    assert counted == {"name": "a", "dated": 1, "undated": 5}
+    asked = service.post(f"{API}/items/changed", json=change | {"undated": True})
+    assert asked.json()["retracted"] == 5

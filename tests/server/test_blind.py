@@ -11,6 +11,7 @@ from tests.server.samples import (
     json_lines,
     refusal,
     undo_blind,
+    values_of,
     vote_blind,
     votes_of,
     write_files,
@@ -24,23 +25,23 @@ def names_in(response):
     return [name for name in TEXTS if name in f"{response.headers.items()} {response.text}"]
 
 
-def test_the_names_come_with_the_vote_and_match_what_was_shown(serve):
-    service = serve(FILES)
+def test_revealed_names_come_with_the_vote_and_match_what_was_shown(serve):
+    service = serve(FILES, reveal=True)
     asked = ask_blind(service)
     assert not names_in(asked)
     duel = asked.json()
     assert ask_blind(service).json() == duel
-    shown = {side: AUTHOR[duel[side]["value"]] for side in ("left", "right")}
-    assert [vote_blind(service, duel, "right").json() for _ in range(2)] == [shown, shown]
+    shown = [AUTHOR[text] for text in values_of(duel)]
+    assert [vote_blind(service, duel, "right").json() for _ in range(2)] == [{"items": shown}] * 2
     refusal(vote_blind(service, duel, "tie"), 409, "conflict")
     refusal(ask_blind(service), 409, "stale")
-    assert votes_of(service) == [(shown["left"], shown["right"], "right")]
+    assert votes_of(service) == [(*shown, "right")]
     assert next(service.arena.history()).duel_metadata == {"blind": True, "voter": "v"}
     assert next(service.arena.history()).voter == "v"
 
 
 def test_a_skip_reveals_nothing_and_closes_the_duel(serve):
-    service = serve(FILES)
+    service = serve(FILES, reveal=True)
     duel = ask_blind(service).json()
     assert not names_in(vote_blind(service, duel, "skip").raise_for_status())
     refusal(late := vote_blind(service, duel), 409, "conflict")
@@ -62,7 +63,7 @@ def test_an_item_that_lacks_a_prompt_is_unavailable_for_it(serve):
     seen = {}
     for number in range(50):
         duel = ask_blind(service, str(number)).json()
-        (left, prompt), (right, same) = (duel[side]["value"].split() for side in ("left", "right"))
+        (left, prompt), (right, same) = map(str.split, values_of(duel))
         assert prompt == same
         assert {left, right} <= set(answers[prompt])
         seen[prompt] = duel["prompt"]["value"]
@@ -71,7 +72,7 @@ def test_an_item_that_lacks_a_prompt_is_unavailable_for_it(serve):
 
 def test_a_reload_does_not_bring_back_a_paused_item(serve):
     service = serve(FILES)
-    paused = AUTHOR[ask_blind(service).json()["left"]["value"]]
+    paused = AUTHOR[values_of(ask_blind(service).json())[0]]
     service.arena.pause(paused)
     refusal(stale := ask_blind(service), 409, "stale")
     service.arena.pause(min(TEXTS.keys() - {paused}))
@@ -95,32 +96,38 @@ def test_an_item_named_as_a_path_is_no_file(serve, tmp_path):
     service.arena.add("../private", "../private.txt", str(tmp_path / "private.txt"))
     for number in range(10):
         duel = ask_blind(service, str(number)).json()
-        assert {duel["left"]["value"], duel["right"]["value"]} == set(TWO.values())
+        assert set(values_of(duel)) == set(TWO.values())
 
 
 def test_an_open_duel_is_answered_by_another_process(serve):
     duel = ask_blind(serve(FILES)).json()
     restarted = serve(FILES)
     assert ask_blind(restarted).json() == duel
-    assert vote_blind(restarted, duel).json()["left"] == AUTHOR[duel["left"]["value"]]
+    vote_blind(restarted, duel)
+    assert votes_of(restarted) == [(*map(AUTHOR.get, values_of(duel)), "left")]
 
 
 def test_without_files_the_active_items_are_shown_by_name(shared):
     duel = ask_blind(shared).json()
     assert duel["blind"] is False
-    assert {duel["left"]["value"], duel["right"]["value"]} < {"a", "b", "c"}
+    assert set(values_of(duel)) < {"a", "b", "c"}
 
 
-@pytest.mark.parametrize(
-    ("reveal", "for_page", "for_program"), [(None, 0, 2), (True, 2, 2), (False, 0, 0)]
-)
-def test_who_gets_the_names(serve, reveal, for_page, for_program):
-    service = serve(FILES, reveal=reveal)
+def test_no_voter_gets_the_names_by_default_however_they_ask(serve):
+    service = serve(FILES)
     duel = ask_blind(service).json()
-    as_the_page = {"voter": "v", "outcome": "left", "reveal": duel["reveal"]}
-    answer = service.post(f"/blind/duels/{duel['id']}/vote", json=as_the_page)
-    assert len(names_in(answer.raise_for_status())) == for_page
-    assert len(names_in(vote_blind(service, duel).raise_for_status())) == for_program
+    assert not names_in(vote_blind(service, duel).raise_for_status())
+    asking = {"voter": "v", "outcome": "left", "reveal": True}
+    assert not names_in(service.post(f"/blind/duels/{duel['id']}/vote", json=asking))
+
+
+def test_a_vote_that_revealed_the_names_cannot_be_cast_again(serve):
+    service = serve(FILES, reveal=True)
+    skipped, voted = (ask_blind(service, request_id).json() for request_id in "12")
+    vote_blind(service, skipped, "skip"), vote_blind(service, voted)
+    assert undo_blind(service, skipped).status_code == 200
+    assert "seen the names" in refusal(undo_blind(service, voted), 409, "conflict")
+    assert service.arena.counts().votes == 1
 
 
 def test_a_vote_keeps_its_voter_prompt_category_and_lengths(serve, tmp_path):
@@ -193,7 +200,7 @@ def test_no_pair_comes_twice_from_two_workers_at_once_or_after_a_restart(
 ):
     def ask(number, service):
         duel = ask_blind(service, str(number)).json()
-        return frozenset(duel[side]["value"] for side in ("left", "right")), duel["repeat"]
+        return frozenset(values_of(duel)), duel["repeat"]
 
     store = tmp_path / "votes.db"
     if database == "postgres":

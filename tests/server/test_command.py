@@ -48,6 +48,11 @@ def test_another_address_without_a_token_is_refused_before_binding(
     assert "WAKEDUEL_TOKEN" in refused(flag)
 
 
+def test_a_token_that_other_machines_could_guess_is_refused(refused, no_binding, monkeypatch):
+    monkeypatch.setenv("WAKEDUEL_TOKEN", "secret")
+    assert "at least 16 characters" in refused("--allow-host=arena.example")
+
+
 def test_a_missing_extra_gives_the_command_that_installs_it(refused, no_binding, monkeypatch):
     monkeypatch.delitem(sys.modules, "wakeduel.server.run")
     monkeypatch.setitem(sys.modules, "uvicorn", None)
@@ -124,7 +129,7 @@ def test_one_command_from_a_folder_to_a_vote(tmp_path):
         arena.add("quokka", "withdrawn")
         arena.pause("quokka")
     command = ("serve", store, "--items", items, "--port", 0, "--allow-host", "arena.example")
-    with ServerProcess(*command, WAKEDUEL_TOKEN=TOKEN) as server:
+    with ServerProcess(*command, "--reveal", WAKEDUEL_TOKEN=TOKEN) as server:
         output = server.output()
         assert server.url.startswith("http://127.0.0.1:")
         assert "not offered: quokka." in output
@@ -135,7 +140,7 @@ def test_one_command_from_a_folder_to_a_vote(tmp_path):
         assert f"https://arena.example/#key={key}" in output
         with httpx.Client(base_url=server.url, headers=bearer(key), timeout=60) as http:
             names = vote_blind(http, ask_blind(http).json()).json()
-        assert set(names.values()) == {"narwhal", "axolotl"}
+        assert set(names["items"]) == {"narwhal", "axolotl"}
         server.process.send_signal(signal.SIGINT)
         assert server.process.wait(60) == 0
         assert server.output() == output

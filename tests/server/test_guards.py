@@ -77,6 +77,16 @@ def test_a_cross_site_write_is_refused(shared, headers):
     assert "access-control-allow-origin" not in shared.get(f"{API}/items", headers=headers).headers
 
 
+@pytest.mark.parametrize(
+    "header", ["Forwarded", "X-Forwarded-For", "X-Forwarded-Proto", "X-Real-IP", "Via"]
+)
+def test_without_a_token_a_forwarded_request_is_refused(shared, header):
+    forwarded = {header: "192.0.2.7"}
+    for path in ("/", f"{API}/votes"):
+        assert "--allow-host" in refusal(shared.get(path, headers=forwarded), 403, "forwarded")
+    refusal(ask_blind(shared, headers=forwarded), 403, "forwarded")
+
+
 def test_a_write_from_the_services_own_page_is_accepted(shared):
     for headers in ({"Origin": shared.url}, {"Sec-Fetch-Site": "same-origin"}):
         assert shared.post(f"{API}/duels", headers=headers).status_code == 200

@@ -177,13 +177,35 @@ def test_a_changed_item_is_announced_and_starts_afresh_once_confirmed(serve, ope
     button.click()
     assert axe(page) == [] and page.evaluate(OVERFLOW) == 0
     moment.press("1")  # half a date must not pass for none
-    page.get_by_role("button", name="Retract votes").click()
+    expect(page.get_by_role("button", name="Retract votes")).to_be_disabled()
     page.get_by_role("button", name="Cancel").click()
     assert service.arena.counts().votes == len(votes) - earlier
     button.click()
     page.get_by_role("button", name="Retract votes").click()
     expect(alert).to_contain_text(f"Retracted {len(own) - earlier} votes")
     expect(button).to_have_count(0)
+
+
+def test_the_votes_are_counted_first_and_undated_ones_go_only_if_ticked(serve, open_board, axe):
+    service = serve()
+    service.arena.import_votes([("a", "b", "left")] * 979)
+    for day in (1, 2, 3):
+        service.arena.record("a", "b", "right", time=f"2025-01-0{day}")
+    page = open_board(service, "/leaderboard?item=a")
+    dialog, go = page.get_by_role("dialog"), page.get_by_role("button", name="Retract votes")
+    page.get_by_text("This item has changed").click()
+    expect(dialog).to_contain_text("This retracts 3 votes.")
+    page.get_by_label("When it changed").fill("2025-01-02T12:00")
+    expect(dialog).to_contain_text("This retracts 2 votes.")
+    assert axe(page) == [] and page.evaluate(OVERFLOW) == 0
+    go.click()
+    expect(page.get_by_role("alert")).to_contain_text("Retracted 2 votes")
+    page.get_by_text("This item has changed").click()
+    page.get_by_label("Also retract its 979 votes with no date").check()
+    expect(dialog).to_contain_text("This retracts 980 votes.")
+    assert service.arena.counts().votes == 980
+    go.click()
+    expect(page.get_by_role("alert")).to_contain_text("Retracted 980 votes")
 
 
 def test_a_pause_that_failed_is_said_and_stays_said(study, open_board):

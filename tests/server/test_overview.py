@@ -35,7 +35,7 @@ def rendered(monkeypatch):
 
 
 def poll(service, **query):
-    return service.get("/overview", params={"html": True, **query}).raise_for_status().json()
+    return service.get("/overview", params=query).raise_for_status().json()
 
 
 def test_any_pairs_record_is_in_the_api(service):
@@ -70,7 +70,7 @@ def test_the_voters_link_reaches_none_of_the_organisers_routes(serve):
     service = serve(FILES, token=TOKEN)
     service.arena.record("quokka", "narwhal", "left", voter="v")
     for method, path, body in (
-        ("GET", "/overview?html=true&voters=true", None),
+        ("GET", "/overview?voters=true", None),
         ("GET", f"{API}/head-to-head?item=quokka", None),
         ("GET", f"{API}/leaderboard?voters=true", None),
         ("GET", f"{API}/votes", None),

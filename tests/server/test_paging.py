@@ -29,7 +29,7 @@ def walk(service, path, key, **query):
 
 
 def poll(service, **query):
-    return service.get("/overview", params={"html": True, **query}).raise_for_status().json()
+    return service.get("/overview", params=query).raise_for_status().json()
 
 
 @pytest.fixture(scope="module")
@@ -145,7 +145,7 @@ def test_voters_get_duels_in_a_catalogue_and_never_a_paused_item(serve):
     service.arena.pause(*map(sku, range(0, ITEMS, 2)))
     for number in range(10):
         duel = ask_blind(service, str(number)).raise_for_status().json()
-        assert all(int(duel[side]["value"][-1]) % 2 for side in ("left", "right"))
+        assert all(int(item["value"][-1]) % 2 for item in duel["items"])
 
 
 @pytest.fixture
@@ -186,7 +186,7 @@ def test_pages_searches_and_switches_never_wait_for_a_fit(slow):
 def test_a_fit_that_outlasts_its_request_serves_the_next(slow, monkeypatch):
     with monkeypatch.context() as hurried:
         hurried.setattr(arenas, "PATIENCE_SECONDS", 2)
-        assert "still being" in refusal(slow.get("/overview?html=true"), 503, "unavailable")
+        assert "still being" in refusal(slow.get("/overview"), 503, "unavailable")
     slow.go.set()
     assert "1–40 of 250 items" in poll(slow)["html"] and len(slow.fits) == 1
 

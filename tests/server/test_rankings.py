@@ -11,9 +11,9 @@ from tests.server.samples import (
     FIVE,
     FIVE_FILES,
     WRITER,
-    ask_blind,
     refusal,
     undo_blind,
+    values_of,
     vote_blind,
     wav,
 )
@@ -31,7 +31,7 @@ def tell(service, duel, **body):
 
 
 def ask_larger(service, request_id="r", **more):
-    body = {"voter": "v", "request_id": request_id, "size": 4}
+    body = {"voter": "v", "request_id": request_id}
     return service.post("/blind/duels", json=body | more)
 
 
@@ -40,7 +40,7 @@ def rank_blind(service, duel, **body):
 
 
 def writers(duel):
-    return tuple(WRITER[item["value"]] for item in duel["items"])
+    return tuple(WRITER[text] for text in values_of(duel))
 
 
 def test_a_ranking_is_stored_repeated_and_retracted_as_one_vote(serve):
@@ -134,26 +134,19 @@ def test_the_standings_of_a_segment(serve):
     assert any((x["segment"], x["item"]) == ("mobile", "a") and x["low"] > 0 for x in differences)
 
 
-def test_a_client_that_knows_only_pairs_meets_no_larger_duel(serve):
+def test_a_duel_has_one_shape_whatever_its_size(serve):
     service = serve(FIVE_FILES, size=4, worst=True)
     ask(service, size=4, request_id="r")
     assert "4 items" in refusal(ask(service, request_id="r"), 409, "conflict")
     plain = ask(service).json()
-    assert plain.keys() == {"id", "left", "right"}
-    assert tell(service, plain, outcome="tie").json().keys() - plain == {
-        "outcome",
-        "repeated",
-        "retracted",
-    }
+    assert plain["items"] == [plain["left"], plain["right"]]
 
     larger = ask_larger(service).json()
-    refusal(ask_blind(service), 409, "stale")
-    rank_blind(service, larger, ranking=[0]).raise_for_status()
-    refusal(ask_blind(service, undo_blind(service, larger).json()["request_id"]), 409, "stale")
-    pair = ask_blind(service, "next").json()
-    assert pair["question"] == "Which is better?" and not pair.keys() & {"items", "worst"}
-    shown = {side: WRITER[pair[side]["value"]] for side in ("left", "right")}
-    assert vote_blind(service, pair).json() == shown
+    service.arena.pause(*list(FIVE)[2:])
+    pair = ask_larger(service, "next").json()
+    assert (len(larger["items"]), larger["worst"]) == (4, True)
+    assert (len(pair["items"]), pair["worst"], pair["question"]) == (2, False, "Which is better?")
+    assert pair.keys() == larger.keys()
 
 
 def test_a_blind_ranking_goes_by_position_and_can_be_undone(serve):
@@ -166,7 +159,7 @@ def test_a_blind_ranking_goes_by_position_and_can_be_undone(serve):
     mistakes += [{"ranking": [1], "worst": 1}, {"ranking": [0], "outcome": "skip"}]
     said = [refusal(rank_blind(service, duel, **body), 422, "invalid") for body in mistakes]
     assert not [name for name in FIVE if name in f"{asked.text} {said}"]
-    assert rank_blind(service, duel, ranking=[2], worst=0).json()["items"] == list(shown)
+    assert rank_blind(service, duel, ranking=[2], worst=0).json() == {"items": None}
     refusal(ask_larger(service, "next"), 409, "finished")
     [vote] = service.arena.history()
     assert (vote.items, vote.places, vote.voter, vote.prompt) == (shown, (3, 2, 1), "v", "task")
@@ -182,7 +175,7 @@ def test_no_set_comes_twice_while_others_remain_and_fewer_items_are_all_shown(se
     assert [duel["repeat"] for duel in duels] == [False] * 10 + [True]
     service.arena.pause(*list(FIVE)[2:])
     pair = ask_larger(service, "pair").json()
-    assert {WRITER[pair[side]["value"]] for side in ("left", "right")} == set(list(FIVE)[:2])
+    assert set(writers(pair)) == set(list(FIVE)[:2])
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -1,37 +1,52 @@
+import os
+
 import pytest
 
-from tests.server.samples import TOKEN, ask_blind, bearer, pdf, refusal, wav
-
-VIDEO = b"\0\0\0\x18ftypmp42"
-KINDS = {
-    "audio": ("wav", "audio/wav", wav(1), wav(2)),
-    "video": ("mp4", "video/mp4", VIDEO + b"one" * 9, VIDEO + b"two" * 9),
-    "pdf": ("pdf", "application/pdf", pdf("red"), pdf("blue")),
-}
+from tests.files.tagged import document, recording
+from tests.server.samples import TOKEN, ask_blind, bearer, refusal, values_of, wav
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_large_files_come_in_ranges_from_blind_urls(serve, kind):
-    suffix, media_type, *contents = KINDS[kind]
-    files = dict(zip(("quokka", "narwhal"), contents, strict=True))
-    service = serve({f"{name}.{suffix}": data for name, data in files.items()}, token=TOKEN)
+@pytest.mark.parametrize(
+    ("kind", "suffix", "media_type", "make"),
+    [
+        ("audio", "wav", "audio/wav", lambda name: recording("wav", name)),
+        ("video", "mp4", "video/mp4", lambda name: recording("mp4", name)),
+        ("pdf", "pdf", "application/pdf", document),
+    ],
+)
+def test_large_files_come_in_ranges_from_blind_urls(serve, kind, suffix, media_type, make):
+    names = ("quokka", "narwhal")
+    files = {f"{name}.{suffix}": make(name) for name in names}
+    service, other_worker = (serve(files, token=TOKEN) for _ in range(2))
     asked = ask_blind(service, headers=bearer(service.settings.voter_key))
-    duel = service.arena.duel(asked.json()["id"])
-    for side in ("left", "right"):
-        shown, data = asked.json()[side], files[getattr(duel, side)]
+    for shown in asked.json()["items"]:
         whole = service.get(shown["value"])
         assert (shown["kind"], whole.headers["content-type"]) == (kind, media_type)
-        assert whole.content == data
-        part = service.get(shown["value"], headers={"Range": "bytes=10-19"})
-        assert (part.status_code, part.content) == (206, data[10:20])
-        assert not [name for name in files if name in f"{asked.text} {whole.headers.items()}"]
+        rest = {"Range": "bytes=10-", "If-Range": whole.headers["etag"]}
+        part = other_worker.get(shown["value"], headers=rest)
+        assert (part.status_code, part.content) == (206, whole.content[10:])
+        sent = f"{asked.text} {whole.headers.items()} {whole.content}".replace(r"\x00", "")
+        assert not [name for name in names if name in sent]
+
+
+def test_no_header_follows_from_a_files_time_or_ties_two_duels_together(serve, tmp_path):
+    def headers(url):
+        return {name: x for name, x in service.head(url).headers.items() if name != "date"}
+
+    service = serve({"a.wav": wav(1), "b.wav": wav(2)})
+    urls = [url for id in "12" for url in values_of(ask_blind(service, id).json())]
+    before = list(map(headers, urls))
+    for file in (tmp_path / "items").iterdir():
+        os.utime(file, (1e9, 1e9))
+    assert list(map(headers, urls)) == before
+    assert len({x["etag"] for x in before}) == 4
 
 
 def test_a_url_opens_one_duel_until_the_token_changes_or_the_file_goes(serve, tmp_path):
     files = {"a.wav": wav(1), "b.wav": wav(2)}
     service = serve(files, token=TOKEN)
     one, other = (ask_blind(service, id, headers=bearer(TOKEN)).json() for id in "12")
-    url = one["left"]["value"]
+    url = values_of(one)[0]
     assert serve(files, token=TOKEN).get(url).status_code == 200
     refusal(serve(files, token=f"new-{TOKEN}").get(url), 404, "not_found")
     for wrong in (url.replace(one["id"], other["id"]), url.replace("left", "prompt")):

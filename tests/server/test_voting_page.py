@@ -92,9 +92,9 @@ def test_undo_retracts_the_last_vote_and_shows_its_duel_again(serve, visit, widt
 @pytest.mark.parametrize(
     ("kind", "reveal"),
     [
-        ("md", None),
+        ("md", False),
         pytest.param("md", True, marks=pytest.mark.long),
-        pytest.param("png", None, marks=pytest.mark.long),
+        pytest.param("png", False, marks=pytest.mark.long),
         pytest.param("wav", False, marks=pytest.mark.long),
     ],
 )

@@ -1,13 +1,21 @@
 """wakeduel serve: the HTTP service and its pages."""
 
 import os
+import sys
+from collections.abc import Callable
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from wakeduel.cli.terminal import notify
+from wakeduel.cli.terminal import agrees, notify, status_line
 from wakeduel.core.errors import WakeduelError, import_extra
+
+
+class _Edited(StrEnum):
+    same = "same"
+    new = "new"
 
 
 def serve(
@@ -61,12 +69,13 @@ def serve(
         ),
     ] = None,
     reveal: Annotated[
-        bool | None,
+        bool, typer.Option(help="Show the names after each vote, which then cannot be undone.")
+    ] = False,
+    edited: Annotated[
+        _Edited | None,
         typer.Option(
-            "--reveal/--no-reveal",
-            help="Show the names after each vote, or withhold them even from programs that vote. "
-            "By default only the page goes without.",
-            show_default=False,
+            help="If an item, a prompt or the question has been edited since its votes: 'same' "
+            "keeps them, and 'new' retracts them for good. By default you are asked."
         ),
     ] = None,
     find_best: Annotated[
@@ -90,7 +99,7 @@ def serve(
         str,
         typer.Option(
             metavar="ADDRESS",
-            help="The address to listen on. Any but loopback needs WAKEDUEL_TOKEN.",
+            help="The address to listen on. Any but loopback needs --items or WAKEDUEL_TOKEN.",
         ),
     ] = "127.0.0.1",
     allow_host: Annotated[
@@ -98,7 +107,7 @@ def serve(
         typer.Option(
             metavar="NAME",
             help="A host name to answer to, such as a reverse proxy's. Repeatable. "
-            "Needs WAKEDUEL_TOKEN.",
+            "Needs --items or WAKEDUEL_TOKEN.",
         ),
     ] = None,
     workers: Annotated[
@@ -110,7 +119,8 @@ def serve(
 ) -> None:
     """Serve an HTTP API, a blind voting page and a live leaderboard.
 
-    With WAKEDUEL_TOKEN set, the API and the leaderboard need it, and voters get their own link.
+    With --items, the API and the leaderboard need a token, so that voters cannot look up names.
+    It is made for you and printed in the leaderboard's link, unless WAKEDUEL_TOKEN gives one.
 
     \b
     Examples:
@@ -132,10 +142,12 @@ def serve(
         if policy is not None:
             raise WakeduelError("--find-best sets the policy. Give either it or --policy.")
         policy = DEFAULT_POLICY
+    with status_line("Checking the items"):
+        catalog = Catalog() if items is None else read_items(items)
     settings = Settings(
         store,
         arena=arena,
-        catalog=Catalog() if items is None else read_items(items),
+        catalog=catalog,
         question=question,
         host=host,
         allowed_hosts=tuple(allow_host or ()),
@@ -153,4 +165,21 @@ def serve(
     def ready(links: object) -> None:
         print(f"{settings.summary()}\n{links}\nPress Ctrl+C to stop.", flush=True)
 
-    service.run(settings, port=port, ready=ready, notify=notify, workers=workers, policy=policy)
+    service.run(
+        settings,
+        port=port,
+        ready=ready,
+        notify=notify,
+        workers=workers,
+        policy=policy,
+        is_same=_answering(edited),
+    )
+
+
+def _answering(edited: _Edited | None) -> Callable[[str], bool] | None:
+    if edited:
+        return lambda _: edited == _Edited.same
+    if not (sys.stdin and sys.stdin.isatty()):
+        return None
+    question = "Is it the same thing? Yes keeps the votes, and no retracts them for good."
+    return lambda change: agrees(f"{change}\n{question}", default=None)

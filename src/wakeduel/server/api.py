@@ -14,6 +14,7 @@ from wakeduel.core.names import twins
 from wakeduel.server import schemas
 from wakeduel.server.arenas import Arenas, in_standings_thread, in_thread
 from wakeduel.server.paging import Page, Search, best_page, board_page
+from wakeduel.server.refusals import RefusalError
 from wakeduel.server.sharing import SharedResults
 from wakeduel.standings.leaderboard import Leaderboard, check_known
 
@@ -43,10 +44,7 @@ async def ask(
     body = body or schemas.NewDuel.model_validate({})
     found = await arenas_of(request).get(arena)
     duel = await arenas_of(request).write(found, found.ask, **vars(body))
-    answer = schemas.Duel.model_validate(duel, from_attributes=True)
-    if "size" not in body.model_fields_set:  # a client that knows only pairs
-        answer.items = None
-    return answer
+    return schemas.Duel.model_validate(duel, from_attributes=True)
 
 
 @router.post("/{arena}/duels/{id}/vote", tags=["duels"])
@@ -143,13 +141,26 @@ async def add_items(
     return await in_thread(_changed_items, found, body.names)
 
 
+@router.get("/{arena}/items/changed", tags=["items"])
+async def count_earlier(
+    request: Request, arena: ArenaName, query: Annotated[schemas.EarlierQuery, Query()]
+) -> schemas.EarlierVotes:
+    """Count the votes that a POST here would retract. It changes nothing."""
+    found = await arenas_of(request).get(arena)
+    dated, undated = await in_thread(found.count_earlier, query.name, time=query.time)
+    return schemas.EarlierVotes(name=query.name, dated=dated, undated=undated)
+
+
 @router.post("/{arena}/items/changed", tags=["items"])
 async def mark_changed(
     request: Request, arena: ArenaName, body: schemas.ChangedItem
 ) -> schemas.FreshStart:
     """Let an item start afresh, by retracting its votes. With a `time`, a repeat is harmless."""
     found = await arenas_of(request).get(arena)
-    votes = await arenas_of(request).write(found, found.mark_changed, **vars(body))
+    undated = body.time is None if body.undated is None else body.undated
+    votes = await arenas_of(request).write(
+        found, found.mark_changed, body.name, time=body.time, undated=undated
+    )
     return schemas.FreshStart(name=body.name, retracted=votes)
 
 
@@ -214,6 +225,13 @@ async def export_votes(
     request: Request, arena: ArenaName, format: Literal["csv", "jsonl"] = "csv"
 ) -> StreamingResponse:
     """All the votes, as `wakeduel arena export` writes them."""
+    if request.scope["http_version"] == "1.0":
+        raise RefusalError(
+            400,
+            "bad_http",
+            "Over HTTP/1.0, an export that is cut off would look complete. "
+            "Use HTTP/1.1: in nginx, with proxy_http_version 1.1.",
+        )
     found = await arenas_of(request).get(arena)
     return StreamingResponse(
         await in_thread(found.export_text, format),  # a store that is down shows before the status

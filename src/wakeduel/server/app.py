@@ -18,9 +18,12 @@ from wakeduel.server.throttle import Throttle
 def create_app(settings: Settings, store: Store) -> FastAPI:
     """The service over an open store, which it closes when it stops."""
 
+    copies = showing.BareCopies(settings.catalog)
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
+        copies.close()
         store.close()
 
     app = FastAPI(
@@ -37,6 +40,7 @@ def create_app(settings: Settings, store: Store) -> FastAPI:
     app.state.arenas = Arenas(store)
     app.state.results = SharedResults(store)
     app.state.offered = showing.Offered(settings.catalog)
+    app.state.copies = copies
     app.state.throttle = Throttle()
     for module in (monitoring, api, blind, showing, overview, pages):
         app.include_router(module.router)

@@ -1,4 +1,4 @@
-"""The voting page's requests. No name leaves here until the duel has its vote."""
+"""The voting page's requests. No name leaves here, except after a vote under --reveal."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -33,8 +33,6 @@ from wakeduel.server.turns import Past, active_names, request_prefix, second_try
 router = APIRouter(prefix="/blind", tags=["voting page"], responses=ERRORS)
 #: So much of a voter's id follows their name, and is their completion code.
 _SHORT_ID = 8
-# A prompt without an id goes by its text, which need not be stored twice.
-_LONGEST_IN_METADATA = 500
 
 
 @router.post("/duels", response_model_exclude_unset=True)
@@ -60,8 +58,8 @@ async def vote_blind(request: Request, id: str, body: BlindAnswer) -> Reveal:
 async def undo_blind(request: Request, id: str, body: Voter) -> Undone:
     """Retract this voter's vote, or take back a skip, so that they can answer again."""
     with discretion():
-        arena = await _admit(request, body.voter)
-        return await arenas_of(request).write(arena, _undo, arena, id, body.voter)
+        arena, settings = await _admit(request, body.voter), request.app.state.settings
+        return await arenas_of(request).write(arena, _undo, arena, settings, id, body.voter)
 
 
 @router.post("/progress")
@@ -96,27 +94,25 @@ def deal_duel(arena: Arena, settings: Settings, body: BlindRequest) -> BlindDuel
     active = active_names(arena)
     duel, past = _find_or_draw(arena, settings, body, past, active)
     prompt = duel.prompt or NO_PROMPT
-    if duel.outcome is not None or not _is_blind(duel, body.voter) or len(duel.items) > body.size:
+    if duel.outcome is not None or not _is_blind(duel, body.voter):
         raise _stale()
     if not all(name in active and catalog.offers(name, prompt) for name in duel.items):
         raise _stale()
     try:
         contents = [catalog.content(name, prompt) for name in duel.items]
+        wording = catalog.wording(prompt)
     except UnusableFileError as error:
         log.warning("Cannot show one of %r for %r: %s.", duel.items, prompt, error)
         raise _stale() from None
-    wording = catalog.wording(prompt)
     shown = [show(settings, duel, *side) for side in zip(SIDES, contents, strict=False)]
-    sides: dict[str, Any] = {"left": shown[0], "right": shown[1]}
-    if len(shown) > 2:
-        sides = {"items": shown, "worst": settings.worst}
     return BlindDuel(
         id=duel.id,
         question=settings.heading(len(shown)),
         blind=bool(catalog.answers),
         prompt=None if wording is None else show(settings, duel, "prompt", wording),
-        **sides,
-        reveal=settings.reveal is True,
+        items=shown,
+        worst=settings.worst and len(shown) > 2,
+        leaderboard=settings.token is None,
         repeat=any(second_try(other.id) not in past.duels for other in past.earlier(duel)),
         progress=_progress(settings, past, body.voter),
     )
@@ -126,29 +122,26 @@ def _find_or_draw(
     arena: Arena, settings: Settings, body: BlindRequest, past: Past, active: Collection[str]
 ) -> tuple[Duel, Past]:
     """The request's duel, and the voter's past with that in it."""
-    request_id, size = body.request_id, min(body.size, settings.size)
+    request_id = body.request_id
     # As a label, so that it replaces any that the prompt has.
     segment = {} if body.segment is None else {SEGMENT: body.segment}
     while True:
         # A mark that no request id holds: the duel that replaces one that came twice.
         while f"{request_id}+" in past.duels:
             request_id += "+"
-        if (turn := past.next_turn(settings.catalog, active, size)) is None:
+        if (turn := past.next_turn(settings.catalog, active, settings.size)) is None:
             message = "A duel needs two active items. This page goes on by itself once there are."
             raise RefusalError(409, "too_few_items", message)
         if duel := past.duels.get(request_id):
             return duel, past
-        # All that makes a duel blind is in the store, so any worker can serve it.
-        metadata = {"blind": True, "voter": body.voter}
-        if 0 < len(turn.prompt) <= _LONGEST_IN_METADATA:
-            metadata["prompt"] = turn.prompt
         try:
             duel = arena.ask(
                 turn.available,
                 size=turn.size,
                 avoid=turn.avoid,
                 request_id=request_prefix(body.voter) + request_id,
-                metadata=metadata,
+                # All that makes a duel blind is in the store, so any worker can serve it.
+                metadata={"blind": True, "voter": body.voter},
                 voter=_signature(settings, body),
                 prompt=turn.prompt or None,
                 labels={**settings.catalog.labels.get(turn.prompt, {}), **segment},
@@ -201,12 +194,9 @@ def take_vote(arena: Arena, settings: Settings, duel_id: str, body: BlindAnswer)
         except ConflictError:  # the arena may know a length of another form
             arena.tell(duel_id, **answer)
     except ConflictError:
-        message = "You had already answered that duel, and your first answer stands."
+        message = "That duel was closed: your first answer stands, or its items have changed."
         raise RefusalError(409, "conflict", message) from None
-    if body.outcome == "skip" or not body.reveal or settings.reveal is False:
-        return Reveal()
-    larger = len(duel.items) > 2
-    return Reveal(left=duel.left, right=duel.right, items=list(duel.items) if larger else None)
+    return Reveal(items=list(duel.items) if settings.reveal and body.outcome != "skip" else None)
 
 
 def _by_name(duel: Duel, body: BlindAnswer) -> dict[str, Any]:
@@ -239,11 +229,13 @@ def _lengths(catalog: Catalog, duel: Duel) -> dict[str, list[int]] | None:
     return None
 
 
-def _undo(arena: Arena, duel_id: str, voter: str) -> Undone:
+def _undo(arena: Arena, settings: Settings, duel_id: str, voter: str) -> Undone:
     duel = _own_duel(arena, duel_id, voter)
     if duel.outcome is None:
         raise RefusalError(409, "conflict", "That duel has no vote to undo.")
     if duel.outcome != "skip":
+        if settings.reveal and settings.catalog.answers:
+            raise RefusalError(409, "conflict", "You have seen the names, so that vote stands.")
         arena.retract(duel_id, reason="undone by the voter")
     arena.ask_again(duel_id, request_id=request_prefix(voter) + second_try(duel_id))
     return Undone(request_id=second_try(duel_id))

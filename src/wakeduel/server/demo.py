@@ -35,7 +35,7 @@ def serve_demo(port: int, open_browser: bool) -> None:
             threading.Thread(target=_open_pages, args=(links,), daemon=True).start()
 
     with tempfile.TemporaryDirectory(prefix="wakeduel-demo-") as folder:
-        run(demo_settings(Path(folder)), port=port, ready=ready)
+        run(demo_settings(Path(folder)), port=port, ready=ready, is_sample=True)
 
 
 def demo_settings(folder: Path) -> Settings:

@@ -3,6 +3,7 @@
 import asyncio
 import codecs
 import hmac
+import re
 import socket
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -25,6 +26,7 @@ _OPEN_PATHS = ("/", "/leaderboard", "/leaderboard/", "/healthz", "/openapi.json"
 _MEDIA_PREFIX = "/media/"
 _OPEN_PREFIXES = ("/static/", _MEDIA_PREFIX)
 _VOTER_PREFIX = "/blind/"
+_FORWARDING = re.compile(rb"(x-)?forwarded(-.*)?|via|.*-(real|client|connecting)-ip")
 _HEADERS = [
     (
         b"content-security-policy",
@@ -48,6 +50,7 @@ class Guards:
         self._app = app
         self._token = settings.token
         self._voter_key = settings.voter_key
+        self._votes_without_key = settings.votes_without_key
         self._exposed = not is_loopback(settings.host)
         own = [settings.host, *settings.allowed_hosts]
         if self._exposed:
@@ -69,7 +72,7 @@ class Guards:
         unread = Request(scope, receive).stream()
         try:
             self._check_host(headers.get(b"host", ""))
-            self._check_token(scope["path"], headers.get(b"authorization", ""))
+            self._check_access(scope, headers)
             if scope["method"] not in _READING:
                 _check_site(headers)
                 receive = _replaying(await _read_json(unread, headers), receive)
@@ -100,20 +103,28 @@ class Guards:
                 "If that name is yours, start it with --allow-host NAME.",
             )
 
-    def _check_token(self, path: str, authorization: str) -> None:
-        if self._token is None or path in _OPEN_PATHS or path.startswith(_OPEN_PREFIXES):
-            return
+    def _check_access(self, scope: Scope, headers: dict[bytes, str]) -> None:
+        path, authorization = scope["path"], headers.get(b"authorization", "")
+        if self._token is None:
+            return _check_direct(scope, headers)
+        if path in _OPEN_PATHS or path.startswith(_OPEN_PREFIXES):
+            return None
         if _bears(authorization, self._token):
-            return
+            return None
         is_voter = _bears(authorization, str(self._voter_key))
         if path.startswith(_VOTER_PREFIX):
             if is_voter:
-                return
+                return None
+            if self._votes_without_key:
+                return _check_direct(scope, headers)
             message = "Voting needs the whole voting link. Ask the organiser for the current one."
         elif is_voter:
             raise RefusalError(403, "voters_only", "The voting link allows only blind voting.")
         else:
-            message = f"Send the service's {TOKEN_VARIABLE} as 'Authorization: Bearer TOKEN'."
+            message = (
+                "Send the service's token as 'Authorization: Bearer TOKEN'. It is in the "
+                f"leaderboard's link that the start printed, or else it is {TOKEN_VARIABLE}."
+            )
         raise RefusalError(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
 
 
@@ -121,6 +132,17 @@ def _bears(authorization: str, secret: str) -> bool:
     scheme, _, given = authorization.partition(" ")
     matches = hmac.compare_digest(given.strip().encode(), secret.encode())
     return matches and scheme.lower() == "bearer"
+
+
+def _check_direct(scope: Scope, headers: dict[bytes, str]) -> None:
+    """A proxy looks like a user of this machine. A bare nginx shows only by speaking HTTP/1.0."""
+    if scope["http_version"] == "1.0" or any(map(_FORWARDING.fullmatch, headers)):
+        raise RefusalError(
+            403,
+            "forwarded",
+            "This request seems to come through a proxy or a tunnel, and the service is set up "
+            "for its own machine only. To share it, start it with --allow-host NAME.",
+        )
 
 
 def _check_site(headers: dict[bytes, str]) -> None:

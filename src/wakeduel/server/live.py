@@ -28,7 +28,7 @@ T = TypeVar("T")
 MOST_UNPAGED = 200
 #: Too few for the table to fold.
 PAGE_ROWS = 40
-OF_THE_REQUEST = {"html", "fresh", "seen"}
+OF_THE_REQUEST = {"fresh", "seen"}
 #: These choose a part of the same standings.
 OF_THE_PART = {"item", "rival", "offset", "limit", "search"}
 _OF_THE_TAB = {"voters", "recent", *OF_THE_PART}
@@ -65,8 +65,6 @@ class PageQuery(LeaderboardQuery):
     recent: bool = False
     within: float = Field(0.0, ge=0, lt=0.5)
     goal: Goal | None = None
-    #: The page's markup, in place of the figures.
-    html: bool = False
     #: Hold every change so far, even while votes pour in.
     fresh: bool = False
     #: The version that the page shows. Only a newer one is sent.

@@ -2,18 +2,13 @@
 
 import socket
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import JSONResponse
 
-from wakeduel import Arena
-from wakeduel.core.names import percent
-from wakeduel.reports.standings import page
-from wakeduel.reports.standings.head_to_head import top_records
 from wakeduel.server import arenas
 from wakeduel.server.live import OF_THE_PART, OF_THE_REQUEST, PageQuery, Standings
-from wakeduel.server.paging import Page, best_page, board_page
 from wakeduel.server.settings import Settings, host_name, ip_address, is_loopback
 from wakeduel.server.sharing import SharedResults
 
@@ -32,17 +27,15 @@ async def overview(request: Request, query: Annotated[PageQuery, Query()]) -> JS
     arena = await state.arenas.get(query.arena or settings.arena)
     look = await results.look(arena, query.seen)
     offered = await state.offered() if arena.name == settings.arena else None
-    question = query.model_dump_json(
-        exclude=OF_THE_REQUEST | (OF_THE_PART if query.html else set())
-    )
+    question = query.model_dump_json(exclude=OF_THE_REQUEST | OF_THE_PART)
     result = await results.get(
         arena,
         look,
-        (query.html, question, offered),
-        partial(Standings if query.html else _figures, arena, query, offered),
+        (question, offered),
+        partial(Standings, arena, query, offered),
         fresh=query.fresh,
         patience=arenas.PATIENCE_SECONDS,
-        wait_for_newer=lambda x: _BRIEF_SECONDS * query.fresh if query.html and x.paged else None,
+        wait_for_newer=lambda x: _BRIEF_SECONDS * query.fresh if x.paged else None,
     )
     link = _voting_link(settings, request, query.segment)
     service = {
@@ -55,14 +48,11 @@ async def overview(request: Request, query: Annotated[PageQuery, Query()]) -> JS
     # Another worker may have given the page a newer result than this one has.
     if query.seen is not None and result.version <= query.seen <= look.version:
         return JSONResponse(service)
-    if query.html:
-        states = None
-        if result.content.paged and not result.holds(look):  # a switch never waits for a fit
-            since = look.began - (0 if query.fresh else _STATES_SECONDS)
-            states = await arenas.in_thread(result.content.states_since, since, arena, offered)
-        content = await arenas.in_thread(result.content.markup, query, states)
-    else:
-        content = result.content
+    states = None
+    if result.content.paged and not result.holds(look):  # a switch never waits for a fit
+        since = look.began - (0 if query.fresh else _STATES_SECONDS)
+        states = await arenas.in_thread(result.content.states_since, since, arena, offered)
+    content = await arenas.in_thread(result.content.markup, query, states)
     return JSONResponse(service | {"version": result.version, **content})
 
 
@@ -75,16 +65,3 @@ def _voting_link(settings: Settings, request: Request, segment: str | None) -> s
     elif is_loopback(opened_at) and (own := ip_address(settings.host)) and own.is_unspecified:
         base = f"http://{socket.gethostname()}:{request.url.port or 80}/"
     return base + settings.link_ending(segment)
-
-
-def _figures(arena: Arena, query: PageQuery, _: object) -> Any:
-    board = arena.leaderboard(anchor=query.anchor, **query.view())
-    best = arena.best(within=query.within, goal=query.goal, **query.view() | {"by": None})
-    records = top_records(board, page.HEAT_MAP_ITEMS)
-    words = {"sentence": str(best), "chance": percent(best.probability)}
-    return {
-        "leaderboard": board_page(board, query, query.search, voters=False),
-        "best": best_page(best, query) | words,
-        "items": [x.to_dict() for x in Page.of(arena.items(), query.offset, query.limit).entries],
-        "head_to_head": {"items": [x.item for x in board.rows[: len(records)]], "records": records},
-    }

@@ -10,7 +10,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import uvicorn
@@ -28,9 +28,11 @@ from wakeduel.policies.registry import (
     stored_policy,
 )
 from wakeduel.server.app import create_app
+from wakeduel.server.edits import IsSame, settle_edits
 from wakeduel.server.monitoring import FOLDER_VARIABLE
 from wakeduel.server.protocol import BACKLOG, server_config
 from wakeduel.server.settings import Settings, ip_address
+from wakeduel.server.tokens import kept_token, token_file
 
 #: For a new arena of given items. The usual default would show little but the leaders.
 RANKING_POLICY = "active-rank"
@@ -61,8 +63,13 @@ def run(
     notify: Callable[[str], None] = print,
     workers: int = 1,
     policy: str | None = None,
+    is_same: IsSame | None = None,
+    is_sample: bool = False,
 ) -> None:
-    """Serve until stopped. `ready` is called once connections are accepted."""
+    """Serve until stopped. `ready` is called once connections are accepted.
+
+    A study that has no token gets one, unless it `is_sample`, with nothing to hide or to keep.
+    """
     # The arguments and the port come first: a start that fails on one leaves the store alone.
     Arena(settings.store, policy, name=settings.arena, lazy=True)
     if policy and settings.size > 2:
@@ -70,11 +77,14 @@ def run(
     with _bind(settings.host, port) as listener:
         store = Store(settings.store)
         try:
-            arena = prepare(settings, store, policy)
+            is_study = settings.catalog.names or settings.quota or settings.ask_name
+            if is_study and settings.token is None and not is_sample:
+                token = kept_token(file := token_file(store))
+                settings = replace(settings, token=token, own_token=True)
+                notify(f"The leaderboard's link holds the token, which is kept in {file}.")
+            arena = prepare(settings, store, policy, is_same, notify)
             for notice in (*store.cautions(), *settings.notices(arena.items())):
                 notify(notice)
-            if (settings.quota or settings.ask_name) and not settings.token:
-                notify("Voters can open the leaderboard too. To lock it, set WAKEDUEL_TOKEN.")
             if settings.catalog.names and policy is None and arena.policy == DEFAULT_POLICY:
                 notify(
                     f"This arena keeps its policy {DEFAULT_POLICY}, which shows little but the "
@@ -104,15 +114,22 @@ def run(
             supervisor.run()
 
 
-def prepare(settings: Settings, store: Store, policy: str | None = None) -> Arena:
+def prepare(
+    settings: Settings,
+    store: Store,
+    policy: str | None = None,
+    is_same: IsSame | None = None,
+    notify: Callable[[str], None] = print,
+) -> Arena:
     """Create what a service starts with. Items that the arena knows keep their state."""
     if settings.size > 2:
         with suppress(NotFoundError):
             check_group_policy(_policy_of(Arena(store, name=settings.arena, create=False), policy))
-    arena, names = Arena(store, policy, name=settings.arena), settings.catalog.names
+    arena, names = Arena(store, name=settings.arena), settings.catalog.names
+    settle_edits(arena, settings, is_same, notify)
     Arena(store, name="default")
-    if names and arena.created and policy is None:
-        arena.set_policy(RANKING_POLICY)
+    if policy or (names and arena.created):
+        arena.set_policy(policy or RANKING_POLICY)
     if names:
         arena.add(*sorted(names))
     return arena
@@ -197,4 +214,5 @@ def _links(settings: Settings, port: int) -> Links:
     public = f"https://{proxies[0]}/{key}" if proxies else None
     shared = f"https://{proxies[0]}/" if proxies else base
     segments = tuple(shared + settings.link_ending(name) for name in settings.segments)
-    return Links(base + key, f"{base}leaderboard", f"{base}openapi.json", public, segments)
+    board = f"{base}leaderboard" + f"#token={settings.token}" * settings.own_token
+    return Links(base + key, board, f"{base}openapi.json", public, segments)

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from wakeduel.core.counts import MAX_CATALOGUE, MAX_ITEMS
-from wakeduel.core.goals import DEFAULT_GOAL, Goal
+from wakeduel.core.goals import Goal
 from wakeduel.core.names import MAX_NAME_LENGTH
 from wakeduel.core.rankings import MAX_ENTRANTS, MAX_SIZE
 from wakeduel.core.views import VIEW_KEYWORDS
@@ -120,10 +120,18 @@ class VoterRetraction(Given):
     reason: str | None = Field(None, max_length=500)
 
 
-class ChangedItem(Given):
+class EarlierQuery(Given):
     name: Name = Field(examples=["a"])
     time: str | None = Field(
         None, description="When, in ISO 8601. By default now.", examples=[None]
+    )
+
+
+class ChangedItem(EarlierQuery):
+    undated: bool | None = Field(
+        None,
+        strict=True,
+        description="Whether votes with no time go too. By default, only without a `time`.",
     )
 
 
@@ -193,8 +201,8 @@ class HeadToHeadQuery(Given, Paging, ViewQuery):
 class ArenaSummary(BaseModel):
     name: str
     policy: str
-    goal: Goal = Field(DEFAULT_GOAL, exclude_if=lambda goal: goal == DEFAULT_GOAL)
-    half_life: str | None = Field(None, exclude_if=is_none)
+    goal: Goal
+    half_life: str | None
 
 
 class ArenaList(BaseModel):
@@ -216,11 +224,7 @@ class Sides(Warned):
 
 
 class Duel(Sides):
-    items: list[str] | None = Field(
-        None,
-        exclude_if=is_none,
-        description="If a `size` was given: all to show, in order, from `left` and `right` on.",
-    )
+    items: list[str] = Field(description="All to show, in order, from `left` and `right` on.")
     segment: str | None = Field(None, exclude_if=is_none)
 
 
@@ -244,6 +248,12 @@ class Retracted(Vote):
 class RetractedVotes(BaseModel):
     voter: str
     retracted: int = Field(description="How many votes still counted: 0 on a repeat.")
+
+
+class EarlierVotes(BaseModel):
+    name: str
+    dated: int = Field(description="The item's votes that count, and are from before `time`.")
+    undated: int = Field(description="Those that count, and have no time.")
 
 
 class FreshStart(BaseModel):

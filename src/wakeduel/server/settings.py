@@ -38,8 +38,10 @@ class Settings:
     host: str = "127.0.0.1"
     allowed_hosts: tuple[str, ...] = ()
     token: str | None = field(default=None, repr=False)
-    #: Who gets the names after a vote: everyone, nobody, or with None, programs but not the page.
-    reveal: bool | None = None
+    #: Whether the service made the token itself, and so prints it.
+    own_token: bool = False
+    #: Whether a voter gets the names after a vote.
+    reveal: bool = False
     ask_name: bool = False
     #: Votes for each voter.
     quota: int | None = None
@@ -78,12 +80,27 @@ class Settings:
                     f"{TOKEN_VARIABLE} travels in a header, so it must be ASCII without spaces. "
                     f"Make one with: {_NEW_TOKEN}"
                 )
-        elif not is_loopback(self.host) or self.allowed_hosts:
+            if self.is_shared and len(self.token) < _SOUND_TOKEN_LENGTH:
+                raise WakeduelError(
+                    f"Other machines could guess {TOKEN_VARIABLE}: it needs at least "
+                    f"{_SOUND_TOKEN_LENGTH} characters. Make one with: {_NEW_TOKEN}"
+                )
+        elif self.is_shared and not self.catalog.names:  # a study gets one when it starts
             exposed = self.allowed_hosts[0] if is_loopback(self.host) else self.host
             raise WakeduelError(
                 f"Other machines could reach the service at {quoted(exposed)}, so it needs a "
                 f"token. Set one first: {_NEW_TOKEN}"
             )
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether other machines are meant to reach it."""
+        return not is_loopback(self.host) or bool(self.allowed_hosts)
+
+    @property
+    def votes_without_key(self) -> bool:
+        """Whether anyone on this machine may vote."""
+        return not self.is_shared and (self.token is None or self.own_token)
 
     @property
     def voter_key(self) -> str | None:
@@ -95,7 +112,7 @@ class Settings:
     @property
     def voter_fragment(self) -> str:
         """The end of the voters' link. A browser never sends a fragment, so no proxy logs it."""
-        return f"#key={self.voter_key}" if self.token else ""
+        return "" if self.votes_without_key else f"#key={self.voter_key}"
 
     def link_ending(self, segment: str | None = None) -> str:
         return (f"?{urlencode({'segment': segment})}" if segment else "") + self.voter_fragment
@@ -128,8 +145,6 @@ class Settings:
         absent = [item.name for item in items if item.name not in given and item.state == "active"]
         if given and absent:
             notices.append(f"In the arena but not in --items, and so not shown: {listed(absent)}.")
-        if self.token is not None and len(self.token) < _SOUND_TOKEN_LENGTH:
-            notices.append(f"{TOKEN_VARIABLE} is short enough to guess. Better: {_NEW_TOKEN}")
         return notices
 
 

@@ -2,23 +2,27 @@
 
 import hmac
 import math
+import tempfile
+import threading
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import Literal, get_args
 
 from fastapi import APIRouter, Request
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from wakeduel import Duel
 from wakeduel.core.errors import NotFoundError
 from wakeduel.files.catalog import NO_PROMPT, Catalog
-from wakeduel.files.content import Content, UnusableFileError, check_file, kind_of
+from wakeduel.files.content import Content, UnusableFileError, copy_bare, kind_of
 from wakeduel.files.media import MEDIA, Kind
 from wakeduel.server.api import arenas_of
 from wakeduel.server.arenas import in_thread
 from wakeduel.server.markup import as_html
-from wakeduel.server.refusals import RefusalError, discretion
+from wakeduel.server.refusals import RefusalError, discretion, log
 from wakeduel.server.settings import Settings
 
 router = APIRouter(include_in_schema=False)
@@ -45,6 +49,33 @@ class Offered:
             if (names := await in_thread(lambda: frozenset(shown))) != self._names:
                 self._names = names
         return self._names
+
+
+class BareCopies:
+    """Recordings and PDF without their metadata. Each is made when it is first asked for."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+        self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._lock = threading.Lock()
+
+    def of(self, path: Path) -> Path:
+        real, name = self._catalog.unedited(path), self._catalog.versions[path].digest
+        with self._lock:
+            self._folder = self._folder or tempfile.TemporaryDirectory(prefix="wakeduel-media-")
+            copy, lock = Path(self._folder.name, name), self._locks[name]
+        with lock:
+            if not copy.exists():
+                copy.parent.mkdir(0o700, exist_ok=True)  # the system may have cleaned it away
+                with (draft := copy.with_suffix(".draft")).open("w+b") as file:
+                    copy_bare(real, path.suffix.lower(), file)
+                draft.replace(copy)
+        return copy
+
+    def close(self) -> None:
+        if self._folder:
+            self._folder.cleanup()
 
 
 class Shown(BaseModel):
@@ -76,13 +107,22 @@ async def media(request: Request, id: str, given: str, part: Part) -> FileRespon
     with discretion():
         arena = await arenas_of(request).get(settings.arena)
         try:
-            duel = await in_thread(arena.duel, id)
-            return await in_thread(_file, settings.catalog, duel, part)
-        except (NotFoundError, KeyError, UnusableFileError):
+            path = _file(settings.catalog, await in_thread(arena.duel, id), part)
+            copy = await run_in_threadpool(request.app.state.copies.of, path)
+        except UnusableFileError as error:
+            log.warning("Cannot show %r: %s.", path.name, error)
             raise absent from None
+        except (NotFoundError, KeyError):
+            raise absent from None
+    # Neither follows from the file's time, nor is the same in two duels: that may tell whose it is.
+    headers = {
+        "ETag": f'"{_pass(settings, id + copy.name)}"',
+        "Last-Modified": "Thu, 01 Jan 1970 00:00:00 GMT",
+    }
+    return FileResponse(copy, headers=headers, media_type=MEDIA[path.suffix.lower()].type)
 
 
-def _file(catalog: Catalog, duel: Duel, part: Part) -> FileResponse:
+def _file(catalog: Catalog, duel: Duel, part: Part) -> Path:
     prompt = duel.prompt or NO_PROMPT
     path = (
         catalog.wordings[prompt]
@@ -91,10 +131,7 @@ def _file(catalog: Catalog, duel: Duel, part: Part) -> FileResponse:
     )
     if not (isinstance(path, Path) and kind_of(path) in _STREAMED):
         raise KeyError(part)
-    real = check_file(path, catalog.root)
-    # When a file was made may tell whose it is.
-    undated = {"Last-Modified": "Thu, 01 Jan 1970 00:00:00 GMT"}
-    return FileResponse(real, headers=undated, media_type=MEDIA[path.suffix.lower()].type)
+    return path
 
 
 def _pass(settings: Settings, duel_id: str) -> str:

@@ -12,6 +12,7 @@ let seen = null;
 let latest = 0;
 let waiting = 0;
 let typing = null;
+let counting = 0;
 
 const address = () => new URLSearchParams(location.search);
 const route = (path) => `v1/arenas/${encodeURIComponent(arena)}/${path}`;
@@ -24,7 +25,6 @@ async function refresh({ anew = false, fresh = true } = {}) {
   const turn = ++latest;
   if (anew) seen = null;
   const query = address();
-  query.set("html", true);
   query.set(...(seen === null ? ["fresh", fresh] : ["seen", seen]));
   board.setAttribute("aria-busy", seen === null);
   waiting++;
@@ -163,6 +163,9 @@ function confirmRetraction(votes, name, field, value, act) {
   setText(byId("confirmed"), votes === "the vote" ? "Retract vote" : "Retract votes");
   for (const input of dialog.querySelectorAll("input")) input.closest("label").hidden = input !== field;
   field.value = value;
+  setText(byId("earlier"), "");
+  byId("confirmed").disabled = false;
+  counting++;
   dialog.showModal();
   byId("confirmed").onclick = () => {
     if (!field.reportValidity()) return; // half a date would read as none
@@ -194,9 +197,30 @@ function retractVote(button) {
 function startAfresh(button) {
   const name = decodeURIComponent(button.dataset.item);
   confirmRetraction("the earlier votes on", name, byId("moment"), button.dataset.time, async (time) => {
-    const done = await change(button, "items/changed", { name, time }, `retract the votes on ${name}`);
+    const body = { name, time, undated: byId("undated").checked };
+    const done = await change(button, "items/changed", body, `retract the votes on ${name}`);
     if (done) report(`Retracted ${counted(done.retracted, "vote")} on “${name}”.`);
   });
+  byId("undated").checked = false;
+  // Half a date changes no value, so it brings no input event.
+  byId("moment").oninput = byId("moment").onkeyup = byId("undated").oninput = () => countEarlier(name);
+  countEarlier(name);
+}
+
+// Nothing can be retracted until its number is on the screen.
+async function countEarlier(name) {
+  const [turn, { value: time, validity }] = [++counting, byId("moment")];
+  byId("confirmed").disabled = true;
+  setText(byId("earlier"), validity.valid ? "Counting…" : "Complete the date and the time.");
+  if (!validity.valid) return;
+  const { data, error } = await ask(route(`items/changed?${new URLSearchParams({ name, ...(time && { time }) })}`));
+  if (turn !== counting) return;
+  if (error) return setText(byId("earlier"), error.message);
+  const going = data.dated + (byId("undated").checked ? data.undated : 0);
+  byId("undated").closest("label").hidden = !data.undated;
+  setText(byId("undated-text"), `Also retract its ${counted(data.undated, "vote")} with no date`);
+  setText(byId("earlier"), `This retracts ${counted(going, "vote")}.`);
+  byId("confirmed").disabled = !going;
 }
 
 // A plain link could not carry the token.
@@ -248,7 +272,10 @@ board.addEventListener("click", async (event) => {
 board.addEventListener("change", ({ target }) => target.form && changeView(target));
 board.addEventListener("input", ({ target }) => (target === pagedSearch() ? searchAll(target) : search()));
 board.addEventListener("submit", (event) => event.preventDefault());
-addEventListener("popstate", () => refresh({ anew: true, fresh: !pagedSearch() }));
+addEventListener("popstate", () => {
+  takeToken();
+  refresh({ anew: true, fresh: !pagedSearch() });
+});
 byId("sign-in").addEventListener("submit", (event) => {
   event.preventDefault();
   saved.set("token", byId("token").value.trim());
@@ -265,6 +292,16 @@ byId("download").addEventListener("click", download);
 byId("cancel").addEventListener("click", () => byId("confirm").close());
 byId("outcome").addEventListener("click", () => report(""));
 
+// The organiser's link holds the token. It leaves the address at once, so that it is not passed on.
+function takeToken() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token")?.replace(/[^!-~]/g, "");
+  if (!token) return;
+  saved.set("token", token);
+  history.replaceState(null, "", location.pathname + location.search);
+  byId("sign-in").hidden = true;
+}
+
+takeToken();
 await refresh();
 for (;;) {
   await sleep(REFRESH_SECONDS);

@@ -1,7 +1,7 @@
 // The voter's choice: made on purpose, and only once every side has been on the screen.
 
 import { byId, element, setText } from "./shared.js";
-import { LETTERS, cards, itemsOf, showVerdicts } from "./voting-sides.js";
+import { LETTERS, cards, showVerdicts } from "./voting-sides.js";
 
 const PAIR_KEYS = { arrowleft: "left", a: "left", arrowright: "right", b: "right", t: "tie", s: "skip" };
 // So much of a side's content must have been in view, or all of it.
@@ -27,7 +27,7 @@ function pickButton(place, at) {
 }
 
 export function showBallot(duel) {
-  [size, asksWorst, picked] = [itemsOf(duel).length, Boolean(duel.worst), {}];
+  [size, asksWorst, picked] = [duel.items.length, duel.worst, {}];
   byId("duel").classList.toggle("best-worst", asksWorst);
   byId("best").hidden = size === 2;
   byId("worst").hidden = byId("send").hidden = !asksWorst;

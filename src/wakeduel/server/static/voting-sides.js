@@ -5,7 +5,6 @@ import { enlarge } from "./voting-content.js";
 
 export const LETTERS = ["A", "B", "C", "D"];
 export const cards = ["left", "right", "third", "fourth"].map(makeCard);
-export const itemsOf = (duel) => duel.items ?? [duel.left, duel.right];
 
 function makeCard(id, at) {
   const card = byId("side").content.firstElementChild.cloneNode(true);

@@ -1,7 +1,7 @@
 import { byId, call, counted, element, memory, setText, sleep } from "./shared.js";
 import { awaitChoice, showBallot, showSending } from "./voting-ballot.js";
 import { render } from "./voting-content.js";
-import { LETTERS, itemsOf, showCards, showNames, showVerdicts } from "./voting-sides.js";
+import { LETTERS, showCards, showNames, showVerdicts } from "./voting-sides.js";
 
 // Long enough to see the choice, and to keep a double click off the next duel.
 const PAUSE_SECONDS = 0.6;
@@ -45,7 +45,7 @@ async function insist(path, body, reassurance = "Trying again…") {
 async function fetchDuel() {
   for (;;) {
     const [request] = requests().length ? requests() : tab.set("requests", [randomId()]);
-    const body = { request_id: request, name: saved.get("name"), size: LETTERS.length, segment };
+    const body = { request_id: request, name: saved.get("name"), segment };
     const { data, error } = await insist("blind/duels", body);
     if (data) {
       noteProgress(data.progress);
@@ -59,6 +59,7 @@ async function fetchDuel() {
       const { data: progress } = await insist("blind/progress");
       if (progress) noteProgress(progress);
       if (progress?.code) return null;
+      byId("to-leaderboard").hidden = Boolean(secret);
       showBlank(error.code === "too_few_items" ? "Nothing to vote on right now" : "Cannot vote", error.message);
       await sleep(3);
     }
@@ -66,16 +67,17 @@ async function fetchDuel() {
 }
 
 // A vote is written down before it is sent, and crossed out only once the service has answered.
-async function sendVote(id, outcome, reveal = false) {
+async function sendVote(id, outcome, blind = false) {
   saved.set("unsent", { ...saved.get("unsent"), [id]: outcome });
   const answer = typeof outcome === "string" ? { outcome } : { ranking: [outcome.best], worst: outcome.worst };
-  const { data, error } = await insist(pathOf(id, "vote"), { ...answer, reveal }, "Your vote is kept, and will be sent.");
+  const { data, error } = await insist(pathOf(id, "vote"), answer, "Your vote is kept, and will be sent.");
   if (!error || FINAL_REFUSALS.includes(error.code)) {
     const { [id]: _, ...unsent } = saved.get("unsent") ?? {};
     saved.set("unsent", unsent);
   }
-  tab.set("last", data ? { id, outcome } : null);
-  const names = data && itemsOf(data);
+  const names = data && (blind ? (data.items ?? []) : []);
+  // Whoever has seen the names cannot vote blind again.
+  tab.set("last", data ? { id, outcome, final: names.length > 0 } : null);
   showLast(error?.message, names);
   return names;
 }
@@ -88,7 +90,6 @@ async function undo() {
 }
 
 function askName() {
-  byId("to-leaderboard").hidden = true;
   showScreen("welcome");
   byId("voter-name").focus();
   return new Promise((resolve) => {
@@ -119,14 +120,15 @@ function showThanks() {
 }
 
 async function showDuel(duel) {
-  const items = itemsOf(duel);
+  const { items } = duel;
   const [prompt, ...contents] = await Promise.all([
     duel.prompt ? render(duel.prompt, "of the prompt") : "",
     ...items.map((item, at) => render(item, LETTERS[at])),
   ]);
   const isShort = ({ kind, value }, most) => kind === "text" && value.length <= most;
   setText(byId("question"), duel.question);
-  setText(byId("repeat"), `You have had every ${duel.items ? "set" : "pair"}, so they now come again. Feel free to stop.`);
+  setText(byId("repeat"), `You have had every ${items.length > 2 ? "set" : "pair"}, so they now come again. Feel free to stop.`);
+  byId("to-leaderboard").hidden = !duel.leaderboard;
   byId("repeat").hidden = !duel.repeat;
   byId("prompt").replaceChildren(prompt);
   byId("prompt").hidden = !duel.prompt;
@@ -147,13 +149,12 @@ function noteProgress(progress) {
 function showProgress({ votes, quota }) {
   const tally = quota ? `${Math.min(votes, quota)} of ${counted(quota, "vote")}` : `You cast ${counted(votes, "vote")}`;
   setText(byId("tally"), votes || quota ? tally : "");
-  if (quota || saved.get("name")) byId("to-leaderboard").hidden = true; // a study stays blind
   Object.assign(byId("progress"), { hidden: !quota, max: quota ?? 1, value: votes });
 }
 
 function showLast(message, names) {
   const last = tab.get("last");
-  byId("undo").hidden = !last;
+  byId("undo").hidden = !last || last.final;
   if (message || !last) return setText(byId("last"), message ?? "");
   if (last.outcome === "skip") return setText(byId("last"), "Skipped.");
   const named = LETTERS.map((letter, at) => element("bdi", names?.[at] ?? letter));
@@ -167,7 +168,7 @@ function showLast(message, names) {
 async function vote(duel, outcome) {
   showVerdicts(typeof outcome === "string" ? { outcome } : outcome);
   showSending(outcome);
-  const names = await sendVote(duel.id, outcome, duel.reveal && duel.blind);
+  const names = await sendVote(duel.id, outcome, duel.blind);
   showSending(null);
   if (names) tab.set("requests", requests().slice(1));
   showNames(names ?? []);
@@ -183,7 +184,6 @@ addEventListener("storage", () => {
   else if (saved.get("progress")) showProgress(saved.get("progress"));
 });
 addEventListener("hashchange", () => location.reload());
-byId("to-leaderboard").hidden = Boolean(secret);
 
 // A tab that is opened from another starts with a copy of its storage.
 if (performance.getEntriesByType("navigation")[0]?.type !== "reload") {
