@@ -9,7 +9,10 @@ import wakeduel as wd
 
 ROOT = Path(__file__).parent.parent
 #: A store's transactions are for its arenas.
-INTERNAL = {"reading", "writing", "newer", "interruptions"}
+INTERNAL = {
+    *("reading", "reading_as_stored", "writing", "exclusive"),
+    *("newer", "interruptions", "access"),
+}
 
 
 def test_every_attribute_of_an_arena_and_a_store_is_documented(tmp_path):
