@@ -147,6 +147,8 @@ def _find_or_draw(
                 labels={**settings.catalog.labels.get(turn.prompt, {}), **segment},
             )
         except ConflictError as error:  # most likely, paused this very moment
+            if request_id in (past := Past(arena, body.voter)).duels:
+                continue  # a retry of this request came first, and drew another turn
             log.warning("A voter's duel was withdrawn: %s", error)
             raise _stale() from None
         known, past = {other.id for other in past.duels.values()}, Past(arena, body.voter)

@@ -77,6 +77,7 @@ def run(
     with _bind(settings.host, port) as listener:
         store = Store(settings.store)
         try:
+            store.upgrade()  # now, rather than while the first voter waits
             is_study = settings.catalog.names or settings.quota or settings.ask_name
             if is_study and settings.token is None and not is_sample:
                 token = kept_token(file := token_file(store))
