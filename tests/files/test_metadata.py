@@ -2,6 +2,7 @@
 
 import base64
 import io
+import zlib
 from xml.etree import ElementTree
 
 import av
@@ -81,6 +82,22 @@ def test_a_drawing_keeps_only_what_draws(tmp_path):
     assert look(within) == look(photo) and NAME.encode() not in within
 
 
+@pytest.mark.parametrize(
+    "place",
+    [
+        "<style>a {{ background: url(data:image/png;base64,{}) }}</style>",
+        '<image href="data:application/octet-stream;base64,{}"/>',
+        '<image href="data:;base64,{}"/>',
+    ],
+)
+def test_a_picture_anywhere_in_a_drawing_is_stripped_and_a_font_stays(place):
+    photo, font = picture("PNG", NAME), "url(data:font/woff2;base64,d09GMgABAAAAAAAA)"
+    within = place.format(base64.b64encode(photo).decode())
+    drawing = f'<svg xmlns="http://www.w3.org/2000/svg"><style>{font}</style>{within}</svg>'
+    sent = copied("svg", drawing.encode())
+    assert font.encode() in sent and base64.b64encode(copied("png", photo)) in sent
+
+
 def played(data):
     with av.open(io.BytesIO(data)) as container:
         frames = list(container.decode())
@@ -96,6 +113,13 @@ def test_a_recording_plays_the_same_without_its_tags(suffix):
     assert NAME.encode() in original and NAME.encode() not in sent
     assert played(sent) == played(original)
     assert copied(suffix, original) == sent
+
+
+@pytest.mark.parametrize("suffix", ["flac", "mp3", "wav", "mp4", "webm"])
+def test_a_tag_that_is_not_utf8_goes_like_any_other(suffix):
+    original, latin = recording(suffix, NAME), "quökka".encode("latin-1")
+    sent = copied(suffix, original.replace(NAME.encode(), latin))
+    assert latin not in sent and played(sent) == played(original)
 
 
 def test_a_playlist_that_is_named_as_a_recording_is_left_out(tmp_path):
@@ -114,3 +138,26 @@ def test_a_pdf_keeps_its_pages():
     assert NAME.encode() not in unpacked.getvalue().replace(b"\0", b"")
     assert NAME.encode("utf-16-be").hex().encode() not in unpacked.getvalue()
     assert look(photo) == look(picture("JPEG", NAME))
+
+
+@pytest.mark.parametrize(
+    ("wrappers", "wrap"),
+    [
+        ([], bytes),
+        (["/ASCII85Decode"], lambda data: base64.a85encode(data) + b"~>"),
+        (["/FlateDecode"], zlib.compress),
+    ],
+)
+@pytest.mark.parametrize("has_parameters", [False, True])
+def test_a_pdfs_photo_is_stripped_under_a_list_of_filters(wrappers, wrap, has_parameters):
+    original, own = picture("JPEG", NAME), pikepdf.Dictionary(ColorTransform=1)
+    with pikepdf.open(io.BytesIO(document(NAME))) as pdf:
+        photo = pdf.pages[0].Resources.XObject.image
+        photo.write(wrap(original), filter=[*map(pikepdf.Name, [*wrappers, "/DCTDecode"])])
+        if has_parameters:
+            photo.DecodeParms = [*[None] * len(wrappers), own]
+        pdf.save(tagged := io.BytesIO(), compress_streams=False, fix_metadata_version=False)
+    with pikepdf.open(io.BytesIO(copied("pdf", tagged.getvalue()))) as pdf:
+        photo = pdf.pages[0].Resources.XObject.image
+        assert photo.read_raw_bytes() == copied("jpg", original) and photo.Filter == "/DCTDecode"
+        assert photo.get("/DecodeParms") == (own if has_parameters else None)

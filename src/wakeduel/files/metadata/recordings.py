@@ -24,7 +24,9 @@ def copy_recording(source: BinaryIO, target: BinaryIO, packets: int | None = Non
     """All of it, or so many `packets`. Nothing is compressed again."""
     av = import_extra("av", "server", "Showing a recording")
     allowed = {"format_whitelist": ",".join(_WRITERS)}
-    with av.open(source, "r", container_options=allowed, metadata_errors="ignore") as old:
+    # Before 19, which dropped this argument, PyAV fails on a tag that is not UTF-8.
+    lenient = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
+    with av.open(source, "r", container_options=allowed, **lenient) as old:
         played = [
             stream
             for stream in (*old.streams.video, *old.streams.audio)
@@ -33,7 +35,8 @@ def copy_recording(source: BinaryIO, target: BinaryIO, packets: int | None = Non
         writer = _WRITERS[old.format.name.partition(",")[0]]
         if old.metadata.get("major_brand") == "qt  ":
             writer = "mov"
-        if writer == "matroska" and all(x.codec.canonical_name in _IN_WEBM for x in played):
+        codecs = (stream.codec_context.codec.canonical_name for stream in played)
+        if writer == "matroska" and all(codec in _IN_WEBM for codec in codecs):
             writer = "webm"
         with av.open(target, "w", writer, container_options=_REPEATABLE) as new:
             copies = {x.index: new.add_stream_from_template(x, opaque=True) for x in played}

@@ -4,13 +4,15 @@ import base64
 import re
 from xml.etree import ElementTree
 
+from PIL import UnidentifiedImageError
+
 from wakeduel.files.metadata.pictures import bare_picture
 
 _SVG, _XLINK = "http://www.w3.org/2000/svg", "http://www.w3.org/1999/xlink"
 # SVG, XLink, XHTML and MathML. Any other namespace is an editor's or a cataloguer's.
 _DRAWN = re.compile(r"[^{]|\{http://www\.w3\.org/(2000/svg|1999/(xlink|xhtml)|(XML/)?1998/)")
 _UNSEEN = ("metadata", "title", "desc", "script")
-_EMBEDDED = re.compile(r"data:image/([\w+.-]+)[^,]*;base64,([\w+/=\s]+)")
+_EMBEDDED = re.compile(r"data:([\w/+.-]*)[^,:]*;base64,([\w+/=\s]+)", re.IGNORECASE)
 _CSS_COMMENT = re.compile(r"/\*.*?(\*/|\Z)", re.DOTALL)
 
 # An animation names the attribute that it changes by this prefix.
@@ -24,7 +26,7 @@ def bare_svg(data: bytes) -> bytes:
         raise ValueError("it is no SVG")
     styles = list(root.iterfind(".//{*}style"))
     for style in styles:
-        style.text = _CSS_COMMENT.sub("", style.text or "")
+        style.text = _EMBEDDED.sub(_bare_embedded, _CSS_COMMENT.sub("", style.text or ""))
     selected = set(re.findall(r"\[\s*([\w-]+)", "".join(style.text or "" for style in styles)))
     for element in root.iter():
         _drop_unseen_children(element)
@@ -53,6 +55,12 @@ def _local(element: ElementTree.Element) -> str:
 
 
 def _bare_embedded(found: re.Match[str]) -> str:
-    bare = bare_svg if found[1] == "svg+xml" else bare_picture
-    data = base64.b64encode(bare(base64.b64decode(found[2] + "==")))
-    return f"data:image/{found[1]};base64,{data.decode()}"
+    """Browsers show a picture whatever type it claims."""
+    bare = bare_svg if found[1].lower() == "image/svg+xml" else bare_picture
+    try:
+        data = base64.b64encode(bare(base64.b64decode(found[2] + "==")))
+    except UnidentifiedImageError:
+        if found[1].lower().startswith("image/"):
+            raise
+        return found[0]  # such as a font
+    return f"data:{found[1]};base64,{data.decode()}"
