@@ -191,3 +191,10 @@ def test_the_shell_counts_first_and_asks_on_a_terminal(cli, tmp_path, monkeypatc
         done = cli(*command, "--undated")
         assert "Retract 5 earlier votes on a, for good?" in done.err and done.status == status
     assert "Retracted 5" in done.out
+
+
+def test_an_item_starts_afresh_where_standard_input_is_closed(cli, tmp_path, monkeypatch):
+    with wd.Arena(store := tmp_path / "votes.db") as arena:
+        arena.record("a", "b", "left")
+    monkeypatch.setattr("sys.stdin", None)
+    assert cli("arena", "changed", store, "a").out == "Retracted 1 earlier vote on a.\n"

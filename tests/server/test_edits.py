@@ -171,3 +171,12 @@ def test_a_terminal_is_asked_unless_the_flag_answers(start, tmp_path, flags, vot
     os.close(terminal)
     with wd.Arena(store) as arena:
         assert arena.counts().votes == votes
+
+
+def test_retracting_is_offered_only_where_it_works(start):
+    start(FILES, votes=PAIRS)
+    with pytest.raises(wd.WakeduelError, match="--edited new"):
+        start(EDITED)
+    with pytest.raises(wd.WakeduelError, match="--edited same") as refused:
+        start(EDITED, question="Which is sadder?")
+    assert "--edited new" not in str(refused.value)

@@ -1,7 +1,6 @@
 """wakeduel serve: the HTTP service and its pages."""
 
 import os
-import sys
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from wakeduel.cli.terminal import agrees, notify, status_line
+from wakeduel.cli.terminal import agrees, can_ask, notify, status_line
 from wakeduel.core.errors import WakeduelError, import_extra
 
 
@@ -179,7 +178,7 @@ def serve(
 def _answering(edited: _Edited | None) -> Callable[[str], bool] | None:
     if edited:
         return lambda _: edited == _Edited.same
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not can_ask():
         return None
     question = "Is it the same thing? Yes keeps the votes, and no retracts them for good."
     return lambda change: agrees(f"{change}\n{question}", default=None)

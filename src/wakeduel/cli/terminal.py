@@ -68,6 +68,10 @@ def notify(message: str) -> None:
     _console(stderr=True).print(_inert(message), soft_wrap=True)
 
 
+def can_ask() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
 def agrees(question: str, *, default: bool | None = False) -> bool:
     """Ask at the terminal. With no `default`, only a yes or a no will do."""
     return typer.confirm(_inert(question), default, err=True)

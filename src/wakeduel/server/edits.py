@@ -26,9 +26,10 @@ def settle_edits(
 
     def choose_new(edits: Sequence[Edit]) -> list[Edit]:
         if is_same is None:
+            retract = "To retract them for good, give --edited new. "
             raise WakeduelError(
                 f"{describe(edits)}\nIf it is the same thing, as after fixing a typo, keep those "
-                "votes with --edited same. To retract them for good, give --edited new. "
+                f"votes with --edited same. {'' if any(map(_is_question, edits)) else retract}"
                 "To leave them be and start another leaderboard, give --arena NAME."
             )
         new: list[Edit] = []

@@ -9,7 +9,7 @@ import typer
 
 import wakeduel as wd
 from wakeduel.cli.arena.flags import ArenaFlag, StoreArgument, item_names, open_arena
-from wakeduel.cli.terminal import JsonFlag, agrees, notify, show, show_json
+from wakeduel.cli.terminal import JsonFlag, agrees, can_ask, notify, show, show_json
 from wakeduel.core.errors import WakeduelError, counted, printable
 
 Names = Annotated[list[str], typer.Argument(metavar="ITEM", help="The items' names.")]
@@ -104,7 +104,7 @@ def changed(
             notify(f"Leaving {counted(timeless, 'vote')} with no time. --undated takes those too.")
         if not dry_run:
             question = f"Retract {_earlier(votes, name)}, for good?"
-            if votes and not yes and sys.stdin.isatty() and not agrees(question):
+            if votes and not yes and can_ask() and not agrees(question):
                 raise WakeduelError("Nothing was retracted.")
             votes = opened.mark_changed(name, time=time, undated=undated)
     if as_json:
