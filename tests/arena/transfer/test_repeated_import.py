@@ -184,3 +184,13 @@ def test_two_imports_cannot_together_pass_the_limit_on_counts(arena, tmp_path):
     with pytest.raises(ConflictError, match="limit of 1,000,000,000,000 votes"):
         arena.import_votes(table("c", "d"))
     assert (arena.verify().votes, arena.verify().items) == (6 * 10**11, 2)
+
+
+@pytest.mark.parametrize(("items", "size", "name"), [(10, 500, "new.csv"), (3, 1500, "log.csv")])
+def test_a_shuffled_file_that_includes_an_import(arena, tmp_path, items, size, name):
+    votes = simulated_votes(size, names=[f"item {number}" for number in range(items)])
+    arena.import_votes(write_csv(tmp_path / "log.csv", votes[:100]))
+    file = write_csv(tmp_path / name, random.Random(0).sample(votes, size))
+    with pytest.raises(ConflictError, match="include every vote"):
+        arena.import_votes(file)
+    assert arena.import_votes(file, overlap="skip").added == size - 100

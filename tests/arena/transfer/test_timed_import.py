@@ -120,3 +120,23 @@ def test_the_same_long_run_at_other_times_is_a_question(add, days):
     add(timed(100))
     with pytest.raises(wd.ConflictError, match="--overlap"):
         add(timed(100, start=days))
+
+
+@pytest.mark.parametrize("order", [list, sorted, shuffled])
+@pytest.mark.parametrize("per_day", [None, 7])
+def test_a_shuffled_enlargement_of_an_import_that_kept_no_times(arena, add, order, per_day):
+    rows = timed(600, names="abcd", per_day=per_day)
+    arena.import_votes([row[:3] for row in order(rows[:200])])
+    with pytest.raises(wd.ConflictError, match="--overlap"):
+        add(shuffled(rows))
+    assert add(shuffled(rows), overlap="skip").added == 400
+    assert tally(arena.counts()) == tally_of(row[:3] for row in rows)
+    kept = min(vote.time for vote in arena.history() if vote.time)
+    assert kept.replace(tzinfo=None) >= datetime.fromisoformat(rows[200][3])
+
+
+@pytest.mark.parametrize("names", ["ab", "abcd"])
+def test_new_batches_go_in_after_an_import_that_kept_no_times(arena, add, names):
+    arena.import_votes(simulated_votes(200, 0, names))
+    for seed, size in enumerate([300, 600, 2000], 1):
+        assert add(shuffled(timed(size, seed, names, start=10 * seed))).added == size

@@ -13,6 +13,7 @@ from wakeduel.core.votes import RIGHT, TIE
 
 # A shared stretch counts once chance would give it in one comparison of this many.
 _STRETCH_ODDS = 10**6
+_RARELY = 0.01
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 #: Among few votes, so many may have been corrected.
 FEW = 3
@@ -61,6 +62,10 @@ class Run(NamedTuple):
     def backwards(self) -> "Run":
         return Run(self.kinds[::-1], self.times[::-1])
 
+    def first(self, votes: int) -> "Run":
+        """With only its first so many votes."""
+        return self.part(np.cumsum(self.times) <= votes)
+
     def part(self, rows: Mask) -> "Run":
         """With no votes in the other rows."""
         return Run(self.kinds, self.times * rows)
@@ -89,6 +94,11 @@ def shared_stretches(old: Run, new: Run) -> tuple[Mask, Mask]:
 
     in_old, in_new = np.isin(ours, theirs), np.isin(theirs, ours)
     return covered(in_old, old_rows, old), covered(in_new, new_rows, new)
+
+
+def shared_rows(old: Run, new: Run) -> int:
+    """How many new rows lie in a stretch that the old ones have too, forwards or backwards."""
+    return max(int(shared_stretches(x, new)[1].sum()) for x in (old, old.backwards()))
 
 
 def outside(in_old: Mask, in_new: Mask) -> tuple[Mask, Mask]:
@@ -130,6 +140,18 @@ def too_close(before: Ints, now: Ints) -> bool:
         if apart >= min(by_chance.min(), by_chance.mean() / 2):
             return False
     return True
+
+
+def included_beyond_chance(before: Ints, now: Ints) -> bool:
+    """Whether `now` includes all of `before`, as it rarely would with the votes dealt at random."""
+    if (before > now).any():
+        return False
+    from scipy.special import betainc
+
+    pooled = (before + now)[now > 0]
+    most = pooled // 2  # of each kind, so many may be dealt to the earlier side
+    chances = betainc(pooled - most, most + 1, now.sum() / pooled.sum())
+    return bool(chances.prod() < _RARELY)
 
 
 def _kinds_of_rankings(ranked: Rankings, numbers: Ints) -> Ints:

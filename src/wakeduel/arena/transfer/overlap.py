@@ -194,7 +194,7 @@ class Overlap:
         if not (timed := self._logs[log].timed).size:
             return None
         old, new = self._runs(rows, log)
-        if any(likeness.shared_stretches(x, new)[1].any() for x in (old, old.backwards())):
+        if likeness.shared_rows(old, new):
             return "they share a long stretch of votes"
         before, now, _ = likeness.tallies(old, new)
         common = int(np.minimum(before, now).sum())
@@ -206,6 +206,10 @@ class Overlap:
             return None
         if log in self._repeated and not missing:
             return "they repeat its votes that have a time, and include all the others"
+        if likeness.included_beyond_chance(before, now):
+            return "they include every vote of it, which is hardly chance"
+        if self._hold_it_by_time(rows, log):
+            return "put in order of time, they repeat its votes, which have no times"
         if beyond_doubt or log == _NO_LOG:
             return None
         same_path = file and any(file.path_digest == other.path_digest for other in imports)
@@ -224,6 +228,23 @@ class Overlap:
         ):
             return "most of the votes are the same"
         return None
+
+    def _by_time(self, rows: Ints, log: str) -> Ints | None:
+        """The rows in order of time, if they have the times that the log lacks."""
+        new = self._votes.take(rows)
+        if log not in self._logs or self._logs[log].timed.any() or not new.timed.all():
+            return None
+        return rows[np.argsort(new.marks[0], kind="stable")]
+
+    def _hold_it_by_time(self, rows: Ints, log: str) -> bool:
+        """Times undo a shuffle: the log is then a stretch of the rows, or their first or last."""
+        if (ordered := self._by_time(rows, log)) is None:
+            return False
+        old, new = self._runs(ordered, log)
+        ends = (x.first(int(old.times.sum())) for x in (new, new.backwards()))
+        return likeness.shared_rows(old, new) > 0 or any(
+            end.times.any() and likeness.too_close(*likeness.tallies(old, end)[:2]) for end in ends
+        )
 
     def _pass_over(self, rows: Ints, found: dict[str, str]) -> str | None:
         """Take what the logs hold off these rows, vote by vote, if the user says so."""
@@ -256,6 +277,8 @@ class Overlap:
 
     def _subtract(self, rows: Ints, log: str) -> int:
         """Returns how many of the log's votes the rows should hold, and lack."""
+        if (ordered := self._by_time(rows, log)) is not None:
+            rows = max(ordered, rows, key=lambda x: likeness.shared_rows(*self._runs(x, log)))
         old, new = self._runs(rows, log)
         old = max(old, old.backwards(), key=lambda x: likeness.shared_stretches(x, new)[1].sum())
         old_far, new_far = likeness.outside(*likeness.shared_stretches(old, new))
