@@ -181,6 +181,8 @@ def test_the_shell_counts_first_and_asks_on_a_terminal(cli, tmp_path, monkeypatc
     with wd.Arena(store := tmp_path / "a.db") as arena:
         arena.import_votes([("a", "b", "left")] * 5)
         arena.record("a", "b", "left", time="2025-01-01")
+    counting = cli("arena", "changed", store, "a", "--dry-run")
+    assert "6 earlier votes on a, including 5 with no time." in counting.out
     command = "arena", "changed", store, "a", "--time", "2025-02-01"
     done = cli(*command)
     assert "Retracted 1 earlier vote" in done.out and "Leaving 5 votes" in done.err
@@ -189,7 +191,8 @@ def test_the_shell_counts_first_and_asks_on_a_terminal(cli, tmp_path, monkeypatc
         monkeypatch.setattr("sys.stdin", terminal := io.StringIO(f"{answer}\n"))
         terminal.isatty = lambda: True
         done = cli(*command, "--undated")
-        assert "Retract 5 earlier votes on a, for good?" in done.err and done.status == status
+        assert "Retract 5 earlier votes on a, including 5 with no time, for good?" in done.err
+        assert done.status == status
     assert "Retracted 5" in done.out
 
 

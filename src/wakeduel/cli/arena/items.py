@@ -82,7 +82,11 @@ def changed(
     name: Annotated[str, typer.Argument(metavar="ITEM", help="The item that has changed.")],
     time: Annotated[
         str | None,
-        typer.Option("--time", metavar="TIME", help="When, as in 2024-01-31T14:30. Default: now."),
+        typer.Option(
+            "--time",
+            metavar="TIME",
+            help="When, as in 2024-01-31T14:30. Without it, undated votes are retracted too.",
+        ),
     ] = None,
     undated: Annotated[
         bool, typer.Option("--undated", help="With --time, retract its votes with no time too.")
@@ -103,7 +107,7 @@ def changed(
         if timeless and not undated:
             notify(f"Leaving {counted(timeless, 'vote')} with no time. --undated takes those too.")
         if not dry_run:
-            question = f"Retract {_earlier(votes, name)}, for good?"
+            question = f"Retract {_earlier(votes, name, timeless * undated)}, for good?"
             if votes and not yes and can_ask() and not agrees(question):
                 raise WakeduelError("Nothing was retracted.")
             votes = opened.mark_changed(name, time=time, undated=undated)
@@ -111,11 +115,13 @@ def changed(
         counts = {"dated": dated, "undated": timeless} if dry_run else {"retracted": votes}
         show_json({"name": name, **counts})
     else:
-        show(f"{'That would retract' if dry_run else 'Retracted'} {_earlier(votes, name)}.")
+        verb = "That would retract" if dry_run else "Retracted"
+        show(f"{verb} {_earlier(votes, name, timeless * undated)}.")
 
 
-def _earlier(votes: int, name: str) -> str:
-    return f"{counted(votes, 'earlier vote')} on {printable(name)}"
+def _earlier(votes: int, name: str, undated: int) -> str:
+    among = f", including {undated:,} with no time" if undated else ""
+    return f"{counted(votes, 'earlier vote')} on {printable(name)}{among}"
 
 
 def _show_items(shown: list["wd.Item"], as_json: bool) -> None:
