@@ -79,6 +79,7 @@ class Machine(RuleBasedStateMachine):
         duel = self.arenas[0].duel(duel_id)
         return (
             asked == size
+            and (duel.outcome or all(self.items[name] == "active" for name in duel.items))
             and (available is None or {*duel.items} <= {*available} <= {*self.items})
             and (segment in (None, duel.segment) or duel.outcome == "skip")
         )

@@ -43,3 +43,13 @@ def test_an_honest_repeat_gets_its_duel_whatever_happened_since(arena, duel):
 def test_asking_again_under_another_duels_request_id(arena, duel):
     with pytest.raises(wd.ConflictError, match="other items"):
         arena.ask_again(arena.ask(["c", "d"]).id, request_id="r")
+
+
+@pytest.mark.parametrize(("change", "state"), [("pause", "paused"), ("retire", "retired")])
+@pytest.mark.parametrize("asked", [FIRST, {}])
+def test_an_open_duel_is_not_handed_out_while_its_item_is_away(arena, duel, change, state, asked):
+    getattr(arena, change)("a")
+    with pytest.raises(wd.ConflictError, match=f"'a', which is now {state}"):
+        arena.ask(**asked, request_id="r")
+    arena.tell(duel.id, "left")
+    assert arena.ask(**asked, request_id="r").id == duel.id

@@ -14,8 +14,14 @@ if TYPE_CHECKING:
 
 
 def check_same_question(earlier: DuelRow, question: "Question", roster: Roster) -> None:
-    """What the question leaves out is not compared, and an item may have been paused since."""
+    """What the question leaves out is not compared. An open duel must still be fit to show."""
     _refuse(earlier, _differences(earlier, question, roster))
+    for name in (roster.names[number] for number in earlier.items()):
+        if earlier.outcome is None and (state := roster.states[name]) != "active":
+            raise ConflictError(
+                f"The request_id {quoted(earlier.request_id)} got a duel with {quoted(name)}, "
+                f"which is now {state}. Ask again with a new id."
+            )
 
 
 def check_same_duel(earlier: DuelRow, repeated: DuelRow) -> None:
