@@ -18,6 +18,13 @@ STUDY = Path(__file__).parents[2] / "examples/study.csv"
 STEM = "an-organisation/a-model-with-a-long-name-and-a-longer-list-of-settings-run-"
 OVERFLOW = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
 
+ROOM_ABOVE_RING = """field => {
+  const words = new Range(), ring = getComputedStyle(field);
+  words.selectNode(field.previousSibling);
+  const gap = field.getBoundingClientRect().top - words.getBoundingClientRect().bottom;
+  return gap - parseFloat(ring.outlineWidth) - parseFloat(ring.outlineOffset);
+}"""
+
 
 @pytest.fixture(params=[1200, 320], ids=["desktop", "phone"])
 def open_board(request, visit):
@@ -197,6 +204,7 @@ def test_the_votes_are_counted_first_and_undated_ones_go_only_if_ticked(serve, o
     expect(dialog).to_contain_text("This retracts 3 votes.")
     page.get_by_label("When it changed").fill("2025-01-02T12:00")
     expect(dialog).to_contain_text("This retracts 2 votes.")
+    assert page.get_by_label("When it changed").evaluate(ROOM_ABOVE_RING) >= 2
     assert axe(page) == [] and page.evaluate(OVERFLOW) == 0
     go.click()
     expect(page.get_by_role("alert")).to_contain_text("Retracted 2 votes")
