@@ -113,13 +113,13 @@ def test_on_windows_only_the_home_folder_is_expanded(tmp_path, monkeypatch):
 
 
 @pytest.mark.long
-def test_an_sqlite_with_the_fault_is_mentioned_once_for_all_workers(tmp_path):
+def test_a_start_says_nothing_of_an_sqlite_fault_that_our_writers_avoid(tmp_path):
     old = "import sqlite3; sqlite3.sqlite_version_info = (3, 50, 6); "
     program = ("-c", old + "from wakeduel.cli.app import main; main()")
     command = ("serve", tmp_path / "votes.db", "--port", 0, "--workers", 2)
     with ServerProcess(*command, program=program) as server:
         assert httpx.get(f"{server.url}/healthz", timeout=120).status_code == 200
-        assert server.output().count("3.51.3") == 1
+        assert "SQLite" not in server.output()
 
 
 @pytest.mark.long

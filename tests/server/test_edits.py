@@ -52,10 +52,11 @@ def test_an_edit_needs_an_answer_once(start, request, tmp_path, database, same, 
         store = request.getfixturevalue("postgres").new_schema()
     start(FILES, store=store, votes=PAIRS)
     for _ in range(2):
-        with pytest.raises(wd.WakeduelError, match="quokka has changed since 2 votes"):
+        with pytest.raises(wd.WakeduelError, match=r"quokka has changed\. .* has 2 votes"):
             start(EDITED, store=store)
     said, counting = start(EDITED, same, store)
-    assert "quokka has changed" in said and counting == votes
+    result = "still count" if same else "are retracted"
+    assert (said, counting) == (f"The earlier votes on the item quokka {result}.", votes)
     assert start(EDITED, store=store) == ("", votes)
 
 
@@ -90,9 +91,9 @@ def test_only_the_votes_on_an_edited_answer_or_prompt_go(start):
 
     start(table(), votes=[(*pair, p) for p in ("sea", "sky", "sun") for pair in ("ab", "bc")])
     said, votes = start(table("y"), False)
-    assert "The answer of a to sea has changed since 1 vote" in said and votes == 5
+    assert "the answer of a to sea are retracted" in said and votes == 5
     said, votes = start(table("y", "How?"), False)
-    assert "The wording of sun has changed since 2 votes" in said and votes == 3
+    assert "the wording of sun are retracted" in said and votes == 3
 
 
 def test_each_item_has_its_own_answer_and_many_have_one(start):
@@ -113,7 +114,7 @@ def test_each_item_has_its_own_answer_and_many_have_one(start):
 def test_a_new_question_needs_its_own_arena(start):
     start(FILES, votes=PAIRS, question="Which is funnier?")
     for same, question in ((None, "Which is sadder?"), (None, None), (False, "Which is sadder?")):
-        with pytest.raises(wd.WakeduelError, match=r"(?s)from 'Which is funnier\?'.*--arena NAME"):
+        with pytest.raises(wd.WakeduelError, match=r"(?s)(?=.*'Which is funnier\?').*--arena NAME"):
             start(FILES, same, question=question)
     assert start(FILES, question="Which is sadder?", arena="sad") == ("", 0)
     assert start(FILES, True, question="Which one is funnier?")[1] == 3
@@ -152,6 +153,7 @@ def test_without_a_terminal_the_command_names_the_flag(start, cli, tmp_path, mon
     items = write_files(tmp_path / "items", EDITED)
     done = cli("serve", tmp_path / "votes.db", "--items", items, "--port", 0, "--policy", "uniform")
     assert done.status == 2 and "--edited same" in done.err
+    assert "token" not in done.out + done.err
     with wd.Arena(tmp_path / "votes.db") as arena:
         assert (arena.policy, arena.counts().votes) == ("active-rank", 3)
 
@@ -168,6 +170,7 @@ def test_a_terminal_is_asked_unless_the_flag_answers(start, tmp_path, flags, vot
             "serve", store, "--items", items, "--port", 0, *flags, stdin=terminal
         ) as run:
             assert ("Is it the same thing?" in run.output()) == (not flags)
+            assert run.output().index("#token=") < run.output().index("holds the token")
     os.close(terminal)
     with wd.Arena(store) as arena:
         assert arena.counts().votes == votes
@@ -180,3 +183,18 @@ def test_retracting_is_offered_only_where_it_works(start):
     with pytest.raises(wd.WakeduelError, match="--edited same") as refused:
         start(EDITED, question="Which is sadder?")
     assert "--edited new" not in str(refused.value)
+
+
+@pytest.mark.parametrize("same", [None, False])
+@pytest.mark.parametrize(
+    ("old", "new", "fix"),
+    [
+        ("Which is sadder?", None, "give --question 'Which is sadder?' again"),
+        (None, "Which is sadder?", "leave out --question"),
+    ],
+)
+def test_a_changed_question_suggests_the_old_one(start, same, old, new, fix):
+    start(FILES, votes=PAIRS, question=old)
+    with pytest.raises(wd.WakeduelError) as refused:
+        start(FILES, same, question=new)
+    assert fix in str(refused.value)

@@ -73,8 +73,9 @@ def serve(
     edited: Annotated[
         _Edited | None,
         typer.Option(
-            help="If an item, a prompt or the question has been edited since its votes: 'same' "
-            "keeps them, and 'new' retracts them for good. By default you are asked."
+            help="If an item or a prompt was edited after votes on it: 'same' keeps them, and "
+            "'new' retracts them for good. A changed --question takes only 'same', or another "
+            "--arena. By default you are asked."
         ),
     ] = None,
     find_best: Annotated[
@@ -180,5 +181,4 @@ def _answering(edited: _Edited | None) -> Callable[[str], bool] | None:
         return lambda _: edited == _Edited.same
     if not can_ask():
         return None
-    question = "Is it the same thing? Yes keeps the votes, and no retracts them for good."
-    return lambda change: agrees(f"{change}\n{question}", default=None)
+    return lambda question: agrees(question, default=None)

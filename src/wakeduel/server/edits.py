@@ -1,5 +1,6 @@
 """Asking, at the start, whether what has been edited is still what its votes were cast on."""
 
+import shlex
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -8,7 +9,7 @@ from wakeduel.core.errors import WakeduelError, counted, quoted
 from wakeduel.core.names import listed, named
 from wakeduel.server.settings import Settings
 
-#: Takes a sentence on what has changed, and says whether that is still the same thing.
+#: Answers a question: whether what has changed is still the same thing.
 IsSame = Callable[[str], bool]
 _QUESTION = ("", "")
 # More are one question together.
@@ -22,27 +23,32 @@ def settle_edits(
     contents = settings.catalog.digests() | {_QUESTION: settings.question or ""}
     before, said = arena.contents(), list[str]()
     unchecked = _voted_on_unseen(arena, settings, {item for item, _ in before})
-    describe = partial(_describe, before.get(_QUESTION), settings.question)
+    describe = partial(_describe, was := before.get(_QUESTION), settings.question)
+    go_back = f"give --question {shlex.quote(was)} again" if was else "leave out --question"
+    go_back = f"To go on with the old question, {go_back}."
 
     def choose_new(edits: Sequence[Edit]) -> list[Edit]:
         if is_same is None:
-            retract = "To retract them for good, give --edited new. "
+            retract = "To retract them for good, give --edited new."
+            otherwise = go_back if any(map(_is_question, edits)) else retract
             raise WakeduelError(
                 f"{describe(edits)}\nIf it is the same thing, as after fixing a typo, keep those "
-                f"votes with --edited same. {'' if any(map(_is_question, edits)) else retract}"
+                f"votes with --edited same. {otherwise} "
                 "To leave them be and start another leaderboard, give --arena NAME."
             )
         new: list[Edit] = []
         for some in _questions(edits):
-            if is_same(describe(some)):
-                said.append(f"{describe(some)} The votes still count.")
+            no = "stops the start" if _is_question(some[0]) else "retracts them for good"
+            question = f"Is it the same thing? Yes keeps the votes, and no {no}."
+            if is_same(f"{describe(some)}\n{question}"):
+                said.append(f"The earlier votes on {_subjects(some)} still count.")
             elif _is_question(some[0]):
                 raise WakeduelError(
-                    f"{describe(some)} A new question needs a leaderboard of its own: "
-                    "give --arena NAME. Nothing was changed."
+                    "A new question needs a leaderboard of its own: give --arena NAME. "
+                    f"{go_back} Nothing was changed."
                 )
             else:
-                said.append(f"{describe(some)} The votes are retracted.")
+                said.append(f"The earlier votes on {_subjects(some)} are retracted.")
                 new += some
         return new
 
@@ -72,20 +78,25 @@ def _questions(edits: Sequence[Edit]) -> list[list[Edit]]:
     return singly + [list(edits[len(singly) :])] * (len(singly) < len(edits))
 
 
+def _subjects(edits: Sequence[Edit]) -> str:
+    edit = edits[0]
+    if edits[1:]:
+        return f"the items {listed([x.item for x in edits])}"
+    if not edit.item:
+        return f"the wording of {listed(edit.prompts)}" if edit.prompts else "the question"
+    if edit.prompts:
+        return f"the answer of {named(edit.item)} to {listed(edit.prompts)}"
+    return f"the item {named(edit.item)}"
+
+
 def _describe(old: str | None, new: str | None, edits: Sequence[Edit]) -> str:
     lines = []
     for edit in edits[:_ASKED_SINGLY]:
-        since = f"since {counted(edit.votes, 'vote')} on it"
+        change = f"T{_subjects([edit])[1:]} has changed"
         if _is_question(edit):
             was, now = (quoted(text, 200) if text else "the default one" for text in (old, new))
-            lines.append(f"The question has changed {since}, from {was} to {now}.")
-        elif not edit.item:
-            lines.append(f"The wording of {listed(edit.prompts)} has changed {since}.")
-        elif edit.prompts:
-            answer = f"The answer of {named(edit.item)} to {listed(edit.prompts)}"
-            lines.append(f"{answer} has changed {since}.")
-        else:
-            lines.append(f"The item {named(edit.item)} has changed {since}.")
+            change += f" from {was} to {now}"
+        lines.append(f"{change}. The old version has {counted(edit.votes, 'vote')}.")
     if more := edits[_ASKED_SINGLY:]:
         lines.append(f"And {counted(len(more), 'more item')}: {listed([x.item for x in more])}.")
     return "\n".join(lines)

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
@@ -47,12 +48,16 @@ class Links:
     public: str | None
     #: The voters' link for each segment.
     segments: tuple[str, ...] = ()
+    token_file: Path | None = None
 
     def __str__(self) -> str:
         links = [("Vote", self.voting), *(("In a segment", link) for link in self.segments)]
         links += [("Leaderboard", self.leaderboard), ("API", self.api)]
         links += [("Via a proxy", self.public)] if self.public else []
-        return "\n".join(f"  {name:<13}{link}" for name, link in links)
+        lines = [f"  {name:<13}{link}" for name, link in links]
+        if file := self.token_file:
+            lines.append(f"The leaderboard's link holds the token, which is kept in {file}.")
+        return "\n".join(lines)
 
 
 def run(
@@ -75,16 +80,15 @@ def run(
     if policy and settings.size > 2:
         check_group_policy(parse_policy(policy))
     with _bind(settings.host, port) as listener:
-        store = Store(settings.store)
+        store, file = Store(settings.store), None
         try:
             store.upgrade()  # now, rather than while the first voter waits
             is_study = settings.catalog.names or settings.quota or settings.ask_name
             if is_study and settings.token is None and not is_sample:
                 token = kept_token(file := token_file(store))
                 settings = replace(settings, token=token, own_token=True)
-                notify(f"The leaderboard's link holds the token, which is kept in {file}.")
             arena = prepare(settings, store, policy, is_same, notify)
-            for notice in (*store.cautions(), *settings.notices(arena.items())):
+            for notice in settings.notices(arena.items()):
                 notify(notice)
             if settings.catalog.names and policy is None and arena.policy == DEFAULT_POLICY:
                 notify(
@@ -101,7 +105,7 @@ def run(
                 server = uvicorn.Server(server_config(partial(_application, settings, store)))
                 server.config.load()
                 with _until_stopped():
-                    ready(_links(settings, listener.getsockname()[1]))
+                    ready(_links(settings, listener.getsockname()[1], file))
                     server.run([listener])
                 return
         finally:
@@ -111,7 +115,7 @@ def run(
             supervisor = Multiprocess(
                 server_config(partial(_worker, settings), workers), [listener]
             )
-            ready(_links(settings, listener.getsockname()[1]))
+            ready(_links(settings, listener.getsockname()[1], file))
             supervisor.run()
 
 
@@ -206,7 +210,7 @@ def _cannot_listen(host: str, port: int, error: Exception) -> WakeduelError:
     return WakeduelError(f"Cannot listen on {quoted(host)}, port {port}: {reason}. {fix}.")
 
 
-def _links(settings: Settings, port: int) -> Links:
+def _links(settings: Settings, port: int, kept_in: Path | None) -> Links:
     host, address = settings.host, ip_address(settings.host)
     if address is not None and address.is_unspecified:
         host = socket.gethostname()
@@ -216,4 +220,4 @@ def _links(settings: Settings, port: int) -> Links:
     shared = f"https://{proxies[0]}/" if proxies else base
     segments = tuple(shared + settings.link_ending(name) for name in settings.segments)
     board = f"{base}leaderboard" + f"#token={settings.token}" * settings.own_token
-    return Links(base + key, board, f"{base}openapi.json", public, segments)
+    return Links(base + key, board, f"{base}openapi.json", public, segments, kept_in)

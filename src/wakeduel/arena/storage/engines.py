@@ -57,9 +57,9 @@ def sqlite_cautions() -> list[str]:
     if version >= mended:
         return []
     return [
-        f"SQLite {sqlite3.sqlite_version} has a rare fault that can damage a store when another "
-        "program, such as an older wakeduel, writes to it at the same time. Stop such programs "
-        "first, or use a Python with SQLite 3.51.3 or later."
+        f"SQLite {sqlite3.sqlite_version} has a rare fault, which this wakeduel avoids. Let no "
+        "other program, such as an older wakeduel, write to the store at the same time, or use a "
+        "Python with SQLite 3.51.3 or later."
     ]
 
 
