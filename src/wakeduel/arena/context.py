@@ -14,7 +14,7 @@ from wakeduel.arena.values import MAX_METADATA_LENGTH, Metadata, check_short_tex
 from wakeduel.core.context import PROMPT, VOTER, microseconds
 from wakeduel.core.errors import ConflictError, WakeduelError, quoted
 from wakeduel.core.segments import SEGMENT, check_room, check_segment
-from wakeduel.files.texts import storable
+from wakeduel.core.values import storable
 
 Labels = Mapping[str, str | int]
 Features = Mapping[str, float | Sequence[float]]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.values import spelt
 
 #: The labels and the feature that have a meaning of their own, whatever a file calls them.
 VOTER, PROMPT, LENGTH = "voter", "prompt", "length"
@@ -30,7 +31,16 @@ class Label(NamedTuple):
     def of(cls, texts: Iterable[str | None]) -> Self:
         places: dict[str, int] = {}
         codes = [places.setdefault(text, len(places)) if text else -1 for text in texts]
-        return cls(tuple(places), np.array(codes, np.int32))
+        return cls(tuple(places), np.array(codes, np.int32)).respelt()
+
+    def respelt(self) -> Self:
+        """With each value in its one spelling, which may make two of them one."""
+        texts = list(map(spelt, self.values))
+        places = {text: place for place, text in enumerate(dict.fromkeys(filter(None, texts)))}
+        if len(places) == len(texts):
+            return self._replace(values=tuple(texts))
+        moved = np.array([*(places.get(text, -1) for text in texts), -1], np.int32)
+        return self._replace(values=tuple(places), codes=moved[self.codes])
 
     def code(self, value: str) -> int:
         """One that no vote has, if the value is unknown."""

@@ -5,27 +5,48 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from numbers import Integral, Real
 from types import ModuleType
-from typing import cast
+from typing import Any, cast
 
 
 class WakeduelError(Exception):
     """Bad input or a failed resource. The message names the cause and, where it can, the fix."""
 
+    _code = "invalid"
+
+    @property
+    def message(self) -> str:
+        """As it was raised: a `Note`, if it has a code and fields of its own."""
+        return self.args[0] if self.args else ""
+
+    @property
+    def code(self) -> str:
+        return getattr(self.message, "code", self._code)
+
+    @property
+    def fields(self) -> Mapping[str, Any]:
+        return getattr(self.message, "fields", {})
+
 
 class NotFoundError(WakeduelError):
     """There is no such store, arena, item, duel or vote."""
+
+    _code = "not-found"
 
 
 class ConflictError(WakeduelError):
     """The call contradicts what the arena holds, so repeating it will not help."""
 
+    _code = "conflict"
+
 
 class StoreUnavailableError(WakeduelError):
     """The database is down, full, damaged or busy. The call may succeed later."""
+
+    _code = "unavailable"
 
 
 _STORE_URL = r"(^|/)(postgres[\w+]*|sqlite):/"

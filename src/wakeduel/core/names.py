@@ -8,7 +8,8 @@ from wakeduel.core.errors import WakeduelError, counted, printable, quoted, sugg
 
 MAX_NAME_LENGTH = 500
 _MOST_NAMED, _MOST_SEARCHED = 4, 5_000
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\ufeff"))
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_PLAIN = dict.fromkeys(map(ord, "\u200b\ufeff")) | _FULL_WIDTH
 
 
 class TwinWarning(UserWarning):
@@ -47,8 +48,9 @@ def check_available(available: Iterable[str]) -> list[str]:
 
 
 def look(name: str) -> str:
-    """The same for names that differ only in case, spacing, or how an accent is encoded."""
-    return " ".join(unicodedata.normalize("NFC", name).translate(_INVISIBLE).casefold().split())
+    """The same for names that differ only in case, spacing, encoding, width or a final stop."""
+    plain = unicodedata.normalize("NFC", name).translate(_PLAIN).casefold()
+    return " ".join(plain.strip().removesuffix(".").split()) or name
 
 
 class Looks:

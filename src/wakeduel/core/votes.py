@@ -50,6 +50,8 @@ class VoteLog:
     exact_names: bool = False
     context: Context = field(default_factory=Context)
     rankings: Rankings | None = None
+    #: Each vote's own weight, a finite number from 0 up, where the source gave any.
+    weight: Floats | None = None
 
     @cached_property
     def scores(self) -> Floats:
@@ -79,6 +81,7 @@ class VoteLog:
             None if self.times is None else self.times[chosen],
             context=self.context.take(chosen),
             rankings=rankings and replace(rankings, items=places[rankings.items]),
+            weight=None if self.weight is None else self.weight[chosen],
         )
 
     def in_name_order(self) -> "VoteLog":

@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 
 from wakeduel.core.errors import WakeduelError, counted, quoted
+from wakeduel.core.values import storable
 from wakeduel.files.answers import TABLE_FILE, Answers, benchmark_files, read_answers
 from wakeduel.files.catalog import Catalog, mentions, read_catalog
 from wakeduel.files.databases import belongs_to_database
 from wakeduel.files.media import MEDIA
-from wakeduel.files.texts import as_label, storable
+from wakeduel.files.texts import as_label
 
 _HEADER_OF_ANSWERS = re.compile(rb"(prompt|question|instruction|answer|response|output)", re.I)
 # An arena takes no longer one as a vote's prompt.

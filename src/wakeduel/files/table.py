@@ -18,11 +18,12 @@ from numpy.typing import DTypeLike, NDArray
 
 from wakeduel.core.counts import MAX_CATALOGUE, MAX_ITEMS
 from wakeduel.core.errors import WakeduelError
+from wakeduel.core.values import LONGEST_LABEL, spelt
 from wakeduel.files import limits
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.context_columns import ContextColumns, Form, Load
 from wakeduel.files.header import Header
-from wakeduel.files.texts import LONGEST_LABEL, answer_length, shortened
+from wakeduel.files.texts import answer_length
 
 Codes = NDArray[np.int32]
 Mask = NDArray[np.bool_]
@@ -117,7 +118,7 @@ def condensed(cells: Sequence[Any], form: Form, *, are_plain: bool = False) -> S
     if form is Form.WHOLE or max(map(len, texts), default=0) <= LONGEST_LABEL:
         return texts
     long = (text for text in set(texts) if len(text) > LONGEST_LABEL)
-    short = {text: shortened(text.strip()) if keeps_text else BULKY for text in long}
+    short = {text: spelt(text) if keeps_text else BULKY for text in long}
     return list(map(short.get, texts, texts))
 
 

@@ -1,35 +1,21 @@
 """What is kept of a long text: enough of a prompt to tell it apart, and an answer's length."""
 
 import ast
-import hashlib
 import json
 from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
 
-LONGEST_LABEL = 200
-_DIGEST = 16
+from wakeduel.core.values import spelt
+
 _ASKING = ("user", "human", "system", "prompter", "tool")
 _ROLES = (*_ASKING, "assistant", "gpt", "model", "bot")
 
 
-def shortened(text: str) -> str:
-    """The result is short enough to pass through again unchanged."""
-    if len(text) <= LONGEST_LABEL:
-        return text
-    digest = hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:_DIGEST]
-    return f"{text[: LONGEST_LABEL - _DIGEST - 1]}…{digest}"
-
-
-def storable(text: str) -> str:
-    """Without what a database refuses: NUL, and halves of a surrogate pair."""
-    return text.encode(errors="backslashreplace").decode().replace("\0", "\ufffd")
-
-
 def as_label(text: str) -> str:
     """Any text, in a form that an arena takes as a voter, a prompt or a label."""
-    return shortened(storable(text)).strip() or "(none)"
+    return spelt(text) or "(none)"
 
 
 def answer_length(answer: object) -> int | None:

@@ -17,8 +17,9 @@ from wakeduel.arena.storage.store import Store
 from wakeduel.arena.values import new_id
 from wakeduel.core.context import LENGTH
 from wakeduel.core.errors import NotFoundError, WakeduelError, counted, quoted
+from wakeduel.core.values import storable
 from wakeduel.files.answers import Prompt
-from wakeduel.files.texts import as_label, storable
+from wakeduel.files.texts import as_label
 from wakeduel.judging.calls import RETRACTED, Call, Judge, Reply, Verdict, digest
 from wakeduel.judging.rubric import read_verdict
 

@@ -12,8 +12,8 @@ from wakeduel.core.context import PROMPT, VOTER, Context, Label, microseconds
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import ConflictError, WakeduelError, quoted
 from wakeduel.core.segments import SEGMENT, check_segment
+from wakeduel.core.values import storable
 from wakeduel.core.votes import VoteLog
-from wakeduel.files.texts import storable
 
 _CHUNK = 2_000
 _EARLIEST, _LATEST = (microseconds("time", end) for end in (datetime.min, datetime.max))

@@ -11,6 +11,7 @@ from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import WakeduelError, quoted, suggestion
 from wakeduel.core.names import named
 from wakeduel.core.segments import MAX_SEGMENTS, SEGMENT
+from wakeduel.core.values import LONGEST_LABEL, storable
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.context_columns import TIME, Form, Load
 from wakeduel.files.layouts.context_values import NOTHING, as_label, as_numbers, live_cells
@@ -19,7 +20,6 @@ from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.layouts.times import read_times
 from wakeduel.files.shapes import span
 from wakeduel.files.table import BULKY, Beside, Cells, Column, Mask, Rounded, as_column, condensed
-from wakeduel.files.texts import LONGEST_LABEL, storable
 from wakeduel.files.vocabulary import Pair, Sides, key
 
 #: Of a wide table, an import keeps this many labels and features.

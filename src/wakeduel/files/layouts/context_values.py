@@ -9,10 +9,10 @@ import numpy as np
 
 from wakeduel.core.context import Label
 from wakeduel.core.counts import Floats
+from wakeduel.core.values import LONGEST_LABEL, spelt, storable
 from wakeduel.files import vocabulary as terms
 from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.table import Cells, Column, as_column, look_up, occurring
-from wakeduel.files.texts import LONGEST_LABEL, shortened, storable
 
 #: How programs write a missing value.
 NOTHING = frozenset(
@@ -49,7 +49,7 @@ def as_label(
         # As pandas writes a column of whole numbers that has a blank.
         texts = [text if text in blanks else text[:-2] for text in texts]
     if not exact and max(map(len, texts), default=0) > LONGEST_LABEL:
-        texts = list(map(shortened, texts))
+        texts = list(map(spelt, texts))
     distinct = dict.fromkeys(texts)
     for blank in blanks:
         distinct.pop(blank, None)
