@@ -1,19 +1,20 @@
 """A policy over item names, in memory."""
 
 import secrets
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NoReturn, overload
 
 from wakeduel.core.counts import Counts
 from wakeduel.core.errors import WakeduelError, whole_number
 from wakeduel.core.goals import check_goal
-from wakeduel.core.growing_log import GrowingLog
 from wakeduel.core.names import check_available, check_name, warn_of
 from wakeduel.core.rankings import Order, check_ranking, check_size
-from wakeduel.core.segments import Segment, check_room, check_segment
+from wakeduel.core.segments import SEGMENT, Segment, check_room, check_segment
 from wakeduel.core.streams import new_stream
 from wakeduel.core.views import View
+from wakeduel.core.vote_rows import VoteRows
 from wakeduel.core.votes import Outcome, VoteLog, check_outcome
 from wakeduel.policies.chooser import Chooser
 from wakeduel.policies.own import OwnPolicyFactory
@@ -49,7 +50,8 @@ class Learner:
     ) -> None:
         seed = secrets.randbits(64) if seed is None else whole_number("seed", seed, 0)
         self._goal, self._view = check_goal(goal), View.from_keywords(half_life=half_life)
-        self._votes = GrowingLog()
+        self._votes, self._latest = VoteRows(), 0
+        self._segments: set[str] = set()
         spec, memory = any_policy(policy), Memory(self._log, self._view.half_life)
         self._chooser = Chooser(spec.for_goal(self._goal), Counts.empty(), seed, memory)
         self._steady_until = 0
@@ -93,7 +95,7 @@ class Learner:
         warn_of(self._chooser.join(names))
         self._rounds += 1
         if segment is not None:
-            self._votes.add_segment(segment)
+            self._segments.add(segment)
         if size > 2:
             return self._chooser.choose_group(names, self._stream, size, segment)
         return self._chooser.choose(names, self._stream, distinct, self._rounds, segment)
@@ -107,7 +109,7 @@ class Learner:
         segment = self._known(segment)
         warn_of(self._chooser.join((left, right)))
         if outcome != "skip" and left != right:
-            self._votes.append(self._chooser.places(left, right), outcome, segment)
+            self._keep(self._chooser.places(left, right), outcome, (), segment)
             wins, losses, ties = (int(outcome == kind) for kind in ("left", "right", "tie"))
             self._chooser.add(left, right, wins, losses, ties, segment)
 
@@ -133,9 +135,7 @@ class Learner:
         if len(vote.items) == 2:
             self.update(vote.items[0], vote.items[1], vote.outcome, segment=segment)
         elif len(vote.items) > 2:
-            self._votes.append(
-                self._chooser.numbers(vote.items), vote.outcome, segment, vote.places
-            )
+            self._keep(self._chooser.numbers(vote.items), vote.outcome, vote.places, segment)
             self._chooser.add_ranking(vote, segment)
 
     def best(
@@ -149,12 +149,7 @@ class Learner:
         """Who is best among `available` (by default, all items), and whether it is safe to stop."""
         from wakeduel.standings.best import find_best
 
-        viewed = (
-            self._view.half_life
-            or self._votes.ranked
-            or self._votes.segments
-            or segment is not None
-        )
+        viewed = self._view.half_life or not self._votes.is_plain or segment is not None
         if viewed or self._may_have_changed():
             return self.leaderboard(segment=segment).best(available, within, goal)
         return find_best(self._chooser.counts(), available, within, goal=goal or self._goal)
@@ -166,9 +161,17 @@ class Learner:
         view = replace(self._view, segment=check_segment(segment))
         return replace(from_votes(self._log(), view), _goal=self._goal)
 
+    def _keep(
+        self, items: Sequence[int], outcome: Outcome, places: Sequence[int], segment: str | None
+    ) -> None:
+        self._latest = max(time.time_ns() // 1000, self._latest + 1)
+        if segment is not None:
+            self._segments.add(segment)
+        self._votes.append(items, outcome, places, self._latest, {SEGMENT: segment})
+
     def _known(self, segment: Segment) -> str | None:
         if (name := check_segment(segment)) is not None:
-            check_room(name, self._votes.segments)
+            check_room(name, self._segments)
         return name
 
     def _may_have_changed(self) -> bool:
@@ -182,4 +185,4 @@ class Learner:
         return False
 
     def _log(self) -> VoteLog:
-        return self._votes.log(self._chooser.counts().items)
+        return self._votes.table(self._chooser.counts().items)

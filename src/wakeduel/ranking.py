@@ -5,11 +5,12 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.errors import WakeduelError
+from wakeduel.core.notes import Note, Options
 from wakeduel.core.segments import SEGMENT
 from wakeduel.core.views import VIEW_KEYWORDS, View
 from wakeduel.files.databases import is_database
-from wakeduel.files.reading import Reading, flag
+from wakeduel.files.reading import Reading
 from wakeduel.files.votes import read_votes
 from wakeduel.standings.leaderboard import Leaderboard
 from wakeduel.standings.viewing import from_votes
@@ -34,15 +35,27 @@ def rank(
     view, choices = View.from_keywords(**viewing), Reading.from_keywords(VIEW_KEYWORDS, **keywords)
     if _is_store(source):
         if given := [name for name, value in keywords.items() if value is not None]:
-            raise WakeduelError(f"{flag(given[0])} is for a file of votes. A store needs none.")
+            raise WakeduelError(
+                Note(
+                    "not-a-file",
+                    "{option} is for a file of votes. A store needs none.",
+                    option=Options({given[0]: None}),
+                )
+            )
         return _rank_store(source, arena, anchor=anchor, **viewing)
     if arena is not None:
-        raise WakeduelError("--arena is for a store, and this source is none. Leave it out.")
+        raise WakeduelError(
+            Note("not-a-store", "{--arena} is for a store, and this source is none. Leave it out.")
+        )
     log = read_votes(source, choices, wanted=view.wanted)
     if view.segment is not None and SEGMENT not in log.context.labels:
         raise WakeduelError(
-            "--segment needs a column named 'segment', and the votes have none. Rename the column "
-            f"that holds {quoted(view.segment)}, or take those votes alone with --where."
+            Note(
+                "no-segments",
+                "{--segment} needs a column named 'segment', and the votes have none. Rename "
+                "the column that holds {segment!q}, or take those votes alone with {--where}.",
+                segment=view.segment,
+            )
         )
     return from_votes(log, view, anchor)
 
@@ -62,9 +75,16 @@ def _rank_store(location: Any, name: str | None, **keywords: Any) -> Leaderboard
             names = store.arenas()
             if len(names) > 1 and "default" not in names:
                 raise WakeduelError(
-                    f"{store.location} holds several arenas. Give one of: "
-                    + ", ".join(f"--arena {other}" for other in names[:10])
+                    Note(
+                        "several-arenas",
+                        "{store} holds several arenas. Give one of: {offers:|, }",
+                        store=store.location,
+                        offers=[Options(arena=other) for other in names[:10]],
+                    )
                 )
             name = names[0] if len(names) == 1 else "default"
         board = Arena(store, name=name, create=False).leaderboard(**keywords)
-        return replace(board, notes=(f"Read the arena '{name}' in {store.location}.", *board.notes))
+        read = Note(
+            "read-arena", "Read the arena {name!q} in {store}.", name=name, store=store.location
+        )
+        return replace(board, notes=(read, *board.notes))

@@ -50,6 +50,9 @@ def write(path, scratch):
         arena.retract(arena.record_ranking([*"abd"], [], worst="d").id)
         arena.tell(arena.ask([*"abc"], size=4, request_id="told").id, ranking=["b", "a"])
         arena.ask([*"abc"], size=3, segment="desktop", request_id="open")
+    with wd.Arena(path, name="weights") as arena:
+        arena.record("a", "b", "left", weight=0.25)
+        arena.record("a", "b", "right")
 
 
 def check(path, scratch, revision):
@@ -101,6 +104,10 @@ def check(path, scratch, revision):
             assert arena.tell(told.id, ranking=["b", "a", "c"]).repeated
             arena.tell(arena.ask(size=3, request_id="open").id, ranking=["a"])
             assert arena.verify().votes == arena.counts().votes == 5
+    if revision >= "0003":
+        with wd.Arena(path, name="weights", create=False) as arena:
+            assert [vote.weight for vote in arena.history()] == [0.25, 1]
+            assert (arena.verify().votes, arena.leaderboard().rows[0].item) == (2, "b")
 
 
 if __name__ == "__main__":

@@ -238,9 +238,10 @@ class Arena(DuelingArena):
         checked = check_names(names)
         self._writer.submit(lambda ledger: ledger.set_state(checked, state))
 
-    def _for_export(self, progress: Progress | None) -> tuple[Iterator[Vote], bool]:
-        """The history, and whether it holds a ranking."""
+    def _for_export(self, progress: Progress | None) -> tuple[Iterator[Vote], tuple[str, ...]]:
+        """The history, and the optional columns that it needs."""
         with self._reading() as (connection, head):
             names = self._roster.names(connection, head)
-            ranked = queries.holds_rankings(connection, head)
-        return queries.history(self._store, head, names, None, progress), ranked
+            optional = exporting.OF_RANKINGS * queries.holds_any(connection, head, "ranking")
+            optional += exporting.OF_WEIGHTS * queries.holds_any(connection, head, "weight")
+        return queries.history(self._store, head, names, None, progress), optional

@@ -6,22 +6,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from numbers import Integral, Real
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from wakeduel.arena.values import MAX_METADATA_LENGTH, Metadata, check_short_text, decode_time, now
+from wakeduel.arena.values import MAX_METADATA_LENGTH, Metadata, check_short_text, decode_time
 from wakeduel.core.context import PROMPT, VOTER, microseconds
 from wakeduel.core.errors import ConflictError, WakeduelError, quoted
 from wakeduel.core.segments import SEGMENT, check_room, check_segment
-from wakeduel.core.values import storable
+from wakeduel.core.values import latest_time, storable
 
 Labels = Mapping[str, str | int]
 Features = Mapping[str, float | Sequence[float]]
 
 #: Of labels, and of features, in one arena. A view may need a column for each.
 MAX_NAMES = 200
-_CLOCKS_DIFFER = 86_400 * 10**6
 
 as_json = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
 
@@ -76,12 +76,14 @@ class ContextNames(NamedTuple):
     #: Whether each has a number for every item shown, rather than one for the vote.
     features: Mapping[str, bool]
     segments: tuple[str, ...] = ()
+    #: What the sources of imports called some of them, as in worker for voter.
+    aliases: Mapping[str, str] = MappingProxyType({})
 
     @classmethod
     def decode(cls, text: str | None) -> "ContextNames":
         stored = _parsed(text)
         labels, segments = (tuple(stored.get(kind, ())) for kind in ("labels", "segments"))
-        return cls(labels, stored.get("features", {}), segments)
+        return cls(labels, stored.get("features", {}), segments, stored.get("aliases", {}))
 
     @classmethod
     def of(cls, context: StoredContext) -> "ContextNames":
@@ -90,7 +92,7 @@ class ContextNames(NamedTuple):
         return cls(tuple(labels), features, (labels[SEGMENT],) if SEGMENT in labels else ())
 
     def encode(self) -> str | None:
-        return as_json(self._asdict()) if any(self) else None
+        return as_json(self._asdict() | {"aliases": dict(self.aliases)}) if any(self) else None
 
     def joined(self, new: "ContextNames") -> "ContextNames":
         for name, is_pair in new.features.items():
@@ -113,7 +115,13 @@ class ContextNames(NamedTuple):
             if segment not in segments:
                 check_room(segment, segments)
                 segments += (segment,)
-        return ContextNames(labels, features, segments)
+        return ContextNames(labels, features, segments, self.aliases)
+
+    def also_called(self, aliases: Mapping[str, str]) -> "ContextNames":
+        latest = [
+            *(dict(self.aliases) | {storable(x): storable(y) for x, y in aliases.items()}).items()
+        ]
+        return self._replace(aliases=dict(latest[-MAX_NAMES:]))
 
 
 def check_context(
@@ -166,9 +174,18 @@ def check_time(moment: object) -> int:
         raise WakeduelError(
             f"The time {quoted(moment)} lies outside the years 1 to 9999, in UTC."
         ) from None
-    if stored > now() + _CLOCKS_DIFFER:  # a typo would outweigh or retract every real vote
+    if stored > latest_time():
         raise WakeduelError(f"The time {quoted(moment)} lies in the future. Check its date.")
     return stored
+
+
+def check_weight(weight: object) -> float | None:
+    """None for 1."""
+    if isinstance(weight, Real | Decimal) and not isinstance(weight, bool):
+        with suppress(OverflowError, ValueError):
+            if 0 < float(weight) < math.inf:
+                return None if weight == 1 else float(weight)
+    raise WakeduelError(f"A vote's weight must be a finite number above 0, not {quoted(weight)}.")
 
 
 def is_sound(labels: str | None, features: str | None, names: ContextNames, size: int) -> bool:

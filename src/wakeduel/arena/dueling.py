@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 
 from wakeduel.arena import voting
 from wakeduel.arena.asking import Question, ask_again, check_pairs
-from wakeduel.arena.context import Features, Labels, check_context, check_time, check_voter
+from wakeduel.arena.context import (
+    Features,
+    Labels,
+    check_context,
+    check_time,
+    check_voter,
+    check_weight,
+)
 from wakeduel.arena.opening import OpenedArena
 from wakeduel.arena.records import (
     Duel,
@@ -146,16 +153,18 @@ class DuelingArena(OpenedArena):
         labels: Labels | None = None,
         features: Features | None = None,
         time: date | str | None = None,
+        weight: float = 1.0,
     ) -> Receipt:
         """Add a vote that the arena did not ask for. With a `vote_id`, a repeat is harmless.
 
         `labels` are texts by name. Each of the `features` is a number, or the left item's and the
         right's. `time` is when the vote was cast, by default now; without a zone it is in UTC.
+        A `weight` changes its pull on the ratings, and never makes it more than one vote.
         """
         sides = voting.check_sides(left, right)
         told, text = check_outcome(outcome), encode_metadata(metadata)
         context = check_context(voter, prompt, segment, labels, features, metadata)
-        receipt = self._record(sides, voting.Answer(told, text, context), vote_id, time)
+        receipt = self._record(sides, voting.Answer(told, text, context), vote_id, time, weight)
         warn_of(receipt.warnings)
         return receipt
 
@@ -173,6 +182,7 @@ class DuelingArena(OpenedArena):
         labels: Labels | None = None,
         features: Features | None = None,
         time: date | str | None = None,
+        weight: float = 1.0,
     ) -> Receipt:
         """As `record`, for one vote on all the items `shown`. `ranking` is as for `tell`.
 
@@ -181,7 +191,7 @@ class DuelingArena(OpenedArena):
         placed, text = check_ranking(shown, ranking, worst), encode_metadata(metadata)
         context = check_context(voter, prompt, segment, labels, features, metadata)
         answer = voting.Answer(placed.outcome, text, context).placing(placed)
-        receipt = self._record(placed.items, answer, vote_id, time)
+        receipt = self._record(placed.items, answer, vote_id, time, weight)
         warn_of(receipt.warnings)
         return receipt
 
@@ -197,9 +207,15 @@ class DuelingArena(OpenedArena):
         return self._writer.submit(lambda ledger: voting.retract_voter(ledger, wanted, why))
 
     def _record(
-        self, shown: tuple[str, ...], answer: voting.Answer, vote_id: str | None, time: object
+        self,
+        shown: tuple[str, ...],
+        answer: voting.Answer,
+        vote_id: str | None,
+        time: object,
+        weight: float,
     ) -> Receipt:
         answer.context.check_size(len(shown))
-        timed = answer if time is None else answer._replace(time=check_time(time))
+        moment = None if time is None else check_time(time)
+        timed = answer._replace(time=moment, weight=check_weight(weight))
         key = new_id() if vote_id is None else check_short_text("vote_id", vote_id)
         return self._writer.submit(lambda ledger: voting.record(ledger, key, shown, timed))

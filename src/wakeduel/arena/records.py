@@ -100,6 +100,7 @@ class Vote(_Record):
     #: Of a vote on more than two items: all of them as shown, and each one's place, from 1.
     items: tuple[str, ...] | None = None
     places: tuple[int, ...] | None = None
+    weight: float = 1.0
 
     def __hash__(self) -> int:
         return hash(self.id)

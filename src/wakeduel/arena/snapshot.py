@@ -154,5 +154,6 @@ class Snapshot:
         names = {
             x: x for x in (*known.labels, *known.features, *(VOTER, PROMPT) * self.names_anyone)
         }
+        names = {name: own for name, own in known.aliases.items() if own in names} | names
         labels, features = (tuple(find_name(x, names) for x in kind) for kind in asked)
         return Wanted(time, labels, features)

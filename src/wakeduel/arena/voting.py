@@ -26,6 +26,7 @@ class Answer(NamedTuple):
 
     #: Of more than two items, in the order shown.
     places: tuple[int, ...] | None = None
+    weight: float | None = None
 
     def placing(self, ranking: Ranking) -> "Answer":
         places = ranking.places if len(ranking.items) > 2 else None
@@ -34,7 +35,7 @@ class Answer(NamedTuple):
     def as_row(self, vote_id: str, shown: Sequence[int], context: StoredContext) -> VoteRow:
         moment = now()
         time = moment if self.time is None else self.time
-        given = self.metadata, time, *context, ranking_text(shown, self.places)
+        given = self.metadata, time, *context, ranking_text(shown, self.places), self.weight
         return VoteRow(vote_id, shown[0], shown[1], self.outcome, 1, moment, None, None, *given)
 
     def receipt(
@@ -62,6 +63,7 @@ def check_reason(reason: str | None) -> str | None:
 
 def describe(vote: VoteRow, names: Sequence[str]) -> str:
     times = f", {vote.times:,} times" if vote.times > 1 else ""
+    times += f", with the weight {vote.weight:g}" if vote.weight else ""
     if ranking := vote.named_ranking(names):
         return f"{quoted(str(ranking))}{times}"
     left, right = names[vote.left_item], names[vote.right_item]
@@ -165,8 +167,7 @@ def retract_voter(ledger: Ledger, voter: str, reason: str | None) -> int:
     cast = queries.votes_by(ledger.connection, ledger.head.id, voter)
     if not cast:
         raise NotFoundError(
-            f"No vote has the voter {quoted(voter)}. `wakeduel arena leaderboard --voters` "
-            "lists the voters, and so does the leaderboard page."
+            f"No vote has the voter {quoted(voter)}. The leaderboard's audit lists the voters."
         )
     if counting := [vote for vote in cast if vote.retracted_at is None]:
         ledger.retract(counting, now(), reason)

@@ -72,7 +72,7 @@ def main(arguments: list[str] | None = None) -> None:
             warnings.showwarning = lambda message, *_, **__: notify(f"Warning: {message}")
             app(_typed() if arguments is None else arguments, prog_name="wakeduel")
     except WakeduelError as error:
-        notify(f"Error: {error}")
+        notify("Error:", error.message)
         sys.exit(2)
     except SystemExit as stop:
         # After Ctrl-C, Python would wait in silence for any thread that is still compiling.

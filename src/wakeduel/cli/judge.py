@@ -211,5 +211,5 @@ def _show(result: "Judgement", as_json: bool, whole_order: bool) -> None:
             show("")
         show(str(result))
     for warning in result.board.warnings:
-        notify(f"Warning: {warning}")
+        notify("Warning:", warning)
     notify(f"The verdicts are in {result.store}, in the arena {result.arena}.")

@@ -8,6 +8,7 @@ from typing import Any
 from typer.core import TyperGroup
 
 from wakeduel.core.errors import WakeduelError
+from wakeduel.core.notes import as_flags, worded
 
 _PASSWORDS = (
     re.compile(r":/+([^:/]*:)(.+)@", re.DOTALL),
@@ -35,7 +36,7 @@ def _masking(arguments: Iterable[str]) -> Iterator[None]:
     try:
         yield
     except WakeduelError as error:
-        error.args = (_masked(str(error), arguments),)
+        error.args = (_masked(worded(error, as_flags), arguments),)
         raise
     except Exception as error:
         if isinstance(message := vars(error).get("message"), str):

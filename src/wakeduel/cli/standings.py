@@ -11,6 +11,7 @@ import typer
 
 from wakeduel.cli.terminal import check_plot, notify, show, show_json
 from wakeduel.core.errors import WakeduelError, counted
+from wakeduel.core.notes import joined
 from wakeduel.files.output import check_writable, write_text
 
 if TYPE_CHECKING:
@@ -164,11 +165,12 @@ def show_leaderboard(
     else:
         _show_ratings(board, shown.rows, page or 1, pages)
         if best:
-            show(f"\n{best}")
+            show()
+            show_best(best)
         if voters and board.voters:
             _show_voters(board, top or None)
     for warning in board.warnings:
-        notify(f"Warning: {warning}")
+        notify("Warning:", warning)
     for path in filter(None, (csv, plot, html, timeline)):
         notify(f"Saved {path}")
 
@@ -222,7 +224,9 @@ def _show_voters(board: "Leaderboard", top: int | None) -> None:
 
 
 def show_best(best: "Best", *, as_json: bool = False) -> None:
+    from wakeduel.standings.answer import in_words
+
     if as_json:
         show_json(best.to_dict())
     else:
-        show(str(best))
+        show(joined(in_words(best)))

@@ -15,6 +15,7 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 from wakeduel.core.errors import printable
+from wakeduel.core.notes import as_flags, worded
 
 _SECONDS_BETWEEN_NEWS = 15
 
@@ -52,7 +53,7 @@ def _console(*, stderr: bool) -> Console:
 
 
 def _inert(text: str) -> str:
-    return "\n".join(map(printable, text.split("\n")))
+    return "\n".join(map(printable, worded(text, as_flags).split("\n")))
 
 
 def show(content: RenderableType = "", *, wrap: bool = True) -> None:
@@ -63,9 +64,9 @@ def show(content: RenderableType = "", *, wrap: bool = True) -> None:
         _console(stderr=False).print(content)
 
 
-def notify(message: str) -> None:
+def notify(*parts: str) -> None:
     """Print a notice or an error."""
-    _console(stderr=True).print(_inert(message), soft_wrap=True)
+    _console(stderr=True).print(" ".join(map(_inert, parts)), soft_wrap=True)
 
 
 def can_ask() -> bool:
@@ -85,7 +86,7 @@ def check_plot(plot: Path | None) -> None:
 
 
 def show_json(content: object) -> None:
-    print(json.dumps(content, allow_nan=False))
+    print(json.dumps(worded(content, as_flags), allow_nan=False))
 
 
 @contextmanager

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wakeduel.core.counts import Floats, Ints
-from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.errors import WakeduelError
+from wakeduel.core.notes import Note
 from wakeduel.core.values import spelt
 
 #: The labels and the feature that have a meaning of their own, whatever a file calls them.
@@ -97,7 +98,12 @@ def microseconds(name: str, moment: object) -> int:
         parsed = datetime.fromisoformat(moment.strip() if isinstance(moment, str) else "")
     except ValueError:
         raise WakeduelError(
-            f"{name} must be a date or a time such as 2024-01-31 or 2024-01-31T14:30:00+01:00, "
-            f"not {quoted(moment)}."
+            Note(
+                "bad-time",
+                "{name} must be a date or a time such as 2024-01-31 or "
+                "2024-01-31T14:30:00+01:00, not {given!q}.",
+                name=name,
+                given=moment,
+            )
         ) from None
     return (parsed.replace(tzinfo=parsed.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1)

@@ -10,11 +10,12 @@ A template is the program's own text, and anything from a user is a field. Besid
 """
 
 import json
+import shlex
 from collections.abc import Callable, Iterable, Mapping
 from string import Formatter
 from typing import Any, Self
 
-from wakeduel.core.errors import counted, printable, quoted
+from wakeduel.core.errors import WakeduelError, counted, printable, quoted
 from wakeduel.core.names import listed, named
 
 
@@ -33,6 +34,18 @@ def as_keywords(options: Options) -> str:
         f"{name}={'' if value is None else printable(json.dumps(value, ensure_ascii=False))}"
         for name, value in options.items()
     )
+
+
+def as_flags(options: Options) -> str:
+    """As typed in a POSIX shell. A list repeats its flag, and a line break matches a space."""
+    words = []
+    for name, given in options.items():
+        for value in given if isinstance(given, list) else [given]:
+            words.append("--" + name.replace("_", "-"))
+            if value is not None and value is not True:
+                text = str(value) if str(value).isprintable() else " ".join(str(value).split())
+                words.append(shlex.quote(printable(text)))
+    return " ".join(words)
 
 
 class Note(str):
@@ -59,14 +72,16 @@ def joined(parts: Iterable[str], between: str = " ") -> Note:
 
 
 def worded(value: Any, voice: Voice) -> Any:
-    """A note in this voice, or the same lists and mappings with all their notes in it."""
+    """A note or an error in this voice, or lists and mappings with all their notes in it."""
     if isinstance(value, Note):
         return _fill(value._template, value.fields, voice)
     if isinstance(value, Options):
         return voice(value)
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return {key: worded(inner, voice) for key, inner in value.items()}
-    return [worded(x, voice) for x in value] if type(value) in (list, tuple) else value
+    if type(value) in (list, tuple):
+        return [worded(x, voice) for x in value]
+    return worded(value.message, voice) if isinstance(value, WakeduelError) else value
 
 
 def _fill(template: str, fields: Mapping[str, Any], voice: Voice) -> str:

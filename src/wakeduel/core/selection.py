@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from wakeduel.core.context import LENGTH, NO_TIME, Context, Label, as_datetime
 from wakeduel.core.counts import Floats, Ints
-from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
+from wakeduel.core.errors import WakeduelError, suggestion
 from wakeduel.core.names import listed, look, named
+from wakeduel.core.notes import Note
 from wakeduel.core.segments import MAX_SEGMENTS, SEGMENT
 from wakeduel.core.views import SIDE, HalfLife, View
 from wakeduel.core.votes import RIGHT, VoteLog
@@ -32,11 +33,22 @@ def find_name(name: str, names: Mapping[str, str]) -> str:
         return found
     if name == LENGTH:
         raise WakeduelError(
-            "--control length needs both sides' lengths, or their texts, in columns such as "
-            "length_a and length_b, or answer_a and answer_b. The votes have none."
+            Note(
+                "no-lengths",
+                "{--control length} needs both sides' lengths, or their texts, in "
+                "columns such as length_a and length_b, or answer_a and answer_b. The votes have "
+                "none.",
+            )
         )
     others = suggestion(name, names) or f" They have {listed(sorted(names), 12) or 'none'}."
-    raise WakeduelError(f"The votes have no label or feature {quoted(name)}.{others}")
+    raise WakeduelError(
+        Note(
+            "unknown-label",
+            "The votes have no label or feature {name!q}.{hint}",
+            name=name,
+            hint=others,
+        )
+    )
 
 
 def label(context: Context, name: str) -> Label:
@@ -45,7 +57,11 @@ def label(context: Context, name: str) -> Label:
         return context.labels[name]
     if (numbers := context.features[name]).ndim > 1:
         raise WakeduelError(
-            f"{quoted(name)} is a number for each side, so only --control takes it."
+            Note(
+                "not-a-label",
+                "{name!q} is a number for each side, so only {--control} takes it.",
+                name=name,
+            )
         )
     values, codes = np.unique(numbers, return_inverse=True)
     texts = tuple(repr(x).removesuffix(".0") for x in values[~np.isnan(values)].tolist())
@@ -103,8 +119,13 @@ def _number(name: str, text: str) -> float:
         return _TRUTHS[text.lower()] if text.lower() in _TRUTHS else float(text)
     except ValueError:
         raise WakeduelError(
-            f"--control takes numbers, but {quoted(name)} holds {quoted(text)}. "
-            f"To rank each of its values apart, use --by {named(name)}."
+            Note(
+                "not-a-feature",
+                "{--control} takes numbers, but {name!q} holds {value!q}. "
+                "To rank each of its values apart, use {--by=name}.",
+                name=name,
+                value=text,
+            )
         ) from None
 
 
@@ -115,13 +136,18 @@ def select(log: VoteLog, view: View) -> tuple[VoteLog, list[str]]:
         tests.append((_holds(log, name, values), f"where {named(name)} is {_either(values)}"))
     for name, values in view.without:
         tests.append((~_holds(log, name, values), f"without {named(name)} {listed(values)}"))
-    sentences = []
+    sentences: list[str] = []
     if view.half_life and not view.wanted.time and not can_fade(log, view.half_life):
-        raise WakeduelError("Counts have no order, so --half-life needs a time there, such as 90d.")
+        raise WakeduelError(
+            Note(
+                "no-order",
+                "Counts have no order, so {--half-life} needs a time there, such as 90d.",
+            )
+        )
     if view.wanted.time:
         time = _times(log)
         if untimed := log.count(time == NO_TIME):
-            sentences.append(f"Left out {counted(untimed, 'vote')} with no time.")
+            sentences.append(Note("untimed", "Left out {votes:#vote} with no time.", votes=untimed))
             tests.append((time != NO_TIME, "with a time"))
         if view.since is not None:
             tests.append((time >= view.since, f"since {_moment(view.since)}"))
@@ -135,8 +161,16 @@ def select(log: VoteLog, view: View) -> tuple[VoteLog, list[str]]:
         span = (
             f" They run from {_moment(min(known))} to {_moment(max(known))}." if len(known) else ""
         )
-        raise WakeduelError(f"There are no votes {which}.{span}")
-    summary = f"Only the votes {which}: {log.count(kept):,} of {log.count():,}."
+        raise WakeduelError(
+            Note("no-votes", "There are no votes {which}.{span}", which=which, span=span)
+        )
+    summary = Note(
+        "filtered",
+        "Only the votes {which}: {votes:,} of {total:,}.",
+        which=which,
+        votes=log.count(kept),
+        total=log.count(),
+    )
     return log.take(kept), [summary, *sentences]
 
 
@@ -151,10 +185,18 @@ def _holds(log: VoteLog, name: str, meant: Collection[str]) -> NDArray[np.bool_]
         elif value == NO_VALUE:
             wanted[-1] = True
         else:
-            hint = " For several values, repeat the flag." * ("," in value) or (
+            hint = " For several values, give each apart." * ("," in value) or (
                 suggestion(value, values[:5000]) or f" They have {listed(sorted(values), 8)}."
             )
-            raise WakeduelError(f"No vote has the {named(name)} {quoted(value)}.{hint}")
+            raise WakeduelError(
+                Note(
+                    "unknown-value",
+                    "No vote has the {name!n} {value!q}.{hint}",
+                    name=name,
+                    value=value,
+                    hint=hint,
+                )
+            )
     return wanted[codes]
 
 
@@ -165,8 +207,12 @@ def _either(values: tuple[str, ...]) -> str:
 def _times(log: VoteLog) -> Ints:
     if (time := log.context.time) is None or (time == NO_TIME).all():
         raise WakeduelError(
-            "The votes have no times, which --since, --until and a --half-life in time need. "
-            "In a file, name their column with --time. A plain number as --half-life counts votes."
+            Note(
+                "no-times",
+                "The votes have no times, which {--since}, {--until} and a {--half-life} in time "
+                "need. In a file, name their column with {--time}. A plain number as {--half-life} "
+                "counts votes.",
+            )
         )
     return time
 
@@ -201,14 +247,34 @@ def fading(log: VoteLog, half_life: HalfLife) -> Floats:
     return left
 
 
+def worth(log: VoteLog, view: View, notes: list[str]) -> Floats | None:
+    """What each vote counts for, by its weight and its age: never more than 1. None if all do."""
+    shares = None
+    if log.weight is not None and np.ptp(log.weight):
+        shares = log.weight / log.weight.max()
+        told = "Votes are weighted. The heaviest counts as one, and all together as {votes:,.1f}."
+        notes.append(Note("weighted", told, votes=float(shares @ log.weights)))
+    if view.half_life is not None:
+        shares = fading(log, view.half_life) * (1 if shares is None else shares)
+        told = "A vote counts half after {half_life}, up to the newest."
+        notes.append(Note("faded", told, half_life=view.half_life.text))
+    return shares
+
+
 def segments(log: VoteLog, name: str) -> Iterator[tuple[str, Ints]]:
     """Each value of the label with the positions of its votes, the commonest first."""
     values, codes = label(log.context, name)
     sizes = np.bincount(codes + 1, log.times)
     if (count := np.count_nonzero(sizes)) > MAX_SEGMENTS:
         raise WakeduelError(
-            f"--by {named(name)} would make {count:,} segments, and the limit is {MAX_SEGMENTS}. "
-            "Choose a coarser label, or narrow it with --where."
+            Note(
+                "too-many-segments",
+                "{--by=name} would make {count:,} segments, and the limit is {limit}. "
+                "Choose a coarser label, or narrow it with {--where}.",
+                name=name,
+                count=count,
+                limit=MAX_SEGMENTS,
+            )
         )
     names = (NO_VALUE, *values)
     for place in sorted(np.flatnonzero(sizes), key=lambda place: (-sizes[place], names[place])):

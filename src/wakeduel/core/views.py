@@ -9,7 +9,9 @@ from typing import Any, NamedTuple, Self, TypedDict
 
 from wakeduel.core.context import Wanted, microseconds
 from wakeduel.core.errors import WakeduelError, quoted, suggestion
+from wakeduel.core.notes import Note, Options
 from wakeduel.core.segments import SEGMENT, check_segment
+from wakeduel.core.values import spelt
 
 #: The control that every vote has.
 SIDE = "side"
@@ -69,22 +71,30 @@ class View:
                 f"Those of a view are: {', '.join(valid)}."
             )
         read = {
-            "control": lambda names: _names("--control", names, _MOST_CONTROLS),
+            "control": lambda names: _names("control", names, _MOST_CONTROLS),
             "cluster": _clusters,
-            "by": lambda name: next(iter(_names("--by", name, 1)), None),
-            "where": lambda choice: _filter("--where", choice),
-            "without": lambda choice: _filter("--without", choice),
-            "since": lambda moment: microseconds("--since", moment),
+            "by": lambda name: next(iter(_names("by", name, 1)), None),
+            "where": lambda choice: _filter("where", choice),
+            "without": lambda choice: _filter("without", choice),
+            "since": lambda moment: microseconds(Note("option", "{--since}"), moment),
             "until": _last_moment,
             "half_life": read_half_life,
             "segment": check_segment,
         }
         fields: dict[str, Any] = {x: read[x](given[x]) for x in given if given[x] is not None}
         if fields.get("since", -math.inf) > fields.get("until", math.inf):
-            raise WakeduelError("--since is later than --until, which leaves no votes. Swap them.")
+            raise WakeduelError(
+                Note(
+                    "bad-view",
+                    "{--since} is later than {--until}, which leaves no votes. Swap them.",
+                )
+            )
         if "segment" in fields and str(fields.get("by")).lower() == SEGMENT:
             raise WakeduelError(
-                "--segment answers for one, and --by segment shows all. Give one of them."
+                Note(
+                    "bad-view",
+                    "{--segment} answers for one, and {--by segment} shows all. Give one.",
+                )
             )
         return cls(**fields)
 
@@ -103,27 +113,35 @@ def _listed(given: object) -> list[object]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def _names(flag: str, given: object, most: int) -> tuple[str, ...]:
+def _bad(keyword: str, template: str, **fields: object) -> WakeduelError:
+    return WakeduelError(
+        Note("bad-view", "{option} " + template, option=Options({keyword: None}), **fields)
+    )
+
+
+def _names(keyword: str, given: object, most: int) -> tuple[str, ...]:
     names: dict[str, None] = {}
     for name in _listed(given):
         if not isinstance(name, str) or not name.strip():
-            raise WakeduelError(f"{flag} takes a name, not {quoted(name)}.")
+            raise _bad(keyword, "takes a name, not {given!q}.", given=name)
         names[SIDE if name.strip().lower() == SIDE else name.strip()] = None
     if len(names) > most:
-        raise WakeduelError(f"{flag} takes at most {most}, and got {len(names)} names.")
+        raise _bad(
+            keyword, "takes at most {most}, and got {given} names.", most=most, given=len(names)
+        )
     return tuple(names)
 
 
 def _clusters(given: object) -> tuple[str, ...]:
-    names = _names("--cluster", () if given is False else given, _MOST_CLUSTERINGS)
+    names = _names("cluster", () if given is False else given, _MOST_CLUSTERINGS)
     if "none" not in map(str.lower, names):
         return names
     if len(names) > 1:
-        raise WakeduelError("Give --cluster none alone, or leave it out.")
+        raise WakeduelError(Note("bad-view", "Give {--cluster none} alone, or leave it out."))
     return ()
 
 
-def _filter(flag: str, given: object) -> Filter:
+def _filter(keyword: str, given: object) -> Filter:
     """From a mapping, or from texts such as "language=English"."""
     pairs: list[tuple[object, object]] = []
     if isinstance(given, Mapping):
@@ -135,18 +153,17 @@ def _filter(flag: str, given: object) -> Filter:
     values: dict[str, list[str]] = {}
     for name, value in pairs:
         if not (isinstance(name, str) and name.strip()) or value is None or not str(value).strip():
-            raise WakeduelError(
-                f"{flag} takes a label and its value, as in {flag} language=English; "
-                f"not {quoted(given)}."
-            )
-        values.setdefault(name.strip(), []).append(str(value).strip())
+            example = Options({keyword: "language=English"})
+            advice = "takes a label and its value, as in {example}; not {given!q}."
+            raise _bad(keyword, advice, example=example, given=given)
+        values.setdefault(name.strip(), []).append(spelt(str(value)))
     return tuple((name, tuple(meant)) for name, meant in values.items())
 
 
 def _last_moment(moment: object) -> int:
     """A bare date includes all of its day."""
     timed = isinstance(moment, datetime) or len(str(moment).strip()) > len("2024-01-31")
-    return microseconds("--until", moment) + (0 if timed else _DAY - 1)
+    return microseconds(Note("option", "{--until}"), moment) + (0 if timed else _DAY - 1)
 
 
 def read_half_life(given: object) -> HalfLife | None:
@@ -160,10 +177,8 @@ def read_half_life(given: object) -> HalfLife | None:
     except ValueError:
         amount = math.nan
     if not parts or not 0 < amount < 1e15:
-        raise WakeduelError(
-            f"--half-life is a number of votes, or a time such as 12h, 90d, 4w or 2y; "
-            f"not {quoted(given)}."
-        )
+        advice = "is a number of votes, or a time such as 12h, 90d, 4w or 2y; not {given!q}."
+        raise _bad("half_life", advice, given=given)
     if unit := parts[2]:
         return HalfLife(amount * _UNITS[unit], True, f"{amount:g}{unit}")
     return HalfLife(amount, False, f"{amount:,.10g} vote{'s' * (amount != 1)}")

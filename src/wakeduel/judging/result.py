@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wakeduel.core.context import LENGTH, PROMPT, Context, Label
+from wakeduel.core.context import LENGTH, PROMPT
 from wakeduel.core.errors import WakeduelError, counted, quoted
 from wakeduel.core.names import listed, named
 from wakeduel.core.views import SIDE, View
-from wakeduel.core.votes import OUTCOMES, VoteLog
+from wakeduel.core.vote_rows import VoteRows
+from wakeduel.core.votes import VoteLog
 from wakeduel.files.answers import CATEGORY, Answers
 from wakeduel.judging.calls import FAILED, TIMED_OUT, Reply, Verdict
 from wakeduel.judging.responses import TOO_LONG
@@ -26,7 +27,7 @@ _MIRRORED = {"left": "right", "right": "left", "tie": "tie"}
 # A run stops on a lead, which flatters the leader's chance. So the usual 95% is too low a bar.
 _PROBABLE = 0.99
 # The sides are balanced, so a bias needs no remedy. And a judge's run takes no anchor.
-_NO_USE = (f"--control {SIDE}", "--anchor")
+_NO_USE = ("side-bias", "segments-apart")
 _TELLING, _ONE_SIDED = 20, 0.4
 # Widens a 95% interval to 99.5%, since a run stops on a lead that may happen to go with length.
 _SURER = 1.43
@@ -236,26 +237,22 @@ def _board(log: VoteLog) -> Leaderboard:
     view = View(cluster=(PROMPT,), by=CATEGORY if CATEGORY in log.context.labels else None)
     board = from_votes(log, view)
     return replace(
-        board, warnings=tuple(x for x in board.warnings if not any(y in x for y in _NO_USE))
+        board, warnings=tuple(x for x in board.warnings if getattr(x, "code", "") not in _NO_USE)
     )
 
 
 def _as_log(votes: Sequence[Verdict], models: Sequence[str], notes: Sequence[str]) -> VoteLog:
-    calls, index = [vote.call for vote in votes], {model: i for i, model in enumerate(models)}
-    labels = {
-        PROMPT: Label.of(call.prompt.id for call in calls),
-        CATEGORY: Label.of(call.prompt.labels.get(CATEGORY) for call in calls),
-    }
-    lengths = np.array([list(map(len, call.texts[1:])) for call in calls], np.float64)
-    varied = {name: x for name, x in labels.items() if len(x.values) > (name == CATEGORY)}
-    log = VoteLog(
-        tuple(models),
-        np.array([index[call.left] for call in calls], np.int32),
-        np.array([index[call.right] for call in calls], np.int32),
-        np.array([OUTCOMES.index(vote.reply.outcome) for vote in votes], np.int8),
-        context=Context(labels=varied, features={LENGTH: lengths.reshape(-1, 2)}),
-    )
-    return replace(log.take(slice(None)), notes=tuple(notes))
+    rows, index = VoteRows(), {model: i for i, model in enumerate(models)}
+    has_categories = len({x.call.prompt.labels.get(CATEGORY) for x in votes} - {None}) > 1
+    for call, reply, _ in votes:
+        category = call.prompt.labels.get(CATEGORY) if has_categories else None
+        rows.append(
+            (index[call.left], index[call.right]),
+            reply.outcome,
+            labels={PROMPT: call.prompt.id, CATEGORY: category},
+            features={LENGTH: [len(answer) for answer in call.texts[1:]]},
+        )
+    return replace(rows.table(tuple(models)).take(slice(None)), notes=tuple(notes))
 
 
 def _length_warning(log: VoteLog) -> list[str]:

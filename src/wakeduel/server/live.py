@@ -1,6 +1,5 @@
 """The leaderboard page's content: standings that take a fit, and any page of them at once."""
 
-import re
 import threading
 import time
 from collections.abc import Callable, Hashable, Sequence
@@ -15,10 +14,12 @@ from wakeduel import Arena, Vote
 from wakeduel.core.context import VOTER
 from wakeduel.core.errors import StoreUnavailableError, WakeduelError, counted
 from wakeduel.core.goals import Goal
+from wakeduel.core.notes import worded
 from wakeduel.core.rankings import Ranking
 from wakeduel.reports.standings import page
 from wakeduel.server.paging import Page, Search
 from wakeduel.server.schemas import LeaderboardQuery
+from wakeduel.server.voices import on_the_page
 from wakeduel.standings.answer import Best
 from wakeduel.standings.leaderboard import Leaderboard
 
@@ -33,27 +34,6 @@ OF_THE_REQUEST = {"fresh", "seen"}
 OF_THE_PART = {"item", "rival", "offset", "limit", "search"}
 _OF_THE_TAB = {"voters", "recent", *OF_THE_PART}
 _RECENT_VOTES, _KEPT_PAGES = 40, 20
-# The library's sentences name its options. The page's form has these names for them.
-_IN_THE_FORM = {
-    "give --within": "set “Near tie” to",
-    "--within": "“Near tie”",
-    "--cluster none": "“Clusters: none”",
-    "--control side": "“Control for: side”",
-    "give --since or --half-life": "set “Since”",
-    "--since or --half-life": "“Since”",
-    "--since": "“Since”",
-    "--until": "“Until”",
-    "--segment": "“Segment”",
-    "give --goal condorcet": "choose another “Goal”",
-    " To compare ratings across them, give --anchor.": "",
-    "--goal copeland": "“Goal: Copeland”",
-    "--goal borda": "“Goal: Borda”",
-    # Only an address that was written by hand leads to these.
-    **{f"--{x}": f"“{x.replace('-', '_')}”" for x in ("half-life", "where", "without", "by")},
-    **{f"--{x}": f"“{x}”" for x in ("control", "cluster")},
-}
-# Never within a name, such as "org--by".
-_OPTION = re.compile(rf"(?<![\w-])({'|'.join(_IN_THE_FORM)})(?![\w-])")
 
 
 class PageQuery(LeaderboardQuery):
@@ -110,7 +90,7 @@ class Standings:
         except StoreUnavailableError:
             raise
         except WakeduelError as error:  # it stands under the form, where the view can be corrected
-            self._problem = str(error)
+            self._problem = error.message
         self._search = Search([row.item for row in self._board.rows] if self._board else [])
         self._pages: dict[Hashable, dict[str, str]] = {}
         self._parts: dict[str, str] = {}
@@ -141,7 +121,7 @@ class Standings:
         try:
             part = {"problem": self._problem} if board is None else self._part(board, query)
         except WakeduelError as error:
-            part = {"problem": str(error)}
+            part = {"problem": error.message}
         html = page.render(
             "live.html",
             **{"problem": None, "page": None} | part,
@@ -158,7 +138,7 @@ class Standings:
             narrowed=board is not None and board.votes < votes,
             link=partial(_link, query),
             once=self._once,
-            reword=_reword,
+            reword=partial(worded, voice=on_the_page),
             home=PageQuery.model_validate({"arena": query.arena}).address(),
             filters=_filters(query),
         )
@@ -198,10 +178,6 @@ def _order(vote: Vote) -> list[list[str]]:
     """The items of each place, best first."""
     places = vote.places or (1 + (vote.outcome == "right"), 1 + (vote.outcome == "left"))
     return Ranking(vote.items or (vote.left, vote.right), places).order()
-
-
-def _reword(text: str) -> str:
-    return _OPTION.sub(lambda option: _IN_THE_FORM[option[0]], text)
 
 
 def _link(query: PageQuery, segment: str = "", without: str = "", **tab: object) -> str:

@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from wakeduel.core.counts import MAX_ITEMS
+from wakeduel.core.notes import worded
 from wakeduel.server.schemas import Paging
+from wakeduel.server.voices import in_a_request
 from wakeduel.standings.answer import Best
 from wakeduel.standings.leaderboard import Leaderboard, Row
 
@@ -81,7 +83,7 @@ def _fold(text: str) -> str:
 def board_page(board: Leaderboard, query: Paging, search: str | None, voters: bool) -> Any:
     """As `to_dict`. Each segment is cut to the same page of its own rows."""
     if len(board.rows) <= MAX_ITEMS and not query.asks_for_a_page():
-        return board.to_dict(voters=voters)
+        return _in_words(board, voters)
     limit = min(query.limit or MAX_ITEMS, _MOST_SEGMENT_ROWS // max(len(board.segments), 1) or 1)
     page, answer = _cut(board, query.offset, limit, search, voters)
     for name, segment in board.segments.items():
@@ -104,7 +106,13 @@ def _cut(
         differences=tuple(x for x in board.differences if x.item in shown),
         _audit=lambda: board.voters,  # so that it is made once, not for each page
     )
-    return page, cut.to_dict(voters=voters)
+    return page, _in_words(cut, voters)
+
+
+def _in_words(board: Leaderboard, voters: bool) -> dict[str, Any]:
+    figures = board.to_dict(voters=voters)
+    told = figures.keys() & {"warnings", "notes", "view", "segments"}
+    return figures | {name: worded(figures[name], in_a_request) for name in told}
 
 
 def best_page(best: Best, query: Paging) -> dict[str, Any]:

@@ -19,6 +19,8 @@ from wakeduel.core.errors import (
     printable,
     quoted,
 )
+from wakeduel.core.notes import worded
+from wakeduel.server.voices import in_a_request
 
 log = logging.getLogger("uvicorn.error")
 _PROBLEMS_SHOWN = 3
@@ -69,13 +71,13 @@ def _refusal(request: Request, error: Exception) -> RefusalError:
         case RefusalError():
             return error
         case NotFoundError():
-            return RefusalError(404, "not_found", str(error))
+            return RefusalError(404, "not_found", worded(error, in_a_request))
         case ConflictError():
-            return RefusalError(409, "conflict", str(error))
+            return RefusalError(409, "conflict", worded(error, in_a_request))
         case StoreUnavailableError():
             return unavailable(str(error))
         case WakeduelError():
-            return RefusalError(422, "invalid", str(error))
+            return RefusalError(422, "invalid", worded(error, in_a_request))
         case RequestValidationError():
             first: dict[str, Mapping[str, Any]] = {}
             for problem in error.errors()[: 2 * _PROBLEMS_SHOWN]:

@@ -96,6 +96,9 @@ class Unasked(WithContext):
         description="When it was cast, in ISO 8601; by default now. Without a zone it is in UTC.",
         examples=["2024-01-31T14:30:00+01:00"],
     )
+    weight: SkipValidation[float] = Field(
+        1.0, gt=0, description="Its pull on the ratings. It never counts as more than one vote."
+    )
 
 
 class NewVote(Unasked):

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from wakeduel.core.errors import counted, quoted
 from wakeduel.core.goals import DEFAULT_GOAL, Goal
 from wakeduel.core.names import listed, named, percent
+from wakeduel.core.notes import Note, joined
 
 State = Literal["no-data", "open", "likely", "proven", "cycle"]
 _TITLES: dict[Goal, str] = {
@@ -107,7 +108,7 @@ class Best:
 
     def _outlook(self) -> list[str]:
         if self._since_change:
-            return ["To go by recent votes, give --since or --half-life"]
+            return [Note("changed", "To go by recent votes, use {--since} or {--half-life}")]
         if self.goal == "borda":
             return ["This goal has no rule for a safe stop"]
         if self.goal == "copeland":
@@ -115,9 +116,9 @@ class Best:
         if self._all_lose:
             return ["Every item seems to lose to another, so there may be no best"]
         if self.votes_needed is None:
-            remedy = "raise --within" if self.within else "give --within 0.05"
-            outlook = ["It is too close to say how many more votes it may take"]
-            outlook.append(f"To accept a near tie, {remedy}")
+            remedy = "raise {--within}" if self.within else "use {--within 0.05}"
+            outlook: list[str] = ["It is too close to say how many more votes it may take"]
+            outlook.append(Note("near-tie", f"To accept a near tie, {remedy}"))
         else:
             outlook = [f"It may take about {counted(self.votes_needed, 'more vote')}"]
         if self._clustered:
@@ -139,13 +140,24 @@ def in_words(best: Best) -> Words:
         unheard = f"No vote is from the segment {quoted(best._unheard)}"
         verdict = f"{unheard}, so this goes by the others. {verdict}"
     if best.winners:
-        merits = (f"{named(x)} {_MERITS[goal]} (--goal {goal})" for goal, x in best.winners.items())
-        verdict += f" By other goals, {' and '.join(merits)}."
+        merits = [
+            Note(
+                "winner",
+                "{item!n} {merit} ({--goal=goal})",
+                item=item,
+                merit=_MERITS[goal],
+                goal=goal,
+            )
+            for goal, item in best.winners.items()
+        ]
+        verdict = joined(
+            [verdict, Note("goals", "By other goals, {merits:| and }.", merits=merits)]
+        )
     if not best.next_pair or best.decided:
         return Words(verdict)
     outlook = [f"Still in the way: {listed(best.rivals)}", *best._outlook()] if best.item else []
     step = f"Compare {' with '.join(map(named, best.next_pair))} next."
-    return Words(verdict, " ".join(f"{sentence}." for sentence in outlook), step)
+    return Words(verdict, joined(joined([sentence, "."], "") for sentence in outlook), step)
 
 
 def in_doubt(whole: Best, recent: Best) -> Best:

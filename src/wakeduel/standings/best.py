@@ -10,6 +10,7 @@ from wakeduel.core.counts import MAX_ITEMS, Counts, Ints
 from wakeduel.core.errors import WakeduelError
 from wakeduel.core.goals import DEFAULT_GOAL, Goal, check_goal
 from wakeduel.core.names import check_available
+from wakeduel.core.notes import Note
 from wakeduel.models.decision import check_within
 from wakeduel.models.evidence import proven_pairs
 from wakeduel.models.graph import group_labels, in_name_order, item_votes
@@ -42,7 +43,12 @@ def find_best(
     within, goal = check_within(within), check_goal(goal)
     if within and goal != DEFAULT_GOAL:
         raise WakeduelError(
-            f"--within is no margin for the goal {goal}. Leave it out, or give --goal condorcet."
+            Note(
+                "no-margin",
+                "{--within} is no margin for the goal {goal}. Leave it out, or use "
+                "{--goal condorcet}.",
+                goal=goal,
+            )
         )
     names = sorted(counts.items if available is None else check_available(available))
     if goal != DEFAULT_GOAL:
@@ -60,9 +66,16 @@ def find_best(
 def _check_scorable(goal: Goal, available: int, known: int) -> None:
     if known > MAX_ITEMS and available > SOLVED_ITEMS:
         raise WakeduelError(
-            f"The goal {goal} scores every pair, so among more than {MAX_ITEMS:,} items it takes "
-            f"at most {SOLVED_ITEMS} as available, not {available:,}. "
-            "Name fewer, or give --goal condorcet."
+            Note(
+                "too-many-to-score",
+                "The goal {goal} scores every pair, so among more than {items:,} items it "
+                "takes at most {most} as available, not {available:,}. "
+                "Name fewer, or use {--goal condorcet}.",
+                goal=goal,
+                items=MAX_ITEMS,
+                most=SOLVED_ITEMS,
+                available=available,
+            )
         )
 
 

@@ -12,6 +12,7 @@ from wakeduel.core.context import NO_TIME, as_datetime
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import WakeduelError, counted, quoted
 from wakeduel.core.names import named
+from wakeduel.core.notes import Note
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.clusters import Ways
 from wakeduel.models.ratings import REACH, SCALE
@@ -59,8 +60,12 @@ def warning(changes: Sequence[Change], faded: bool) -> list[str]:
     told = [str(change) for change in changes[:_MOST_NAMED]]
     if rest := len(changes) - len(told):
         told.append(f"and {counted(rest, 'earlier change')}")
-    remedy = " The ratings blend before and after: --since or --half-life gives today's."
-    return [f"Strengths have changed: {'; '.join(told)}.{'' if faded else remedy}"]
+    remedy = " The ratings blend before and after: {--since} or {--half-life} gives today's."
+    return [
+        Note(
+            "changed", "Strengths have changed: {changes:|; }." + remedy * (not faded), changes=told
+        )
+    ]
 
 
 def undoubted(log: VoteLog, shifts: Sequence[Shift]) -> NDArray[np.bool_]:

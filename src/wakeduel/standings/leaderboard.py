@@ -11,6 +11,7 @@ from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
 from wakeduel.core.goals import DEFAULT_GOAL, Goal
 from wakeduel.core.names import check_available, check_name, listed, named, twins
+from wakeduel.core.notes import Note
 from wakeduel.models.bradley_terry import fit_strengths, strength_covariance
 from wakeduel.models.covariance import threads_for
 from wakeduel.models.field import Field
@@ -156,7 +157,10 @@ class Leaderboard:
         """Plain values, ready for JSON."""
         if voters and self.votes and not self.voters:
             raise WakeduelError(
-                "The votes name no voters. In a file, name their column with --voter."
+                Note(
+                    "no-voters",
+                    "The votes name no voters. In a file, name their column with {--voter}.",
+                )
             )
         viewed = {
             "view": list(self.view),
@@ -269,7 +273,11 @@ def course_of(board: Leaderboard, item: str) -> Course:
     check_known("item", [item], board.counts.items)
     if board._course is None:
         raise WakeduelError(
-            "Ratings over time need votes with times. In a file, name their column with --time."
+            Note(
+                "no-times",
+                "Ratings over time need votes with times. In a file, name their column with "
+                "{--time}.",
+            )
         )
     return board._course(item)
 

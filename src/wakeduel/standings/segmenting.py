@@ -13,6 +13,7 @@ from wakeduel.core.context import Chosen
 from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.errors import counted, quoted, suggestion
 from wakeduel.core.names import listed, named
+from wakeduel.core.notes import Note
 from wakeduel.core.segments import SEGMENT
 from wakeduel.core.views import View
 from wakeduel.core.votes import VoteLog
@@ -136,7 +137,10 @@ def warning(differences: Sequence[Difference], view: View) -> list[str]:
     ]
     if rest := [x.segment for x in largest[_MOST_NAMED:]]:
         told.append(f"{listed(rest)} differ{'s' * (len(rest) == 1)} too")
-    remedy = (
-        "" if view.by or view.segment else " --segment answers for one, and --by segment shows all."
-    )
-    return [f"Some segments differ from the rest: {'; '.join(told)}.{remedy}"]
+    remedy = " {--segment} answers for one, and {--by segment} shows all."
+    template = "Some segments differ from the rest: {differences:|; }."
+    return [
+        Note(
+            "segments-differ", template + remedy * (not (view.by or view.segment)), differences=told
+        )
+    ]

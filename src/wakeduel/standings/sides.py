@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from wakeduel.core.errors import WakeduelError
+from wakeduel.core.notes import Note
 from wakeduel.core.selection import has_sides, label
 from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
 from wakeduel.models.clusters import inflation
@@ -33,8 +34,11 @@ def is_suspect(left_wins: int, right_wins: int) -> bool:
 def check_recorded(log: VoteLog) -> None:
     if not min(side_wins(log)):
         raise WakeduelError(
-            "One side never wins, so the side only records who won, and not where an item stood. "
-            "Leave out --control side."
+            Note(
+                "no-sides",
+                "One side never wins, so the side only records who won, and not where an item "
+                "stood. Leave out {--control side}.",
+            )
         )
 
 
@@ -61,6 +65,12 @@ def bias(log: VoteLog, clusters: Iterable[str]) -> list[str]:
     side = "left or first" if effect > 0 else "right or second"
     share = 0.5 + math.copysign(0.5, effect) * (left_wins - right_wins) / log.count()
     return [
-        f"There is a side bias: the {side} item takes {share:.0%} of the points, and its place is "
-        f"worth {abs(effect) * SCALE:.0f} rating points. --control side allows for that."
+        Note(
+            "side-bias",
+            "There is a side bias: the {side} item takes {share:.0%} of the points, and its "
+            "place is worth {points:.0f} rating points. {--control side} allows for that.",
+            side=side,
+            share=share,
+            points=float(abs(effect) * SCALE),
+        )
     ]

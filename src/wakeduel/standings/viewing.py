@@ -13,6 +13,7 @@ from wakeduel.core.context import LENGTH, PROMPT, VOTER, Chosen
 from wakeduel.core.counts import Floats
 from wakeduel.core.errors import WakeduelError, counted, quoted
 from wakeduel.core.names import check_name, listed, named, twins
+from wakeduel.core.notes import Note
 from wakeduel.core.segments import SEGMENT
 from wakeduel.core.views import SIDE, View
 from wakeduel.core.votes import VoteLog
@@ -38,10 +39,7 @@ def from_votes(log: VoteLog, view: View, anchor: str | None = None) -> Leaderboa
     if anchor is not None:
         check_known("item to anchor on", [check_name(anchor)], log.items)
     controls = _controls(log, view, sentences)
-    fading = None
-    if view.half_life is not None:
-        fading = selection.fading(log, view.half_life)
-        sentences.append(f"A vote counts half after {view.half_life.text}, up to the newest.")
+    fading = selection.worth(log, view, sentences)
 
     def rank_some(rows: Chosen) -> Leaderboard:
         kept = None if fading is None else fading[rows]
@@ -63,8 +61,11 @@ def from_votes(log: VoteLog, view: View, anchor: str | None = None) -> Leaderboa
         warnings.append(f"{named(anchor)} has no votes in {listed(apart)}: there the mean is 1000.")
     if anchor is None and any(len(x.rows) < len(board.rows) for x in segments.values()):
         warnings.append(
-            "The segments hold different items, and each is centred on its own. "
-            "To compare ratings across them, give --anchor."
+            Note(
+                "segments-apart",
+                "The segments hold different items, and each is centred on its own. "
+                "To compare ratings across them, use {--anchor}.",
+            )
         )
     warnings += _spelt_alike(log, view)
     described = (*sentences, *board.view)
@@ -145,7 +146,7 @@ def _rank_over_time(
         return _rank(log.take(kept), view, None, controls, None if fading is None else fading[kept])
 
     found = changes.named_changes(shifts, log.items)
-    warnings = (*changes.warning(found, faded=fading is not None), *board.warnings)
+    warnings = (*changes.warning(found, faded=view.half_life is not None), *board.warnings)
     return replace(board, changes=found, warnings=warnings, _undoubted=cache(undoubted))
 
 
@@ -230,8 +231,8 @@ def _clustered(numbers: dict[str, int], view: View, wider: Floats) -> list[str]:
     ways = " and ".join(f"{named(x)} ({counted(n, 'cluster')})" for x, n in numbers.items())
     few = " So few can prove little." * (min(numbers.values()) < _FEW_CLUSTERS)
     matters = bool(few or wider.mean() > _SLIGHTLY_WIDER)
-    undo = " --cluster none takes votes as independent." * (view.cluster is None and matters)
-    return [f"Clustered by {ways}.{few}{undo}"]
+    undo = " {--cluster none} takes votes as independent." * (view.cluster is None and matters)
+    return [Note("clustered", "Clustered by {ways}." + few + undo, ways=ways, clusters=numbers)]
 
 
 def _controlled(name: str, effect: Effect) -> str:

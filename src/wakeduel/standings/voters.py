@@ -1,6 +1,5 @@
 """Who votes, how much, and whether their votes look like opinions."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,8 +10,8 @@ from scipy.special import expit, log_expit, logsumexp
 
 from wakeduel.core.context import PROMPT, VOTER
 from wakeduel.core.counts import Floats
-from wakeduel.core.errors import counted, printable
-from wakeduel.core.names import listed, named
+from wakeduel.core.errors import counted
+from wakeduel.core.notes import Note, Options
 from wakeduel.core.segments import SEGMENT
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.bradley_terry import PRIOR_VARIANCE, fit_strengths
@@ -149,9 +148,9 @@ def _faults(log: VoteLog, lean: Floats, times: Floats) -> list[str | None]:
     return [kinds[x] if flag else None for x, flag in zip(table.argmax(0), flagged, strict=True)]
 
 
-def flags_without(names: Sequence[str]) -> str:
-    """The flags that leave these voters out, ready to paste."""
-    return " ".join(f"--without {shlex.quote(printable(f'{VOTER}={name}'))}" for name in names)
+def without(names: Sequence[str]) -> Options:
+    """What leaves these voters out."""
+    return Options(without=[f"{VOTER}={name}" for name in names])
 
 
 def dominance(log: VoteLog, leader: str) -> list[str]:
@@ -175,8 +174,17 @@ def dominance(log: VoteLog, leader: str) -> list[str]:
     who = [names[i] for i in order[:few]]
     others = "other votes prefer" if cast[0] else f"other {voters - few:,} prefer"
     others = others.replace("other 1 prefer", "other voter prefers")
-    return [
-        f"{'One voter' if few == 1 else counted(few, 'voter')} cast {most:,} of the {total:,} "
-        f"votes: {listed(who)}. The {others} {named(favourite)}{' too' * (favourite == leader)}. "
-        f"To see their ranking: {flags_without(who)}"
-    ]
+    note = Note(
+        "few-voters",
+        "{who} cast {votes:,} of the {total:,} votes: {voters!l}. The {others} {favourite!n}{too}. "
+        "To see their ranking: {remedy}",
+        who="One voter" if few == 1 else counted(few, "voter"),
+        votes=most,
+        total=total,
+        voters=who,
+        others=others,
+        favourite=favourite,
+        too=" too" * (favourite == leader),
+        remedy=without(who),
+    )
+    return [note]

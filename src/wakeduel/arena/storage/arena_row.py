@@ -26,11 +26,14 @@ class Head(NamedTuple):
     settings: str | None = None
     rankings: int = 0
     surplus: int = 0
+    weighted_votes: int = 0
 
     def outgrows_counts(self) -> bool:
-        """Whether it has rankings or segments, which the table of pairs cannot tell."""
+        """Whether it has rankings, weights or segments, which the table of pairs cannot tell."""
         names = self.context_names
-        return bool(self.rankings or (names and ContextNames.decode(names).segments))
+        return bool(
+            self.rankings or self.weighted_votes or (names and ContextNames.decode(names).segments)
+        )
 
 
 _READ = select(

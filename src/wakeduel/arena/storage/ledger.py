@@ -168,12 +168,14 @@ class Ledger:
 
     def _count(self, rows: Iterable[VoteRow], sign: int) -> None:
         named, rankings, surplus = self.head.named_votes, self.head.rankings, self.head.surplus
+        weighted = self.head.weighted_votes
         wins = {"left": self.head.left_wins, "right": self.head.right_wins, "tie": 0}
         for vote in rows:
             cells, change = vote.cells(), sign * vote.times
             for first, second, column in cells:
                 self._changes[first, second][column] += change
             named += sign * bool(vote.voter or vote.prompt)
+            weighted += sign * (vote.weight is not None)
             if vote.ranking is None:
                 wins[vote.outcome] += change
             else:
@@ -182,6 +184,7 @@ class Ledger:
         self.head = self.head._replace(
             version=self._version,
             named_votes=named,
+            weighted_votes=weighted,
             left_wins=wins["left"],
             right_wins=wins["right"],
             rankings=rankings,

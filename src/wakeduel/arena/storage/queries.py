@@ -16,6 +16,7 @@ from wakeduel.arena.storage.store import Store
 from wakeduel.arena.values import decode_metadata, decode_time, is_short_text, now, split_metadata
 from wakeduel.core.counts import Counts
 from wakeduel.core.errors import NotFoundError, WakeduelError, quoted
+from wakeduel.core.values import spelt
 
 _DUELS = select(*(duels.c[name] for name in DuelRow._fields)).where(
     of_arena(duels, bindparam("arena"))
@@ -55,7 +56,8 @@ _OWN_VOTE = of_arena(votes, bindparam("arena"))
 _VOTE = _VOTES.where(_OWN_VOTE, votes.c.id == bindparam("id"))
 _SOME_VOTES = _VOTES.where(_OWN_VOTE, votes.c.id.in_(bindparam("ids", expanding=True)))
 _ALL_VOTES = _VOTES.where(votes.c.arena == bindparam("arena"))
-_VOTES_BY = _ALL_VOTES.where(votes.c.voter == bindparam("voter"))
+_VOTERS = select(votes.c.voter).where(votes.c.arena == bindparam("arena")).distinct()
+_VOTES_BY = _ALL_VOTES.where(votes.c.voter.in_(bindparam("voters", expanding=True)))
 _COUNTING_ON = _ALL_VOTES.where(
     or_(
         votes.c.left_item == bindparam("item"),
@@ -67,7 +69,6 @@ _COUNTING_ON = _ALL_VOTES.where(
 )
 _IN_RANGE = votes.c.number.between(bindparam("first"), bindparam("last"))
 _ONE_VOTE = select(votes.c.number).where(votes.c.arena == bindparam("arena")).limit(1)
-_A_RANKING = _ONE_VOTE.where(_IN_RANGE, votes.c.ranking.is_not(None))
 _A_RETRACTION = _ONE_VOTE.where(
     votes.c.retracted_version > bindparam("seen"), votes.c.retracted_version <= bindparam("version")
 )
@@ -124,7 +125,10 @@ def find_votes(connection: Connection, arena: int, ids: Sequence[str]) -> dict[s
 
 
 def votes_by(connection: Connection, arena: int, voter: str) -> list[VoteRow]:
-    rows = connection.execute(_VOTES_BY, {"arena": arena, "voter": voter}).all()
+    """In whichever form the voter's name was stored."""
+    stored, wanted = connection.scalars(_VOTERS, {"arena": arena}), spelt(voter)
+    forms = [name for name in stored if name and spelt(name) == wanted]
+    rows = connection.execute(_VOTES_BY, {"arena": arena, "voters": forms}).all()
     return [VoteRow(*row) for row in rows]
 
 
@@ -143,10 +147,11 @@ def votes_between(connection: Connection, seen: Head, head: Head) -> list[VoteRo
     return [VoteRow(*row) for row in connection.execute(_ONCE_COUNTED, new)]
 
 
-def holds_rankings(connection: Connection, head: Head) -> bool:
-    """Retracted ones too."""
+def holds_any(connection: Connection, head: Head, column: str) -> bool:
+    """Whether any vote has a value there, retracted ones too."""
     every = {"arena": head.id, "first": 1, "last": head.last_vote}
-    return bool(head.rankings or connection.execute(_A_RANKING, every).first())
+    one = _ONE_VOTE.where(_IN_RANGE, votes.c[column].is_not(None))
+    return connection.execute(one, every).first() is not None
 
 
 def unknown(what: str, wanted: object) -> NotFoundError:
@@ -209,6 +214,7 @@ def _as_vote(row: Row[*tuple[Any, ...]], names: Sequence[str]) -> Vote:
         None if vote.time is None else decode_time(vote.time),
         **vote.context().decoded(),
         **(ranking._asdict() if ranking else {}),
+        weight=vote.weight or 1.0,
     )
 
 

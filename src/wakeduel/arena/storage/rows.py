@@ -65,6 +65,7 @@ class VoteRow(NamedTuple):
     labels: str | None = None
     features: str | None = None
     ranking: str | None = None
+    weight: float | None = None
 
     def context(self) -> StoredContext:
         return StoredContext(self.voter, self.prompt, self.labels, self.features)
@@ -97,7 +98,11 @@ class VoteRow(NamedTuple):
 
     def says_the_same(self, other: "VoteRow") -> bool:
         """In whatever order the items were shown."""
-        if self.times != other.times or (self.ranking is None) != (other.ranking is None):
+        if (self.times, self.weight, not self.ranking) != (
+            other.times,
+            other.weight,
+            not other.ranking,
+        ):
             return False
         return self._placed() == other._placed() if self.ranking else self.cells() == other.cells()
 

@@ -14,6 +14,7 @@ from sqlalchemy import (
     CheckConstraint,
     Column,
     ColumnElement,
+    Double,
     Index,
     Integer,
     MetaData,
@@ -24,7 +25,7 @@ from sqlalchemy import (
     table,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 #: Alembic's own table. The prefix lets a PostgreSQL database be shared with an application.
 revisions = table("wakeduel_schema", column("version_num", Text))
 
@@ -74,6 +75,8 @@ arenas = Table(
     # How many votes on more than two items count, and by how many their wins outnumber them.
     Column("rankings", BigInteger, nullable=False, server_default="0"),
     Column("surplus", BigInteger, nullable=False, server_default="0"),
+    # How many rows of votes count, and have a weight.
+    Column("weighted_votes", BigInteger, nullable=False, server_default="0"),
     Index("wakeduel_arenas_name", "name", unique=True),
 )
 
@@ -154,6 +157,8 @@ votes = Table(
     # For a vote on more than two items, all of them and their places: [[4, 0, 7], [2, 1, 2]].
     # The sides and the outcome are then those of its first two.
     Column("ranking", Text),
+    # None is 1.
+    Column("weight", Double),
     CheckConstraint("outcome IN ('left', 'right', 'tie')", "wakeduel_votes_outcome"),
     CheckConstraint("left_item <> right_item AND times > 0", "wakeduel_votes_shape"),
     Index("wakeduel_votes_id", "id", "arena", unique=True),
@@ -184,6 +189,18 @@ imports = Table(
     Column("size", BigInteger),
     Column("bytes_digest", Text),
     Column("imported_at", _Time, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+#: What each item, prompt and question was when it was last shown.
+contents = Table(
+    "wakeduel_contents",
+    tables,
+    Column("arena", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    # As JSON: the item and the prompt.
+    Column("subject", Text, nullable=False),
+    Column("digest", Text, nullable=False),
     sqlite_with_rowid=False,
 )
 

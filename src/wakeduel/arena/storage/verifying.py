@@ -138,6 +138,10 @@ def _broken_context(connection: Connection, head: Head) -> list[str]:
         problems.append(
             f"{head.named_votes:,} votes should have a voter or a prompt, but {named:,} do."
         )
+    if (
+        weighted := _count(connection, votes, own, counts, votes.c.weight > 0)
+    ) != head.weighted_votes:
+        problems.append(f"{head.weighted_votes:,} votes should have a weight, but {weighted:,} do.")
     version = votes.c.retracted_version
     misdated = or_(version > head.version, and_(counts, version.is_not(None)))
     if wrong := _count(connection, votes, own, misdated):

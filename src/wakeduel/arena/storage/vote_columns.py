@@ -8,6 +8,7 @@ import json
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -24,6 +25,7 @@ from wakeduel.core.context import NO_TIME, PROMPT, VOTER, Context, Label, Wanted
 from wakeduel.core.errors import StoreUnavailableError
 from wakeduel.core.rankings import Rankings
 from wakeduel.core.segments import SEGMENT
+from wakeduel.core.values import latest_time, spelt
 from wakeduel.core.votes import OUTCOMES, VoteLog
 
 _PAGE = 5_000
@@ -46,6 +48,8 @@ _OUTCOME = case({outcome: code for code, outcome in enumerate(OUTCOMES)}, value=
 _COUNTED_UNTIL = case(
     (votes.c.retracted_at.is_(None), _NEVER), else_=func.coalesce(votes.c.retracted_version, 0)
 )
+# Format 0002 let an import store a time that was yet to come, which would outweigh all others.
+_TIME = case((votes.c.time <= votes.c.voted_at + latest_time(0), votes.c.time), else_=NO_TIME)
 
 Cells = Sequence[Any]
 
@@ -61,16 +65,21 @@ class _Column:
 class _LabelColumn(_Column):
     def __init__(self, name: str) -> None:
         self._name = name
+        # Texts are stored as they were given, and two of them may have one spelling.
         self._codes: dict[str | None, int] = {None: -1}
+        self._spellings = {"": -1}
         super().__init__(votes.c[name if name in (VOTER, PROMPT) else "labels"], self._encode)
 
     def label(self, rows: NDArray[np.intp]) -> Label:
-        return Label(tuple(filter(None, self._codes)), self.values[rows])
+        return Label(tuple(filter(None, self._spellings)), self.values[rows])
 
     def _encode(self, cells: Cells) -> NDArray[np.int32]:
         texts = cells if self._name in (VOTER, PROMPT) else [x.get(self._name) for x in cells]
-        codes = self._codes
-        return np.array([codes.setdefault(text, len(codes) - 1) for text in texts], np.int32)
+        codes, spellings = self._codes, self._spellings
+        for text in dict.fromkeys(texts):
+            if text not in codes:
+                codes[text] = spellings.setdefault(spelt(text), len(spellings) - 1)
+        return np.array([codes[text] for text in texts], np.int32)
 
 
 def _whole_numbers(source: ColumnElement[Any], kind: type[np.integer[Any]]) -> _Column:
@@ -136,7 +145,8 @@ class VoteColumns:
         self._outcome = _whole_numbers(_OUTCOME, np.int8)
         self._times = _whole_numbers(votes.c.times, np.int64)
         self._until = _whole_numbers(_COUNTED_UNTIL, np.int64)
-        self._time = _whole_numbers(func.coalesce(votes.c.time, NO_TIME), np.int64)
+        self._time = _whole_numbers(_TIME, np.int64)
+        self._weight = _Column(func.coalesce(votes.c.weight, 1.0), partial(np.array, dtype=float))
         self._labels: dict[str, _LabelColumn] = {}
         self._features: dict[str, _Column] = {}
         self._rankings = _RankingColumns()
@@ -160,10 +170,12 @@ class VoteColumns:
         """The votes that counted at `head`. What none of them knows is left out of the context."""
         # In this order, because a fork waits for transactions, and must not copy a held lock.
         with self._store.reading(latest=False) as connection, self._lock:
-            labels, features = self._named(ContextNames.decode(head.context_names), wanted)
+            known = ContextNames.decode(head.context_names)
+            labels, features = self._named(known, wanted)
             columns = [self._left, self._right, self._outcome, self._times, self._until, self._time]
             sided = [name for name, column in features.items() if column.values.ndim > 1]
             columns += self._rankings.columns(sided) if head.rankings else []
+            columns += [self._weight] if head.weighted_votes else []
             self._note_retractions(connection, head)
             self._extend(connection, head, [*columns, *labels.values(), *features.values()])
 
@@ -174,13 +186,18 @@ class VoteColumns:
                 {name: column.label(rows) for name, column in labels.items()},
                 {name: column.values[rows] for name, column in features.items()},
             )
+            ours = context.labels.keys() | context.features.keys()
+            aliases = {name: own for name, own in known.aliases.items() if own in ours}
+            weight = self._weight.values[rows] if head.weighted_votes else None
             rankings = None
             if head.rankings:
                 sides = {x: features[x].values for x in sided if x in context.features}
                 rankings = self._rankings.first(head.last_vote, sides).take(rows)
         several = times if (times > 1).any() else None
-        rest: dict[str, Any] = {"exact_names": True, "context": context, "rankings": rankings}
-        return VoteLog(items, left, right, outcome, several, **rest)
+        rest: dict[str, Any] = {"context": replace(context, aliases=aliases), "rankings": rankings}
+        return VoteLog(
+            items, left, right, outcome, several, exact_names=True, weight=weight, **rest
+        )
 
     def _named(
         self, known: ContextNames, wanted: Wanted

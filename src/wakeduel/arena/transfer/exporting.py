@@ -4,7 +4,7 @@ import csv
 import gzip
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -17,7 +17,8 @@ from wakeduel.files.output import EXPORT_COLUMNS, Access, replacing, spreadsheet
 
 _FORMS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _COLUMNS = (*EXPORT_COLUMNS, "time", "voter", "prompt", "labels", "features")
-_OF_RANKINGS = "items", "places"
+#: Columns that an export has only if some vote needs them.
+OF_RANKINGS, OF_WEIGHTS = ("items", "places"), ("weight",)
 _VOTES_PER_CHUNK = 500
 
 
@@ -34,8 +35,10 @@ def _cells(vote: Vote) -> list[str | int | None]:
     ]
 
 
-def _with_ranking(vote: Vote) -> list[str | int | None]:
-    return [*_cells(vote), *(as_json(x) if x else None for x in (vote.items, vote.places))]
+def _optional(vote: Vote, columns: Sequence[str]) -> list[str | float | None]:
+    ranking = (as_json(x) if x else None for x in (vote.items, vote.places))
+    cells = dict(zip(OF_RANKINGS + OF_WEIGHTS, (*ranking, vote.weight), strict=True))
+    return [cells[name] for name in columns]
 
 
 def _csv(rows: Iterable[Iterable[object]]) -> str:
@@ -50,12 +53,14 @@ def _json_lines(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> str
     return "".join(json.dumps(dict(zip(columns, row, strict=True))) + "\n" for row in rows)
 
 
-def as_text(votes: Iterator[Vote], ranked: bool, form: str) -> Iterator[str]:
-    """`ranked` says that some of the votes are rankings, which take two more columns."""
+def as_text(votes: Iterator[Vote], optional: tuple[str, ...], form: str) -> Iterator[str]:
     if form not in ("csv", "jsonl"):
         raise WakeduelError(f"An export's format is 'csv' or 'jsonl', not {quoted(form)}.")
 
-    columns, cells = (_COLUMNS + _OF_RANKINGS, _with_ranking) if ranked else (_COLUMNS, _cells)
+    columns = _COLUMNS + optional
+
+    def cells(vote: Vote) -> Sequence[object]:
+        return [*_cells(vote), *_optional(vote, optional)] if optional else _cells(vote)
 
     def chunks() -> Iterator[str]:
         if form == "csv":
@@ -67,7 +72,7 @@ def as_text(votes: Iterator[Vote], ranked: bool, form: str) -> Iterator[str]:
 
 
 def write_file(
-    votes: Iterator[Vote], ranked: bool, path: Path, form: str | None, access: Access
+    votes: Iterator[Vote], optional: tuple[str, ...], path: Path, form: str | None, access: Access
 ) -> None:
     name = path.name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
@@ -76,7 +81,7 @@ def write_file(
             f"Cannot tell the format from the name {path}. "
             "End it in .csv or .jsonl, and add .gz to compress it."
         )
-    chunks = as_text(votes, ranked, form or _FORMS.get(suffix, "csv"))
+    chunks = as_text(votes, optional, form or _FORMS.get(suffix, "csv"))
     with (
         replacing(path, access) as draft,
         draft.open("wb") as file,

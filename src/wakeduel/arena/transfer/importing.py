@@ -22,17 +22,24 @@ from wakeduel.core.context import PROMPT, VOTER
 from wakeduel.core.counts import Ints
 from wakeduel.core.errors import ConflictError, quoted
 from wakeduel.core.names import look
+from wakeduel.core.notes import Note, joined
 from wakeduel.core.votes import OUTCOMES
 from wakeduel.files.limits import MAX_VOTES
 
 _CHUNK = 2_000
-_FIX = (
+_FIX = Note(
+    "id-taken",
     "Nothing was imported. To correct a vote, retract it and give its row a new id. "
-    "If these ids are unique only within one file, use --vote-id none."
+    "If these ids are unique only within one file, use {--vote-id none}.",
 )
 _STAY_ANONYMOUS = (
     "The votes that were there already stay without voters and prompts. "
     "To keep those, import the file into a new arena."
+)
+_STAY_UNWEIGHTED = Note(
+    "stay-unweighted",
+    "The votes that were there already stay without weights. To weigh them, import the file into "
+    "a new arena.",
 )
 
 Entry = tuple[VoteRow, Details]
@@ -64,6 +71,11 @@ def import_source(
             progress(done / due)
     if ledger.head.last_vote > ledger.before.last_vote:
         ledger.set_context_names(contexts.names.encode())
+    ledger.set_context_names(
+        ContextNames.decode(ledger.head.context_names)
+        .also_called(source.log.context.aliases)
+        .encode()
+    )
     ledger.finish()
     if totals["added"] and queries.count_votes(ledger.connection, ledger.head) > MAX_VOTES:
         raise ConflictError(
@@ -77,6 +89,8 @@ def import_source(
         and {VOTER, PROMPT} & {*source.log.context.labels}
     ):
         notes += (_STAY_ANONYMOUS,)
+    if repeated and source.log.weight is not None and not ledger.before.weighted_votes:
+        notes += (_STAY_UNWEIGHTED,)
     return Imported(totals["added"], repeated, totals["retracted"], notes)
 
 
@@ -91,9 +105,12 @@ def _in_the_arenas_spelling(ledger: Ledger, source: Source) -> tuple[Source, tup
     if not changed or len(set(names)) < len(names):
         return source, log.notes
     more = f", and {len(changed) - 1:,} more like it" if changed[1:] else ""
-    note = (
-        f"Took {quoted(changed[0][0])} as the arena's {quoted(changed[0][1])}{more}. "
-        "If case or spacing tells items apart, give --names exact."
+    note = Note(
+        "names-merged",
+        "Took {name!q} as the arena's {known!q}{more}. If they differ, use {--names exact}.",
+        name=changed[0][0],
+        known=changed[0][1],
+        more=more,
     )
     return replace(source, log=replace(log, items=names)), (*log.notes, note)
 
@@ -115,7 +132,9 @@ def _entries(
             stored = None
             if log.rankings and (ranking := log.rankings.at(row, log.items)):
                 stored = ranking_text([known_as[name] for name in ranking.items], ranking.places)
-            yield VoteRow(key, left, right, OUTCOMES[code], count, voted_at, *rest, stored), more
+            weight = None if log.weight is None or log.weight[row] == 1 else float(log.weight[row])
+            vote = VoteRow(key, left, right, OUTCOMES[code], count, voted_at, *rest, stored, weight)
+            yield vote, more
 
 
 def _duel_of(vote: VoteRow, asked_at: int, metadata: str | None) -> DuelRow:
@@ -134,10 +153,11 @@ def _add(ledger: Ledger, chunk: list[Entry], totals: Counter[str]) -> None:
     for vote, more in chunk:
         if old := stored.get(vote.id) or new.get(vote.id):
             if not old.says_the_same(vote):
-                raise ConflictError(
+                problem = (
                     f"The id {quoted(vote.id)} is given to one vote ({describe(vote, names)}), "
-                    f"but belongs to another ({describe(old, names)}). {_FIX}"
+                    f"but belongs to another ({describe(old, names)})."
                 )
+                raise ConflictError(joined([problem, _FIX]))
             if vote.id in stored and old.retracted_at is None and vote.retracted_at is not None:
                 ledger.retract([old], vote.retracted_at, vote.retraction_reason)
                 stored[vote.id] = vote
@@ -146,7 +166,9 @@ def _add(ledger: Ledger, chunk: list[Entry], totals: Counter[str]) -> None:
         if duel := asked.get(vote.id):  # as in a backup, brought up to date from a later export
             shown, places = vote.entrants()
             if duel.outcome is not None or duel.items() != shown:
-                raise ConflictError(f"The id {quoted(vote.id)} belongs to another duel. {_FIX}")
+                raise ConflictError(
+                    joined([f"The id {quoted(vote.id)} belongs to another duel.", _FIX])
+                )
             ledger.close_duel(vote.id, vote.outcome, places)
         elif more.asked_at is not None:
             new_duels.append(_duel_of(vote, more.asked_at, more.duel_metadata))

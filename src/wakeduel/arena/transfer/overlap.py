@@ -33,6 +33,7 @@ from wakeduel.arena.values import decode_time
 from wakeduel.core.context import NO_TIME
 from wakeduel.core.counts import Ints
 from wakeduel.core.errors import ConflictError, counted
+from wakeduel.core.notes import Note
 from wakeduel.core.rankings import Rankings
 from wakeduel.core.votes import OUTCOMES
 from wakeduel.files.vocabulary import key
@@ -100,8 +101,13 @@ class Overlap:
         else:
             self.fresh[rows[: other.length]] = 0
             self.notes.append(
-                f"Passed over the first {counted(other.length, 'row')}, as in {self._named(other)}."
-                " They have no ids: if they only look like old ones, use --overlap add."
+                Note(
+                    "passed-over",
+                    "Passed over the first {rows:#row}, as in {earlier}. They have no ids: "
+                    "if they only look like old ones, use {--overlap add}.",
+                    rows=other.length,
+                    earlier=self._named(other),
+                )
             )
         return this._replace(log=other.log)
 
@@ -253,8 +259,8 @@ class Overlap:
         total = int(self.fresh[rows].sum())
         missing = sum(self._subtract(rows, log) * (log != _NO_LOG) for log in found)
         if found:
-            passed = counted(total - int(self.fresh[rows].sum()), "vote")
-            self.notes.append(f"Passed over {passed} that the arena holds, as --overlap skip asks.")
+            told = "Passed over {votes:#vote} that the arena holds, as {--overlap skip} asks."
+            self.notes.append(Note("passed-over", told, votes=total - int(self.fresh[rows].sum())))
         elif self._skips and self.earlier and not self._repeated:
             self.notes.append("No earlier import resembles these votes, so all count as new.")
         self._note_missing(missing)
@@ -263,9 +269,14 @@ class Overlap:
     def _refuse(self, log: str, reason: str) -> NoReturn:
         other = next((other for other in self.earlier if other.log == log), None)
         raise ConflictError(
-            f"No ids tell whether these votes are new, and they resemble {self._named(other)}: "
-            f"{reason}. Nothing was imported. Use --overlap add if all of them are new, "
-            "or --overlap skip to add only the votes that the arena lacks."
+            Note(
+                "overlap",
+                "No ids tell whether these votes are new, and they resemble {earlier}: "
+                "{reason}. Nothing was imported. Use {--overlap add} if all of them are new, "
+                "or {--overlap skip} to add only the votes that the arena lacks.",
+                earlier=self._named(other),
+                reason=reason,
+            )
         )
 
     def _note_missing(self, missing: int) -> None:

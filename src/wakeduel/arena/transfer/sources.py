@@ -12,6 +12,7 @@ from wakeduel.arena.values import check_short_text, encode_metadata, parse_metad
 from wakeduel.core.context import Wanted
 from wakeduel.core.errors import WakeduelError, quoted, refuse_url
 from wakeduel.core.names import check_name
+from wakeduel.core.notes import Note
 from wakeduel.core.votes import VoteLog
 from wakeduel.files.databases import refuse_database
 from wakeduel.files.reading import Reading
@@ -81,7 +82,9 @@ def read_source(source: object, reading: Reading, overlap: str | None = None) ->
     from wakeduel.files.votes import read_votes
 
     if overlap not in (None, "skip", "add"):
-        raise WakeduelError(f"--overlap is 'skip' or 'add', not {quoted(overlap)}.")
+        raise WakeduelError(
+            Note("bad-option", "{--overlap} is 'skip' or 'add', not {given!q}.", given=overlap)
+        )
     refuse_url(source)
     if isinstance(source, str | os.PathLike):
         refuse_database(

@@ -90,7 +90,7 @@ def leaderboard(
             if within or goal:
                 raise
             verdict = None  # the arena's own goal may not suit so many items, but the table stands
-            notify(f"The best is not named. {error}")
+            notify("The best is not named.", error.message)
     title = "Leaderboard" if arena == "default" else f"Leaderboard of {arena}"
     show_leaderboard(
         board,

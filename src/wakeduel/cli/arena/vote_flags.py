@@ -25,6 +25,9 @@ VoteIdFlag = Annotated[
     str | None,
     typer.Option("--vote-id", metavar="ID", help="Your own id, which makes a repeat harmless."),
 ]
+WeightFlag = Annotated[
+    float, typer.Option(metavar="NUMBER", help="Its pull on the ratings, beside the other votes'.")
+]
 TimeFlag = Annotated[
     str | None,
     typer.Option(

@@ -25,6 +25,7 @@ from wakeduel.cli.arena.vote_flags import (
     TimeFlag,
     VoteIdFlag,
     VoterFlag,
+    WeightFlag,
     WorstFlag,
     keywords,
     placed,
@@ -131,6 +132,7 @@ def record(
     label: LabelFlag = None,
     feature: FeatureFlag = None,
     time: TimeFlag = None,
+    weight: WeightFlag = 1.0,
     metadata: MetadataFlag = None,
     arena: ArenaFlag = "default",
     as_json: JsonFlag = False,
@@ -144,7 +146,9 @@ def record(
         keywords(segment, voter, prompt, label, feature, metadata),
     )
     with open_arena(store, arena, create=True, joining=sides) as opened:
-        receipt = opened.record(left, right, outcome, vote_id=vote_id, time=time, **given)
+        receipt = opened.record(
+            left, right, outcome, vote_id=vote_id, time=time, weight=weight, **given
+        )
         show_receipt(receipt, as_json)
 
 
@@ -163,6 +167,7 @@ def record_ranking(
     label: LabelFlag = None,
     feature: FeatureFlag = None,
     time: TimeFlag = None,
+    weight: WeightFlag = 1.0,
     metadata: MetadataFlag = None,
     arena: ArenaFlag = "default",
     as_json: JsonFlag = False,
@@ -179,7 +184,10 @@ def record_ranking(
         raise WakeduelError("Say how the items were placed, with --ranking, --worst or --places.")
     given |= placed(shown, ranking, worst, places)
     with open_arena(store, arena, create=True, joining=shown) as opened:
-        show_receipt(opened.record_ranking(shown, vote_id=vote_id, time=time, **given), as_json)
+        show_receipt(
+            opened.record_ranking(shown, vote_id=vote_id, time=time, weight=weight, **given),
+            as_json,
+        )
 
 
 def retract(

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
+from wakeduel.core.notes import as_flags, worded
 from wakeduel.reports import html
 from wakeduel.reports.standings import head_to_head, segments, table, voters
 from wakeduel.reports.standings.axis import Axis
@@ -64,7 +66,7 @@ def as_page(
         whole_field=whole_field,
         panels=panels,
         records=records,
-        reword=str,
+        reword=partial(worded, voice=as_flags),
         **more,
     )
 

@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from wakeduel.core.errors import counted
 from wakeduel.core.names import named
+from wakeduel.core.notes import as_flags, worded
 from wakeduel.reports.figure import label, new_figure, tidy
 from wakeduel.reports.standings import segments
 from wakeduel.reports.standings.head_to_head import SHADES, band_records
@@ -102,7 +103,7 @@ def _titled(figure: Figure, board: Leaderboard, title: str, notes: list[str]) ->
 
 def _notes(board: Leaderboard, *keys: str) -> list[str]:
     """The lines under the plot: a picture travels alone, so it carries its own caveats."""
-    notes = [*keys, *board.view, *board.warnings[:_MOST_WARNINGS]]
+    notes = worded([*keys, *board.view, *board.warnings[:_MOST_WARNINGS]], as_flags)
     if any(row.provisional for part in (board, *board.segments.values()) for row in part.rows):
         notes.insert(0, "Grey: provisional, with few votes.")
     return [label(line, _NOTE_WIDTH) for note in notes for line in textwrap.wrap(note, _NOTE_WIDTH)]

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from wakeduel.core.errors import counted
 from wakeduel.core.names import named
+from wakeduel.core.notes import as_flags, worded
 from wakeduel.standings.leaderboard import Leaderboard, Row
 
 HEADINGS = ("Rank", "Item", "Rating", "95% interval", "Could rank", "Wins", "Losses", "Ties")
@@ -48,7 +49,7 @@ def footnotes(board: Leaderboard) -> list[str]:
     ]
     if provisional := sum(row.provisional for row in board.rows):
         lines.append(f"* Provisional, with few votes: {counted(provisional, 'item')}.")
-    return [*lines, *board.view]
+    return [*lines, *worded(board.view, as_flags)]
 
 
 def rating_span(rows: Sequence[Row]) -> tuple[float, float]:

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from wakeduel.core.errors import WakeduelError
 from wakeduel.core.names import named
+from wakeduel.core.notes import as_flags, worded
 from wakeduel.reports.figure import label, new_figure, tidy
 from wakeduel.reports.standings.plot import fonts
 from wakeduel.standings.leaderboard import Leaderboard, course_of
@@ -45,7 +46,8 @@ def plot_timeline(board: Leaderboard, items: Sequence[str], title: str) -> Figur
         tidy(axes)
     figure.suptitle(f"{label(title, 50)}: ratings over time", family=fonts())
     key = "Bands are 95% intervals. Dotted: the overall rating. Dashed: a change, in points."
-    notes = [label(line, 120) for note in (key, *board.view) for line in textwrap.wrap(note, 120)]
+    told = worded([key, *board.view], as_flags)
+    notes = [label(line, 120) for note in told for line in textwrap.wrap(note, 120)]
     figure.supxlabel("\n".join(notes), x=0.01, ha="left", size=8.5)
     return figure
 

@@ -7,8 +7,9 @@ from rich.text import Text
 
 from wakeduel.core.errors import counted
 from wakeduel.core.names import named
+from wakeduel.core.notes import as_flags
 from wakeduel.reports.standings.table import plain_table
-from wakeduel.standings.voters import Voter, flags_without
+from wakeduel.standings.voters import Voter, without
 
 HEADINGS = ("Voter", "Votes", "Left", "Agrees", "Flag")
 _MOST_IN_FLAGS = 40
@@ -41,5 +42,5 @@ def footnotes(voters: Sequence[Voter]) -> list[str]:
         key,
         f"Flagged: {len(flagged):,} of {counted(len(voters), 'voter')}, with {votes}. "
         f"They still count. To leave {whom} out, add:",
-        flags_without([voter.voter for voter in flagged[:_MOST_IN_FLAGS]]),
+        as_flags(without([voter.voter for voter in flagged[:_MOST_IN_FLAGS]])),
     ]
