@@ -155,7 +155,7 @@ def test_a_time_in_the_future_is_refused_and_a_label_that_no_vote_has(tmp_path):
         for region, item in (("North", "b"), ("north", "c")):
             arena.record("a", item, "left", labels={"region": region})
         warnings = " ".join(arena.leaderboard(by="region").warnings)
-        assert "two values of region" in warnings and "give --anchor" in warnings
+        assert "two values of region" in warnings and "anchor=" in warnings
 
 
 def test_from_the_shell(cli, tmp_path):

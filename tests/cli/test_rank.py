@@ -18,7 +18,7 @@ def test_the_table_ends_in_a_verdict_on_who_is_best(cli):
     assert status == 0
     assert lines[2].split()[:2] == ["1", "alder"]
     assert lines[9].split()[:2] == ["8*", "maple"]
-    assert lines[-1] == str(wd.rank(EXAMPLE).best())
+    assert lines[-1] == str(wd.rank(EXAMPLE).best()).replace("within=", "--within ")
     assert lines[-1].endswith("Compare alder with maple next.")
 
 

@@ -140,8 +140,8 @@ def test_the_voters_link_has_a_name_that_voters_can_reach(serve, settings, opene
         ({"by": "colour"}, "colour"),
         ({"control": "length"}, "length"),
         ({"since": "Tuesday"}, "“Since” must be a date"),
-        ({"half_life": "soon"}, "“half_life” is a number"),
-        ({"where": "colour"}, "“where” takes"),
+        ({"half_life": "soon"}, "“half_life=” in the address is a number"),
+        ({"where": "colour"}, "“where=” in the address takes"),
         ({"item": "org--by"}, "org--by"),
         ({"since": "2999-01-01"}, "no votes"),
         ({"without": ["voter=fan", "voter=critic"], "voters": True}, "no votes"),
@@ -159,19 +159,21 @@ def test_the_page_names_its_own_fields_and_no_flags(serve):
         service.arena.record(*sides, "left" if number % 10 < 8 else "right", voter=number // 50)
     html = poll(service)["html"]
     assert "--" not in html
-    assert all(field in html for field in ("“Near tie”", "“Clusters: none”", "“Control for: side”"))
+    assert all(
+        field in html for field in ("“Near tie: 0.05”", "“Clusters: none”", "“Control for: side”")
+    )
 
 
 def test_nor_does_it_name_flags_in_a_cycle_or_after_a_change(serve):
     service = serve()
     service.arena.import_votes([(*pair, "left") for pair in ("ab", "bc", "ca")] * 40)
     html = poll(service)["html"]
-    assert "--" not in html and "“Goal: Copeland”" in html and "“Goal: Borda”" in html
+    assert "--" not in html and "“Goal: copeland”" in html and "“Goal: borda”" in html
     for name in "ab":
         service.arena.mark_changed(name)
     service.arena.import_votes(drifting.as_frame(drifting.steps(0, 2, -400, (200, 60), lead=200)))
     html = poll(service, fresh=True)["html"]
-    assert "--" not in html and "set “Since”." in html and "“Since” gives today" in html
+    assert "--" not in html and "use “Since”" in html and "“Since” or" in html
 
 
 @pytest.mark.parametrize("tab", [{"item": "b"}, {"voters": True}])

@@ -1,6 +1,8 @@
 import pytest
 
 from tests.arena.test_views import votes_of_a_study
+from wakeduel.core.notes import worded
+from wakeduel.server.voices import in_a_request
 
 
 @pytest.fixture
@@ -15,7 +17,8 @@ def test_the_routes_take_a_view(client):
     board = client.get(
         "/v1/arenas/default/leaderboard", params=view | {"by": "prompt", "voters": 1}
     )
-    assert board.json() == client.arena.leaderboard(by="prompt", **view).to_dict(voters=True)
+    ours = client.arena.leaderboard(by="prompt", **view).to_dict(voters=True)
+    assert board.json() == worded(ours, in_a_request)
     assert {"effects", "segments", "voters", "clusters"} <= board.json().keys()
     best = client.get("/v1/arenas/default/best", params=view)
     assert best.json() == client.arena.best(**view).to_dict() != client.arena.best().to_dict()

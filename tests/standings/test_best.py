@@ -64,7 +64,7 @@ CIRCLE = [
             ["a", "b"],
             "The race is open: a leads, and its chance to be the best is 63%. Still in the way: b. "
             "It is too close to say how many more votes it may take. "
-            "To accept a near tie, give --within 0.05. Compare a with b next.",
+            "To accept a near tie, use within=0.05. Compare a with b next.",
         ),
         (
             LADDER,

@@ -18,7 +18,7 @@ def test_a_cycle_names_the_winner_under_each_goal_and_its_flag():
     best = find_best(cycle())
     assert (best.state, best.winners) == ("cycle", {"copeland": "a", "borda": "b"})
     assert str(best).endswith(
-        "a beats the most rivals (--goal copeland) and b wins most often (--goal borda)."
+        'a beats the most rivals (goal="copeland") and b wins most often (goal="borda").'
     )
     assert not find_best(records(("a", "b", 90, 10))).winners
 

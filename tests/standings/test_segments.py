@@ -72,7 +72,7 @@ def test_the_best_of_an_unknown_segment_says_so(one_differs):
 
 
 @pytest.mark.parametrize(
-    ("view", "cause"), [({}, "column named 'segment'"), ({"by": "segment"}, "Give one of them")]
+    ("view", "cause"), [({}, "column named 'segment'"), ({"by": "segment"}, "Give one")]
 )
 def test_a_segment_that_cannot_be_meant_is_refused(view, cause):
     with pytest.raises(wd.WakeduelError, match=cause):

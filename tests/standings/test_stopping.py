@@ -91,7 +91,7 @@ def test_new_prompts_are_advised_only_where_prompts_repeat(prompts, advised):
     ]
     board = wd.rank(votes)
     assert ("new voters or prompts" in str(board.best())) == advised
-    assert ("--cluster none" in board.view[0]) == advised
+    assert ('cluster="none"' in board.view[0]) == advised
 
 
 def test_each_part_of_a_support_has_its_own_job():

@@ -64,20 +64,20 @@ def test_filters_take_the_votes_that_they_name(view, votes, items):
     ("view", "message"),
     [
         ({"where": {"language": "Englsh"}}, "No vote has the language 'Englsh'.*mean 'English'"),
-        ({"where": "language"}, "as in --where language=English"),
-        ({"where": {"language": []}}, "as in --where language=English"),
+        ({"where": "language"}, "takes a label and its value"),
+        ({"where": {"language": []}}, "takes a label and its value"),
         ({"by": "langauge"}, "langauge.*language"),
-        ({"by": ["language", "year"]}, "--by takes at most 1"),
+        ({"by": ["language", "year"]}, "by= takes at most 1"),
         ({"since": "2030-01-01"}, "no votes since 2030-01-01.*2024-01-01 08:00:00 to 2025-02-01"),
-        ({"since": "last week"}, "--since must be a date"),
+        ({"since": "last week"}, "since= must be a date"),
         ({"since": "2025-01-01", "until": "2024-01-01"}, "Swap them"),
         ({"half_life": "3 fortnights"}, "such as 12h, 90d"),
         ({"half_life": 0}, "such as 12h, 90d"),
-        ({"cluster": ["none", "year"]}, "--cluster none alone"),
+        ({"cluster": ["none", "year"]}, "cluster=.none. alone"),
         ({"control": "language"}, "'English'"),
         ({"control": "length"}, "length_a"),
         ({"control": "side"}, "only records who won"),
-        ({"control": 3}, "--control takes a name"),
+        ({"control": 3}, "control= takes a name"),
         ({"contol": "side"}, "Did you mean 'control'"),
     ],
 )
@@ -148,7 +148,7 @@ def test_a_control_that_cannot_be_told_from_an_item_proves_nothing():
 
 def test_a_side_bias_is_reported_unasked(wordy):
     (warning,) = [x for x in wd.rank(wordy).warnings if "side bias" in x]
-    assert "left or first" in warning and "--control side" in warning
+    assert (warning.code, warning.fields["side"]) == ("side-bias", "left or first")
     assert not [x for x in wd.rank(wordy, control="side").warnings if "side bias" in x]
 
 
@@ -181,7 +181,7 @@ def test_one_voters_repeats_prove_nothing(cases):
     )
     assert board.warnings == (
         "One voter cast 56 of the 64 votes: keen. The other 8 prefer sencha. "
-        "To see their ranking: --without voter=keen",
+        'To see their ranking: without=["voter=keen"]',
     )
     assert wd.rank(cases / "one-voter-repeats.csv", cluster="none").best().state == "proven"
 

@@ -68,5 +68,5 @@ def test_a_store_is_ranked_by_its_location(arena, store, cli):
 def test_several_arenas_without_a_default_need_a_name(tmp_path):
     for name in ("p", "q"):
         wd.Arena(tmp_path / "a.db", "uniform", name=name).close()
-    with pytest.raises(wd.WakeduelError, match="--arena p, --arena q"):
+    with pytest.raises(wd.WakeduelError, match='arena="p", arena="q"'):
         wd.rank(tmp_path / "a.db")

@@ -58,7 +58,7 @@ def test_a_file_that_resembles_an_import_needs_a_decision(arena, tmp_path, name,
     for length in (80, 120):
         arena.import_votes(write_csv(tmp_path / "log.csv", VOTES[:length]))
     file = write_csv(tmp_path / name, votes)
-    with pytest.raises(ConflictError, match="--overlap skip"):
+    with pytest.raises(ConflictError, match='overlap="skip"'):
         arena.import_votes(file)
     assert (arena.verify().votes, arena.verify().items) == (120, 6)
     assert added(arena, file, overlap="skip") == new
@@ -106,7 +106,7 @@ def test_a_late_conflict_leaves_nothing_behind(arena, tmp_path):
     arena.record("a", "b", "left", vote_id="v2100")
     rows = [(f"v{number}", "x", "y", "tie") for number in range(2101)]
     file, version = write_csv(tmp_path / "votes.csv", rows, WITH_IDS), arena.version()
-    with pytest.raises(ConflictError, match=r"'v2100'.*--vote-id none"):
+    with pytest.raises(ConflictError, match=r"'v2100'.*vote_id=.none"):
         arena.import_votes(file)
     assert (arena.version(), arena.verify().votes, arena.verify().items) == (version, 1, 2)
     assert added(arena, file, vote_id="none") == 2101

@@ -76,7 +76,7 @@ def test_no_vote_is_stored_twice_or_dropped_in_silence(new_arena, tmp_path_facto
     try:
         imported = arena.import_votes(file)
     except ConflictError as refusal:
-        assert "--overlap skip" in str(refusal)
+        assert 'overlap="skip"' in str(refusal)
         assert tally(arena.counts()) == tally_of(first)
         imported = arena.import_votes(file, overlap="skip")
     assert imported.added <= new
@@ -93,7 +93,7 @@ def test_no_vote_is_stored_twice_or_dropped_in_silence(new_arena, tmp_path_facto
 def test_a_correction_in_the_second_row_doubles_nothing(arena, tmp_path, name, size):
     arena.import_votes(write_csv(tmp_path / "log.csv", VOTES[:size]))
     file = write_csv(tmp_path / name, corrected(VOTES[:size], 1))
-    with pytest.raises(ConflictError, match="--overlap skip"):
+    with pytest.raises(ConflictError, match='overlap="skip"'):
         arena.import_votes(file)
     imported = arena.import_votes(file, overlap="skip")
     assert imported.added == 1
@@ -112,7 +112,7 @@ def test_a_spelling_that_has_become_the_commoner_is_the_same_item(arena, tmp_pat
 @pytest.mark.parametrize("spell", [str.upper, "org/{}".format], ids=["case", "renamed"])
 def test_votes_under_other_names_need_a_decision(arena, spell):
     arena.import_votes(VOTES)
-    with pytest.raises(ConflictError, match="--overlap"):
+    with pytest.raises(ConflictError, match="overlap="):
         arena.import_votes(respelt(VOTES, spell))
     assert arena.import_votes(respelt(VOTES, spell), overlap="skip").added == 0
 
@@ -121,7 +121,7 @@ def test_two_imported_files_joined_into_one(arena):
     other, new = simulated_votes(80, 1, NAMES), [("gpt-4", "newcomer", "tie")]
     for votes in (VOTES, other):
         arena.import_votes(votes)
-    with pytest.raises(ConflictError, match="--overlap"):
+    with pytest.raises(ConflictError, match="overlap="):
         arena.import_votes(VOTES + other + new)
     assert arena.import_votes(VOTES + other + new, overlap="skip").added == 1
 
@@ -140,7 +140,7 @@ def test_extracts_that_overlap(arena, step):
 def test_a_log_that_has_grown_by_rows_imported_apart(arena):
     for part in (VOTES[:60], VOTES[60:65]):
         arena.import_votes(part)
-    with pytest.raises(ConflictError, match="--overlap"):
+    with pytest.raises(ConflictError, match="overlap="):
         arena.import_votes(VOTES)
     assert arena.import_votes(VOTES, overlap="skip").added == 35
 
@@ -151,7 +151,7 @@ def test_ids_that_an_earlier_import_rounded(arena, tmp_path):
         return write_csv(tmp_path / "ids.csv", rows, "vote_id,left,right,outcome")
 
     arena.import_votes(file(lambda number: int(float(number))))
-    with pytest.raises(ConflictError, match="--overlap"):
+    with pytest.raises(ConflictError, match="overlap="):
         arena.import_votes(file(int))
     assert arena.import_votes(file(int), overlap="skip").added == 0
 
@@ -162,7 +162,7 @@ def test_a_file_that_gains_or_loses_its_ids(arena, tmp_path, order):
     with_ids = write_csv(tmp_path / "ids.csv", rows, "vote_id,left,right,outcome")
     first, second = order([write_csv(tmp_path / "plain.csv", VOTES), with_ids])
     arena.import_votes(first)
-    with pytest.raises(ConflictError, match="--overlap"):
+    with pytest.raises(ConflictError, match="overlap="):
         arena.import_votes(second)
     assert arena.import_votes(second, overlap="skip").added == 0
 

@@ -65,7 +65,7 @@ def test_equal_rows_stay_separate_votes_and_retracted_ones_do_not_return(arena, 
 def test_rows_without_a_time_among_them_are_not_doubled(arena, add):
     rows = [(*row[:3], "") if at % 10 == 0 else row for at, row in enumerate(timed(600))]
     add(rows[:100])
-    with pytest.raises(wd.ConflictError, match="--overlap"):
+    with pytest.raises(wd.ConflictError, match="overlap="):
         add(shuffled(rows))
     assert add(shuffled(rows), overlap="skip").added == 500
 
@@ -94,7 +94,7 @@ def test_a_corrected_row_is_a_question(add):
 @pytest.mark.parametrize(("first", "second"), [(3, 500), (40, 1000), (200, 200), (500, 5)])
 def test_other_votes_of_the_same_date_are_never_dropped_unasked(add, first, second):
     add(timed(first, 1, per_day=10**4))
-    with pytest.raises(wd.ConflictError, match="--overlap add"):
+    with pytest.raises(wd.ConflictError, match='overlap="add"'):
         add(timed(second, 2, per_day=10**4))
 
 
@@ -118,7 +118,7 @@ def test_the_same_few_votes_on_another_day_are_new(arena):
 @pytest.mark.parametrize("days", [1 / 24, 400])
 def test_the_same_long_run_at_other_times_is_a_question(add, days):
     add(timed(100))
-    with pytest.raises(wd.ConflictError, match="--overlap"):
+    with pytest.raises(wd.ConflictError, match="overlap="):
         add(timed(100, start=days))
 
 
