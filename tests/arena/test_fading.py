@@ -37,7 +37,7 @@ def test_settings_are_remembered_and_change_for_every_process(store):
         version = one.version()
         other.configure(half_life=500)
         assert (one.settings, one.version()) == ({"goal": "borda", "half_life": "500"}, version + 1)
-        with pytest.raises(wd.WakeduelError, match="half-life is a number of votes"):
+        with pytest.raises(wd.WakeduelError, match="half_life= is a number of votes"):
             other.configure(goal="copeland", half_life=-1)
         assert one.settings["goal"] == "borda"
         other.configure(goal="condorcet", half_life="none")
