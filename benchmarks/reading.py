@@ -25,6 +25,13 @@ def simulated(votes, items=100):
     return pl.DataFrame({"model_a": names[left], "model_b": names[right], "winner": winner})
 
 
+def with_people(frame):
+    """With 50,000 voters and 10,000 prompts."""
+    random = np.random.default_rng(1)
+    voters, prompts = (pl.Series(random.integers(x, size=len(frame))) for x in (50_000, 10_000))
+    return frame.with_columns(voter="user-" + voters.cast(pl.String), question_id=prompts)
+
+
 def seconds(source, repeats=3):
     """The least CPU time, over all threads, that reading takes."""
     times = []
@@ -50,6 +57,14 @@ def sources(frame, folder):
         yield name, folder / name
     frame.with_row_index("id").with_columns(time=pl.col("id") * 1.37).write_csv(folder / "wide")
     yield "CSV with an id and a time", folder / "wide"
+    with_people(frame).write_csv(folder / "people.csv")
+    yield "CSV with voters and prompts", folder / "people.csv"
+    with_people(frame).write_parquet(folder / "people.parquet")
+    yield "Parquet with voters and prompts", folder / "people.parquet"
+    frame.with_columns(note=pl.lit("fine, thanks")).write_csv(folder / "quoted")
+    yield "CSV with quotes", folder / "quoted"
+    (folder / "untidy").write_text(frame.write_csv() + "# the end\n")
+    yield "CSV with a comment", folder / "untidy"
 
 
 def growth(folder):

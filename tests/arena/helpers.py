@@ -12,7 +12,7 @@ from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.storage.store import Store
 from wakeduel.arena.transfer.importing import import_source
 from wakeduel.core.rankings import Ranking
-from wakeduel.files.context_columns import EXPORTED_CONTEXT
+from wakeduel.files.layouts.exported import EXPORTED_CONTEXT
 from wakeduel.files.output import EXPORT_COLUMNS
 
 #: Forked children inherit the compiled policies, and so start in milliseconds.

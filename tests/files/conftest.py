@@ -1,7 +1,7 @@
 import pytest
 
 from wakeduel.core.errors import WakeduelError
-from wakeduel.files.header import NO_MORE
+from wakeduel.core.context import Wanted
 from wakeduel.files.reading import Reading
 from wakeduel.files.votes import read_votes
 
@@ -12,7 +12,7 @@ class Reader:
     def __init__(self, folder):
         self.path = folder / "votes"
 
-    def log(self, source, extras=(), wanted=NO_MORE, **choices):
+    def log(self, source, extras=(), wanted=Wanted(), **choices):
         if isinstance(source, str | bytes):
             self.path.write_bytes(source.encode() if isinstance(source, str) else source)
             source = self.path

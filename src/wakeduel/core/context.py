@@ -80,6 +80,8 @@ class Wanted(NamedTuple):
     features: tuple[str, ...] = ()
     #: All that the source has, as for an import.
     everything: bool = False
+    #: The votes' order matters, and so do their times if they have any.
+    order: bool = False
 
 
 def as_datetime(time: int) -> datetime:

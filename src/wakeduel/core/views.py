@@ -106,6 +106,7 @@ class View:
             time=timed or self.since is not None or self.until is not None,
             labels=(*(self.cluster or ()), *filter(None, [self.by]), *filtered),
             features=tuple(name for name in self.control if name != SIDE),
+            order=self.half_life is not None,
         )
 
 

@@ -11,14 +11,15 @@ from typing import Any, NamedTuple
 
 from wakeduel.core.counts import check_item_count
 from wakeduel.core.errors import WakeduelError, counted, quoted
-from wakeduel.core.names import check_name, twins
+from wakeduel.core.names import check_name, listed, twins
 from wakeduel.files.catalog import NO_PROMPT, Catalog, FolderReader
-from wakeduel.files.formats.sources import EmptyJsonLines, read_table
-from wakeduel.files.header import Header, Request
-from wakeduel.files.reading import Reading, UnclearError
-from wakeduel.files.table import Nested, Table
+from wakeduel.files.cells import NAN, NESTED, key, trimmed
+from wakeduel.files.formats.sources import read_sheet
+from wakeduel.files.header import Header
+from wakeduel.files.polars_threads import in_fresh_process, polars_hangs
+from wakeduel.files.reading import Reading
+from wakeduel.files.sheet import Request, Sheet, each
 from wakeduel.files.thoughts import PARTS, after_thinking, spoken
-from wakeduel.files.vocabulary import trimmed
 
 CATEGORY = "category"
 
@@ -32,7 +33,6 @@ _ANSWER = (
     "choices|messages|text",
 )
 _LABELS = (CATEGORY, "dataset", "subset", "task", "topic", "domain", "subcategory", "language")
-_NESTED = ("messages", "choices", "turns", "prompt")
 TABLE_FILE = re.compile(r"\.(jsonl?|ndjson|[ct]sv|parquet|xlsx)(\.(gz|bz2|xz|zst|zip))?\Z", re.I)
 _QUESTIONS = ("question.jsonl", "questions.jsonl")
 _LAYOUTS = (
@@ -79,6 +79,8 @@ class _Row(NamedTuple):
 
 def read_answers(source: object, reading: Reading = _NO_CHOICES) -> Answers:
     """From a path, a list of paths, a frame or records. `reading` may name a sheet or encoding."""
+    if polars_hangs():
+        return in_fresh_process(read_answers, source, reading)
     several = isinstance(source, list | tuple) and source and all(map(_is_path, source))
     reader = _Reader(reading)
     parts: Any = source if several else [source]
@@ -185,19 +187,20 @@ class _Reader:
 
     def _answers(self, source: Any) -> Iterator[_Row]:
         table = self._table(source, _holds_answers)
-        header = table.header
+        header, place = Header(table.names), table.where()["place"]
         path = Path(source) if _is_path(source) and source != "-" else None
         if not table.size:
             raise WakeduelError(f"{table.name} holds no answers. {_LAYOUTS}")
         if not _holds_answers(header) or not (path or _find(header, _MODEL)):
             raise WakeduelError(
-                f"{table.place()}: cannot tell which columns hold the answers. {header.listing()} "
-                "Call them prompt, model and answer, with a row for each answer."
+                f"{place}: cannot tell which columns hold the answers. The columns are "
+                f"{listed(table.names, 30)}. Call them prompt, model and answer, with a row for "
+                "each answer."
             )
-        fitting = next(x for name in _ANSWER if (x := header.matching(re.compile(name))))
-        if len(fitting := [*fitting, *header.twins(fitting[0])]) > 1:  # one may be the reference
+        fitting = next(x for name in _ANSWER if (x := _matching(header, name)))
+        if len(fitting) > 1:  # one may be the reference
             raise WakeduelError(
-                f"{table.place()}: {quoted(fitting[0])} and {quoted(fitting[1])} could both hold "
+                f"{place}: {quoted(fitting[0])} and {quoted(fitting[1])} could both hold "
                 "the models' answers. Call the right one model_answer."
             )
         questions = self._questions(path) if path and _find(header, _ID) else {}
@@ -223,45 +226,38 @@ class _Reader:
                 return {row.id: row for row in self._table_rows(table, (*_TEXT, "text")) if row.id}
         return {}
 
-    def _table(self, source: object, recognises: Callable[[Header], bool]) -> Table:
-        try:
-            table = read_table(source, Request(self._reading, _NESTED, recognises=recognises))
-        except EmptyJsonLines:
-            raise WakeduelError(f"{source} is empty. It needs a line for each answer.") from None
-        except WakeduelError as error:
-            # The formats speak of votes, since that is what they mostly hold.
-            message = re.sub(r"(each|the|of|no|read|for) vote(s?)\b", r"\1 answer\2", str(error))
-            if isinstance(error, UnclearError):
-                problem = message.partition(" If there is no header")[0]
-                message = f"{problem} {'Choose one with --sheet.' if error.options else _LAYOUTS}"
-            raise WakeduelError(message) from None
-        self.notes += table.notes
-        for row, cells in table.short.items():
-            if _holds_answers(header := table.header) and cells <= max(
-                header.position(name) for x in (_MODEL, _ANSWER) if (name := _find(header, x))
-            ):
+    def _table(self, source: object, recognises: Callable[[Header], bool]) -> Sheet:
+        request = Request(self._reading, lambda names: recognises(Header(names)), "answer")
+        table = read_sheet(source, request)
+        self.notes += [note for note in table.notes if note.code != "like-a-comment"]
+        header = Header(table.names)
+        if table.widths is not None and _holds_answers(header):
+            needed = (name for x in (_MODEL, _ANSWER) if (name := _find(header, x)))
+            short = table.widths <= max(map(table.names.index, needed))
+            for row in short.nonzero()[0][:1]:
                 raise WakeduelError(
-                    f"{table.place(row)}: the row has only {counted(cells, 'cell')}. Put an answer "
-                    "that holds line breaks in quotes, or complete the row."
+                    f"{table.where(row)['place']}: the row has only "
+                    f"{counted(int(table.widths[row]), 'cell')}. Put an answer that holds line "
+                    "breaks in quotes, or complete the row."
                 )
         return table
 
-    def _table_rows(self, table: Table, text_names: Sequence[str]) -> Iterator[_Row]:
-        header = table.header
+    def _table_rows(self, table: Sheet, text_names: Sequence[str]) -> Iterator[_Row]:
+        header = Header(table.names)
         found = [_find(header, names) for names in (_ID, text_names, _MODEL, _ANSWER)]
         labelled = {label: name for label in _LABELS if (name := header.find(label))}
         # Whichever comes first of these serves as the category.
         labelled = {label if i else CATEGORY: x for i, (label, x) in enumerate(labelled.items())}
         # AlpacaEval's forerunners split a prompt in two.
         more = header.find("input") if found[1] == header.find("instruction") else None
+        columns = {
+            name: each(table.label(name), lambda x: "" if x == NAN else x, object)
+            for name in filter(None, (*found, more, *labelled.values()))
+        }
         for row in range(table.size):
-            id_, text, model, answer, rest = (
-                table.columns[name].cell(row) if name else "" for name in (*found, more)
-            )
-            if (model, answer) == (found[2], found[3]):
-                continue  # the header again, where files were joined
-            cells = {x: trimmed(table.columns[name].cell(row)) for x, name in labelled.items()}
-            place = table.place(row).replace("list of votes, vote", "list of answers, answer")
+            id_, text, model, answer, rest = (columns[x][row] if x else "" for x in (*found, more))
+            cells = {x: trimmed(columns[name][row]) for x, name in labelled.items()}
+            place = table.where(row)["place"]
             yield _Row(
                 place,
                 trimmed(id_),
@@ -272,9 +268,9 @@ class _Reader:
             )
 
     def _text(self, cell: str, role: str, place: str) -> str:
-        if isinstance(cell, Nested):
+        if cell.startswith(NESTED):
             try:
-                turns = list(_turns(json.loads(cell), role))
+                turns = list(_turns(json.loads(cell := cell[1:]), role))
             except (ValueError, TypeError):
                 raise WakeduelError(f"{place}: expected a text, not {quoted(cell)}.") from None
             if len(turns) > 1:
@@ -309,7 +305,13 @@ def _is_content_part(part: object) -> bool:
 
 
 def _find(header: Header, names: Sequence[str]) -> str | None:
-    return next((x for name in names for x in header.matching(re.compile(name))), None)
+    return next((x for name in names for x in _matching(header, name)), None)
+
+
+def _matching(header: Header, pattern: str) -> list[str]:
+    """Of a field and the fields in it, only the innermost, unless it holds a conversation."""
+    found = [x for x in header.names if re.fullmatch(pattern, key(x.removesuffix(" (2)")))]
+    return [x for x in found if not any(y.startswith(x + ".") for y in found)]
 
 
 def _holds_answers(header: Header) -> bool:

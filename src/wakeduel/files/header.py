@@ -1,303 +1,261 @@
 """What the names of a source's columns suggest, before any value is seen."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
+from typing import NamedTuple
 
-from wakeduel.core.context import Wanted
-from wakeduel.core.errors import WakeduelError, quoted, suggestion
 from wakeduel.files import vocabulary as terms
-from wakeduel.files.output import EXPORT_COLUMNS, RANKING_COLUMNS
-from wakeduel.files.reading import CONTEXT_CHOICES, Reading, UnclearError, flag
-from wakeduel.files.shapes import BEST, WORST, Shapes
-from wakeduel.files.vocabulary import NAMES, UNKNOWN, Pair, Sides, key, mirrors
+from wakeduel.files.cells import key
+from wakeduel.files.output import EXPORT_COLUMNS
+from wakeduel.files.vocabulary import Words
 
+#: How well a group serves as the items: lower is better.
+NAMES, TITLES, IDS, UNKNOWN, ANSWERS, UNFIT = range(6)
 _COPY = re.compile(r"( \(\d+\)|\.1)\Z")
-_SINGLES = (
-    *terms.OUTCOME_COLUMNS,
-    *(terms.TIES, terms.COUNT, terms.DOUBTFUL_COUNT, terms.GROUP_SIZE, terms.DOUBTFUL_GROUP_SIZE),
-    *(terms.VOTE_ID, terms.VALID, terms.INVALID, terms.KEPT, terms.DROPPED),
-    *(terms.WITHDRAWN_AT, terms.STATUS, terms.BLIND),
-)
-_JOINED_CHOICES = ("left", "right", "winner", "loser", "entrant", "place", "score", "vote_id")
-TRIPLE = ("left", "right", "outcome")
-#: No context but voters and prompts.
-NO_MORE = Wanted()
+_RANK_OF = [
+    re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    for pattern in (
+        r"(?P<question>.*\brank.*)(?:\[| - )(?P<item>.+?)\]?",
+        r"(?P<question>rank(ing)?)[\W_]+(?P<item>.+)",
+        r"(?P<item>.+?)[\W_]+(?P<question>rank(ing)?)",
+    )
+]
+_RESULTS = terms.PLACE | terms.WINNER | terms.WORST
+_NAME_ENDINGS = ("name", "model", "system", "sys", "method")
 
 
-@dataclass(frozen=True)
-class Request:
-    """What the caller wants of a source, and so which columns are worth loading."""
-
-    reading: Reading
-    extras: Sequence[str] = ()
-    wanted: Wanted = NO_MORE
-    #: For a table of something other than votes: whether a header is its own. All of it is loaded.
-    recognises: "Callable[[Header], bool] | None" = None
+def word(name: str) -> str:
+    """A column's key, without a platform's prefix or the number of a name's second use."""
+    prefix = next(filter(name.startswith, terms.PREFIXES), "")
+    return key(_COPY.sub("", name.removeprefix(prefix)))
 
 
-def distinct_names(cells: Sequence[str]) -> list[str]:
-    """Trimmed, with a name's second use as 'name (2)'."""
-    seen: Counter[str] = Counter()
-    names = []
-    for cell in map(terms.trimmed, cells):
-        name = cell
-        while name in seen:
-            seen[cell] += 1
-            name = f"{cell} ({seen[cell]})"
-        seen[name] = 1
-        names.append(name)
-    return names
+def rank_of(heading: str) -> re.Match[str] | None:
+    """As in 'Rank these [alder]' or 'rank_alder'."""
+    may = len(heading) < 1000 and "rank" in heading.lower()
+    return next(filter(None, (x.fullmatch(heading) for x in _RANK_OF if may)), None)
+
+
+class Group(NamedTuple):
+    """Columns that say the same of each entrant, as model_a and model_b do."""
+
+    columns: tuple[str, ...]
+    marks: tuple[str, ...] = ()
+    #: What is left of their names without the marks.
+    stem: str = ""
+    #: One of `vocabulary.MARKS`; "twins" if they share a name; none if only the user joins them.
+    kind: str = ""
+    #: Whether the user gave them in the other order than their marks have.
+    turned: bool = False
+
+    @property
+    def fitness(self) -> int:
+        stem = self.stem.strip("0123456789")
+        if self.is_ordered or stem in terms.NAME_STEMS:
+            # Preference data sets keep whole answers under a bare 'chosen' and 'rejected'.
+            return TITLES if (self.marks[:1], stem) == (("chosen",), "") else NAMES
+        if self.is_score or self.is_tally or stem in _RESULTS:
+            return UNFIT
+        if stem in terms.TITLE_STEMS or stem.endswith(_NAME_ENDINGS):
+            return TITLES
+        if stem in terms.ID_STEMS:
+            return IDS
+        if any(stem in stems for stems in terms.ANSWER_STEMS):
+            return ANSWERS
+        is_other = self.is_measure or stem in terms.OUTCOME or self.marks[:1] == ("w",)
+        return UNFIT if is_other or self.kind == "twins" else UNKNOWN
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether the names say that the first column holds the best, and so on."""
+        is_ordinal = self.marks[:1] in (("first",), ("1st",)) and self.stem in terms.ORDINAL_STEMS
+        is_ranked = self.stem in terms.ORDERED_STEMS and self.marks[:1] != ("a",)
+        return len(self.columns) > 2 and (self.kind == "order" or is_ordinal or is_ranked)
+
+    @property
+    def is_score(self) -> bool:
+        return self.stem in terms.SCORE_STEMS
+
+    @property
+    def is_tally(self) -> bool:
+        return self.kind != "result" and (self.is_mark or self.stem in terms.TALLY_STEMS)
+
+    @property
+    def is_mark(self) -> bool:
+        return self.stem in terms.MARK_STEMS
+
+    @property
+    def is_measure(self) -> bool:
+        return any(part in self.stem for part in terms.MEASURES)
+
+    def choices(self, *names: str) -> dict[str, str]:
+        """The options that name the first two columns: as the items, unless told otherwise."""
+        usual = ("winner", "loser") if self.kind == "result" else ("left", "right")
+        return dict(zip(names or usual, self.columns, strict=False))
+
+    def first(self, size: int) -> "Group":
+        return self._replace(columns=self.columns[:size], marks=self.marks[:size])
 
 
 class Header:
-    def __init__(self, names: Sequence[str], request: Request) -> None:
-        self.names, self.request, self.reading = list(names), request, request.reading
-        self.is_export = set(EXPORT_COLUMNS) <= set(self.names)
-        #: Whether a row that reads as a pair may have all of a ranking beside it.
-        self.has_rankings = set(RANKING_COLUMNS) <= set(self.names) and (
-            self.is_export or self.names == [*TRIPLE, *RANKING_COLUMNS]
-        )
-        self.by_key: dict[str, list[str]] = {}
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = list(names)
+        self.is_export = set(EXPORT_COLUMNS) <= set(names)
+        self.by_word: dict[str, list[str]] = {}
         for name in names:
-            self.by_key.setdefault(_column_key(name), []).append(name)
+            self.by_word.setdefault(word(name), []).append(name)
 
     def find(self, name: str) -> str | None:
         if name in self.names:
             return name
-        return self.by_key.get(key(name), [None])[0] if key(name) else None
+        alike = (x for x in self.names if key(x) == key(name) != "")
+        return next(alike, None) or (key(name) and self.by_word.get(key(name), [""])[0]) or None
 
     def parts(self, name: str) -> list[str]:
         """The column so named, or those of 'codec+level'; none if any is missing."""
-        if (whole := self.find(name)) is not None:
-            return [whole]
-        parts = [self.find(part) for part in name.split("+")]
-        return [] if None in parts else [str(part) for part in parts]
+        parts = [self.find(x) for x in ([name] if self.find(name) else name.split("+"))]
+        return [] if None in parts else list(map(str, parts))
 
-    def position(self, name: str) -> int:
-        return max(map(self.names.index, self.parts(name)))
-
-    def matching(self, pattern: re.Pattern[str], besides: Collection[str] = ()) -> list[str]:
-        """The columns so named, without their twins."""
-        found = (names[0] for word, names in self.by_key.items() if pattern.fullmatch(word))
-        return [name for name in found if name not in besides]
-
-    def twins(self, name: str) -> list[str]:
-        """The other columns of the same name."""
-        return [other for other in self.by_key.get(_column_key(name), ()) if other != name]
+    def matching(self, *kinds: Words) -> list[str]:
+        """The columns so named, kind by kind."""
+        found = (names[0] for kind in kinds for x, names in self.by_word.items() if x in kind)
+        return list(dict.fromkeys(found))
 
     @cached_property
-    def pairs(self) -> list[Pair]:
-        found: dict[frozenset[str], Pair] = {}
-        for word, names in self.by_key.items():
-            for sides, mirror, stem in mirrors(word):
-                if mirror in self.by_key and (word, mirror) != ("w", "l"):
-                    pair = Pair(names[0], self.by_key[mirror][0], sides, stem)
-                    found.setdefault(frozenset(pair.columns), pair)
-            if word and len(names) > 1:  # as in Team, Score, Team, Score
-                twins = Pair(names[0], names[1], stem=word)
-                two = len(names) == 2 and (twins.is_score or twins.fitness == NAMES)
-                if two or terms.THING_STEM.fullmatch(word):
-                    found[frozenset(names)] = twins
-        best, worst = self.matching(BEST), self.matching(WORST)
-        if len(best) == len(worst) == 1 and not (found or self.shapes.items or self.shapes.shown):
-            return [Pair(best[0], worst[0], Sides("best", "worst", "result"))]  # no others named
-        return list(found.values())
+    def groups(self) -> list[Group]:
+        found: list[Group] = []
+        holding: dict[str, list[Group]] = {}
+        for group in sorted(self._groups(), key=lambda x: -len(x.columns)):
+            if not any({*group.columns} <= {*x.columns} for x in holding.get(group.columns[0], ())):
+                found.append(group)
+                for name in group.columns:
+                    holding.setdefault(name, []).append(group)
+        return found
 
-    def pair_of(self, left: str, right: str) -> Pair:
-        """The pair that a user named, with its marks if it has any."""
-        leading = tuple(x.partition("+")[0] for x in (left, right))
-        for pair in self.pairs:
-            if pair.columns in ((left, right), leading):
-                return pair._replace(left=left, right=right)
-            if pair.columns[::-1] in ((left, right), leading):
-                marks = pair.sides
-                return Pair(left, right, Sides(marks.right, marks.left, marks.kind), pair.stem)
-        return Pair(left, right)
+    def _groups(self) -> Iterator[Group]:
+        known = self.by_word
+        for own, names in known.items():
+            if own and len(names) > 1 and not own.isdecimal():  # as in Team, Score, Team, Score
+                yield Group(tuple(names), tuple(map(str, range(1, len(names) + 1))), own, "twins")
+            for kind, marks, before, after in _splits(own):
+                if marks[0].isdecimal() and (before[-1:].isdecimal() or after[:1].isdecimal()):
+                    continue
+                found = list(takewhile(known.__contains__, (before + x + after for x in marks)))
+                if kind in ("result", "opponent") and not (after or own + "2" in known):
+                    others = (f"{before}{marks[1]}{n}" for n in range(1, 20))  # winner, loser1, …
+                    found += filter(known.__contains__, others)
+                if len(found) > 1 + (kind == "order") and found != ["w", "l"]:
+                    marks = (*marks, *found[len(marks) :])[: len(found)]
+                    yield Group(tuple(known[x][0] for x in found), marks, before + after, kind)
+
+    def group_of(self, *columns: str) -> Group:
+        """The two that a user named, with their marks if they have any."""
+        leading = tuple(x.partition("+")[0] for x in columns)
+        for group in self.groups:
+            for names in (columns, leading):
+                if set(names) == set(group.columns[:2]):
+                    turned = names[0] != group.columns[0]
+                    marks = group.marks[1::-1] if turned else group.marks[:2]
+                    return Group(columns, marks, group.stem, group.kind, turned)
+        return Group(columns)
+
+    def along(self, group: Group, items: Group) -> tuple[str, ...] | None:
+        """The group's column for each of the items' columns; None where nothing tells."""
+        if items.marks and set(items.marks) <= set(group.marks) and "twins" not in group.kind:
+            return tuple(group.columns[group.marks.index(mark)] for mark in items.marks)
+        if len(group.columns) != len(items.columns):
+            return None
+        kinds = {group.kind, items.kind}
+        if len(kinds) == 1 or (group.kind, items.kind) == ("opponent", "baseline"):
+            return group.columns[::-1] if items.turned else group.columns
+        if group.kind != "twins" and kinds & {"result", "baseline"}:
+            return None
+        if group.marks[0] == "left":
+            return group.columns
+        first, second = (self.names.index(self.parts(x)[0]) for x in items.columns[:2])
+        in_order = self.names.index(group.columns[0]) < self.names.index(group.columns[1])
+        same = (group.kind == "position" or in_order) == (first < second)
+        return group.columns if same else group.columns[::-1]
 
     @cached_property
-    def item_pairs(self) -> list[Pair]:
-        pairs = [pair for pair in self.pairs if pair.fitness is not None]
-        return [pair for pair in pairs if pair.fitness != UNKNOWN] or pairs
-
-    @cached_property
-    def tallies(self) -> list[Pair]:
-        plain = [
-            Pair(self.by_key[wins][0], self.by_key[losses][0], stem="wins")
-            for wins, losses in (both.split("/") for both in terms.WINS_AND_LOSSES)
-            if wins in self.by_key and losses in self.by_key
+    def lineups(self) -> list[Group]:
+        """The groups that may name the entrants."""
+        listed = tuple(f"{name}[" for name in self.matching(terms.RANKING))
+        found = [
+            x for x in self.groups if x.fitness < UNFIT and not x.columns[0].startswith(listed)
         ]
-        return [pair for pair in self.pairs if pair.is_tally] + plain
-
-    def settings(self, items: Pair) -> list[Pair]:
-        """The pairs that may hold a further part of each item."""
-        return [
-            pair
-            for pair in self.pairs
-            if (pair.sides, pair.fitness) == (items.sides, UNKNOWN)
-            and pair != items
-            and (terms.SETTING_STEM.fullmatch(pair.stem) or not terms.MEASURE_STEM.match(pair.stem))
-        ]
-
-    def thirds(self, items: Pair) -> list[str]:
-        """The columns that are named like a third contestant beside these two."""
-        left, right = map(_column_key, items.columns)
-        if left == right:
-            return self.by_key[left][2:]
-        marks = (*terms.THIRD_MARKS.get(items.sides.right, ()), "third", "3rd")
-        start = next((i for i, (x, y) in enumerate(zip(left, right, strict=False)) if x != y), 0)
-        start = max(right.rfind(items.sides.right, 0, start + len(items.sides.right)), 0)
-        before, after = right[:start], right[start + len(items.sides.right) :]
-        keys = [before + mark + after for mark in marks] + [items.stem + "3", "third" + items.stem]
-        if items.sides.kind in ("result", "opponent"):
-            keys += [right + "2", "second" + right, "other" + right, "thirdplace"]
-        if items.stem in ("loser", "rejected"):
-            keys += ["winner", "chosen"]
-        return [x for word in dict.fromkeys(keys) for x in self.by_key.get(word, ())]
-
-    def others(self, items: Pair) -> list[str]:
-        """The columns that are left to say who won, whatever they are called."""
-        given = [*items.columns, *self.reading.columns().values()]
-        taken = {part for name in given for part in (name, *self.parts(name))}
-        rest = [name for name in self.names if name not in taken]
-        return [name for name in rest if not terms.BOOKKEEPING.fullmatch(key(name))]
+        # Beside other names, place1 to place4 hold their places.
+        named = {x.marks for x in found if not x.is_ordered and x.fitness < ANSWERS}
+        found = [x for x in found if not (x.stem in terms.PLACE and x.marks in named)]
+        best, worst = self.matching(terms.BEST), self.matching(terms.WORST)
+        if best and worst and not (found or self.matching(*terms.ENTRANT, terms.SHOWN)):
+            return [Group((best[0], worst[0]), ("best", "worst"), "", "result")]
+        return found
 
     @cached_property
-    def games(self) -> list[str]:
-        """Arena-Hard's verdicts on one model: a column for each game, or one list of them."""
-        aside = {"valid", "vote_id", "count", *CONTEXT_CHOICES}
-        if not self.find("model") or self.reading.columns().keys() - aside:
-            return []
-        if self.item_pairs and (self.matching(terms.WINNER) or self.matching(terms.OUTCOME)):
-            return []
-        listed = ("games[1].score", "games[2].score", *["games"] * ("judge" in self.names))
-        return [name for name in listed if name in self.names]
+    def outcomes(self) -> list[list[str]]:
+        """The columns that may say who won, in tiers, the likeliest first."""
+
+        def is_weak(own: str) -> bool:
+            asks = own.startswith("which") and any(
+                x in own for x in ("prefer", "better", "best", "like")
+            )
+            fits = asks or own.startswith("preferred") or own.endswith(terms.OUTCOME_ENDINGS)
+            fits = fits and own != "wins" and not any(x in own for x in terms.NOT_WHO_WON)
+            return fits or own in terms.WEAK_OUTCOME or own in terms.NUMBERED_OUTCOME
+
+        weak = frozenset(filter(is_weak, self.by_word)) - terms.WINNER - terms.OUTCOME
+        tiers = (terms.WINNER, terms.OUTCOME, weak)
+        return [[x for own in self.by_word if own in t for x in self.by_word[own]] for t in tiers]
 
     @cached_property
-    def names_outcome(self) -> bool:
-        """Whether a flag or a column's name says where to find who won."""
-        return bool(
-            self.reading.columns().keys() & {"outcome", "winner", "left_score", "wins"}
-            or any(pair.is_result for pair in self.item_pairs)
-            or any(pair.is_score for pair in self.pairs)
-            or self.tallies
-            or any(map(self.matching, terms.OUTCOME_COLUMNS))
-        )
+    def questions(self) -> list[list[str]]:
+        """Sets of columns that are each named for an item, and hold its place."""
+        found: dict[str, list[str]] = {}
+        for name in self.names:
+            if (match := rank_of(name)) and not match["item"].isdecimal():
+                found.setdefault(match["question"], []).append(name)
+        return [columns for columns in found.values() if len(columns) > 2]
 
     @cached_property
-    def recognised(self) -> bool:
-        """Whether these names are those of items and of some outcome."""
-        if self.request.recognises:
-            return self.request.recognises(self)
-        if not all(map(self.parts, self.reading.columns().values())):
-            return False
-        return self.names_pairs or self.shapes.recognised
+    def groupings(self) -> list[str]:
+        """The columns that may tell which entrants' rows are one vote."""
+        kinds = (terms.RACE, *terms.VOTER, *terms.PROMPT, terms.SUBJECT, *terms.TIME)
+        results = self.matching(terms.PLACE, terms.MEASURE)
+        return [x for x in self.matching(*kinds, frozenset(["segment"])) if x not in results]
 
-    @cached_property
-    def shapes(self) -> Shapes:
-        return Shapes(self)
-
-    @cached_property
-    def names_pairs(self) -> bool:
-        named = self.reading.columns()
-        if named.keys() & {"entrant", "place", "score"} or not all(map(self.parts, named.values())):
-            return False
-        if named.keys() & {"left", "loser"} or self.games:
+    @property
+    def is_recognised(self) -> bool:
+        """Whether these are the names of a table of votes, and not a title or a row of it."""
+        results = self.matching(terms.PLACE, terms.SCORE, terms.MEASURE, terms.BEST, terms.CHOSEN)
+        if self.matching(*terms.ENTRANT) and results and self.groupings:
             return True
-        return any(self.names_outcome or self._leaves_one(pair) for pair in self.item_pairs)
-
-    def _leaves_one(self, pair: Pair) -> bool:
-        """Whether one more column stands beside what are plainly two items, and this is no vote."""
-        plain = pair.stem or len(pair.sides.left) > 1
-        if pair.fitness == UNKNOWN or pair.sides.kind != "place" or not plain:
-            return False
-        rest = list(map(_column_key, self.others(pair)))
-        votes = ("left", "right", "a", "b", "modela", "modelb", "leftvote", "rightvote", "skip")
-        return (
-            len(rest) == 1
-            and rest[0] not in (*votes, *map(key, pair.columns))
-            and not terms.TIE_VALUE.fullmatch(rest[0])
+        says_who_won = bool(
+            any(self.outcomes)
+            or results
+            or any(x.is_score or x.is_tally or x.stem in terms.PLACE for x in self.groups)
+            or any(x in self.by_word for x, _ in terms.WINS_AND_LOSSES)
         )
-
-    @cached_property
-    def is_survey(self) -> bool:
-        """Whether these are the columns of a Qualtrics export."""
-        own = ("responseid", "startdate"), ("responseid", "finished"), ("v1", "v7", "v10")
-        return any(self.by_key.keys() >= set(x) for x in (*own, ("distributionchannel",)))
-
-    @cached_property
-    def wanted(self) -> dict[str, int]:
-        """The columns to load, with their places. This spares long ones such as conversations."""
-        places = {name: index for index, name in enumerate(self.names)}
-        if self.request.recognises:
-            return places
-        # A cross table of items such as A, B and C looks like two sides and an outcome.
-        may_be_cross = all(len(name) < 3 for name in self.names[1:])
-        if may_be_cross or not self.names_pairs or not (self.names_outcome or self.games):
-            return places
-        if not self.games and (self.shapes.is_long or self.shapes.questions):
-            return places
-        pairs = [*self.item_pairs, *self.tallies, *(x for x in self.pairs if x.is_score)]
-        pairs += [x for pair in self.item_pairs for x in self.settings(pair)]
-        asked = [x for choice, x in self.reading.columns().items() if choice not in CONTEXT_CHOICES]
-        asked += [*self.request.extras, *RANKING_COLUMNS * self.has_rankings, *self.shapes.wanted]
-        asked += [*self.games, "model", "baseline"] if self.games else []
-        chosen = {name for pair in pairs for name in pair.columns}
-        chosen.update(*map(self.parts, asked), *map(self.thirds, self.item_pairs))
-        singles = (*_SINGLES, *[terms.SURVEY_LABEL] * self.is_survey)
-        chosen.update(*map(self.matching, singles))
-        keys = set(map(_column_key, chosen))
-        return {name: index for name, index in places.items() if _column_key(name) in keys}
-
-    def named(self, place: str) -> dict[str, str]:
-        """The column that each flag stands for. The parts of an item are joined by '+'."""
-        columns: dict[str, str] = {}
-        for choice, name in self.reading.columns().items():
-            parts = self.parts(name)
-            if not parts or (len(parts) > 1 and choice not in _JOINED_CHOICES):
-                name = next((x for x in name.split("+") if not self.parts(x)), name)
-                raise WakeduelError(
-                    f"{place}: there is no column {quoted(name)} for {flag(choice)}."
-                    f"{suggestion(name, self.names)} {self.listing()}"
-                )
-            if (column := "+".join(parts)) in columns.values():
-                raise WakeduelError(f"Two flags name the column {quoted(column)}. Give it once.")
-            columns[choice] = column
-        return columns
-
-    def listing(self) -> str:
-        more = f" and {len(self.names) - 30:,} more" if len(self.names) > 30 else ""
-        return f"The columns are {', '.join(quoted(x, 40) for x in self.names[:30])}{more}."
-
-    def puzzled(self, place: str) -> UnclearError:
-        self.named(place)
-        if self.reading.columns().keys() & {"entrant", "place", "score"}:
-            return UnclearError(
-                f"{place}: cannot tell which columns hold the rankings. {self.listing()}",
-                advice="Give --entrant, --vote-id, and --place or --score.",
-            )
-        if self.shapes.lineups and self.reading.left is None:
-            return UnclearError(
-                f"{place}: cannot tell what gives the order of {self.shapes.lineups[0]}. "
-                f"{self.listing()}",
-                advice="Name it with --outcome, --place or --score.",
-            )
-        if len(self.item_pairs) == 1 or self.reading.left is not None:
-            return UnclearError(
-                f"{place}: cannot tell which column says who won. {self.listing()}",
-                advice="Name it with --outcome, or give --left-score and --right-score, "
-                "or --wins and --losses.",
-            )
-        return UnclearError(
-            f"{place}: cannot tell which columns hold the votes. {self.listing()} If there is no "
-            "header, add one, such as left,right,outcome or winner,loser.",
-            advice="Or name them with --left, --right and --outcome, or with --winner and --loser; "
-            "with a row for each entrant, with --entrant, --vote-id, and --place or --score.",
+        return bool(
+            any(says_who_won or x.kind == "result" or x.is_ordered for x in self.lineups)
+            or (says_who_won and self.matching(terms.SHOWN))
+            or self.questions
+            or self.matching(terms.RANKING)
         )
 
 
-def _column_key(name: str) -> str:
-    """The key, without the number that we or pandas give to the second use of a name."""
-    return key(_COPY.sub("", name))
+def is_bookkeeping(name: str) -> bool:
+    own = word(name)
+    is_verdict = any(x in own for x in ("better", "best", "winn", "chosen", "prefer", "select"))
+    return (own in terms.BOOKKEEPING or own.endswith(terms.BOOKKEEPING_ENDINGS)) and not is_verdict
+
+
+def _splits(own: str) -> Iterator[tuple[str, tuple[str, ...], str, str]]:
+    """Each way to read a word as the first of a group: what stands before and after the mark."""
+    for kind, marks in terms.MARKS if 0 < len(own) < 60 else ():
+        start = own.find(marks[0])
+        while start >= 0:
+            yield kind, marks, own[:start], own[start + len(marks[0]) :]
+            start = own.find(marks[0], start + 1) if marks[0] else -1

@@ -1,34 +1,27 @@
 """The user's choices on how to read votes. Each is needed only where the source is unclear."""
 
-import shlex
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-from wakeduel.core.errors import WakeduelError, printable, quoted, suggestion
+from wakeduel.core.errors import suggestion
+from wakeduel.core.notes import Options
+from wakeduel.files.faults import fault
 
 _TOGETHER = (("left", "right"), ("left_score", "right_score"), ("left_value", "right_value"))
+_NEEDS = (
+    *_TOGETHER,
+    *(pair[::-1] for pair in _TOGETHER),
+    *(("loser", "winner"), ("losses", "wins"), ("ties", "wins")),
+)
 _EXCLUSIVE = (
     ("outcome", "winner", "left_score", "wins", "place", "score"),
     ("left", "loser", "entrant"),
     ("left", "place", "score"),
     ("left_value", "loser", "left_score", "wins"),
 )
-#: The fields of `Reading` that name a column of context, and so say nothing on the layout.
-CONTEXT_CHOICES = ("voter", "prompt", "time")
-UNRANKED_LAST = "To count the unranked as behind the ranked, give --unranked last"
-
-#: Some fields of `Reading`, with their values.
-Option = Mapping[str, str]
-
-
-class UnclearError(WakeduelError):
-    """A source that can be read in several ways. `read_votes` adds the options, as flags."""
-
-    def __init__(self, problem: str, options: Iterable[Option] = (), advice: str = "") -> None:
-        """Without `options`, they are guessed from the table. `advice` is for when none works."""
-        super().__init__(f"{problem} {advice}".rstrip())
-        self.problem, self.options = problem, list(options)
+_ONE_OF = {"outcome_is": ("side", "name"), "names": ("exact",), "unranked": ("last", "absent")}
+_OPTIONAL = ("count", "weight", "vote_id", "valid", "ties", "voter", "prompt", "time")
 
 
 def _choice(metavar: str, description: str) -> Any:
@@ -59,8 +52,9 @@ class Reading:
     entrant: str | None = _choice("COLUMN", "The item, where each entrant has a row of its own.")
     place: str | None = _choice("COLUMN", "What orders a ranking's entrants, where low is better.")
     score: str | None = _choice("COLUMN", "What orders them, where high is better.")
-    unranked: str | None = _choice("last", "Put what a ranking leaves out behind what it ranks.")
+    unranked: str | None = _choice("last|absent", "Where a ranking puts what it leaves out.")
     count: str | None = _choice("COLUMN", "How many votes a row stands for, or 'none'.")
+    weight: str | None = _choice("COLUMN", "How hard each vote pulls, from 0 up. Or 'none'.")
     vote_id: str | None = _choice("COLUMN", "Rows with the same id are one vote. Or 'none'.")
     valid: str | None = _choice("COLUMN", "Rows that are false here are left out. Or 'none'.")
     voter: str | None = _choice("COLUMN", "Who cast each vote, or 'none'.")
@@ -80,25 +74,23 @@ class Reading:
             if isinstance(value, int | float):  # left_value=1, or a frame's numbered column
                 object.__setattr__(self, choice.name, str(value))
             elif value is not None and not isinstance(value, str):
-                raise WakeduelError(f"{choice.name} must be text, not {quoted(value)}.")
-        if self.outcome_is not in (None, "side", "name"):
-            raise WakeduelError(f"--outcome-is is 'side' or 'name', not {quoted(self.outcome_is)}.")
-        for name, only in (("names", "exact"), ("unranked", "last")):
-            if (value := getattr(self, name)) not in (None, only):
-                raise WakeduelError(f"{flag(name)} is '{only}' or left out, not {quoted(value)}.")
-        for first, second in _TOGETHER:
-            if (getattr(self, first) is None) != (getattr(self, second) is None):
-                raise WakeduelError(f"Give {flag(first)} and {flag(second)} together.")
+                template = "{option} must be text, not {value!q}."
+                raise fault("bad-option", template, option=_named(choice.name), value=value)
+        for name, valid in _ONE_OF.items():
+            if (value := getattr(self, name)) not in (None, *valid):
+                template = "{option} takes {valid:| or }, not {value!q}."
+                raise fault("bad-option", template, option=_named(name), valid=valid, value=value)
+        for name, other in _NEEDS:
+            if getattr(self, name) is not None and getattr(self, other) is None:
+                template = "{option} needs {other} too."
+                raise fault("option-needed", template, option=_named(name), other=_named(other))
         for choices in _EXCLUSIVE:
-            if len(given := [flag(x) for x in choices if getattr(self, x) is not None]) > 1:
-                raise WakeduelError(f"Give {given[0]} or {given[1]}, not both.")
-        if self.loser is not None and self.winner is None:
-            raise WakeduelError("--loser needs --winner too.")
-        if self.wins is None and (self.losses is not None or self.ties is not None):
-            raise WakeduelError("--losses and --ties need --wins too.")
+            if len(given := [_named(x) for x in choices if getattr(self, x) is not None]) > 1:
+                raise fault("options-clash", "Give {given:| or }, not both.", given=given[:2])
         values = [x for x in (self.left_value, self.right_value, self.tie_value) if x is not None]
         if len({value.strip().casefold() for value in values}) < len(values):
-            raise WakeduelError("--left-value, --right-value and --tie-value must all differ.")
+            template = "{--left-value}, {--right-value} and {--tie-value} must all differ."
+            raise fault("options-clash", template)
 
     def columns(self) -> dict[str, str]:
         """The columns that the user named, by choice."""
@@ -110,18 +102,12 @@ class Reading:
             and not self.declines(choice.name)
         }
 
-    def flags(self) -> str:
-        """As typed in a shell. A line break in a header or a value matches a space."""
-        given = {flag(x): value for x, value in asdict(self).items() if value is not None}
-        return " ".join(
-            f"{name} {shlex.quote(x if printable(x) == x else printable(' '.join(x.split())))}"
-            for name, x in given.items()
-        )
+    def given(self) -> Options:
+        return Options({name: value for name, value in vars(self).items() if value is not None})
 
     def declines(self, choice: str) -> bool:
         """Whether the user said that no column plays this optional part."""
-        optional = choice in ("count", "vote_id", "valid", "ties", *CONTEXT_CHOICES)
-        return optional and (getattr(self, choice) or "").lower() == "none"
+        return choice in _OPTIONAL and (getattr(self, choice) or "").lower() == "none"
 
     @classmethod
     def from_keywords(cls, others: Sequence[str] = (), /, **keywords: Any) -> Self:
@@ -129,8 +115,16 @@ class Reading:
         valid = [choice.name for choice in fields(cls)]
         for keyword in keywords:
             if keyword not in valid:
-                raise WakeduelError(
-                    f"Unknown keyword {quoted(keyword)}.{suggestion(keyword, [*valid, *others])} "
-                    f"Those for reading votes are: {', '.join(valid)}."
+                raise fault(
+                    "unknown-keyword",
+                    "Unknown keyword {keyword!q}.{nearest} "
+                    "Those for reading votes are: {valid:|, }.",
+                    keyword=keyword,
+                    nearest=suggestion(keyword, [*valid, *others]),
+                    valid=valid,
                 )
         return cls(**keywords)
+
+
+def _named(choice: str) -> Options:
+    return Options({choice: None})

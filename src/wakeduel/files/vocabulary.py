@@ -1,312 +1,268 @@
-"""The words that people use in headers and cells, and how to compare them."""
+"""The words that people use in headers and cells, spelt as `cells.key` gives them."""
 
-import functools
-import math
-import re
-import unicodedata
-from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import product
+from string import ascii_lowercase
 
-from wakeduel.core.errors import quoted
-
-_PADDING = re.compile(r"\A[\s\u200b\ufeff]+|(?<![\s\u200b\ufeff])[\s\u200b\ufeff]+\Z")
-_LONGEST_WORD = 200
-_SPACED = re.compile(r"-?\d{1,3}([ '’]\d{3})+([.,]\d+)?")
-# 1,234 and 1.234 are a thousand to some, and just over one to others.
-TWO_WAYS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+Words = frozenset[str]
 
 
-def trimmed(text: str) -> str:
-    return text.strip() if text.isascii() else _PADDING.sub("", text)
+def words(*parts: str) -> Words:
+    """Every way to take one word from each part, joined. A dash is no word."""
+    choices = [["" if word == "-" else word for word in part.split()] for part in parts]
+    return frozenset(map("".join, product(*choices)))
 
 
-def folded(text: str) -> str:
-    """A value without regard to case, padding, or a whole number's needless '.0'."""
-    text = " ".join(unicodedata.normalize("NFC", trimmed(text)).casefold().split())
-    return re.sub(r"\A([-+]?\d+)[.,]0+\Z", r"\1", text)
-
-
-def key(text: str) -> str:
-    """Only the letters and digits, so that 'Model A', 'modelA' and 'MODEL_A' are one."""
-    return _key(text[:_LONGEST_WORD])
-
-
-@functools.lru_cache(1 << 15)
-def _key(text: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
-
-
-def number(text: str, *, grouped: bool = False) -> float:
-    """NaN where it is missing, and infinity where it is no number. `grouped` settles '1,234'."""
-    text = unicodedata.normalize("NFKC", text.replace("½", ".5"))
-    text = " ".join(text.split()).casefold().replace("−", "-").removeprefix("'")
-    if text in MISSING:
-        return math.nan
-    text = text.removesuffix("%")
-    if _SPACED.fullmatch(text):
-        text = re.sub("[ '’]", "", text)
-    for group, point in (",.", ".,"):
-        if re.fullmatch(rf"-?[1-9]\d{{0,2}}(\{group}\d{{3}})+(\{point}\d+)?", text) and (
-            grouped or not TWO_WAYS.fullmatch(text)
-        ):
-            text = text.replace(group, "")
-            break
-    try:
-        value = float(text.replace(",", "."))
-    except ValueError:
-        return math.inf
-    return value if math.isfinite(value) and "_" not in text else math.inf
-
-
-def words(text: str) -> tuple[str, ...]:
-    return tuple(text.split())
-
-
-class Sides(NamedTuple):
-    """Two marks that tell a pair of columns apart, as in home_team and away_team."""
-
-    left: str
-    right: str
-    #: "place" if the marks only number the sides, "result" if they say who won, else the role.
-    kind: str
-
-
+# The marks that tell entrants' columns apart, as in home_team and away_team, by their kind.
 _MARKS = {
-    "result": "winner/loser winners/losers winner/looser winning/losing win/lose victor/loser "
-    "victor/vanquished winner/defeated chosen/rejected chosen/notchosen chosen/unchosen "
-    "selected/rejected selected/notselected selected/unselected preferred/rejected "
-    "preferred/other preferred/notpreferred preferred/nonpreferred preferred/dispreferred "
-    "better/worse won/lost w/l",
-    "place": "left/right first/second one/two a/b 1/2 0/1 x/y i/j l/r",
+    "order": "gold/silver/bronze winner/runnerup/third winner/second/third winner/loser/third",
+    "result": "winner/loser winners/losers winner/looser winning/losing win/lose win/loss "
+    "victor/loser victor/vanquished winner/defeated winner/runnerup chosen/rejected "
+    "chosen/notchosen chosen/unchosen selected/rejected selected/notselected selected/unselected "
+    "preferred/rejected preferred/other preferred/notpreferred preferred/nonpreferred "
+    "preferred/dispreferred better/worse won/lost w/l",
+    "position": "left/middle/right left/center/right left/centre/right left/right "
+    "first/second/third/fourth/fifth/sixth/seventh/eighth/ninth/tenth "
+    f"1st/2nd/3rd/{'/'.join(f'{n}th' for n in range(4, 21))} one/two/three/four/five/six "
+    f"{'/'.join(ascii_lowercase)} {'/'.join(map(str, range(1000)))} "
+    f"{'/'.join(map(str, range(1, 1001)))} x/y/z i/j/k l/r",
     "venue": "home/away home/visitor home/visitors home/visiting home/road home/guest host/guest "
     "host/visitor local/visitor h/a",
     "chess": "white/black w/b",
-    "corner": "red/blue r/b",
-    "opponent": "team/opponent player/opponent model/opponent item/opponent name/opponent team/opp "
-    "for/against candidate/baseline model/baseline",
+    "corner": "red/blue/green/yellow r/b",
+    "opponent": "team/opponent player/opponent name/opponent team/opp for/against /opp /opponent",
+    "baseline": "model/opponent item/opponent candidate/baseline model/baseline",
 }
-SIDES = [Sides._make([*x.split("/"), kind]) for kind in _MARKS for x in words(_MARKS[kind])]
-#: What stands for a third contestant, by the mark of the second.
-THIRD_MARKS = {
-    "right": words("middle mid center centre"),
-    **{x[0]: x[1:] for x in map(words, ("second third", "two three", "b c", "2 3 4", "1 2"))},
-    **{x[0]: x[1:] for x in map(words, ("y z", "j k", "r m c", "blue green yellow"))},
-}
-#: How an outcome may spell the left and the right side of columns of each kind.
-SIDE_SPELLINGS = {
+MARKS = [(kind, tuple(x.split("/"))) for kind, marks in _MARKS.items() for x in marks.split()]
+#: How an outcome may spell the sides of columns of each kind.
+SIDES = {
     "venue": (words("home h host local"), words("away a visitor visitors v road guest")),
     "chess": (words("white w"), words("black b")),
     "corner": (words("red r"), words("blue b")),
 }
+ANY_SIDES = (words("left l first a one"), words("right r second b two"))
+#: What crowd platforms and exports put before a column's name.
+PREFIXES = ("Input.", "INPUT:", "ASSIGNMENT:", "data.", "meta.", "metadata.", "Answer.", "OUTPUT:")
+ANSWER_PREFIXES = PREFIXES[-2:]
 
-# What is left of a pair's headers without the marks.
-THING = (
-    "(model|item|team|player|option|choice|candidate|system|fighter|competitor|contestant|"
-    "participant|alternative|agent|bot|engine|generator|method|variant|idea|product|entity|club|"
-    "side|llm|policy|stimulus|object|script|condition|neutral|tie)s?"
+_SYSTEM = (
+    "model system sys method algorithm algo codec condition variant generator engine llm policy "
+    "agent bot treatment"
 )
-NAME_STEM = re.compile(f"(states)?({THING})?(full)?name")  # FastChat: states[1].model_name
-THING_STEM = re.compile(f"({THING})?")
-TEXT_STEM = re.compile(f"({THING})?(text|title|label)|image|photo|file|filename")
-ID_STEM = re.compile(f"({THING})?(id|idx|index|code|key|uuid|no|number)")
-SCORE_STEM = re.compile(f"({THING})?(final|ft)?(scores?|goals?|points|pts|runs|sets|g)(ft|final)?")
-ONE_HOT_STEM = re.compile(f"(is)?({THING})?(winner|won|chosen|preferred|selected)({THING})?")
-TALLY_STEM = re.compile(f"(n|num)?({THING})?(wins?|votes|counts?|wincount)({THING})?")
-#: These may be part of an item, as a codec's level is.
-SETTING_STEM = re.compile(
-    ".*(level|version|temp(erature)?|size|rate|quality|setting|config|preset|param(eter)?s?|dose|"
-    "checkpoint|step|epoch)"
+_PERSON = (
+    "player driver rider athlete runner horse racer swimmer skier skater golfer boat entrant "
+    "finisher fighter competitor contestant candidate"
 )
-#: These tell of one answer or one match, and are no part of an item.
-MEASURE_STEM = re.compile(
-    ".*(conv|response|answer|output|text|content|message|completion|url|path|len|token|word|char|"
-    "turn|elo|rating|rank|seed|score|time|latency|cost|price|odds|prob|meta|id$).*"
+_OPTION = "alt alternative option product brand mode idea entity object script wine statement"
+_SAMPLE = "item stimulus stimuli sample doc document entry image video"
+THING = f"{_SYSTEM} {_PERSON} {_OPTION} {_SAMPLE} team club side choice participant person"
+_ID = "id uid uuid idx index no num number hash key code"
+_ANSWER = "answer response output completion reply text generation summary assistant"
+
+# What is left of a group's names without their marks.
+NAME_STEMS = (
+    words(f"- {THING}", "- s", "- name fullname") | words("shown entrants neutral tie teamplayer p")
+) - {"s"}
+TITLE_STEMS = words(f"- {THING}", "text title label") | words("photo file filename")
+ID_STEMS = words(f"- {THING}", _ID)
+ANSWER_STEMS = (
+    words("- model", _ANSWER, "- s", "- text content"),
+    words("- states full", "conv conversation messages chat dialog dialogue"),
+)
+SCORE_STEMS = words(
+    f"- {THING}", "- final ft", "score scores goal goals points pts runs sets g", "- ft final"
+)
+MARK_STEMS = words("- is", "winner won chosen preferred selected choice", f"- on {THING}")
+MARK_STEMS = (MARK_STEMS - {"choice"}) | words(THING, "winner won chosen preferred selected")
+TALLY_STEMS = words("- n num", f"- {THING}", "win wins votes count counts wincount")
+TALLY_STEMS |= words("wins votes count", THING)
+ORDERED_STEMS = words("- choice candidate", "rank ranked place pref preference finish finisher")
+ORDINAL_STEMS = words("- choice pick prize best position favorite favourite")
+LENGTH_STEMS = (
+    words(f"- {_ANSWER}", "length len"),
+    words(f"- n num {_ANSWER}", "length len chars characters charcount"),
+    words(
+        f"- n num sum total {_ANSWER} sumassistant", "tokens tokencount words wordcount tokenlen"
+    ),
+)
+#: Endings of what may be part of an item, as a codec's level is.
+SETTINGS = tuple(
+    words(
+        "level version temp temperature size rate quality setting config preset param params "
+        "parameter dose checkpoint step epoch"
+    )
+)
+#: Parts of what tells of one answer or one match, and is no part of an item.
+MEASURES = words(
+    "conv response answer output text content message completion len token word char turn elo "
+    "rating rank seed score time latency cost price odds prob meta"
 )
 
-# Single columns.
-WINNER = re.compile(f"winner({THING})?(name|id|side)?|(winning|chosen|preferred){THING}(name|id)?")
-OUTCOME = re.compile(
-    "outcome|results?|vote|choice|preference|preferred|verdict|decision|judge?ment|chosen|"
-    "selected|selection|better|victor|ftr|fulltimeresult|res|wl|whowon"
+# Single columns. Where there are several sets, the likeliest come first.
+WINNER = words("winner", f"- {THING}", "- name id side")
+WINNER |= words("winning chosen preferred selected", THING, "- name id")
+_OUTCOME = (
+    "outcome result results vote choice preference preferred verdict decision judgment judgement "
+    "chosen selected selection better victor ftr fulltimeresult res wl whowon"
 )
-WEAK_OUTCOME = re.compile(
-    "label|answer|response|type|votetype|score|ft|finalscore|win|won|pick|y|target|loser|"
-    "is(a|b|left|right|first|second)(selected|chosen|preferred)|"
-    "(?!.*(worse|worst|least|less(good|prefer)|(not|non|dis)prefer|dislike))"
-    "(favou?rite|which.*(prefer|better|best|like).*|preferred.*|.*prefer|.*(winner|outcome|result|"
-    "preference|verdict|judge?ment|choice|vote|label|win|.wins|won|better))"
+OUTCOME = words(_OUTCOME)
+WEAK_OUTCOME = words(
+    "label answer response type votetype score ft finalscore win won pick y target loser favorite "
+    "favourite"
+) | words("is", "a b left right first second", "selected chosen preferred")
+JUDGEMENTS = tuple(words("winner prefer preference verdict judgment judgement choice vote label"))
+OUTCOME_ENDINGS = (*JUDGEMENTS, "outcome", "result", "win", "wins", "won", "better")
+NUMBERED_OUTCOME = words(f"winner label {_OUTCOME}", "x y 0 1 2 3 4 5 6 7 8 9")
+#: Parts of a heading that asks something other than who won.
+NOT_WHO_WON = words(
+    "worse worst least less notprefer nonprefer disprefer dislike toss half series predicted"
 )
-#: As after a merge of two frames, or with a column for each judge.
-NUMBERED_OUTCOME = re.compile(rf"(winner|label|{OUTCOME.pattern})([xy]|\d\d?)")
-OUTCOME_COLUMNS = (WINNER, OUTCOME, WEAK_OUTCOME, NUMBERED_OUTCOME)
-#: Columns that say when and by whom, and so not who won.
-BOOKKEEPING = re.compile(
-    "(?!.*(better|best|winn|chosen|prefer|select|accept|pick))"
-    r"(|unnamed\d+|index|row|n|no|num|round|trial|turn|set|game|block|.*(id|date|time|stamp|edat)|"
-    "judge|rater|voter|user|worker|annotator|subject|participant|question|prompt|category|task|session|"
-    "(note|comment|remark)s?)"
+OTHER_QUESTION = NOT_WHO_WON | words(
+    "lose lost reject first last order position shown swap flip start serve correct expected "
+    "gold truth group condition side home hand"
 )
-#: A column of sides that answers some other question than who won.
-OTHER_QUESTION = re.compile(
-    ".*(wors[et]|least|less|(not|non|dis)prefer|dislike|los[et]|reject|first|last|order|position|"
-    "shown|swap|flip|start|serve|toss|correct|expected|gold|truth|group|condition).*|side|home"
+WINS_AND_LOSSES = (
+    *(("wins", "losses"), ("win", "loss"), ("won", "lost"), ("w", "l"), ("nwins", "nlosses")),
+    *(("nwins", "nwinsbase"), ("numwins", "numlosses"), ("wincount", "losscount")),
 )
-#: A weak outcome that is as likely as a pair of scores to be what the user means.
-JUDGEMENT = re.compile(
-    "(?!.*(toss|half|ht|series|predicted))"
-    "(which.*|.*(winner|prefer(ence)?|verdict|judge?ment|choice|vote|label))"
+TIES = words(
+    "- n num is winner votes count wins",
+    "tie ties tied draw draws drawn tiebothbad bothbad bothgood bothequal neither equal",
+    "- count votes",
 )
-WINS_AND_LOSSES = words(
-    "wins/losses win/loss won/lost w/l nwins/nlosses nwins/nwinsbase numwins/numlosses "
-    "wincount/losscount"
+_MOST = "preferred important liked appealing favorite favourite"
+BEST = words("- is", "best most picked clicked", f"- {_MOST} {THING}", "- id name")
+WORST = words("- is", "worst least loser", f"- {_MOST} {THING}", "- id name")
+CHOSEN = words("- is", "winner won win chosen choice selected selection preferred chose")
+RANKING = words("ranking ranked ordering preferences") | words(
+    "finish finishing rank preference", "order"
 )
-TIES = re.compile(
-    "(n|num|is|winner|votes|count|wins)?"
-    "((ties?|tied|draws?|drawn)(bothbad)?|both(bad|good|equal)|neither|equal)(count|votes)?"
+SHOWN = words(THING, "s") | words("shown entrants")
+ENTRANT = (
+    words(f"{_SYSTEM} {_PERSON} {_OPTION}", "name fullname"),
+    words(f"{_SYSTEM} {_PERSON} {_OPTION}"),
+    words("- full item", "name"),
+    words(f"{_SYSTEM} {_PERSON} {_OPTION}", _ID),
+    words(_SAMPLE, f"- name {_ID}"),
+    words("team club choice", f"- name {_ID}"),
 )
-COUNT = re.compile("counts?|times|freq|frequency|(n|num)?votes|votecount")
-DOUBTFUL_COUNT = re.compile("n|weights?")
-# What grouping calls its count, and what may be one, in a table that holds nothing else.
-GROUP_SIZE = re.compile("len|size|0|(n|num)(battles|games|matches|comparisons|duels|wins)")
-DOUBTFUL_GROUP_SIZE = re.compile("total|wins|battles|games|matches|comparisons|duels")
-VOTE_ID = re.compile("vote(id|uuid)")
-VALID = re.compile("(is)?valid(vote)?")
-INVALID = re.compile("(is)?(invalid|retracted|deleted|spam|excluded|void|voided|cancell?ed)")
+PLACE = words(
+    f"- final finish finishing overall {THING}",
+    "place placing placement rank ranking pos position finish",
+    "- s order",
+)
+SCORE = words(f"- final total rating {THING}", "score scores points pts goals")
+#: More is better where somebody gave them. In a game, a rating may be a player's strength.
+RATING = words("- overall quality stimuli stimulus", "rating grade mos stars liking")
+#: Nothing says whether more of these is better.
+MEASURE = RATING | words(
+    "- final finish total lap race",
+    "time seconds duration result value mark distance stroke error loss latency accuracy total "
+    "vote response answer",
+    "- s",
+)
+RACE = words(
+    "race heat event match game contest competition tournament ballot vote ranking round stage "
+    "leg set choiceset task choicetask trial tuple battle comparison session season year case "
+    "obs observation situation scenario block page screen hit",
+    f"- name {_ID}",
+) | words("chid csid gid")
+#: Whoever or whatever was tested. These part the rows of a table of entrants, and no more.
+SUBJECT = words("subject subj individual person resp panelist consumer taster id", f"- {_ID}")
+#: These part them too, where an item would otherwise be twice in a vote.
+MATERIAL = words(
+    f"{_SAMPLE} sentence utterance excerpt scene clip song track file source criterion ques rep "
+    "repetition dataset",
+    f"- name {_ID}",
+)
+MATCH_ID = words("match game fixture", _ID)
+#: Numbers under these headings may only be the positions at which options were shown.
+POSITIONS = words("alt alternative option", f"- {_ID}")
+BALLOT = words("ballot", f"- {_ID}")
+
+COUNT = words("count counts times votes nvotes numvotes votecount")
+#: What grouping calls its count. The rows must then be distinct.
+GROUP_SIZE = words("n freq len size 0") | words(
+    "n num", "battles games matches comparisons duels wins"
+)
+MAYBE_COUNT = words("frequency n freq")
+MAYBE_GROUP_SIZE = words("total wins battles games matches comparisons duels")
+WEIGHT = words("- vote sample", "weight weights")
+VOTE_ID = words("vote", "id uuid")
+VALID = words("- is", "valid validvote")
+INVALID = words("- is", "invalid retracted deleted spam excluded void voided canceled cancelled")
 # These two count only where the column holds nothing but yes and no.
-KEPT = re.compile("(is)?(played|included?)")
-DROPPED = re.compile("(is)?(skip(ped)?|exclude|postponed|abandoned)")
-WITHDRAWN_AT = re.compile("(retracted|deleted|invalidated)at")
-STATUS = re.compile("(vote|match|game|fixture|assignment|submission|review)?(status|validity)")
-BLIND = re.compile("(is)?(anony(mous)?|blind(ed)?)(vote|battle)?")
-#: Qualtrics' own columns that tell a preview: by id, by label, and in its legacy export.
-SURVEY_STATUS = re.compile("status|responsetype|v7|distributionchannel")
-SURVEY_LABEL = re.compile(f"responseid|v1|startdate|{SURVEY_STATUS.pattern}")
+KEPT = words("- is", "played include included")
+DROPPED = words("- is", "skip skipped exclude postponed abandoned")
+WITHDRAWN_AT = words("retracted deleted invalidated", "at")
+OWN_STATUS = words("vote match game fixture assignment", "status validity") | {"validity"}
+OTHER_STATUS = words("- submission review", "status")
 
-
-def usual(*names: str) -> list[re.Pattern[str]]:
-    """Crowd platforms put a word in front: Input.prompt, ASSIGNMENT:worker_id, data.query."""
-    return [re.compile(f"(input|assignment|data|meta|metadata)?({name})") for name in names]
-
-
-_PERSON = "(voter|worker|annotator|rater|judge|labell?er|evaluator|reviewer|assessor|respondent)"
-ID = "(id|uid|uuid|idx|index|no|number|hash|key)"
-# The likeliest names come first.
-VOTERS = usual(
-    f"voter{ID}",
-    "voter",
-    f"{_PERSON}{ID}|prolific(p?id)",
-    f"(user|participant|subject){ID}",
-    f"{_PERSON}(name|email|model)?|completedby(id)?|votedby",
-    "user(name)?|participant",
-    "ip",
+_VOTER = (
+    "worker annotator rater judge labeler labeller evaluator reviewer assessor respondent "
+    "listener observer"
 )
-PROMPT_IDS = usual(f"prompt{ID}", f"(question|instruction|query|problem){ID}|qid")
-PROMPT_TEXTS = usual("prompt(text)?", "(question|instruction|query|userprompt)(text)?")
-TIMES = usual(
-    "votedat|vote(time|date|timestamp)",
-    "(unix)?(timestamp|tstamp|datetime)(utc|ms|us)?|ts|unixtime",
-    "time(utc)?",
-    "(created|submitted|completed|recorded|played)(at|on|date|time)?|submit(time|date)",
-    "(match|game|utc|event|tourney)?date(utc)?|day",
-    "(end|start)(date|time)|started(at)?",
+VOTER = (
+    words("voter", _ID),
+    words("voter"),
+    words(_VOTER, _ID) | words("prolificid prolificpid"),
+    words("user participant", _ID),
+    words(_VOTER, "- name email model") | words("completedby completedbyid votedby"),
+    words("user username participant"),
+    words("ip"),
 )
-SEGMENTS = usual("segment")
+PROMPT = (
+    words("prompt", _ID),
+    words("question instruction query problem", _ID) | {"qid"},
+    words("prompt prompttext"),
+    words("question instruction query userprompt", "- text"),
+)
+TIME = (
+    words("votedat votetime votedate votetimestamp"),
+    words("- unix", "timestamp tstamp datetime", "- utc ms us") | words("ts unixtime"),
+    words("time timeutc"),
+    words("created submitted submit completed recorded played", "- at on date time"),
+    words("- match game utc event tourney", "date", "- utc") | {"day"},
+    words("enddate endtime startdate starttime started startedat"),
+)
+#: Columns that say when and by whom, and so not who won; and endings of more.
+BOOKKEEPING = frozenset().union(*VOTER, *PROMPT, *TIME, RACE, SUBJECT) | words(
+    "- index row n no num turn category note notes comment comments remark remarks unnamed0"
+)
+BOOKKEEPING_ENDINGS = ("id", "date", "time", "stamp", "edat")
 
 # Cells.
-MISSING = frozenset(("", *words(r"na n/a #n/a <na> nan null none nil - – — ? * \n")))
+MISSING = frozenset(("", "-")) | words(r"na n/a #n/a <na> nan nat null none nil – — ? * \n")
 #: In a table of counts, these say that there were none; the rest, that nobody knows.
-NOUGHT = frozenset(("", *words("nil - – —")))
-TOTAL = re.compile("all|(grand)?totals?|sum")
-SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(REF|VALUE|NUM|NULL|SPILL|DIV/0)!)")
-TRUE = frozenset(words("true t yes y 1 x ✓ valid wahr vrai verdadero"))
-FALSE = frozenset(words("false f no n 0 invalid falsch faux falso"))
-YES_OR_NO = TRUE | FALSE | MISSING
-BAD_STATUS = re.compile(
-    "invalid|rejected|retracted|deleted|spam|excluded|void(ed)?|cancell?ed|"
-    "postponed|abandoned|scheduled|notstarted|(offline)?survey(preview|test)(spam)?|importedspam"
+NOUGHT = frozenset(("", "-", "nil", "–", "—"))
+TOTAL = words("all total totals grandtotal sum")
+SPREADSHEET_ERRORS = words("#N/A #NAME? #REF! #VALUE! #NUM! #NULL! #SPILL! #DIV/0!")
+TRUE = words("true t yes y 1 x ✓ valid wahr vrai verdadero on")
+FALSE = words("false f no n 0 invalid falsch faux falso")
+#: These can only be said of a vote or a match. The others may be said of an item.
+NOT_HELD = words("invalid spam void voided canceled cancelled postponed abandoned scheduled")
+NOT_HELD |= words("notstarted surveypreview surveytest")
+BAD_STATUS = NOT_HELD | words("rejected retracted deleted excluded")
+TIE_VALUES = words(
+    "- winner itsa about aboutthe the",
+    "tie tied draw drawn equal same even both neither nopreference nodifference",
+    "- are",
+    "- equally",
+    "- both",
+    "- bad good inconsistent",
+    "- vote",
 )
-#: What FastChat logs between the votes.
-EVENT = re.compile("chat|share|flag|upvote|downvote|regenerate|clear(history)?")
-TIE_VALUE = re.compile(
-    "(winner|its?a|(about)?the|about)?(tie|tied|draw|drawn|equal|same|even|both|neither|nopreference)"
-    "(are)?(equally)?(both)?(bad|good|inconsistent)?(vote)?"
-)
-#: A tie, which could also be an item.
-TIE_NAME = re.compile("tie|draw")
 #: Beside a winner and a loser, only these say that there was no vote after all.
-NO_VOTE = re.compile("skip(ped)?|abstain(ed)?|noresult|novote|postponed|cancell?ed|void|invalid")
-SKIP_VALUE = re.compile(
-    "skip(ped)?|abstain(ed)?|pass|i?(cant|cannot)decide|i?dontknow|unsure|notsure|unknown|noresult|novote|abandoned|"
-    "postponed|cancell?ed|void|invalid|error|pending|tbd"
+NO_VOTE = words("skip skipped abstain abstained noresult novote") | NOT_HELD
+SKIPS = NO_VOTE | words("- i", "cantdecide cannotdecide dontknow")
+SKIPS |= words("pass unsure notsure unknown undecided error pending tbd")
+PLAIN_OUTCOMES = words("left right tie draw skip modela modelb a b leftvote rightvote")
+#: What may stand before and after a side: 'Model A is better', 'leftvote'.
+BEFORE_SIDE = (words("winner prefer prefers preferred is"), words(f"{THING} {_ANSWER}"))
+AFTER_SIDE = (
+    words("win wins won vote preferred chosen selected")
+    | words("- is", "- much slightly somewhat significantly", "better"),
+    words(THING),
 )
-#: A side, with the words that may stand around it: 'Model A is better', 'leftvote'.
-SIDE_PHRASE = re.compile(
-    "(?:winner|prefers?|preferred|is)?"
-    f"(?:{THING}|response|answer|output|assistant|image|text)?(?P<side>.+?)(?:{THING})?"
-    "(?P<verb>wins?|won|vote|preferred|chosen|selected|(?:is)?(?:much|slightly)?better)?"
-)
-
-
-#: How well a pair of columns serves as the items: lower is better.
-NAMES, TEXTS, IDS, UNKNOWN = range(4)
-
-_BY_PLACE = Sides("", "", "place")
-
-
-class Pair(NamedTuple):
-    """Two columns that say the same of each side."""
-
-    left: str
-    right: str
-    sides: Sides = _BY_PLACE
-    stem: str = ""
-
-    @property
-    def columns(self) -> tuple[str, str]:
-        return self.left, self.right
-
-    @property
-    def is_result(self) -> bool:
-        return self.sides.kind == "result"
-
-    @property
-    def fitness(self) -> int | None:
-        """As the items; None where the columns hold something else."""
-        if NAME_STEM.fullmatch(self.stem) or THING_STEM.fullmatch(self.stem):
-            # Preference data sets keep whole answers under a bare 'chosen' and 'rejected'.
-            return TEXTS if (self.sides.left, self.stem) == ("chosen", "") else NAMES
-        if TEXT_STEM.fullmatch(self.stem):
-            return TEXTS
-        if ID_STEM.fullmatch(self.stem):
-            return IDS
-        return None if self.is_score or self.is_tally or self.sides.left == "w" else UNKNOWN
-
-    @property
-    def is_score(self) -> bool:
-        return bool(SCORE_STEM.fullmatch(self.stem))
-
-    @property
-    def is_tally(self) -> bool:
-        return not self.is_result and (self.is_mark or bool(TALLY_STEM.fullmatch(self.stem)))
-
-    @property
-    def is_mark(self) -> bool:
-        return bool(ONE_HOT_STEM.fullmatch(self.stem))
-
-    def option(self, *choices: str) -> dict[str, str]:
-        """The flags that name these columns: as the items, unless `choices` says otherwise."""
-        usual = ("winner", "loser") if self.is_result else ("left", "right")
-        return dict(zip(choices or usual, self.columns, strict=True))
-
-    def __str__(self) -> str:
-        return f"{quoted(self.left)} and {quoted(self.right)}"
-
-
-def mirrors(word: str) -> Iterator[tuple[Sides, str, str]]:
-    """Each way to read `word` as a left column: the marks, the right column, and the stem."""
-    for sides in SIDES if len(word) < 60 else ():
-        start = word.find(sides.left)
-        while start >= 0:
-            before, after = word[:start], word[start + len(sides.left) :]
-            yield sides, before + sides.right + after, before + after
-            start = word.find(sides.left, start + 1)
+DID_NOT_FINISH = words("dnf dsq dq ret retired disqualified nc otl")
+DID_NOT_START = words("dns dnq dnp wd withdrawn scratched absent")
+NO_CHOICE = words("undervote overvote skipped blank")

@@ -36,7 +36,7 @@ from wakeduel.core.errors import ConflictError, counted
 from wakeduel.core.notes import Note
 from wakeduel.core.rankings import Rankings
 from wakeduel.core.votes import OUTCOMES
-from wakeduel.files.vocabulary import key
+from wakeduel.files.cells import key
 
 #: Stands for the votes that came with ids of their own, or from duels.
 _NO_LOG = ""

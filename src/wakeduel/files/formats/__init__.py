@@ -1,1 +1,1 @@
-"""From bytes, frames and Python objects to a table. Start at `sources`."""
+"""From bytes, frames and Python objects to a sheet. Start at `sources`."""

@@ -1,165 +1,163 @@
-"""Rows of cells, as in CSV or a sheet: find the header, and gather what lies under it."""
+"""Rows of cells, as in CSV or a workbook: where the header is, and which rows are no data."""
 
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
-from operator import itemgetter
 from typing import NamedTuple
 
-from wakeduel.core.errors import WakeduelError, quoted
+import numpy as np
+import polars as pl
+
+from wakeduel.core.notes import Note
 from wakeduel.files import limits
-from wakeduel.files import vocabulary as terms
-from wakeduel.files.context_columns import Load
-from wakeduel.files.header import TRIPLE, Header, Request, distinct_names
-from wakeduel.files.reading import Reading
-from wakeduel.files.table import Growing, Table
+from wakeduel.files.cells import key, trimmed
+from wakeduel.files.faults import fault
+from wakeduel.files.sheet import TRIPLE, Request, Sheet, distinct_names
+from wakeduel.files.vocabulary import PLAIN_OUTCOMES, WINNER
 
 #: The header is looked for among this many rows that are not empty.
 TOP_ROWS = 60
-#: So few rows at a time stay in the cache, and do not wake the garbage collector.
-BATCH = 500
+_BATCH = 50_000
+_PASSED_OVER = {
+    "comment": "Skipped {rows:#comment} starting with # (first: {unit} {line}).",
+    "header-again": "Left out {rows:#row}: the header again (first: {unit} {line}).",
+    "like-a-comment": "Read {rows:#row} starting with '# ': a full row is no comment "
+    "(first: {unit} {line}).",
+}
 
-_PLAIN_OUTCOMES = terms.words("left right tie draw skip modela modelb a b leftvote rightvote")
-_RULE = re.compile(r"[-=:+\s]*")
-
-
-class Row(NamedTuple):
-    number: int
-    cells: Sequence[str]
+#: A row's number in its source, and its cells.
+Row = tuple[int, Sequence[str]]
 
 
 class Top(NamedTuple):
-    """Where a grid starts: at row `start` of the top rows, after any title and the header."""
-
-    header: Header
-    start: int
-    number: int | None
+    names: list[str]
+    #: The header's number, if there is a header.
+    line: int | None
+    #: How many of the rows that are not empty lie above the data.
+    above: int
 
 
 def is_empty(cells: Sequence[str]) -> bool:
-    return not terms.trimmed("".join(cells))
+    return not trimmed("".join(cells))
 
 
-def are_plain(first_cells: Sequence[str]) -> bool:
-    """Whether none of these rows can be empty, a rule or a comment."""
-    cells = set(first_cells)
-    return "" not in cells and "".join(map(itemgetter(0), cells)).isalnum()
-
-
-def find_header(name: str, rows: Sequence[Row], request: Request) -> Top | None:
-    """The first row that names the columns of votes."""
-    for index, (number, cells) in enumerate(rows):
-        limits.check(f"{name}, line {number}", columns=len(cells))
-        if len(cells) < 2 or (index == 0 and _is_triples(rows) and not _is_named(cells, request)):
+def find_header(rows: Sequence[Row], request: Request) -> Top | None:
+    """The first row that names the columns."""
+    for index, (_, cells) in enumerate(rows):
+        if len(cells) < 2 or len(cells) > limits.MAX_COLUMNS:
             continue
-        names, below = list(cells), rows[index + 1 :]
-        uncommented = (row.cells for row in below if not row.cells[0].startswith("#"))
-        if re.match("#.", cells[0]) and _is_named(next(uncommented, ()), request):
+        if index == 0 and _is_vote(cells) and not request.reading.columns():
+            return Top(list(TRIPLE), None, 0)
+        below = [row for _, row in rows[index + 1 :]]
+        uncommented = next((row for row in below if not row[0].startswith("#")), ())
+        if cells[0].startswith("#") and cells[0] != "#" and request.recognises(uncommented):
             continue  # a comment that describes the columns
-        numbered = (x.cells[0] == str(i) for i, x in enumerate(below, 1))
-        if below and all(len(x.cells) == len(cells) + 1 for x in below) and all(numbered):
-            names.insert(0, "")  # R leaves the column of row numbers without a header
-        if (header := Header(distinct_names(names), request)).recognised:
-            return Top(header, index + 1, number)
+        if request.recognises(distinct_names(cells)):
+            return _top(rows, index)
     return None
 
 
-def guess_header(rows: Sequence[Row], request: Request) -> Top:
-    """Where no row is recognised: the likeliest, for a cross table or for the message."""
-    if _is_triples(rows) and not request.reading.columns():
-        return Top(Header(TRIPLE, request), 0, None)
-    unflagged = Request(Reading())
-    known = (i for i, row in enumerate(rows) if _is_named(row.cells, unflagged))
-    filled = [sum(map(bool, row.cells)) for row in rows]
+def guess_header(rows: Sequence[Row]) -> Top:
+    """Where no row is recognised: the first that is about as full as most."""
+    filled = [sum(map(bool, cells)) for _, cells in rows]
     usual = Counter(filled).most_common(1)[0][0]
-    full = (i for i, cells in enumerate(filled) if cells >= max(usual - 1, min(usual, 2)))
-    index = next(chain(known, full))
-    return Top(Header(distinct_names(rows[index].cells), request), index + 1, rows[index].number)
+    return _top(rows, next(at for at, x in enumerate(filled) if x >= max(usual - 1, min(usual, 2))))
 
 
-def _is_named(cells: Sequence[str], request: Request) -> bool:
-    return Header(distinct_names(cells), request).recognised
+def _top(rows: Sequence[Row], index: int) -> Top:
+    (line, cells), below = rows[index], [row for _, row in rows[index + 1 :]]
+    # R leaves its column of row names without a header.
+    is_r = below and all(len(row) == len(cells) + 1 and row[0].isdecimal() for row in below)
+    is_r = is_r and len({row[0] for row in below}) == len(below) and any(x[-1] for x in below)
+    return Top(distinct_names(["", *cells] if is_r else cells), line, index + 1)
 
 
-def _is_triples(rows: Sequence[Row]) -> bool:
-    """Whether the first row is a vote already: two items and an outcome."""
-    if len(cells := rows[0].cells) != 3 or not all(cells):
+def _is_vote(cells: Sequence[str]) -> bool:
+    if len(cells) != 3 or not all(cells) or any(key(cell) in WINNER for cell in cells):
         return False
-    outcome = terms.key(cells[2])
-    is_outcome = outcome in _PLAIN_OUTCOMES or cells[2] in cells[:2]
-    return is_outcome and not Header(cells, Request(Reading())).matching(terms.WINNER)
+    # As a header, the last name would be that of the second items.
+    is_header = (key(cells[1]), key(cells[2])) in (
+        ("a", "b"),
+        ("left", "right"),
+        ("modela", "modelb"),
+    )
+    return (key(cells[2]) in PLAIN_OUTCOMES and not is_header) or cells[2] in cells[:2]
 
 
-class Grid(Growing):
-    def __init__(self, name: str, top: Top, unit: str, *, is_spaced: bool = False) -> None:
-        super().__init__(name, top.header, unit, top.number)
-        self.width = len(top.header.names)
-        self.wanted: dict[str | Load, int] = top.header.wanted | self.context.loads
-        self._comments: list[int] = []
-        self._is_spaced = is_spaced
-        if top.number is None:
-            self.table.notes.append("There is no header: took the columns as left, right, outcome.")
-
-    def add_rows(self, rows: Sequence[Sequence[str]], numbers: Sequence[int]) -> None:
-        columns = list(zip(*rows, strict=True)) if set(map(len, rows)) == {self.width} else []
-        if not (columns and are_plain(columns[0])):
-            kept: dict[int, Sequence[str]] = {}
-            for index, cells in enumerate(rows):
-                if len(cells) == self.width and cells[0][:1].isalnum():
-                    kept[index] = cells
-                elif not self._is_furniture(numbers[index], cells):
-                    kept[index] = self._fitted(numbers[index], cells, self.table.size + len(kept))
-            numbers = [numbers[index] for index in kept]
-            columns = list(zip(*kept.values(), strict=False)) or [()] * self.width
-        self.add({name: columns[index] for name, index in self.wanted.items()}, numbers)
-
-    def _is_furniture(self, number: int, cells: Sequence[str]) -> bool:
-        text = terms.trimmed("".join(cells))
-        if not text or (_RULE.fullmatch(text) and ("---" in text or "===" in text)):
-            return True
-        if not self.table.header.is_export and cells[0].startswith("#"):
-            fits = len(cells) >= self.width and is_empty(cells[self.width :])
-            # Where spaces separate, any comment has cells, but a bare # is no name.
-            if not fits or is_empty(cells[1:]) or (self._is_spaced and not cells[0].strip("#")):
-                self._comments.append(number)
-                return True
-        return False
-
-    def _fitted(self, number: int, cells: Sequence[str], row: int) -> Sequence[str]:
-        if len(cells) < self.width:
-            self.table.short[row] = len(cells)
-            return [*cells, *[""] * (self.width - len(cells))]
-        if not is_empty(extra := cells[self.width :]):
-            if not self.table.header.recognised:
-                raise self.table.header.puzzled(self.table.place())
-            raise WakeduelError(
-                f"{self.table.name}, {self.table.unit} {number}: there are {len(cells):,} cells, "
-                f"but the header has {self.width}, so {quoted(next(filter(None, extra)))} has no "
-                'column. Put a name that holds the separator in quotes: "Smith, Ann".'
-            )
-        return cells
-
-    def finish(self) -> Table:
-        if self._comments:
-            self.table.notes.append(
-                f"Skipped {len(self._comments):,} comment(s) starting with # "
-                f"(first: {self.table.unit} {self._comments[0]})."
-            )
-        return super().finish()
+def empty(name: str, request: Request) -> Exception:
+    template = "{place} is empty. It needs a header and a line for each {noun}."
+    return fault("empty", template, place=name, noun=request.noun)
 
 
-def grid_table(name: str, rows: Iterable[Row], request: Request, unit: str = "row") -> Table:
-    """From rows whose length means nothing, as in a sheet."""
-    filled = (row for row in rows if not is_empty(row.cells))
+def grid_sheet(name: str, rows: Iterable[Row], request: Request, unit: str = "row") -> Sheet:
+    """From rows whose length means nothing: cells beside the table are remarks."""
+    filled = (row for row in rows if not is_empty(row[1]))
     if not (first := list(islice(filled, TOP_ROWS))):
-        raise WakeduelError(f"{name} is empty. It needs a header and a row for each vote.")
-    top = find_header(name, first, request) or guess_header(first, request)
-    grid = Grid(name, top, unit)
-    blanks = [""] * grid.width
-    # Cells beside the table are remarks: nothing can have pushed them there.
-    below = chain(first[top.start :], filled)
-    while batch := list(islice(below, BATCH)):
-        even = [[*row.cells, *blanks][: grid.width] for row in batch]
-        grid.add_rows(even, [row.number for row in batch])
-    return grid.finish()
+        raise empty(name, request)
+    top = find_header(first, request) or guess_header(first)
+    blanks = [""] * len(top.names)
+    even = ((at, [*x, *blanks][: len(blanks)]) for at, x in chain(first[top.above :], filled))
+    return tidied(rows_sheet(name, top, even, unit))
+
+
+def rows_sheet(name: str, top: Top, rows: Iterable[Row], unit: str) -> Sheet:
+    width, rows = len(top.names), iter(rows)
+    limits.check(name, columns=width)
+    schema = dict.fromkeys(map(str, range(width)), pl.String)
+    frames, lines, widths = [pl.DataFrame(schema=schema)], list[int](), list[int]()
+    while True:
+        cells: list[str] = []
+        for line, row in islice(rows, _BATCH):
+            lines.append(line)
+            widths.append(width if len(row) > width and is_empty(row[width:]) else len(row))
+            cells += row if len(row) == width else [*row, *[""] * width][:width]
+        if not cells:
+            break
+        frames.append(pl.DataFrame({x: cells[at::width] for at, x in enumerate(schema)}, schema))
+        limits.check(name, rows=len(lines))
+    numbers, sizes = np.array(lines, np.int64), np.array(widths, np.int64)
+    return Sheet(name, pl.concat(frames), top.names, numbers, unit, top.line, sizes)
+
+
+def tidied(sheet: Sheet, *, is_spaced: bool = False) -> Sheet:
+    """Without empty rows, rules, comments, and the header where joined files repeat it."""
+    width, first = len(sheet.names), sheet.series(sheet.names[0])
+    widths = np.full(sheet.size, width) if sheet.widths is None else sheet.widths
+    header = list(map(key, sheet.names))
+    is_odd = first.str.contains(r"^\s*$|^[#=:+\-\x{feff}]") | first.is_in(sheet.names)
+    odd = np.flatnonzero(is_odd.fill_null(True).to_numpy())
+    found: dict[str, list[int]] = defaultdict(list)
+    for at, row in zip(odd.tolist(), sheet.frame.lazy().collect()[odd].iter_rows(), strict=True):
+        cells = [cell or "" for cell in row]
+        text = trimmed("".join(cells))
+        if not text.strip("-=:+ ") and (not text or "---" in text or "===" in text):
+            found["blank"].append(at)
+        elif cells[0].startswith("#") and list(map(key, cells)) != header:
+            # Where spaces separate, any comment has cells, but a bare # is no name.
+            if widths[at] != width or is_empty(cells[1:]) or (is_spaced and cells[0] == "#"):
+                found["comment"].append(at)
+            elif cells[0].startswith("# "):
+                found["like-a-comment"].append(at)
+        elif sheet.header_line and width > 1 and sorted(map(key, cells)) == sorted(header):
+            if list(map(key, cells)) != header:
+                template = "{place}: the header comes again, in another order. Keep to one order."
+                raise fault("header-reordered", template, **sheet.where(at))
+            found["header-again"].append(at)
+    for code in (x for x in _PASSED_OVER if x in found):
+        line, rows = int(sheet.lines[found[code][0]]), len(found[code])
+        sheet.notes.append(Note(code, _PASSED_OVER[code], rows=rows, unit=sheet.unit, line=line))
+    if sheet.header_line is None:
+        template = "There is no header: took the columns as left, right, outcome."
+        sheet.notes.append(Note("no-header", template))
+    if gone := [*found["blank"], *found["comment"], *found["header-again"]]:
+        sheet = sheet.take(np.delete(np.arange(sheet.size), gone))
+    if sheet.widths is not None and (long := np.flatnonzero(sheet.widths > width)).size:
+        raise fault(
+            "long-row",
+            "{place}: there are {cells:,} cells, but the header has {width:,}. Put a name that "
+            'holds the separator in quotes: "Smith, Ann".',
+            cells=int(sheet.widths[long[0]]),
+            width=width,
+            **sheet.where(long[0]),
+        )
+    return sheet

@@ -1,4 +1,4 @@
-"""Votes as objects or tuples, from JSON or from Python: in a run, or all held by one object."""
+"""Objects or tuples, from JSON or from Python: in a run, or all held by one object."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count, islice
@@ -6,222 +6,189 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.notes import Note
 from wakeduel.core.rankings import check_ranking
 from wakeduel.files import limits
-from wakeduel.files.context_columns import ContextColumns, Load
-from wakeduel.files.formats.grid import Row, find_header, grid_table
-from wakeduel.files.header import TRIPLE, Header, Request
+from wakeduel.files.cells import NESTED, as_text
+from wakeduel.files.faults import UnclearError, fault
 from wakeduel.files.output import RANKING_COLUMNS
-from wakeduel.files.reading import UnclearError
-from wakeduel.files.shapes import RANKING
-from wakeduel.files.table import Growing, Nested, Table, as_text, as_texts
-from wakeduel.files.vocabulary import key
+from wakeduel.files.sheet import TRIPLE, Request, Sheet, distinct_names, sheet_of, texts
 
 Path = tuple[Any, ...]
 #: Some records, and the line or number of each.
 Batch = tuple[list[Any], Sequence[int]]
+Columns = dict[str, pl.Series]
 
-# Nested fields are looked for in a few records of each batch, and not far down.
-_SAMPLE, _DEPTH = 20, 2
-_BATCH = 50_000
+#: Inner fields are looked for in so many values of a batch.
+SAMPLE = 50
+BATCH = 20_000
 _ROW_TYPES = (tuple, list, np.ndarray)
 _PAIR_COUNTS = ("left", "right", "wins", "losses", "ties", "both_bad")
 
 
 def in_batches(values: Iterable[Any]) -> Iterator[Batch]:
     values = iter(values)
-    for start in count(1, _BATCH):
-        if not (batch := list(islice(values, _BATCH))):
+    for start in count(1, BATCH):
+        if not (batch := list(islice(values, BATCH))):
             return
-        yield batch, range(start, start + len(batch))
+        yield batch, np.arange(start, start + len(batch))  # type: ignore[misc]
 
 
-def records_table(name: str, batches: Iterable[Batch], request: Request, unit: str) -> Table:
+def inner_paths(values: Iterable[Any], depth: int = 2) -> dict[str, Path]:
+    """The way to a value itself, and to each field in it, such as '.name' or '[1]'."""
+    inner: dict[tuple[str, Any], list[Any]] = {}
+    for value in islice((x for x in values if x is not None), SAMPLE if depth else 0):
+        if isinstance(value, dict) and len(value) < 100:
+            for field, part in value.items():
+                inner.setdefault((f".{field}", field), []).append(part)
+        elif isinstance(value, list) and len(value) <= 2 and not any(map(_is_turn, value)):
+            for index, part in enumerate(value):
+                inner.setdefault((f"[{index + 1}]", index), []).append(part)
+    return {"": ()} | {
+        suffix + rest: (step, *path)
+        for (suffix, step), parts in inner.items()
+        for rest, path in inner_paths(parts, depth - 1).items()
+    }
+
+
+def _is_turn(part: object) -> bool:
+    return isinstance(part, dict) and ("role" in part or "from" in part)
+
+
+def reached(values: list[Any], path: Path) -> list[Any]:
+    def inside(value: Any, step: Any) -> Any:
+        if isinstance(value, list) and isinstance(step, int):
+            return value[step] if step < len(value) else None
+        return value.get(step) if isinstance(value, dict) else None
+
+    for step in path:
+        values = [inside(value, step) for value in values]
+    return values
+
+
+def flattened(name: str, values: list[Any]) -> Columns:
+    return {name + x: texts(reached(values, path)) for x, path in inner_paths(values).items()}
+
+
+def records_sheet(name: str, batches: Iterable[Batch], request: Request, unit: str) -> Sheet:
     batches = iter(batches)
-    first = next(batches, ([], []))
-    batches = chain([first], batches)
-    top = first[0][0] if first[0] else None
-    if isinstance(top, Mapping):
-        return _objects(name, batches, request, unit)
-    cells = [*map(as_text, top)] if isinstance(top, _ROW_TYPES) and np.iterable(top) else []
-    if not _is_ranking(top) and find_header("", [Row(1, cells)], request):
-        return grid_table(name, _rows(name, batches, unit, len(cells)), request, unit)
-    return _triples(name, batches, request, unit)
+    values, numbers = next(batches, ([], []))
+    header = None
+    if values and _is_row(values[0]) and not _is_ranking(values[0]):
+        names = distinct_names(as_text(x) or "" for x in values[0])
+        if request.recognises(names):
+            header, values, numbers = names, values[1:], numbers[1:]
+    are_objects = not header and bool(values) and isinstance(values[0], Mapping)
+    frames, lines, size = [], [], 0
+    positions: dict[str, str] = {}
+    for batch in chain([(values, numbers)], batches):
+        try:
+            columns = _objects(batch[0]) if are_objects else _tuples(batch[0], header)
+        except _MisfitError as error:
+            row, problem = error.args
+            line, template = int(batch[1][row]), "{source}, {unit} {line}: {problem}"
+            where = {"source": name, "unit": unit, "line": line}
+            raise fault("bad-record", template, problem=problem, **where) from None
+        except (RecursionError, ValueError):
+            template = "{place} holds data that are too long or nested too deeply. Leave them out."
+            raise fault("too-deep", template, place=name) from None
+        for label in columns:
+            positions.setdefault(label, str(len(positions)))
+        frames.append(pl.DataFrame({positions[x]: column for x, column in columns.items()}))
+        lines.append(np.asarray(batch[1], np.int64))
+        limits.check(name, rows=(size := size + len(batch[0])), columns=len(positions))
+    if sum(frame.height for frame in frames) < size:
+        raise fault("bad-record", "{place} holds empty objects. Fill them in.", place=name)
+    whole = pl.concat(frames, how="diagonal", rechunk=True)
+    kind = "" if are_objects or header else "tuples"
+    columns = {label: whole[at] for label, at in positions.items()}
+    return sheet_of(name, columns, np.concatenate(lines), unit=unit, kind=kind)
 
 
-def _rows(name: str, batches: Iterable[Batch], unit: str, width: int) -> Iterator[Row]:
-    for batch in batches:
-        _check_rows(name, batch, unit, width, f"a list of {width} values, as in the header")
-        yield from (Row(at, [*map(as_text, cells)]) for cells, at in zip(*batch, strict=True))
+class _MisfitError(Exception):
+    """A record's place in its batch, and what is wrong with it."""
 
 
-def _check_rows(name: str, batch: Batch, unit: str, width: int, expected: str) -> None:
-    if set(map(type, batch[0])) <= {tuple, list} and set(map(len, batch[0])) <= {width}:
-        return
-    for cells, at in zip(*batch, strict=True):
-        if not (isinstance(cells, _ROW_TYPES) and np.iterable(cells) and len(cells) == width):
-            raise WakeduelError(f"{name}, {unit} {at}: expected {expected}, not {quoted(cells)}.")
+def _misfit(row: int, expected: str, value: object) -> _MisfitError:
+    template = "expected {expected}, not {value}."
+    return _MisfitError(row, Note("bad-record", template, expected=expected, value=quoted(value)))
+
+
+def _objects(records: list[Any]) -> Columns:
+    if set(map(type, records)) != {dict}:
+        for row in (at for at, record in enumerate(records) if not isinstance(record, Mapping)):
+            raise _misfit(row, "an object like those before it", records[row])
+    columns: Columns = {}
+    for field in islice(dict.fromkeys(chain.from_iterable(records)), limits.MAX_COLUMNS + 1):
+        columns |= flattened(as_text(field) or "", [record.get(field) for record in records])
+    return columns
+
+
+def _is_row(value: object) -> bool:
+    return isinstance(value, _ROW_TYPES) and np.iterable(value)
 
 
 def _is_ranking(vote: Any) -> bool:
-    is_row = isinstance(vote, tuple | list) and len(vote) in (2, 3)
-    return is_row and isinstance(vote[0], _ROW_TYPES) and np.iterable(vote[0]) and len(vote[0]) > 1
+    is_short = isinstance(vote, tuple | list) and len(vote) in (2, 3)
+    return is_short and _is_row(vote[0]) and len(vote[0]) > 1
 
 
-def _as_exported(place: str, vote: Any) -> Sequence[Any]:
-    """A ranking is (shown, first places), and perhaps the worst."""
+def _tuples(rows: list[Any], header: Sequence[str] | None) -> Columns:
+    names = header or TRIPLE
+    if set(map(type, rows)) <= {tuple, list} and set(map(len, rows)) <= {len(names)}:
+        columns = _by_column(names, rows)
+        if header or not columns["left"].str.starts_with(NESTED + "[").any():
+            return columns
+    expected = "(left, right, outcome), such as ('a', 'b', 'left'), or (shown, first places)"
+    for at, row in enumerate(rows):
+        if not ((_is_row(row) and len(row) == len(names)) or (not header and _is_ranking(row))):
+            raise _misfit(at, f"{len(names)} values, as in the header" if header else expected, row)
+    if header or not any(map(_is_ranking, rows)):
+        return _by_column(names, rows)
+    return _by_column((*TRIPLE, *RANKING_COLUMNS), [_as_exported(*x) for x in enumerate(rows)])
 
-    def texts(value: Any, depth: int = 2) -> Any:
-        if depth and isinstance(value, _ROW_TYPES) and np.iterable(value):
-            return [texts(x, depth - 1) for x in value]
+
+def _by_column(names: Sequence[str], rows: list[Any]) -> Columns:
+    return {name: texts(list(map(itemgetter(at), rows))) for at, name in enumerate(names)}
+
+
+def _as_exported(row: int, vote: Any) -> Sequence[Any]:
+    def names(value: Any, depth: int = 2) -> Any:
+        if depth and _is_row(value):
+            return [names(x, depth - 1) for x in value]
         return as_text(value) if isinstance(value, int | np.integer) else value
 
     if not _is_ranking(vote):
         return *vote, None, None
     try:
-        ranking = check_ranking(*map(texts, vote))
+        ranking = check_ranking(*map(names, vote))
     except WakeduelError as error:
-        form = "A ranking is (shown, first places), such as (['a', 'b', 'c'], ['b'])."
-        raise WakeduelError(f"{place}: {error} {form}") from None
+        template = "{cause} A ranking is (shown, first places), such as (['a', 'b', 'c'], ['b'])."
+        raise _MisfitError(row, Note("bad-record", template, cause=error.message)) from None
     return *ranking.items[:2], ranking.outcome, *ranking
 
 
-def _triples(name: str, batches: Iterable[Batch], request: Request, unit: str) -> Table:
-    growing = Growing(name, Header(TRIPLE, request), unit)
-    growing.table.is_tuples = True
-    for values, numbers in batches:
-        expected = "(left, right, outcome), such as ('alder', 'birch', 'left')"
-        try:
-            _check_rows(name, (values, numbers), unit, len(TRIPLE), expected)
-            left = as_texts(cells := list(map(itemgetter(0), values)))
-            columns = _by_column(TRIPLE[1:], values, 1) | {"left": left}
-            holds_lists = left is not cells and Nested in set(map(type, left))
-        except WakeduelError:
-            holds_lists = True
-        if holds_lists:
-            pairs = [TRIPLE if _is_ranking(vote) else vote for vote in values]
-            expected += ", or (shown, first places)"
-            _check_rows(name, (pairs, numbers), unit, len(TRIPLE), expected)
-            growing.table.header = Header([*TRIPLE, *RANKING_COLUMNS], request)
-            places = (f"{name}, {unit} {at}" for at in numbers)
-            columns = _by_column(
-                growing.table.header.names, list(map(_as_exported, places, values))
-            )
-        growing.add(columns, numbers)
-    return growing.finish()
-
-
-def _by_column(
-    names: Sequence[str], rows: list[Any], start: int = 0
-) -> dict[str | Load, Sequence[str]]:
-    return {name: as_texts(list(map(itemgetter(i), rows))) for i, name in enumerate(names, start)}
-
-
-def _objects(name: str, batches: Iterable[Batch], request: Request, unit: str) -> Table:
-    growing = Growing(name, Header([], request), unit)
-    paths: dict[str, Path] = {}
-    wholes: dict[str, Path] = {}
-    for records, numbers in batches:
-        if set(map(type, records)) != {dict}:
-            for record, number in zip(records, numbers, strict=True):
-                if not isinstance(record, Mapping):
-                    raise WakeduelError(
-                        f"{name}, {unit} {number}: expected an object like those before it, "
-                        f"not {quoted(record)}. Mend or remove it."
-                    )
-        paths |= _fields(records, request)
-        limits.check(name, columns=len(paths))
-        if len(paths) > len(growing.table.header.names):
-            wholes = {as_text(path[0]): path[:1] for path in paths.values()}
-            growing.table.header = Header(list(paths), request)
-            growing.context = ContextColumns(growing.table.header, list(wholes))
-        own = {x: as_texts(_cells(records, paths[x])) for x in growing.table.header.wanted}
-        context = {
-            load: _cells(records, paths.get(load.name) or wholes[load.name])
-            for load in growing.context.loads
-        }
-        growing.add(own | context, numbers)
-    return growing.finish()
-
-
-def _fields(records: Sequence[Mapping[Any, Any]], request: Request) -> dict[str, Path]:
-    """Each field by its name. Inner ones are called 'home.name', or 'models[1]' in a pair."""
-    nested: dict[Any, dict[str, Path]] = {}
-    fields = dict.fromkeys(chain.from_iterable(records))
-    sample = list(records[:_SAMPLE])
-    # In a log of mixed events, the first vote may come late.
-    early = set(chain.from_iterable(sample))
-    for field in islice((x for x in fields if x not in early), _SAMPLE):
-        sample.append(next(record for record in records if field in record))
-    for record in sample:
-        for field, value in record.items():
-            if field not in request.extras and (inner := dict(_inner(value, _DEPTH))):
-                nested.setdefault(field, {}).update(inner)
-    paths: dict[str, Path] = {}
-    for field in fields:
-        if RANKING.fullmatch(key(as_text(field))):  # it may be of any length
-            paths[as_text(field)] = (field,)
-        for suffix, path in nested.get(field, {"": ()}).items():
-            paths[as_text(field) + suffix] = (field, *path)
-    return paths
-
-
-def _inner(value: object, depth: int) -> Iterator[tuple[str, Path]]:
-    if depth and isinstance(value, dict) and len(value) < 100:
-        steps: list[tuple[str, Any, Any]] = [(f".{x}", x, inner) for x, inner in value.items()]
-    elif depth and isinstance(value, list) and _has_places(value):
-        steps = [(f"[{index + 1}]", index, inner) for index, inner in enumerate(value)]
-    else:
-        return
-    for suffix, step, inner in steps:
-        deeper = list(_inner(inner, depth - 1)) or [("", ())]
-        yield from ((suffix + rest, (step, *path)) for rest, path in deeper)
-
-
-def _has_places(values: list[Any]) -> bool:
-    """A pair, or one object where there could be two, as when a judge saw only one order."""
-    return len(values) == 2 or (len(values) == 1 and isinstance(values[0], dict))
-
-
-def _cells(records: Sequence[Mapping[Any, Any]], path: Path) -> list[Any]:
-    field, *steps = path
-    cells = [record.get(field) for record in records]
-    for step in steps:
-        cells = [_step(cell, step) for cell in cells]
-    return cells
-
-
-def _step(cell: object, step: object) -> object:
-    if isinstance(cell, dict):
-        return cell.get(step)
-    if isinstance(cell, list) and isinstance(step, int) and _has_places(cell):
-        return cell[step] if step < len(cell) else None
-    if isinstance(cell, list) and isinstance(step, int) and len(cell) > 2:
-        return cell[1:] if step else cell[0]  # which is no name, so a third is never dropped
-    return None
-
-
-def document_table(name: str, document: Mapping[Any, Any], request: Request) -> Table:
+def document_sheet(name: str, document: Mapping[Any, Any], request: Request) -> Sheet:
     found = dict(_collections(name, document, request, "", 3))
     if (asked := request.reading.sheet) is not None and asked not in found:
-        raise WakeduelError(f"{name} has no votes under the key {quoted(asked)}. Check --sheet.")
+        template = "{place} has no {noun}s under the key {sheet!q}. Check {--sheet}."
+        raise fault("no-sheet", template, place=name, noun=request.noun, sheet=asked)
     if asked is None and len(found) > 1:
-        raise UnclearError(
-            f"{name}: cannot tell which key holds the votes: "
-            f"{', '.join(map(quoted, islice(found, 20)))}.",
-            ({"sheet": key} for key in found),
-        )
+        template = "{place}: the {noun}s could be in {sheets!l}. Choose one with {--sheet}."
+        note = Note("which-sheet", template, place=name, noun=request.noun, sheets=list(found))
+        raise UnclearError(note, [{"sheet": key} for key in found])
     where = next(iter(found), "") if asked is None else asked
     label = f"{name}, under {quoted(where)}" if where else name
-    return records_table(label, in_batches(found.get(where, [document])), request, "record")
+    return records_sheet(label, in_batches(found.get(where, [document])), request, "record")
 
 
 def _collections(
     name: str, document: Mapping[Any, Any], request: Request, where: str, depth: int
 ) -> Iterator[tuple[str, Iterable[Any]]]:
-    """Each run of records in the document that could be the votes, by its path."""
+    """Each run of records in the document that could be the table, by its path."""
     if (records := _whole(name, document, request)) is not None:
         yield where, records
         return
@@ -232,54 +199,61 @@ def _collections(
             lists[path] = value
         elif isinstance(value, dict) and depth:
             yield from _collections(name, value, request, path, depth - 1)
-    likely = {path: value for path, value in lists.items() if _are_votes(value, request)}
+    likely = {path: value for path, value in lists.items() if _are_wanted(value, request)}
     if request.reading.sheet in lists or (not likely and len(lists) == 1 and not where):
         likely = lists
     yield from likely.items()
 
 
 def _whole(name: str, document: Mapping[Any, Any], request: Request) -> Iterable[Any] | None:
-    """The records, where the object as a whole is one vote or a table."""
+    """The records, where the object as a whole is one record or a table."""
     if {"models", "X", "Y"} <= document.keys():
         return _pair_counts(name, document)
-    if all(isinstance(document.get(part), list) for part in ("columns", "data")):
-        return [document["columns"], *document["data"]]  # pandas' orient="split"
-    header = Header(list(map(as_text, document)), request)
+    if all(isinstance(document.get(part), list) for part in ("columns", "data")):  # as from pandas
+        fields = list(map(as_text, document["columns"]))
+        return (dict(zip(fields, x, strict=False)) if _is_row(x) else x for x in document["data"])
     columns = list(document.values())
     are_objects = all(isinstance(x, dict) for x in columns)
-    if not header.recognised:  # perhaps each vote under its id
-        return columns if are_objects and _are_votes(columns, request) else None
+    are_lists = all(np.iterable(x) and not isinstance(x, str | dict) for x in columns)
+    if not request.recognises(list(map(str, document))):
+        if are_objects and _are_wanted(columns, request):  # each under its id
+            return columns
+        if not (are_lists and len(columns) > 1 and all(map(_is_column, columns))):
+            return None
     if are_objects:  # pandas' default: each column by row label
         labels = dict.fromkeys(chain.from_iterable(columns))
         return ({field: cells.get(x) for field, cells in document.items()} for x in labels)
-    if not all(np.iterable(x) and not isinstance(x, str | dict) for x in columns):
+    if not are_lists:
         return [document]
     columns = list(map(list, columns))
     if len(set(map(len, columns))) > 1:
-        raise WakeduelError(f"{name}: the columns differ in length. Give each a value per vote.")
-    return chain([list(document)], zip(*columns, strict=True))
+        template = "{place}: the columns differ in length. Give each a value for each row."
+        raise fault("bad-record", template, place=name)
+    return (dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True))
 
 
-def _are_votes(values: list[Any], request: Request) -> bool:
-    records = [value for value in values[:20] if isinstance(value, dict)]
-    return Header(list(_fields(records, request)), request).recognised
+def _is_column(values: Any) -> bool:
+    return isinstance(values, list) and bool(values) and not isinstance(values[0], dict | list)
+
+
+def _are_wanted(values: list[Any], request: Request) -> bool:
+    records = [value for value in values[:SAMPLE] if isinstance(value, dict)]
+    return request.recognises([name[1:] for name in inner_paths(records, 3) if name])
 
 
 def _pair_counts(name: str, document: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """`X[k]` is a pair of indices into `models`; `Y[k]` its wins, losses, ties and both-bad."""
     models, pairs, counts = document["models"], document["X"], document["Y"]
     if not all(isinstance(x, list) for x in (models, pairs, counts)) or len(pairs) != len(counts):
-        raise WakeduelError(f"{name}: 'models', 'X' and 'Y' must be lists, X and Y equally long.")
+        template = "{place}: 'models', 'X' and 'Y' must be lists, X and Y equally long."
+        raise fault("bad-record", template, place=name)
     by_index = {str(index): model for index, model in enumerate(models)}
     for index, (pair, record) in enumerate(zip(pairs, counts, strict=True)):
-        both = [by_index.get(as_text(x)) for x in pair] if isinstance(pair, list) else []
-        if len(both) != 2 or None in both:
-            raise WakeduelError(
-                f"{name}: X[{index}] is {quoted(pair)}, but must be two indices into 'models', "
-                f"from 0 to {len(models) - 1}."
+        both = [by_index.get(as_text(x) or "") for x in pair] if isinstance(pair, list) else []
+        if len(both) != 2 or None in both or not (_is_row(record) and 2 <= len(record) <= 4):
+            template = (
+                "{place}: X[{index}] must be two indices into 'models', from 0, and Y[{index}] "
+                "their wins, losses and ties."
             )
-        if not (isinstance(record, list) and 2 <= len(record) <= 4):
-            raise WakeduelError(
-                f"{name}: Y[{index}] is {quoted(record)}, but must be wins, losses and ties."
-            )
+            raise fault("bad-record", template, place=name, index=index)
         yield dict(zip(_PAIR_COUNTS, [*both, *record, 0, 0], strict=False))

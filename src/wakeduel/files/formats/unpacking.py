@@ -1,106 +1,62 @@
-"""The bytes of a file or of standard input, unpacked as they are read."""
+"""The bytes of a file or of standard input, unpacked."""
 
 import io
 import os
 import re
 import sys
-import tempfile
 import zipfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal, NamedTuple
 
 from xopen import xopen
 
-from wakeduel.core.errors import WakeduelError, printable, quoted
+from wakeduel.core.errors import WakeduelError, printable
 from wakeduel.files import limits
 from wakeduel.files.databases import refuse_database
+from wakeduel.files.faults import fault
+from wakeduel.files.sheet import damaged
 
 FilePath = str | os.PathLike[str]
-
-PIECE = 4 * limits.MEGABYTE
-
+_PIECE = 4 * limits.MEGABYTE
 _MAX_LAYERS = 3
 
 
-class _Watched(io.RawIOBase):
-    """Holds a stream to the limit, and words its errors. It has no name for xopen to go by."""
+class Content(NamedTuple):
+    name: str
+    kind: Literal["text", "workbook", "parquet"]
+    data: bytes
+    #: In place of the data, for a Parquet file of which only some columns need be read.
+    path: Path | None = None
 
-    def __init__(self, label: str, source: Any) -> None:
-        self._label, self._source, self._size = label, source, 0
+
+class _Nameless(io.RawIOBase):
+    """A stream with no name for xopen to go by."""
+
+    def __init__(self, source: Any) -> None:
+        self.readinto = source.readinto  # type: ignore[method-assign]
 
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: Any) -> int:
-        try:
-            size: int = self._source.readinto(buffer)
-        except (WakeduelError, MemoryError):
-            raise
-        except Exception as error:  # each compression library has errors of its own
-            raise _unreadable(self._label, error) from None
-        self._size += size
-        if self._size > limits.MAX_BYTES:
-            fix = "Keep only the columns of the votes"
-            raise limits.too_large(f"{self._label} holds more", limits.MAX_BYTES, fix)
-        return size
 
-
-class Content:
-    """An open source. `file` is the same bytes, where they can be read in any order."""
-
-    def __init__(self, name: str, source: IO[bytes], file: IO[bytes] | None = None) -> None:
-        self.name, self.file = name, file
-        self.stream = io.BufferedReader(_Watched(name, source), 4096)
-        self.head = self.stream.peek()
-        self.is_workbook = self.head.startswith(b"PK\3\4")  # once any other archive is unpacked
-        self.is_parquet = self.head.startswith(b"PAR1") and not self.head[4:5].isalnum()
-
-    def pieces(self) -> Iterator[bytes]:
-        piece = self.stream.read(max(PIECE, len(self.head)))
-        while piece:
-            yield piece
-            piece = self.stream.read(PIECE)
-
-    @contextmanager
-    def seekable(self) -> Iterator[IO[bytes]]:
-        """The whole content, for the formats that are read from their end."""
-        with ExitStack() as stack:
-            if self.file is None:
-                self.file = stack.enter_context(tempfile.TemporaryFile())
-                for piece in self.pieces():
-                    if self.file.tell() + len(piece) > limits.MAX_WORKBOOK:
-                        what = f"{self.name} is piped or packed again, and holds more"
-                        raise limits.too_large(what, limits.MAX_WORKBOOK, "Name the plain file")
-                    self.file.write(piece)
-            self.file.seek(0)
-            yield self.file
-
-
-@contextmanager
-def opened(path: FilePath) -> Iterator[Content]:
-    """Open a path, or "-" for standard input. The content tells the format, never the name."""
+def unpacked(path: FilePath) -> Content:
+    """From a path, or "-" for standard input. The content tells the format, never the name."""
     name = "standard input" if path == "-" else printable(os.fsdecode(path))
     with ExitStack() as stack:
         file = _standard_input() if path == "-" else stack.enter_context(_open(path, name))
-        content = Content(name, file, file if path != "-" and file.seekable() else None)
         try:
-            yield _unpacked(content, stack)
-        except (OSError, EOFError, zipfile.BadZipFile) as error:
-            raise _unreadable(name, error) from None
-
-
-def _unreadable(name: str, error: Exception) -> WakeduelError:
-    if isinstance(error, OSError) and error.strerror:
-        return WakeduelError(f"Cannot read {name}: {error.strerror}.")
-    reason = printable(str(error))
-    return WakeduelError(f"{name} is damaged or cut short ({reason}). Get a whole copy.")
+            plain = Path(file.name) if path != "-" and file.seekable() else None
+            return _unpacked(name, file, plain, stack)
+        except (WakeduelError, MemoryError):
+            raise
+        except Exception as error:  # each compression library has errors of its own
+            raise damaged(name, error) from None
 
 
 def _standard_input() -> IO[bytes]:
     if sys.stdin is None or sys.stdin.isatty():
-        raise WakeduelError("Nothing is piped to standard input. Name a file, or pipe one in.")
+        raise fault("no-input", "Nothing is piped to standard input. Name a file, or pipe one in.")
     if hasattr(sys.stdin, "buffer"):
         return sys.stdin.buffer
     return io.BytesIO(sys.stdin.read().encode(errors="replace"))
@@ -111,48 +67,79 @@ def _open(path: FilePath, name: str) -> IO[bytes]:
     try:
         return Path(os.path.expanduser(os.fsdecode(path))).open("rb")  # noqa: PTH111 (never raises)
     except FileNotFoundError:
-        if re.match(r"\w+://", name):
-            raise WakeduelError("Cannot read from a URL. Download the file first.") from None
-        raise WakeduelError(f"Cannot read {name}: there is no such file. Check the path.") from None
+        if "://" in name:
+            raise fault("url", "Cannot read from a URL. Download the file first.") from None
+        reason = "there is no such file. Check the path"
     except IsADirectoryError:
-        raise WakeduelError(f"Cannot read {name}: it is a folder. Name a file in it.") from None
+        reason = "it is a folder. Name a file in it"
     except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", error)
-        raise WakeduelError(f"Cannot read {quoted(name, 200)}: {reason}.") from None
+        reason = str(getattr(error, "strerror", error))
+    raise fault("cannot-open", "Cannot read {place}: {reason}.", place=name[:300], reason=reason)
 
 
-def _unpacked(content: Content, stack: ExitStack) -> Content:
+def _unpacked(name: str, file: IO[bytes], plain: Path | None, stack: ExitStack) -> Content:
     for _ in range(_MAX_LAYERS + 1):
+        stream = io.BufferedReader(_Nameless(file), 4096)
+        head = stream.peek().removeprefix(b"\xef\xbb\xbf")
         for magic, what in _FOREIGN.items():
-            if re.match(magic, content.head.removeprefix(b"\xef\xbb\xbf")):
-                raise WakeduelError(f"{content.name} is {what}.")
-        if content.is_workbook:
-            inner = _only_member(content.name, stack.enter_context(content.seekable()), stack)
-        else:
-            inner = stack.enter_context(xopen(content.stream, "rb", threads=0))
-        if inner is None or inner is content.stream:
-            return content
-        content = Content(content.name, inner)
-    raise WakeduelError(f"{content.name} is packed more than {_MAX_LAYERS} times. Unpack it.")
+            if re.match(magic, head):
+                raise _foreign(name, what)
+        if head.startswith(b"PAR1") and not head[4:5].isalnum():
+            return Content(name, "parquet", b"" if plain else _binary(name, stream), plain)
+        if head.startswith(b"PK\3\4"):
+            data = _binary(name, stream)
+            archive = stack.enter_context(zipfile.ZipFile(io.BytesIO(data)))
+            if (member := _only_member(name, archive)) is None:
+                return Content(name, "workbook", data)
+            file = stack.enter_context(archive.open(member))
+        elif (file := stack.enter_context(xopen(stream, "rb", threads=0))) is stream:
+            return Content(name, "text", _text(name, stream))
+        plain = None
+    raise _foreign(name, f"packed more than {_MAX_LAYERS} times. Unpack it")
 
 
-def _only_member(name: str, file: IO[bytes], stack: ExitStack) -> IO[bytes] | None:
+def _foreign(name: str, what: str) -> WakeduelError:
+    return fault("other-format", "{place} is {what}.", place=name, what=what)
+
+
+def _binary(name: str, stream: IO[bytes]) -> bytes:
+    whole = io.BytesIO()
+    while whole.write(stream.read(_PIECE)):
+        if whole.tell() > limits.MAX_WORKBOOK:
+            raise limits.too_large(name, "the content", limits.MAX_WORKBOOK, "Name the plain file")
+    return whole.getvalue()
+
+
+def _text(name: str, stream: IO[bytes]) -> bytes:
+    whole, lines, unbroken = io.BytesIO(), 0, 0
+    while piece := stream.read(_PIECE):
+        whole.write(piece)
+        # A list in JSON may be one line, so the end of an object is a break too.
+        last = max(map(piece.rfind, (b"\n", b"\r", b"}", b"]")))
+        unbroken = unbroken + len(piece) if last < 0 else len(piece) - last
+        limits.check(name, lines=(lines := lines + piece.count(b"\n")))
+        if unbroken > limits.MAX_LINE:
+            fix = "Check that this is the right file, or drop its long columns"
+            raise limits.too_large(name, f"line {lines + 1}", limits.MAX_LINE, fix)
+        if whole.tell() > limits.MAX_BYTES:
+            fix = "Keep only the columns of the votes, or save them as Parquet"
+            raise limits.too_large(name, "the text", limits.MAX_BYTES, fix)
+    return whole.getvalue()
+
+
+def _only_member(name: str, archive: zipfile.ZipFile) -> str | None:
     """The one file in a zip archive, or None where the archive is a workbook."""
-    try:
-        archive = stack.enter_context(zipfile.ZipFile(file))
-        members = [x for x in archive.namelist() if not x.endswith("/") and "__MACOSX" not in x]
-        if "[Content_Types].xml" in members:
-            if sum(x.file_size for x in archive.infolist()) > limits.MAX_WORKBOOK:
-                what = f"{name} is a workbook that unpacks to more"
-                raise limits.too_large(what, limits.MAX_WORKBOOK, "Save the sheet as CSV")
-            return None
-        if "content.xml" in members:
-            raise WakeduelError(f"{name} is an OpenDocument file. Save it as .xlsx or CSV.")
-        if len(members) != 1:
-            raise WakeduelError(f"{name} holds {len(members)} files. Unpack it, and name one.")
-        return stack.enter_context(archive.open(members[0]))
-    except (RuntimeError, ValueError, OverflowError) as error:  # a password, an unknown method
-        raise zipfile.BadZipFile(str(error)) from None
+    members = [x for x in archive.namelist() if not x.endswith("/") and "__MACOSX" not in x]
+    if "[Content_Types].xml" in members:
+        if sum(x.file_size for x in archive.infolist()) > limits.MAX_WORKBOOK:
+            what, fix = "the unpacked workbook", "Save the sheet as CSV"
+            raise limits.too_large(name, what, limits.MAX_WORKBOOK, fix)
+        return None
+    if "content.xml" in members:
+        raise _foreign(name, "an OpenDocument file. Save it as .xlsx or CSV")
+    if len(members) != 1:
+        raise _foreign(name, f"an archive of {len(members)} files. Unpack it, and name one")
+    return members[0]
 
 
 _SAVE = "Save the table as CSV"

@@ -1,1 +1,1 @@
-"""From a table to votes: which columns hold the items, and how they say who won."""
+"""From a sheet to votes: which column plays which role. Start at `shapes`."""

@@ -1,131 +1,192 @@
-"""How many votes a row stands for: by its wins, losses and ties, or by a column of counts."""
+"""Numbers of votes: wins and losses, cross tables, and a count or a weight beside each vote."""
 
-import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
+import polars as pl
 
-from wakeduel.core.counts import Floats, Ints
-from wakeduel.core.errors import quoted
-from wakeduel.core.votes import LEFT, RIGHT, TIE
-from wakeduel.files import limits
+from wakeduel.core.counts import Floats, Ints, check_item_count
+from wakeduel.core.notes import Note
 from wakeduel.files import vocabulary as terms
-from wakeduel.files.layouts.items import Items
-from wakeduel.files.layouts.outcomes import BLANK, Layout, Outcomes
-from wakeduel.files.layouts.rows import Rows
-from wakeduel.files.reading import Option
-from wakeduel.files.table import NAN
-from wakeduel.files.vocabulary import number
+from wakeduel.files.cells import folded, key, number
+from wakeduel.files.header import word
+from wakeduel.files.layouts.numbers import are_numbers, numbers, tally
+from wakeduel.files.layouts.outcomes import BLANK, TIED, Picks
+from wakeduel.files.layouts.repeats import signatures
+from wakeduel.files.layouts.rows import Found, Rows
+from wakeduel.files.sheet import Sheet, sheet_of
 
-TALLIES = ("wins", "losses")
-_NO_COUNT = {"count": "none"}
-#: Where a tie counts as half a win for each side, the halves come in twos.
-LONE_HALF = "has half a win, which stands for a tie only if the other side has one too. Correct it."
+_HALF = "{value!q} in {column!q} has half a win, which is a tie only if the other side has one too."
 
 
-def counts_in(rows: Rows, name: str, *options: Option, step: float = 1) -> Floats:
-    """Multiples of `step`. A missing count is 0. True and false count as 1 and 0."""
-
-    def count(text: str) -> float:
-        if (word := terms.folded(text)) in terms.TRUE | terms.FALSE:
-            return word in terms.TRUE
-        return math.inf if "%" in text else number(text, grouped="," in text)
-
-    column = rows[name]
-    pointed = column.each(lambda x: "." in x and bool(terms.TWO_WAYS.fullmatch(x.strip())))
-    problem = "could have a decimal point or a thousands mark. Write a count as plain digits."
-    rows.refuse_value(pointed, name, problem)
-    counts = np.nan_to_num(column.each(count, np.float64), posinf=-1)
-    bad = (counts < 0) | (counts > limits.MAX_VOTES) | (counts % step != 0)
-    problem = "is not a count of votes. Write a whole number from 0 up."
-    rows.refuse_value(bad, name, problem, *options)
-    return np.asarray(np.where(bad, 0, counts))
+def tallies(rows: Rows, columns: Sequence[str], ties: Sequence[str]) -> Ints:
+    """Each row's wins, losses and ties. Half a win for each side is a tie."""
+    table = np.zeros((rows.sheet.size, 3))
+    for at, name in enumerate(columns):
+        table[:, at] = tally(rows, name, step=0.5)
+    table[:, 2] = sum(tally(rows, name) for name in ties)
+    halves = table[:, :2] % 1 > 0
+    for at, name in enumerate(columns):
+        rows.refuse(halves[:, at] & ~halves[:, 1 - at], "half-win", _HALF, name)
+    template = "{value!q} in {column!q} has half a win, but the row counts its ties too."
+    rows.refuse(halves[:, 0] & (table[:, 2] > 0), "half-win", template, columns[0])
+    table[:, 2] += halves[:, 0]
+    return table.astype(np.int64)
 
 
-def refuse_unknown_counts(rows: Rows, name: str) -> None:
-    unknown, column = terms.MISSING - terms.NOUGHT, rows[name]
-    missing = column.each(lambda x: x is NAN or terms.folded(x) in unknown)
-    problem = "{} in {} is a missing count. Fill it in, with 0 if there were no such votes."
-    rows.refuse(missing, lambda at: problem.format(quoted(column.cell(at) or "NaN"), quoted(name)))
+def marks(rows: Rows, name: str) -> Floats:
+    """1 for yes, and 0 for no or a blank."""
+
+    def read(text: str) -> float:
+        if (own := folded(text)) in terms.TRUE | terms.FALSE | terms.MISSING:
+            return own in terms.TRUE
+        return 0.5 if number(text) == 0.5 else np.nan
+
+    found = rows.each(name, read, np.float64)
+    template = "{value!q} in {column!q} is neither 1 nor 0. Correct it."
+    rows.refuse(np.isnan(found), "bad-mark", template, name)
+    return found
 
 
-def read_tallies(rows: Rows, wins: str, losses: str | None) -> Layout:
-    ties = rows.header.matching(terms.TIES)
-    if "ties" in rows.named or rows.reading.declines("ties"):
-        ties = [rows.named["ties"]] if "ties" in rows.named else []
-    elif terms.key(wins) == "w":
-        ties += filter(None, map(rows.header.find, "dt"))
-    ties = [name for name in ties if name not in (wins, losses)]
-    counts = np.zeros((rows.table.size, 3))
-    parts = [(LEFT, wins), *([(RIGHT, losses)] if losses else []), *((TIE, x) for x in ties)]
-    for outcome, name in parts:
-        counts[:, outcome] += counts_in(rows, name, step=0.5 if losses and outcome < TIE else 1)
-    tallies = counts.astype(np.int64)
-    if losses and (halves := counts != tallies).any():
-        for side, name in enumerate((wins, losses)):
-            rows.refuse_value(halves[:, side] & ~halves[:, 1 - side], name, LONE_HALF)
-        twice = "has half a win, but the row counts its ties too. Count each tie in one place."
-        rows.refuse_value(halves[:, LEFT] & (tallies[:, TIE] > 0), wins, twice)
-        rows.remark(halves[:, LEFT], "Took half a win for each side as one tie, in {rows}")
-        tallies[:, TIE] += halves[:, LEFT]
-    columns = tuple(name for _, name in parts)
-    listed = ", ".join(map(quoted, columns))
-    total = tallies.sum(axis=1)
-    marks_one = any(x.left == wins and "winner" in x.stem for x in rows.header.pairs)
-    if marks_one and "wins" not in rows.named and not rows.any(tallies.max(axis=1) > 1):
-        rows.refuse(total > 1, f"more than one of {listed} is set. Set exactly one.")
-    single = not rows.any(total > 1)
-    if not single or not any(x.left in columns and x.is_mark for x in rows.header.pairs):
-        for name in columns:
-            refuse_unknown_counts(rows, name)
-    outcomes = np.where(total == 0, BLANK, tallies.argmax(axis=1)).astype(np.int8)
-    if single:
-        return Layout(f"the outcome marked in one of {listed}", columns, outcomes, TALLIES)
-    for name in columns:
-        blank = rows[name].holds(terms.MISSING)
-        rows.remark(blank, f"Counted 0 in {{rows}} with no number in {quoted(name)}")
-    return Layout(f"counts per pair in {listed}", columns, outcomes, TALLIES, tallies)
+def marked(rows: Rows, columns: Sequence[str], ties: Sequence[str]) -> Picks:
+    """Of one column for each side and for ties, the one that is marked."""
+    left, right = (marks(rows, name) for name in columns)
+    tied = sum((marks(rows, name) for name in ties), np.zeros(rows.sheet.size))
+    total = left + right + tied
+    template = "more than one outcome is marked, or half of one. Mark one."
+    rows.refuse((total != 0) & (total != 1), "several-marks", template)
+    return np.select([left == 1, right == 1, total == 1], [0, 1, TIED], BLANK).astype(np.int16)
 
 
-def count_column(rows: Rows, kinds: Callable[[], NDArray[Any]], used: set[str]) -> str | None:
-    """The column that says how many votes a row stands for. `kinds` are equal for like votes."""
-
-    def each_once() -> bool:
-        return len(np.unique(kinds()[rows.live])) == int(rows.live.sum())
-
-    if "count" in rows.named or rows.reading.declines("count"):
-        return rows.named.get("count")
-    plain, doubtful = (rows.header.matching(x, used) for x in (terms.COUNT, terms.DOUBTFUL_COUNT))
-    rest = [name for name in rows.header.names if name and name not in used]
-    if not plain and len(rest) == 1:  # a grouped table has a row for each kind of vote, and a size
-        for pattern, kind in ((terms.GROUP_SIZE, plain), (terms.DOUBTFUL_GROUP_SIZE, doubtful)):
-            if pattern.fullmatch(terms.key(rest[0])) and rows.are_numeric(*rest):
-                kind += rest if each_once() else []
-    names = plain or [name for name in doubtful if rows.are_numeric(name)]
-    names = [x for x in names if rows.words(x) - {"1"} and rows[x].words() - terms.MISSING]
-    if not names:
+def cross_table(rows: Rows) -> Sheet | None:
+    """As a row for each pair, if the items along the top are those down the side."""
+    sheet, (corner, *top) = rows.sheet, rows.sheet.names
+    if not 2 <= sheet.size <= len(top) + 1 or rows.named.keys() - {"voter", "prompt", "time"}:
         return None
-    name = names[0]
-    numbers = rows[name].each(lambda x: int(x) if x.isdecimal() and len(x) < 12 else -1, np.int64)
-    numbering = numbers[0] in (0, 1) and (np.diff(numbers) == 1).all()
-    is_count = plain or (terms.key(name) == "n" and each_once())
-    if numbering and not is_count:
+    top = [name for name in top if key(name) not in terms.TOTAL]
+    side = [folded(sheet.cell(corner, row)) for row in range(sheet.size)]
+    at = {name: row for row, name in enumerate(side) if key(name) not in terms.TOTAL}
+    if len(top) < 2 or at.keys() != set(map(folded, top)) or len(at) != len(top):
         return None
-    if len(names) > 1 or not is_count or (numbering and rows.table.size > (3 if plain else 1)):
-        problem = f"{quoted(name)} may or may not say how many votes a row stands for."
-        raise rows.unclear(problem, [*({"count": x} for x in names), _NO_COUNT])
-    return name
+    if sum(np.isinf(number(sheet.cell(name, 0))) for name in top[:3]) > 1:
+        return None
+    check_item_count(len(top))
+    order = np.array([at[folded(name)] for name in top])
+    wins = np.zeros((len(top), len(top)))
+    for index, name in enumerate(top):
+        rows.live = np.isin(np.arange(sheet.size), np.delete(order, index))
+        if number(sheet.cell(name, order[index])) == 0.5:
+            raise rows.error("chances", "these look like chances, which are no counts of votes.")
+        wins[:, index] = np.where(rows.live, tally(rows, name, step=0.5), 0)[order]
+    halves = wins % 1 > 0
+    for row, column in np.argwhere(halves & ~halves.T)[:1]:
+        cell = {"column": top[column], "value": sheet.cell(top[column], order[row])}
+        raise rows.error("half-win", _HALF, (), order[row], **cell)
+    ties = np.triu(halves)
+    first, second = np.nonzero(((wins >= 1) | ties) & ~np.eye(len(top), dtype=np.bool_))
+    first, second = (x[np.argsort(order[first], kind="stable")] for x in (first, second))
+    sides = (second, first) if word(corner) == "loser" else (first, second)
+    columns = {x: pl.Series(top).gather(y) for x, y in zip(("left", "right"), sides, strict=True)}
+    for name, table in (("wins", wins), ("ties", ties)):
+        columns[name] = pl.Series(table[first, second].astype(np.int64))
+    return sheet_of(sheet.name, columns, sheet.lines[order[first]], unit=sheet.unit)
 
 
-def read_times(rows: Rows, name: str) -> Ints:
-    blank = rows[name].holds(terms.MISSING)
-    rows.refuse(blank, f"there is no count in {quoted(name)}. Fill it in.", _NO_COUNT)
-    times = counts_in(rows, name, _NO_COUNT).astype(np.int64)
-    rows.leave_out(times == 0, f"a count of 0 in {quoted(name)}")
-    return times
+def with_counts(rows: Rows, found: Found) -> Found:
+    if found.log.times is not None and "count" not in rows.named:
+        return found
+    if (name := rows.given("count") or _count_column(rows, found)) is None:
+        return found
+    rows.used.add(name)
+    template = "{column!q} is blank, so the row has no number of votes. Fill it in."
+    rows.refuse(rows.each(name, lambda x: not x.strip()), "missing-count", template, name)
+    times = tally(rows, name).astype(np.int64)
+    rows.leave_out(times == 0, "no-votes", "no votes counted")
+    if not rows.any(times > 1):
+        return found
+    times = times[found.origin] * (1 if found.log.times is None else found.log.times)
+    how = Note(
+        found.how.code, "{how}, the number of votes in {column!q}", how=found.how, column=name
+    )
+    how = found.how if rows.sheet.kind else how
+    return replace(found, log=replace(found.log, times=times), how=how)
 
 
-def pair_kinds(items: Items, outcomes: Outcomes) -> Ints:
-    return np.asarray((items.left.astype(np.int64) * len(items.names) + items.right) * 3 + outcomes)
+def _count_column(rows: Rows, found: Found) -> str | None:
+    """A name is not enough: the table must also look like one of totals."""
+    if rows.reading.declines("count"):
+        return None
+    kinds = (terms.COUNT, terms.GROUP_SIZE, terms.MAYBE_COUNT, terms.MAYBE_GROUP_SIZE)
+    for name in rows.matching(*kinds):
+        own, values = word(name), numbers(rows, name, are_whole=True)[rows.live]
+        has_voters = bool(rows.given("voter") or rows.matching(*terms.VOTER))
+        choices = [{"count": name}, {"count": "none"}]
+        if own in terms.COUNT:
+            if found.is_long and own != "count":
+                continue
+            if rows.header.is_export or not has_voters or (values == 1).all():
+                if not np.isinf(values).all() or not len(values):
+                    return name
+                choices.pop(0)
+        else:
+            is_index = len(values) > 1 and (np.diff(values) == 1).all() and own == "n"
+            if is_index or not np.isfinite(values).all() or (values % 1).any():
+                continue
+            is_grouped = _is_grouped(rows, found, name)
+            if is_grouped and own in terms.GROUP_SIZE:
+                return name
+            if not (is_grouped or own in terms.MAYBE_COUNT) or (values == 1).all():
+                continue
+            choices = choices if is_grouped else choices[::-1]
+        template = "{column!q} could be how many votes a row stands for, or something else."
+        raise rows.error("count-or-not", template, choices, column=name)
+    return None
+
+
+def _is_grouped(rows: Rows, found: Found, name: str) -> bool:
+    """Whether no vote repeats another, and the table holds nothing else but an index."""
+    others = (x for x in rows.sheet.names if rows.is_free(x) and x != name)
+    if any(word(x) not in ("", "index", "unnamed0") for x in others):
+        return False
+    kept = rows.live[found.origin]
+    votes = np.column_stack([signatures(found).view(np.int64), found.log.left])[kept]
+    return len(np.unique(votes, axis=0)) == len(votes)
+
+
+def weights(rows: Rows, found: Found) -> Floats | None:
+    """For each row."""
+    name = rows.given("weight")
+    if name is None and not rows.reading.declines("weight"):
+        name = _weight_column(rows, found)
+    if name is None:
+        return None
+    rows.used.add(name)
+    values = numbers(rows, name)
+    values = np.nan_to_num(values, nan=1, posinf=np.inf) if rows.header.is_export else values
+    template = "{value!q} in {column!q} is no weight. Give a number from 0 up."
+    rows.refuse(~(np.isfinite(values) & (values >= 0)), "bad-weight", template, name)
+    if found.is_long and (entrants := found.entrants):
+        own = entrants.take(entrants.row >= 0)
+        differ = np.zeros(rows.sheet.size, np.bool_)
+        differ[found.origin[own.vote[values[own.row] != values[found.origin[own.vote]]]]] = True
+        template = "{column!q} differs among the entrants of this vote. Give a vote one weight."
+        rows.refuse(differ, "bad-weight", template, name)
+    rows.leave_out(values == 0, "no-weight", "a weight of 0")
+    return values
+
+
+def _weight_column(rows: Rows, found: Found) -> str | None:
+    for name in rows.matching(terms.WEIGHT):
+        if rows.header.is_export:
+            return name
+        if not are_numbers(rows, name) or not rows.any(numbers(rows, name) != 1):
+            continue
+        if found.is_long or rows.reading.count is not None:  # it may well be an entrant's
+            template = "If {column!q} holds the votes' weights, give {--weight=column}."
+            rows.notes.append(Note("weight-or-not", template, column=name))
+            continue
+        template = "{column!q} could be each vote's weight, or something else."
+        choices = [{"weight": name}, {"count": name}, {"weight": "none"}]
+        raise rows.error("weight-or-not", template, choices, column=name)
+    return None

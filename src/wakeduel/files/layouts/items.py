@@ -1,293 +1,270 @@
-"""Which columns hold the items, and which item each row names."""
+"""Which columns name the items, and the names in them."""
 
-import re
-from collections.abc import Iterable
-from typing import NamedTuple
-from unicodedata import normalize
+import unicodedata
+from collections.abc import Callable, Sequence
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
-from wakeduel.core.counts import MAX_CATALOGUE
-from wakeduel.core.errors import WakeduelError, quoted
-from wakeduel.core.names import check_name, look
+from wakeduel.core.context import Label
+from wakeduel.core.names import MAX_NAME_LENGTH, look, twins
+from wakeduel.core.notes import Note, Options
 from wakeduel.files import limits
 from wakeduel.files import vocabulary as terms
-from wakeduel.files.layouts.rows import Rows
+from wakeduel.files.cells import NAN, NESTED, trimmed
+from wakeduel.files.header import ANSWERS, IDS, UNFIT, UNKNOWN, Group, is_bookkeeping
+from wakeduel.files.layouts.numbers import are_numbers
+from wakeduel.files.layouts.rows import Rows, spanned
 from wakeduel.files.output import unguarded
-from wakeduel.files.table import Codes, Nested, Rounded, Table, among, look_up, occurring
-from wakeduel.files.vocabulary import IDS, UNKNOWN, Pair
+from wakeduel.files.sheet import distinct, each
 
-_NUMBER = re.compile(r"\s*(-?\d+([.,]\d+)?)?\s*")
-_BLANK = -1
-
-
-class Items(NamedTuple):
-    """Each row's two items, as indices of `names`."""
-
-    pair: Pair
-    names: list[str]
-    left: Codes
-    right: Codes
-
-
-def literal(table: Table, text: str) -> str:
-    """A name or an id. An export's are exact, and anyone else's may be padded."""
-    if not table.header.is_export:
-        return terms.trimmed(text)
-    return unguarded(text) if table.is_delimited else text
-
-
-def candidates(rows: Rows) -> tuple[list[Pair], list[Pair]]:
-    """The fittest pairs of sides, and of winners and losers; no sides if those are less fit."""
-    header, named = rows.header, rows.named
-    if "left" in named:
-        return [header.pair_of(named["left"], named["right"])], []
-    if "loser" in named:
-        return [], [header.pair_of(named["winner"], named["loser"])]
-    fitness: dict[Pair, tuple[int, bool]] = {}
-    for pair in header.item_pairs:
-        if set(pair.columns) & {column for x, column in named.items() if x != "winner"}:
-            continue
-        numbers = all(_NUMBER.fullmatch(x) for name in pair.columns for x in rows[name].values)
-        if not (numbers and rows.table.size) or _may_be_ids(rows, pair):
-            level = max(pair.fitness or 0, IDS if numbers else 0)
-            fitness[pair] = (level, not terms.NAME_STEM.fullmatch(pair.stem))
-
-    def fittest(pairs: list[Pair]) -> list[Pair]:
-        best = min(map(fitness.__getitem__, pairs), default=None)
-        return [pair for pair in pairs if fitness[pair] == best]
-
-    sides = fittest([pair for pair in fitness if not pair.is_result])
-    results = fittest([x for x in fitness if x.is_result and named.get("winner") in (None, x.left)])
-    if named.keys() & {"outcome", "left_score", "wins"}:
-        return sides, []
-    if sides and results and fitness[results[0]][0] < fitness[sides[0]][0]:
-        return [], results
-    return sides, results
+Codes = NDArray[np.int32]
+#: Texts that are this long on average are no names.
+_LONG = 60
+_SAMPLE = 200
+_NAME_FAULTS: dict[str, tuple[Callable[[str], bool], str]] = {
+    "long-name": (
+        lambda text: len(trimmed(text)) > MAX_NAME_LENGTH,
+        f"is longer than {MAX_NAME_LENGTH} characters. Shorten it, or name the items' columns.",
+    ),
+    "nested-name": (
+        lambda text: text.startswith(NESTED) and text != NAN,
+        "is a list or an object, not a name. Name the field in it that holds the item.",
+    ),
+    "spreadsheet-error": (
+        terms.SPREADSHEET_ERRORS.__contains__,
+        "is a spreadsheet's error, not an item. Correct it.",
+    ),
+}
 
 
-def _may_be_ids(rows: Rows, pair: Pair) -> bool:
-    """Whether two columns of numbers may name items, rather than count or measure them."""
-    if pair.sides.left in ("win", "won", "best") and not pair.stem:  # a league table
+def join_parts(rows: Rows) -> None:
+    """Add a column for each item that the user named by several, as in codec+level."""
+    for choice in rows.named.keys() & {"left", "right", "winner", "loser", "entrant"}:
+        rows.used.update(parts := rows.named[choice])
+        if len(parts) > 1:
+            cells = pl.DataFrame({str(at): _trimmed(rows, x) for at, x in enumerate(parts)})
+            each_row = pl.concat_list(pl.all().replace("", None)).list.drop_nulls()
+            if len(pool(rows, parts[:1]) & pool(rows, parts[1:])) and not are_numbers(
+                rows, parts[0]
+            ):
+                each_row = each_row.list.sort()  # partners, who come in any order
+            joined = cells.select(each_row.list.join("+")).to_series()
+            rows.load(rows.sheet.with_columns({"+".join(parts): joined}))
+
+
+def _trimmed(rows: Rows, name: str) -> pl.Series:
+    values, codes = distinct(rows.sheet.series(name))
+    return pl.Series([*map(trimmed, values), ""]).gather(codes)
+
+
+def pool(rows: Rows, columns: Sequence[str]) -> set[str]:
+    return {value for name in columns for value in rows.values(name)}
+
+
+def lineups(rows: Rows) -> list[Group]:
+    """The groups that serve best as the items, going by their names and their first cells."""
+    groups = (_without_strangers(rows, x) for x in rows.header.lineups)
+    fit = {x: fitness(rows, x) for x in groups if all(map(rows.is_free, x.columns[1:]))}
+    return sorted((x for x in fit if fit[x] < UNFIT), key=lambda x: fit[x])
+
+
+def _head(rows: Rows, name: str) -> pl.Series:
+    series = rows.sheet.series(name).head(100 * _SAMPLE).filter(rows.live[: 100 * _SAMPLE])
+    return series.drop_nulls().head(_SAMPLE).cast(pl.String)
+
+
+def _without_strangers(rows: Rows, group: Group) -> Group:
+    """Beside two columns of names, a third of numbers holds no contestant."""
+    if len(group.columns) > 2 and not are_numbers(rows, group.columns[0]):
+        size = next((at for at, x in enumerate(group.columns) if are_numbers(rows, x)), None)
+        return group.first(size) if size and size > 1 else group
+    return group
+
+
+def fitness(rows: Rows, group: Group) -> float:
+    head = pl.concat(_head(rows, name) for name in group.columns[:2])
+    if head.is_empty() or (head.str.strip_chars() == "").all():
+        return max(group.fitness, ANSWERS) + 0.5
+    if head.str.contains(rf"^{NESTED}[\[{{]").any():
+        return max(group.fitness, ANSWERS) + 0.5
+    if head.str.len_chars().sum() > _LONG * len(head):
+        return max(group.fitness, UNKNOWN) + 0.25
+    if are_numbers(rows, group.columns[0]):
+        return max(group.fitness, IDS) + 0.5 * (group.fitness >= UNKNOWN)
+    return group.fitness
+
+
+def only_lineup(rows: Rows, groups: Sequence[Group]) -> Group:
+    """The first, unless another is as fit and names other things."""
+    best, *others = groups
+    level = fitness(rows, best)
+    others = [x for x in others if not {*x.columns} & {*best.columns}]
+    mates = [x for x in others if x.marks == best.marks and _are_partners(rows, best, x)]
+    if mates and len(best.columns) == 2:
+        raise rows.error(
+            "teams",
+            "each side has several players, and teams are not rated. Partners can be one item.",
+            [joined(best, *mates)],
+        )
+    rivals = [x for x in others if fitness(rows, x) == level and _differ(rows, best, x)]
+    rivals = [x for x in rivals if not x.stem.endswith(terms.SETTINGS)]
+    if rivals:
+        choices = [x.choices() for x in (best, *rivals)]
+        choices += [joined(best, x) for x in rivals if x.marks == best.marks]
+        template = "the items could be in {first} or in {second}."
+        where = {"first": spanned(best.columns), "second": spanned(rivals[0].columns)}
+        raise rows.error("which-items", template, choices, None, **where)
+    _refuse_other_tables(rows, best, level)
+    return best
+
+
+def joined(first: Group, *others: Group) -> dict[str, str]:
+    sides = zip(*(x.columns for x in (first, *others)), strict=False)
+    return first._replace(columns=tuple(map("+".join, sides))).choices()
+
+
+def _are_partners(rows: Rows, one: Group, other: Group) -> bool:
+    """Whether they draw on the same names, as numbered players or as a player and a partner."""
+    bare = (x.stem.strip("0123456789ab") for x in (one, other))
+    if len(set(bare)) == 1 and one.stem != other.stem and not are_numbers(rows, one.columns[0]):
+        return bool(pool(rows, other.columns)) and one.fitness < UNKNOWN
+    return any(x in other.stem for x in ("partner", "teammate")) and bool(pool(rows, other.columns))
+
+
+def _differ(rows: Rows, one: Group, other: Group) -> bool:
+    """Whether they are more than two names for the same things."""
+    if (one.kind == "result") != (other.kind == "result") or one.fitness == IDS:
         return False
-    if pair.fitness != UNKNOWN:
+    if rows.sheet.size < 3:
         return True
-    for name in set(rows.header.matching(terms.WINNER)) - set(pair.columns):
-        winner, left, right = rows.coded((name, *pair.columns), terms.folded)
-        if np.mean((winner >= 0) & (left != right) & ((winner == left) | (winner == right))) > 0.5:
-            return True
-    return False
+    own, theirs = (rows.codes(x.columns[0]) for x in (one, other))
+    return rows.any(rows.first_alike(own) != rows.first_alike(theirs))
 
 
-def only_pair(rows: Rows, pairs: list[Pair]) -> Pair:
-    first, *others = pairs
-    refuse_third(rows, first)
-    for other in others:
-        differences = map(rows.differ, first.columns, other.columns)
-        if any(rows.any(difference) for difference in differences):
-            alike = [first]
-            for pair in others:
-                taken = {name for x in alike for name in x.columns}
-                alike += [pair] * (pair.sides == first.sides and taken.isdisjoint(pair.columns))
-            raise rows.unclear(
-                f"the items could be in {first}, or in {other}.",
-                [*(pair.option() for pair in pairs), *[_joined(alike).option()] * (len(alike) > 1)],
+def _refuse_other_tables(rows: Rows, items: Group, level: float) -> None:
+    first = rows.sheet.names[0]
+    if level > UNKNOWN + 0.5 or level == UNKNOWN + 0.25 or items.marks[0] == "chosen":
+        texts = pl.concat(
+            rows.sheet.series(x).filter(rows.live).cast(pl.String) for x in items.columns
+        )
+        is_text = level > UNKNOWN or _head(rows, items.columns[0]).str.contains(" ").any()
+        if (
+            is_text
+            and len(texts) > 2
+            and texts.null_count() == 0
+            and texts.n_unique() == len(texts)
+        ):
+            raise rows.error(
+                "no-items",
+                "{columns} hold texts that each occur once, and no column names the model or "
+                "item behind them. Add two that do, such as model_a and model_b.",
+                columns=spanned(items.columns),
             )
-    return first
+    is_tally = items.marks[0] in ("won", "win", "best") and are_numbers(rows, items.columns[0])
+    names_rows = not (first in items.columns or is_bookkeeping(first) or are_numbers(rows, first))
+    if is_tally and names_rows and len(rows.values(first)) == rows.live.sum():
+        template = "this looks like a table of totals, which does not say who met whom."
+        raise rows.error("totals", template)
 
 
-def _joined(pairs: list[Pair]) -> Pair:
-    left, right = ("+".join(side) for side in zip(*(x.columns for x in pairs), strict=True))
-    return pairs[0]._replace(left=left, right=right)
-
-
-def refuse_third(rows: Rows, pair: Pair) -> None:
-    """To read two of three contestants would misstate who won."""
-
-    def are_numbers(name: str) -> bool:
-        return all(map(_NUMBER.fullmatch, rows.values(name)))
-
-    for name in rows.header.thirds(pair):
-        if name in (*pair.columns, *rows.named.values()) or name not in rows.table.columns:
+def check_settings(rows: Rows, items: Group, same: NDArray[np.bool_]) -> None:
+    """Where an item meets itself at another level, that level may be part of the item."""
+    for group in rows.header.groups if not rows.named.keys() & {"left", "loser"} else ():
+        is_setting = group.stem.endswith(terms.SETTINGS)
+        if group.marks != items.marks or {*group.columns} & {*items.columns}:
             continue
-        is_measure = not pair.stem and (are_numbers(name) or rows.is_yes_or_no(name))
-        if is_measure and not are_numbers(pair.left):
-            continue  # as in x, y, z
-        filled = ~rows[name].holds(terms.MISSING)
-        if rows.named.keys() & {"left", "loser"}:
-            rows.remark(filled, f"Read only {pair}, and not {quoted(name)}, in {{rows}}")
-        else:
-            rows.refuse_value(
-                filled,
-                name,
-                f"is a third contestant beside {pair}, and nothing gives the order of all. Add "
-                "a column for the winner; or, if this one holds something else, rename it.",
-                {"winner": pair.left},
-            )
-
-
-def _ask_about_settings(rows: Rows, items: Items) -> None:
-    """A codec that meets itself at another level shows that the level may be part of the item."""
-    itself = (items.left == items.right) & rows.live
-    varied, decisive = [], False
-    for pair in rows.header.settings(items.pair):
-        known = terms.SETTING_STEM.fullmatch(pair.stem)
-        if set(pair.columns) & set(rows.named.values()) or not (known or itself.any()):
+        if not (is_setting or (group.fitness == UNKNOWN and rows.any(same))):
             continue
-        left, right = rows.coded(pair.columns, terms.folded)
-        named = np.append(items.left[rows.live], items.right[rows.live])
-        values = np.append(left[rows.live], right[rows.live]).astype(np.int64)
-        kinds = len(np.unique(values * len(items.names) + named))
-        # A setting recurs, whereas a measure is new in nearly every row.
-        if kinds > len(np.unique(named)) and (known or 2 * kinds <= len(named)):
-            meets = bool((itself & (left != right)).any())
-            varied += [pair] if known or meets else []
-            decisive |= meets
-    if not varied:
-        return
-    whole = _joined([items.pair, *varied])
-    question = f"an item could be what is in {items.pair}, or that together with {varied[0]}."
-    if decisive:
-        raise rows.unclear(question, [whole.option(), items.pair.option()])
-    flags = rows.flags(whole.option())
-    rows.notes.append(f"Items differ in {varied[0]} too. To rank those apart, give {flags}")
+        one, other = (_trimmed(rows, name) for name in group.columns)
+        differ, choices = (one != other).to_numpy(), joined(items, group)
+        template = "{value!q} meets itself, and {setting} differ. Are those part of the item?"
+        fields = {"setting": spanned(group.columns)}
+        options = [choices, items.choices()]
+        rows.refuse(same & differ, "item-parts", template, items.columns[0], options, **fields)
+        if is_setting and rows.any(differ):
+            template = "If {setting} are part of the item, give {options}."
+            rows.notes.append(Note("item-parts", template, options=Options(choices), **fields))
 
 
-def spelled(rows: Rows, texts: Iterable[str]) -> list[str]:
-    names = [literal(rows.table, text) for text in texts]
-    # An accent may be one character or two, and a no-break space looks like any other.
-    return names if is_exact(rows) else [normalize("NFC", x).replace("\xa0", " ") for x in names]
-
-
-def read_items(rows: Rows, pair: Pair) -> Items:
-    """Leaves out the rows that do not name two different items."""
-    spellings = [spelled(rows, rows[name].values) for name in pair.columns]
-    names = sorted({*spellings[0], *spellings[1]} - {""})
-    index = {name: code for code, name in enumerate(names)}
-    left, right = (
-        look_up(np.array([index.get(x, _BLANK) for x in texts], np.int32), rows[name].codes)
-        for name, texts in zip(pair.columns, spellings, strict=True)
-    )
-    items = Items(pair, names, left, right)
-    if rows.header.find("round") and not is_exact(rows):
-        byes = [code for code, name in enumerate(names) if name.casefold() == "bye"]
-        rows.leave_out(np.isin(left, byes) | np.isin(right, byes), "a bye")
-    _check_blanks(rows, items)
-    if not rows.named.keys() & {"left", "loser"}:
-        _ask_about_settings(rows, items)
-    rows.leave_out(left == right, "an item against itself")
-    return items if is_exact(rows) else _merge_lookalikes(rows, items)
+def note_namesakes(rows: Rows, items: Group, left: Codes, right: Codes) -> None:
+    for group in rows.header.groups if items.fitness < IDS else ():
+        if group.fitness == IDS and group.marks == items.marks:
+            columns = group.columns
+            ids = pl.concat(rows.sheet.series(x).cast(pl.String) for x in columns)
+            both = pl.DataFrame({"name": np.append(left, right), "id": ids}).drop_nulls().unique()
+            # An id that is new in every row is an answer's, and no item's.
+            if 0 < len(shared := both.filter(pl.col("name").is_duplicated())) <= 0.7 * len(both):
+                template = "A name has several ids in {columns}, but counts as one item"
+                advice, mask = (
+                    "To go by the ids, give {options}.",
+                    np.isin([left, right], shared["name"]),
+                )
+                fields = {"columns": spanned(columns), "options": Options(group.choices())}
+                rows.remark(mask[0] | mask[1], "namesakes", template, advice, **fields)
 
 
 def is_exact(rows: Rows) -> bool:
-    return rows.header.is_export or rows.table.is_tuples or rows.reading.names == "exact"
+    return rows.reading.names == "exact" or rows.header.is_export or bool(rows.sheet.kind)
 
 
-def _merge_lookalikes(rows: Rows, items: Items) -> Items:
-    """'ALDER' is 'alder', in the commoner spelling, unless a duel shows that case matters."""
-    group = lookalikes(items.names)
-    if group.max(initial=-1) + 1 == len(group):
-        return items
-    if (row := rows.first(look_up(group, items.left) == look_up(group, items.right))) is not None:
-        one, other = (quoted(items.names[side[row]]) for side in (items.left, items.right))
-        rows.notes.append(f"Case and spacing tell items apart, because {one} meets {other}.")
-        return items
-    merged = commonest(
-        rows, items.names, group, np.append(items.left[rows.live], items.right[rows.live])
-    )
-    return items._replace(left=look_up(merged, items.left), right=look_up(merged, items.right))
+def literal(rows: Rows, text: str) -> str:
+    """An export is read to the letter, but for its guard against formulas."""
+    if rows.header.is_export:
+        return "" if text == NAN else unguarded(text) if rows.sheet.header_line else text
+    return trimmed(text)
 
 
-def lookalikes(names: list[str]) -> Codes:
-    index: dict[str, int] = {}
-    return np.array([index.setdefault(look(x), len(index)) for x in names], np.int32)
+def read_names(rows: Rows, columns: Sequence[str]) -> tuple[list[str], list[Codes]]:
+    """All names, sorted; and for each column, each row's place among them, or -1 for a blank."""
+    rows.used.update(columns)
+    for name in columns:
+        for code, (is_bad, problem) in _NAME_FAULTS.items():
+            if not (rows.header.is_export and code == "spreadsheet-error"):
+                rows.refuse(
+                    rows.each(name, is_bad), code, "{value!q} in {column!q} " + problem, name
+                )
+    return numbered(rows, [rows.sheet.label(name) for name in columns])
 
 
-def commonest(rows: Rows, names: list[str], group: Codes, named: Codes) -> Codes:
-    """For each name, the one of its group that is `named` most often."""
-    uses = np.bincount(named, None, len(group))
-    first: dict[int, int] = {}
-    for code in np.argsort(uses, kind="stable")[::-1].tolist():  # on a draw, not the capitals
-        first.setdefault(int(group[code]), code)
-    merged = np.array([first[x] for x in group.tolist()], np.int32)
-    if len(changed := np.flatnonzero((merged != np.arange(len(group))) & (uses > 0))):
-        more = f", and {len(changed) - 1:,} more like it" if len(changed) > 1 else ""
-        rows.notes.append(
-            f"Took {quoted(names[changed[0]])} as {quoted(names[merged[changed[0]]])}"
-            f"{more}. If case or spacing tells items apart, give --names exact."
+def numbered(rows: Rows, labels: Sequence[Label]) -> tuple[list[str], list[Codes]]:
+    def clean(text: str) -> str:
+        text = literal(rows, text)
+        return text if rows.header.is_export else unicodedata.normalize("NFC", text)
+
+    limits.check(rows.sheet.name, items=max(len(label.values) for label in labels) / 2)
+    spelt = {text: clean(text) for label in labels for text in label.values}
+    names = sorted({name for name in spelt.values() if name.strip()})
+    places = {name: at for at, name in enumerate(names)}
+    return names, [
+        each(x, lambda text: places.get(spelt.get(text, ""), -1), np.int32) for x in labels
+    ]
+
+
+def merged(
+    rows: Rows, names: list[str], columns: Sequence[Codes], meet: Callable[[Codes], bool]
+) -> Codes | None:
+    """For each name, the one that it counts as. Names that look alike are one, unless they meet."""
+    own = np.append(np.arange(len(names), dtype=np.int32), np.int32(-1))
+    looks = list(map(look, names)) if not is_exact(rows) else names
+    if len(set(looks)) == len(names):
+        return None
+    items = np.column_stack(columns).ravel()
+    seen, firsts, uses = np.unique(items[items >= 0], return_index=True, return_counts=True)
+    usual: dict[str, int] = {}
+    moved = own.copy()
+    for at in seen[np.lexsort((firsts, -uses))].tolist():
+        moved[at] = usual.setdefault(looks[at], at)
+    if meet(moved):
+        template = "{notices:| }"
+        rows.notes.append(Note("twins", template, notices=twins([names[x] for x in seen])))
+        return None
+    if changed := np.flatnonzero(moved != own).tolist():
+        template = (
+            "Took {name!q} as {usual!q}, since they differ only in case, spacing, width or a final "
+            "stop; {names:#name} in all. To keep those apart, give {--names exact}."
         )
-    return merged
-
-
-def _check_blanks(rows: Rows, items: Items) -> None:
-    no_left, no_right = items.left == _BLANK, items.right == _BLANK
-    whole = ~(no_left | no_right)
-    if whole.all():
-        return
-    rows.leave_out(no_left & no_right, f"nothing in {items.pair}")
-    below = np.zeros(len(whole), np.bool_)
-    below[len(whole) - int(whole[::-1].argmax()) :] = True
-    known = np.isin(np.maximum(items.left, items.right), [items.left[whole], items.right[whole]])
-    # 'Total' or 'Exported on…' stands alone, whereas a broken vote still has its outcome.
-    filled = sum(column.each(lambda x: bool(x.strip())) for column in rows.table.columns.values())
-    totals = rows[items.pair.left].each(lambda x: terms.key(x).startswith(("total", "sum")))
-    rows.leave_out(below & ~known & ((filled == 1) | totals), "a remark under the table")
-    left, right = map(quoted, items.pair.columns)
-    problem = "there is no item in {}. Fill it in, or remove the row."
-    rows.refuse(~whole, lambda row: problem.format(left if no_left[row] else right))
-
-
-def in_use(rows: Rows, items: Items) -> Items:
-    """Only the rows that count and the items in them, checked."""
-    left, right = among(items.left, rows.live), among(items.right, rows.live)
-    used = occurring(left, len(items.names)) | occurring(right, len(items.names))
-    if (number := int(used.sum())) > MAX_CATALOGUE:
-        raise limits.too_many_items(rows.table.name, f"{number:,}")
-    for column in items.pair.columns:
-        kinds = set(map(type, rows[column].values))
-        if Nested in kinds:
-            nested = rows[column].each(lambda value: isinstance(value, Nested))
-            rows.refuse_value(nested, column, "is a list or an object. Give one item's name.")
-        if any("#" in value for value in rows[column].values):
-            errors = rows[column].each(terms.SPREADSHEET_ERROR.fullmatch)
-            rows.refuse_value(errors, column, "is a spreadsheet's error. Fill in the item's name.")
-            marked = rows[column].each(lambda value: value.startswith("# "))
-            rows.remark(marked, "Read {rows} starting with '# ' as votes: a full row is no comment")
-        if Rounded in kinds:
-            rows.remark(
-                rows[column].each(lambda value: isinstance(value, Rounded)),
-                f"In {{rows}}, {quoted(column)} holds a rounded number, which may stand for "
-                "several items. Save such names as text from their origin",
-            )
-    codes = np.flatnonzero(used).tolist()
-    for code in codes:
-        try:
-            check_name(items.names[code])
-        except WakeduelError as error:
-            row = rows.first((items.left == code) | (items.right == code))
-            raise WakeduelError(f"{rows.table.place(row)}: {error}") from None
-    names = [items.names[code] for code in codes]
-    _note_namesakes(rows, items)
-    if not used.all():
-        renumbered = (np.cumsum(used) - 1).astype(np.int32)
-        left, right = look_up(renumbered, left), look_up(renumbered, right)
-    return Items(items.pair, names, left, right)
-
-
-def _note_namesakes(rows: Rows, items: Items) -> None:
-    """Names are taken over ids, which merges two players who share a name."""
-    for ids in rows.header.item_pairs:
-        if ids.fitness != IDS or ids.sides != items.pair.sides or ids == items.pair:
-            continue
-        given = np.concatenate([x[rows.live] for x in rows.coded(ids.columns, terms.folded)])
-        named = np.concatenate([items.left[rows.live], items.right[rows.live]])
-        one_id = np.zeros(len(items.names), np.int32)
-        one_id[named] = given
-        # Ids that change from row to row are those of answers, not of items.
-        shared = one_id[named] != given
-        if given.max(initial=0) <= 1.5 * len(items.names) and shared.any():
-            rows.notes.append(
-                f"{quoted(items.names[named[shared.argmax()]])} has more than one id, and counts "
-                f"as one item. To go by ids, give {rows.flags(ids.option())}"
-            )
-            return
+        first = {"name": names[changed[0]], "usual": names[moved[changed[0]]]}
+        rows.notes.append(Note("names-merged", template, names=len(changed), **first))
+    return moved

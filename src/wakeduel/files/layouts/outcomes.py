@@ -1,312 +1,223 @@
-"""Each row's outcome, from a side, a name, a result such as 1-0, or two scores."""
+"""A column that picks one of a row's entrants: by its side, by its name, or by a result."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
-from itertools import permutations
-from os.path import commonprefix
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeduel.core.counts import Floats, Ints
-from wakeduel.core.errors import quoted
-from wakeduel.core.votes import LEFT, OUTCOMES, RIGHT, TIE
+from wakeduel.core.names import look
 from wakeduel.files import vocabulary as terms
-from wakeduel.files.layouts.items import Items
+from wakeduel.files.cells import folded, is_missing, key, number, trimmed
+from wakeduel.files.faults import Choices
+from wakeduel.files.header import UNKNOWN, Group, word
 from wakeduel.files.layouts.rows import Rows
-from wakeduel.files.reading import Option
-from wakeduel.files.vocabulary import Pair, number
 
-Outcomes = NDArray[np.int8]
-Vocabulary = Callable[[str], int | None]
+#: For each row, the position of the entrant that it picks, or one of these.
+Picks = NDArray[np.int16]
+TIED, SKIPPED, BLANK, UNREAD = -1, -2, -3, -4
 
-SKIP, BLANK, UNKNOWN = 3, 4, 5
-SCORES = ("left_score", "right_score")
-YES_OR_NO = "as yes or no"
-_AS_LEAN = "as a lean from 1 to 2, which is a whole vote for the nearer side"
-
-_RESULT = re.compile(r"(\d{1,3}|½|1/2|0[.,]5) ?[-–:] ?(\d{1,3}|½|1/2|0[.,]5)")
-_COMPARISON = re.compile(r"\W*?(\w?) ?(>+|<+|=) ?(\w?)\W*")
-_WON_OR_LOST = {
-    **dict.fromkeys(terms.words("w win won victory"), LEFT),
-    **dict.fromkeys(terms.words("l loss lost lose defeat"), RIGHT),
-}
-_WITH_SCORE = re.compile(r"\A([wldt]),? \(?\d+ ?[-–:] ?\d+\)?( \(?\d?(ot|so)\)?)?\Z")  # W 2-1
-_TIE_SIGNS = terms.words("= ½ 1/2 0.5 0,5 .5 d t x [[c]]")
-_PLACES = (("a", "b"), ("l", "r"), ("1", "2"), ("one", "two"), ("first", "second"))
-_SIDE_OR_NAME = ({"outcome_is": "side"}, {"outcome_is": "name"})
+_RESULT = re.compile(r"([\d.,/⁄]+) ?[-–—:] ?([\d.,/⁄]+)(?: ?\(.*\))?")
+_LETTER = re.compile(r"([wldt]),? ?\(?\d+ ?[-–:] ?\d+.*")
+_COMPARISON = re.compile(r"(.+?)(>+|<+|=+)(.+)")
+_FOR_THE_FIRST = dict.fromkeys(("w", "win", "won"), 0) | dict.fromkeys(("d", "t"), TIED)
+_FOR_THE_FIRST |= dict.fromkeys(("l", "loss", "lost", "lose"), 1)
+_MOST_SPELLINGS = 2_000
 
 
-class Layout(NamedTuple):
-    how: str
-    #: The columns that were read, besides those of the items.
-    columns: tuple[str, ...]
-    outcomes: Outcomes
-    #: The fields of `Reading` that name `columns`.
-    choices: tuple[str, ...] = ("outcome",)
-    #: Each row's wins, losses and ties. Where there are these, `outcomes` is not used.
-    tallies: Ints | None = None
+def picks(rows: Rows, name: str, items: Group) -> tuple[Picks, str]:
+    """Also how they were read: as a "side" or a "name"."""
+    how = rows.reading.outcome_is or ("side" if rows.reading.left_value is not None else None)
+    is_literal = rows.header.is_export or rows.sheet.kind == "tuples"
+    sides = _spelled(rows, name, items)
+    if how == "side" or (how is None and is_literal and not rows.any(sides == UNREAD)):
+        return sides, "side"
+    if (names := _named(rows, name, items)) is None:
+        return np.where(sides >= 0, UNREAD, sides) if how else sides, "side"
+    is_named = names >= 0
+    by_name = np.where(is_named, names, np.where(sides >= 0, UNREAD, sides))
+    clash = is_named & (sides != names) & (sides != UNREAD) & (sides != BLANK)
+    if how == "name" or not rows.any(by_name == UNREAD):
+        if how is None and (not rows.any(sides == UNREAD) or rows.any(clash & (sides < 0))):
+            template = "{value!q} in {column!q} could be a side or an item's name."
+            choices = [{"outcome_is": "side"}, {"outcome_is": "name"}]
+            rows.refuse(clash, "side-or-name", template, name, choices)
+        return by_name, "name"
+    if not rows.any(sides == UNREAD):
+        return sides, "side"
+    # Words for sides may mix with names, but a number that is no name here is a mistake.
+    is_word = ~rows.each(name, lambda text: folded(text).isdecimal()) & ~rows.any(clash)
+    return np.where(is_named | ~is_word, by_name, sides), "name"
 
 
-def neutral(rows: Rows, value: str) -> int:
-    """What a value means if it favours neither item."""
-    word, tie = terms.folded(value), rows.reading.tie_value
-    if tie is not None and word == terms.folded(tie):
-        return TIE
-    if word in terms.MISSING:
-        return BLANK
-    if _WITH_SCORE.sub(r"\1", word) in _TIE_SIGNS or terms.TIE_VALUE.fullmatch(terms.key(word)):
-        return TIE
-    return SKIP if terms.SKIP_VALUE.fullmatch(terms.key(word)) else UNKNOWN
-
-
-def side_words(rows: Rows, pair: Pair) -> dict[str, int]:
-    """The words for each side. With home and away, 'A' is the second; with A and B, the first."""
-    marks, position = pair.sides, rows.header.position
-    spelled = [("left", "right")]
-    if marks.kind == "place":
-        turned = marks._replace(left=marks.right, right=marks.left) in terms.SIDES
-        usual = [x for x in _PLACES if x != ("1", "2") or "0" not in marks]
-        spelled += [(b, a) if turned else (a, b) for a, b in usual]
-    elif position(pair.left) < position(pair.right) or "left" in rows.named:
-        spelled += [("first", "second"), ("1", "2")]
-    else:
-        spelled = []  # with away before home, 'the first' could be either
-    if own := terms.SIDE_SPELLINGS.get(marks.kind):
-        left, right = own if marks in terms.SIDES else own[::-1]
-        spelled += [(word, "") for word in left] + [("", word) for word in right]
-    keys = terms.key(pair.left), terms.key(pair.right)
-    # 'p1' stands for the column p1_name.
-    start = commonprefix(keys)  # noqa: RUF071 (these are words, not paths)
-    spelled += [(marks.left, marks.right), keys]
-    spelled += [(start + marks.left, start + marks.right)] if marks.left else []
-    return {word: side for both in spelled for side, word in enumerate(both) if word}
-
-
-def side_of(phrase: str, sides: dict[str, int]) -> int | None:
-    word = terms.folded(phrase)
-    if re.fullmatch(r"[-+.,\d ]+", word):  # -1 and 1.5 are not 1
-        return TIE if word == "1.5" and "2" in sides else sides.get(word)
-    if match := _COMPARISON.fullmatch(word):
-        first, second = sides.get(match[1]), sides.get(match[3])
-        if first is None or second is None or first == second:
-            return None
-        return TIE if match[2] == "=" else first if ">" in match[2] else second
-    if (key := terms.key(word)) in sides:
-        return sides[key]
-    match = terms.SIDE_PHRASE.fullmatch(key)
-    return sides.get(match["side"]) if match else None
-
-
-def _result(value: str) -> int | None:
-    if not (match := _RESULT.fullmatch(terms.folded(value))):
-        return None
-    left, right = (number(x.replace("1/2", "0.5")) for x in match.groups())
-    return TIE if left == right else LEFT if left > right else RIGHT
-
-
-def _won_or_lost(value: str) -> int | None:
-    return _WON_OR_LOST.get(_WITH_SCORE.sub(r"\1", terms.folded(value)))
-
-
-def _lean(value: str) -> int | None:
-    """From 1 for the first item to 2 for the second, give or take a rounding error."""
-    lean = number(value)
-    if not 1 <= round(lean, 6) <= 2:
-        return None
-    return TIE if lean == 1.5 else LEFT if lean < 1.5 else RIGHT
-
-
-def _vocabularies(rows: Rows, pair: Pair, name: str) -> Iterator[tuple[str, Vocabulary]]:
-    reading, heading = rows.reading, terms.key(name)
-    if reading.left_value is not None and reading.right_value is not None:
-        given = {terms.folded(reading.left_value): LEFT, terms.folded(reading.right_value): RIGHT}
-        yield "as the values given", lambda value: given.get(terms.folded(value))
-        return
-    sides = side_words(rows, pair)
-    present = rows.words(name)
-    phrase = terms.SIDE_PHRASE.fullmatch(heading)
-    side = sides.get(phrase["side"]) if phrase and phrase["verb"] else None
-    if heading in ("won", "win") and pair.sides.kind == "opponent" and pair.sides in terms.SIDES:
-        side = LEFT if present <= terms.YES_OR_NO else None
-    if side is not None:
-        answers = dict.fromkeys(terms.TRUE, side) | dict.fromkeys(terms.FALSE, 1 - side)
-        yield YES_OR_NO, lambda value: answers.get(terms.folded(value))
-        return
-    if heading.endswith(("id", "wins", "score", "type")):  # whose numbers are no sides
-        sides = {word: side for word, side in sides.items() if not word.isdigit()}
-    if pair.sides.kind == "place" and {"1", "2"} <= sides.keys():
-        leans = {x for x in present if _lean(x) is not None} - {"1"}
-        # AlpacaEval once wrote a tie as 0, and leaves out what its judge failed to say.
-        own = {"0": TIE, "-1": SKIP} if (pair.stem, heading) == ("generator", "preference") else {}
-        if leans - {"1.5", "2"} or (leans and own.keys() & present):
-            meaning = {LEFT: sides["1"], RIGHT: sides["2"], TIE: TIE, None: None}
-            yield _AS_LEAN, lambda value: own.get(terms.folded(value), meaning[_lean(value)])
-            return
-    if "2" not in present and "1" not in pair.sides:  # a 1 alone could also be one of 0 and 1
-        sides.pop("1", None)
-    yield "as a side", lambda value: side_of(value, sides)
-    if terms.WINNER.fullmatch(heading) or rows.table.is_tuples:
-        return
-    # These speak of the first item: White, the home team, or the team that has an opponent.
-    turned = bool(pair.sides.left) and pair.sides not in terms.SIDES
-    first = quoted(pair.columns[turned])
-
-    def for_first(outcome: int | None) -> int | None:
-        return 1 - outcome if turned and outcome is not None and outcome < TIE else outcome
-
-    def result(value: str) -> int | None:
-        forfeits = pair.sides.kind == "chess" and terms.key(value) == "00"  # neither turned up
-        return SKIP if forfeits else for_first(_result(value))
-
-    if "left" in sides or pair.sides.kind in ("chess", "opponent"):
-        yield f"as a result, with {first} first", result
-        yield f"as the result for {first}", lambda x: for_first(_won_or_lost(x))
-    if pair.sides[::2] in (("white", "chess"), ("w", "chess")) and heading in ("result", "score"):
-        yield "as White's points", lambda value: {"1": LEFT, "0": RIGHT}.get(terms.folded(value))
-
-
-def _by_side(rows: Rows, name: str, vocabulary: Vocabulary) -> Outcomes:
-    tie = rows.reading.tie_value
-
-    def code(value: str) -> int:
-        given_tie = tie is not None and terms.folded(value) == terms.folded(tie)
-        side = None if given_tie else vocabulary(value)
-        return neutral(rows, value) if side is None else side
-
-    return rows[name].each(code, np.int8)
-
-
-def _by_name(rows: Rows, pair: Pair, name: str) -> Outcomes:
-    outcomes: Outcomes = rows[name].each(lambda value: neutral(rows, value), np.int8)
-    for spelling in (terms.folded, terms.trimmed):  # the exact spelling has the last word
-        winner, left, right = rows.coded((name, *pair.columns), spelling)
-        decided = (left != right) & (winner >= 0)
-        outcomes[decided & (winner == left)] = LEFT
-        outcomes[decided & (winner == right)] = RIGHT
-    return outcomes
-
-
-def _readings(rows: Rows, items: Items, name: str) -> tuple[list[Layout], list[Layout]]:
-    """Every way to read the column as sides, and as names."""
-    reading, pair = rows.reading, items.pair
-    kind = "side" if reading.left_value is not None else reading.outcome_is
-    strict = rows.table.is_tuples or rows.header.is_export
-    if kind is None and strict and set(rows[name].values) <= {*OUTCOMES, ""}:
-        kind = "side"
-    sides = [
-        Layout(how, (name,), _by_side(rows, name, vocabulary))
-        for how, vocabulary in (_vocabularies(rows, pair, name) if kind != "name" else ())
-    ]
-    # The winner may be given by id, where the items have both names and ids.
-    kin = [x for x in rows.header.item_pairs if x.sides == pair.sides and x != pair]
-    kin = [x for x in kin if name not in x.columns]
-    values = rows[name].words() - {""}
-    names = [
-        Layout("as the winner's name", (name,), _by_name(rows, x, name))
-        for x in ([pair, *kin] if kind != "side" else ())
-        if any(values & rows[side].words() for side in x.columns) or (x == pair and not sides)
-    ]
-    return sides, names
-
-
-def says_who_won(rows: Rows, items: Items, name: str) -> bool:
-    """Whether any row of the column can be read as a win."""
-    sides, names = _readings(rows, items, name)
-    return any(rows.any(read.outcomes < TIE) for read in sides + names)
-
-
-def read_outcomes(rows: Rows, items: Items, name: str) -> Layout:
-    """The one reading that fits every row. Where two fit and differ, the user must choose."""
-    sides, names = _readings(rows, items, name)
-    readings = sides + names
-    fitting = [read for read in readings if not rows.any(read.outcomes == UNKNOWN)]
-    words = side_words(rows, items.pair)
-    if not fitting and sides and names and all(side_of(x, words) is None for x in items.names):
-        either = np.where(names[0].outcomes == UNKNOWN, sides[0].outcomes, names[0].outcomes)
-        readings.append(Layout("as a side or the winner's name", (name,), either))
-        fitting = readings[-1:]
-    best = min(fitting or readings, key=lambda x: np.sum((x.outcomes == UNKNOWN) & rows.live))
-    _refuse_unknown(rows, items, name, best)
-    for other in fitting[1:]:
-        if (differ := other.outcomes != best.outcomes).any():
-            options = _SIDE_OR_NAME if any(other is x for x in names) else _meanings(rows, name)
-            problem = f"could be read {best.how} or {other.how}, and the results differ."
-            rows.refuse_value(differ, name, problem, *options)
-    if rows.reading.outcome_is is None and any(best is read for read in names):
-        both = rows[name].matches(terms.TIE_NAME) & (best.outcomes < TIE)
-        problem = "could be a tie or the winner's name. For a tie, write 'equal'."
-        rows.refuse_value(both, name, problem, *_SIDE_OR_NAME)
-    if terms.key(name).startswith("loser"):
-        turned = np.where(best.outcomes < TIE, 1 - best.outcomes, best.outcomes)
-        return Layout("as the loser", (name,), turned)
-    return best
-
-
-def _meanings(rows: Rows, name: str) -> list[Option]:
-    """Each way to give two or three values to the left, the right and a tie."""
-    present = sorted(rows.words(name))
-    values = [x for x in present if neutral(rows, x) == UNKNOWN]
-    if len(values) == 1:  # only one side ever won, or 't' is true and no tie
-        other = {"1": ["0"], "0": ["1"], "true": ["false"], "false": ["true"], "f": ["t"]}
-        values = sorted(values + other.get(values[0], []))
-    column = {} if "winner" in rows.named else {"outcome": name}
-    choices = ("left_value", "right_value", "tie_value")
-    orders = permutations(values) if len(values) in (2, 3) else ()
-    return [column | dict(zip(choices, order, strict=False)) for order in orders]
-
-
-def _refuse_unknown(rows: Rows, items: Items, name: str, read: Layout) -> None:
-    if (row := rows.first(unknown := read.outcomes == UNKNOWN)) is None:
-        return
-    strange = {terms.folded(x) for x in rows.values(name, unknown)}
-    sides = [rows.any(read.outcomes == side) for side in (LEFT, RIGHT)]
-    # Beside a value that is understood, another word is more likely a slip than a side.
-    is_code = not any(sides) or all(np.isfinite(number(x)) for x in strange)
-    options = _meanings(rows, name) if is_code and rows.reading.left_value is None else []
-    if all(sides) and len(strange) == 1 and not options and rows.reading.tie_value is None:
-        options = [{"tie_value": strange.pop()}]
-    advice = "Write left, right, tie or the winner's name"
-    if not options:
-        advice += "; or say what the values mean with --left-value, --right-value and --tie-value"
-    elif is_code:
-        advice = "Data sets use such values both ways round"
-    left, right = (quoted(items.names[side[row]]) for side in (items.left, items.right))
-    cell = f"{quoted(rows[name].cell(row))} in {quoted(name)}"
-    problem = f"cannot read {cell} as the outcome of {left} against {right}. {advice}."
-    rows.refuse(unknown, problem, *options)
-
-
-def read_scores(rows: Rows, pair: Pair) -> Layout:
-    sign = score_difference(rows, pair)
-    outcomes = np.select([sign > 0, sign < 0, sign == 0], [LEFT, RIGHT, TIE], BLANK)
-    return Layout(f"their scores in {pair}", pair.columns, outcomes.astype(np.int8), SCORES)
-
-
-def score_difference(rows: Rows, pair: Pair) -> Floats:
-    """The sign of the left score less the right; NaN where either is missing."""
-    values = [x.strip() for name in pair.columns for x in rows[name].values]
-    commas = any("," in x for x in values)
-    signs = []
-    # Points alone are decimal points. Beside commas, either mark may be the one that groups.
-    for mark in ",." if commas else ",":
-        left, right = (
-            rows[name].each(lambda x, mark=mark: number(x, grouped=mark in x), np.float64)  # type: ignore[misc]
-            for name in pair.columns
-        )
-        for name, scores in zip(pair.columns, (left, right), strict=True):
-            rows.refuse_value(np.isinf(scores), name, "is not a score. Write a number, or nothing.")
-        with np.errstate(invalid="ignore", over="ignore"):
-            signs.append(np.sign(left - right))
-    for sign, mark in zip(signs[::-1], ",.", strict=False):
-        if commas and any(re.fullmatch(rf"-?[\d.,]*\{mark}(\d\d?|\d{{4,}})", x) for x in values):
-            return np.asarray(sign)  # this mark is plainly the decimal one
-    rows.refuse(
-        (signs[0] != signs[-1]) & ~np.isnan(signs[0]),
-        lambda row: (
-            f"the scores {' and '.join(quoted(rows[x].cell(row)) for x in pair.columns)} depend "
-            "on whether a comma marks thousands or decimals. Write them as 1234 or 1.234."
-        ),
+def refuse_unread(rows: Rows, name: str, found: Picks, items: Group) -> None:
+    template = (
+        "cannot read {value!q} in {column!q} as who won. Write a side, a name or 'tie', or say "
+        "what the values mean with {--left-value}, {--right-value} and {--tie-value}."
     )
-    return np.asarray(signs[0])
+    choices = _meanings(rows, name, found) if len(items.columns) == 2 else ()
+    rows.refuse(found == UNREAD, "bad-outcome", template, name, choices)
+
+
+def _meanings(rows: Rows, name: str, found: Picks) -> Iterator[Choices]:
+    """What a few unknown values could stand for."""
+    values, codes = rows.sheet.label(name)
+    unread = np.unique(codes[rows.live & (found == UNREAD)])
+    known = set(found[rows.live].tolist())
+    odd = sorted({folded(values[x]): trimmed(values[x]) for x in unread}.values())
+    numbers = set(map(number, odd))
+    column = {"outcome": name}
+    if numbers == {0, 1, 2}:
+        yield column | {"left_value": "1", "right_value": "2", "tie_value": "0"}
+        yield column | {"left_value": "0", "right_value": "1", "tie_value": "2"}
+    elif known >= {0, 1}:
+        is_typo = len(odd) > 1 or key(odd[0])[:1] in {key(x)[:1] for x in set(values) - {*odd}}
+        yield from [] if is_typo or TIED in known else [column | {"tie_value": odd[0]}]
+    elif not known & {0, 1}:
+        if numbers and min(numbers) < 0 < max(numbers) < math.inf:
+            odd = ["-1", "1"]
+        elif len(odd) == 1 and numbers < {0, 1}:
+            odd = ["0", "1"]
+        elif len(odd) == 3 and math.inf not in numbers:
+            column["tie_value"] = odd.pop(1)
+        for left, right in (odd, odd[::-1]) if len(odd) == 2 else ():
+            yield column | {"left_value": left, "right_value": right}
+
+
+def _named(rows: Rows, name: str, items: Group) -> Picks | None:
+    """None if no value is an item's name or id."""
+    others = (x for x in rows.header.groups if x.fitness < UNKNOWN and name not in x.columns)
+    aligned = (rows.header.along(x, items) for x in others if {*x.marks} == {*items.marks})
+    found = None
+    for columns in dict.fromkeys([items.columns, *filter(None, aligned)]):
+        for spell in (trimmed, lambda text: look(folded(text))):
+            if found is not None and not rows.any(found < 0):
+                return found
+            known = {x: at for at, x in enumerate(map(spell, rows.sheet.label(name).values)) if x}
+
+            def code(text: str, absent: int) -> int:
+                return known.get(spell(text), absent)  # noqa: B023
+
+            if not any(code(x, -1) >= 0 for c in columns for x in rows.sheet.label(c).values):
+                continue
+            own = rows.each(name, partial(code, absent=-1), np.int32)
+            hits = np.array(
+                [rows.each(x, partial(code, absent=-2), np.int32) == own for x in columns]
+            )
+            more = np.where(hits.any(axis=0), hits.argmax(axis=0), UNREAD).astype(np.int16)
+            found = more if found is None else np.where(found < 0, more, found)
+    return found
+
+
+def _spelled(rows: Rows, name: str, items: Group) -> Picks:
+    reading, size = rows.reading, len(items.columns)
+    given = (reading.left_value, 0), (reading.right_value, 1), (reading.tie_value, TIED)
+    own = {folded(value): pick for value, pick in given if value is not None}
+    is_graded = {number(x): pick for x, pick in own.items() if pick >= 0}
+    natural = items._replace(columns=items.columns[::-1], marks=items.marks[::-1])
+    natural = natural if items.turned else items
+    values = {folded(x) for x in rows.values(name)[:_MOST_SPELLINGS]} - own.keys()
+    codes = _codes(word(name), values, natural) if reading.left_value is None else {}
+    side = side_reader(natural)
+
+    def read(text: str) -> int:
+        if (text := folded(text)) in own:
+            return own[text]
+        if is_missing(text):
+            return BLANK
+        if is_graded.keys() == {-1, 1} and math.isfinite(lean := number(text)):
+            return is_graded[math.copysign(1, lean)] if lean else TIED
+        pick = codes[text] if text in codes else _phrase(text, side, size)
+        if pick >= 0 and reading.left_value is not None:
+            return UNREAD
+        return 1 - pick if items.turned and pick >= 0 else pick
+
+    return rows.each(name, read, np.int16)
+
+
+def _codes(heading: str, values: set[str], items: Group) -> dict[str, int]:
+    """What numbers and letters mean, which depends on the heading and on each other."""
+    size, digits = len(items.columns), {x for x in values if x.lstrip("-").isdecimal()}
+    whose = _whose(heading, items) if size == 2 else None
+    if items.marks[:1] == ("0",) and str(size) not in digits and whose is None:
+        return {str(at): at for at in range(size)}
+    from_one = {str(at + 1): at for at in range(size)}
+    if size > 2:
+        return {} if "0" in digits else from_one
+    is_yes_or_no = digits <= {"0", "1"} and values & (terms.TRUE | terms.FALSE) - {"t", "x"}
+    if whose is not None and is_yes_or_no:
+        return dict.fromkeys(terms.TRUE - {"x"}, whose) | dict.fromkeys(terms.FALSE, 1 - whose)
+    if digits and not digits & {"0", "-1"} and ("2" in digits or items.marks[:1] == ("1",)):
+        return from_one | {"1.5": TIED, "1,5": TIED}
+    letters = {match[1] if (match := _LETTER.fullmatch(x)) else x for x in values}
+    if "r" in letters or items.kind == "corner":
+        return {}
+    if letters & (_FOR_THE_FIRST.keys() - {"l", "d", "t"}) or items.kind in ("opponent", "chess"):
+        spelled = {x: match[1] if (match := _LETTER.fullmatch(x)) else x for x in values}
+        return {x: _FOR_THE_FIRST[y] for x, y in spelled.items() if y in _FOR_THE_FIRST}
+    return {"d": TIED} | ({"l": UNREAD} if items.marks[:1] != ("l",) else {})
+
+
+def _whose(heading: str, items: Group) -> int | None:
+    """The side that a 1 or a yes stands for, where the heading tells."""
+    if items.kind == "opponent" and heading in ("won", "win", "result", "outcome"):
+        return 0
+    if items.kind == "chess" and heading in ("score", "result"):
+        return 0
+    has_verb = heading.endswith(tuple(terms.AFTER_SIDE[0] - {"vote"}))
+    return side_reader(items)(heading) if has_verb else None
+
+
+def side_reader(items: Group) -> Callable[[str], int | None]:
+    """Gives the position that a key such as 'modelaisbetter' stands for."""
+    size = len(items.columns)
+    spelled: dict[str, int] = {}
+    if size > 2:
+        spelled = {letter: at for at, letter in enumerate("abcdefghijklmnopqrstuvwxyz"[:size])}
+    elif items.kind in terms.SIDES:
+        spelled = {"left": 0, "right": 1}
+    for at, words in enumerate(terms.SIDES.get(items.kind, terms.ANY_SIDES) if size == 2 else ()):
+        spelled |= dict.fromkeys(words, at)
+    spelled |= {word(name): at for at, name in enumerate(items.columns) if items.kind != "twins"}
+    spelled |= {mark: at for at, mark in enumerate(items.marks) if not mark.isdecimal()}
+    first = int(items.marks[:1] != ("0",))
+    numbered = {str(at + first): at for at in range(size)}
+    # A bare number depends on its column, but 'Option 2' does not.
+    known = numbered | {f"p{x}": at for x, at in numbered.items()} | spelled
+    befores = [tuple(x) for x in (*terms.BEFORE_SIDE, [items.stem])]
+    afters = [tuple(x) for x in terms.AFTER_SIDE]
+
+    def read(text: str) -> int | None:
+        forms = [text]
+        for words in befores:
+            fitting = [x for x in forms if x.startswith(words)]
+            forms += [x[len(y) :] for x in fitting for y in words if x.startswith(y)]
+        for words in afters:
+            fitting = [x for x in forms if x.endswith(words)]
+            forms += [x[: -len(y)] for x in fitting for y in words if x.endswith(y)]
+        return next((known[x] for x in forms if x in known and x and not text.isdecimal()), None)
+
+    return read
+
+
+def _phrase(text: str, side: Callable[[str], int | None], size: int) -> int:
+    if len(text) > 80:
+        return UNREAD
+    own = key(text)
+    if size == 2 and (match := _RESULT.fullmatch(text)):
+        left, right = (0.5 if x in ("1/2", "1⁄2") else number(x) for x in match.groups())
+        if math.isfinite(left + right):
+            return TIED if left == right else int(left < right)
+    if size == 2 and (match := _COMPARISON.fullmatch(text.strip("[]"))):
+        one, other = side(key(match[1])), side(key(match[3]))
+        if one is not None and other is not None and one != other:
+            return {">": one, "<": other, "=": TIED}[match[2][0]]
+    if math.isinf(number(text)) and (pick := side(own)) is not None:
+        return pick
+    if own in terms.TIE_VALUES or (
+        size == 2 and (text in ("x", "=", "[[c]]") or number(text) == 0.5)
+    ):
+        return TIED
+    return SKIPPED if own in terms.SKIPS else UNREAD

@@ -1,105 +1,184 @@
-"""Which rows of a table still count, what they hold, and why the others do not count."""
+"""A sheet as it is being read: the rows that still count, and what to tell the user."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
-from copy import copy
-from dataclasses import replace
-from typing import Self
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
+from numpy.typing import NDArray
 
-from wakeduel.core.errors import WakeduelError, counted, quoted
-from wakeduel.files import vocabulary as terms
-from wakeduel.files.reading import Option, UnclearError
-from wakeduel.files.table import Codes, Column, Mask, Table, among, occurring
+from wakeduel.core.counts import Ints
+from wakeduel.core.errors import quoted, suggestion
+from wakeduel.core.notes import Note, Options
+from wakeduel.core.votes import VoteLog
+from wakeduel.files.cells import folded, is_missing, trimmed
+from wakeduel.files.faults import Choices, UnclearError
+from wakeduel.files.header import Group, Header
+from wakeduel.files.reading import Reading
+from wakeduel.files.sheet import Sheet, each
+from wakeduel.files.vocabulary import FALSE, TRUE, Words
+
+Mask = NDArray[np.bool_]
+_SEVERAL = ("left", "right", "winner", "loser", "entrant", "place", "score", "vote_id")
+_MOST_LISTED = 30
+
+
+class Entrants(NamedTuple):
+    """The entrants of all votes, vote after vote."""
+
+    vote: Ints
+    #: The row that each stands in, or -1; and which of a group's columns is its own.
+    row: Ints
+    slot: Ints
+    item: NDArray[np.int32]
+    #: Lower is better. NaN is no place, and infinity is behind all who finished.
+    rank: NDArray[np.float64]
+
+    def take(self, chosen: NDArray[Any]) -> "Entrants":
+        return Entrants._make(part[chosen] for part in self)
+
+
+@dataclass
+class Found:
+    """Votes, before their counts, ids and context are read."""
+
+    log: VoteLog
+    #: Each vote's row. A vote counts while that row does.
+    origin: Ints
+    how: Note
+    #: The columns of names, if the entrants stand side by side.
+    items: Group | None = None
+    #: Where some vote may have more than two.
+    entrants: Entrants | None = None
+    is_long: bool = False
 
 
 class Rows:
-    def __init__(self, table: Table) -> None:
-        self.table, self.header, self.reading = table, table.header, table.header.reading
-        self.named = table.header.named(table.place())
-        self.live: Mask = np.ones(table.size, np.bool_)
-        self.notes: list[str] = []
+    def __init__(self, sheet: Sheet, reading: Reading) -> None:
+        self.reading = reading
+        self.load(sheet)
+        self.live: Mask = np.ones(sheet.size, np.bool_)
+        self.notes: list[Note] = []
+        #: The columns of items, outcomes, counts and ids, which are never context.
+        self.used: set[str] = set()
+        #: A second row of headings, as under a survey's header.
+        self.headings: dict[str, str] = {}
+        #: The columns that each option names.
+        self.named = {x: self._parts(x, name) for x, name in reading.columns().items()}
+        # What parts the votes may be their voter or their prompt too.
+        names = ["+".join(parts) for x, parts in self.named.items() if x != "vote_id"]
+        for name in (x for x in names if names.count(x) > 1):
+            raise self.error("named-twice", "two options name {column!q}.", column=name)
 
-    def __getitem__(self, name: str) -> Column:
-        return self.table.columns[name]
+    def load(self, sheet: Sheet) -> None:
+        self.sheet, self.header = sheet, Header(sheet.names)
 
-    def trial(self) -> Self:
-        """A copy, for a reading that may be given up."""
-        other = copy(self)
-        other.notes = list(self.notes)
-        return other
-
-    def any(self, rows: Mask) -> bool:
-        return self.first(rows) is not None
-
-    def first(self, rows: Mask) -> int | None:
-        """The first of these rows that still counts."""
-        hits = rows & self.live
-        return int(hits.argmax()) if hits.any() else None
-
-    def leave_out(self, rows: Mask, reason: str) -> None:
-        if rows.any():
-            self.remark(rows, "Left out {rows}: " + reason)
-            self.live = self.live & ~rows
-
-    def remark(self, rows: Mask, sentence: str, advice: str = "") -> None:
-        """Note something about these rows, if there are any. `{rows}` becomes their number."""
-        if (row := self.first(rows)) is not None:
-            number = counted(int(np.count_nonzero(rows & self.live)), "row")
-            start = sentence.replace("{rows}", number, 1)
-            self.notes.append(
-                f"{start} (first: {self.table.position(row)}).{advice and f' {advice}.'}"
+    def _parts(self, choice: str, name: str) -> list[str]:
+        parts = self.header.parts(name)
+        if not parts or (len(parts) > 1 and choice not in _SEVERAL):
+            name = next((x for x in name.split("+") if not self.header.find(x)), name)
+            raise self.error(
+                "no-column",
+                "there is no column {column!q} for {option}.{nearest} {listing}",
+                column=name,
+                option=Options({choice: None}),
+                nearest=suggestion(name, self.sheet.names),
+                listing=self.listing(),
             )
+        return parts
 
-    def refuse(self, rows: Mask, problem: str | Callable[[int], str], *options: Option) -> None:
-        """Stop at the first of these rows, if any. `options` are the flags that may settle it."""
-        if (row := self.first(rows)) is not None:
-            others = int(np.count_nonzero(rows & self.live)) - 1
-            more = f" The same goes for {counted(others, 'more row')}." if others else ""
-            text = problem if isinstance(problem, str) else problem(row)
-            message = f"{self.table.place(row)}: {text}{more}"
-            raise UnclearError(message, options) if options else WakeduelError(message)
+    def given(self, choice: str) -> str | None:
+        return "+".join(self.named[choice]) if choice in self.named else None
 
-    def refuse_value(self, rows: Mask, name: str, problem: str, *options: Option) -> None:
-        cell = self[name].cell
-        self.refuse(rows, lambda row: f"{quoted(cell(row))} in {quoted(name)} {problem}", *options)
+    def matching(self, *kinds: Words) -> list[str]:
+        """The columns so named that have no role yet."""
+        return [x for x in self.header.matching(*kinds) if self.is_free(x)]
 
-    def unclear(self, problem: str, options: Iterable[Option]) -> UnclearError:
-        return UnclearError(f"{self.table.place()}: {problem}", options)
+    def is_free(self, name: str) -> bool:
+        return name not in self.used and not any(name in x for x in self.named.values())
 
-    def flags(self, option: Option) -> str:
-        """Those that were given, and these."""
-        return replace(self.reading, **option).flags()
+    def each(self, name: str, function: Callable[[str], Any], kind: Any = np.bool_) -> NDArray[Any]:
+        return each(self.sheet.label(name), function, kind)
 
-    def coded(self, names: Sequence[str], spelling: Callable[[str], str]) -> list[Codes]:
-        """Columns as numbers that are equal where the spelling is. A blank is -1."""
-        index = {"": -1}
-        return [
-            self[name].each(lambda x: index.setdefault(spelling(x), len(index) - 1), np.int32)
-            for name in names
-        ]
+    def holds(self, name: str, words: Words) -> Mask:
+        return self.each(name, lambda text: folded(text) in words)
 
-    def differ(self, one: str, other: str) -> Mask:
-        return np.asarray(np.not_equal(*self.coded((one, other), str.strip)))
+    def filled(self, name: str) -> Mask:
+        return ~self.each(name, is_missing)
 
-    def values(self, name: str, rows: Mask | bool = True) -> list[str]:
-        """The distinct values of a column, in the rows that count."""
-        values, codes = self[name]
-        seen = occurring(among(codes, self.live & rows), len(values))
-        return [values[code] for code in np.flatnonzero(seen).tolist()]
-
-    def words(self, name: str) -> set[str]:
-        return set(map(terms.folded, self.values(name)))
-
-    def are_numeric(self, *names: str) -> bool:
-        """Whether each column holds numbers, and nothing else but blanks."""
-        columns = (list(map(terms.number, self.values(name))) for name in names)
-        return all(math.inf not in x and not all(map(math.isnan, x)) for x in columns)
+    def values(self, name: str) -> list[str]:
+        """Those that stand in rows that count, and are not missing."""
+        values, codes = self.sheet.label(name)
+        if not self.live.all():
+            seen = np.flatnonzero(np.bincount(codes[self.live] + 1)[1:])
+            values = tuple(map(values.__getitem__, seen))
+        return [trimmed(x) for x in values if not is_missing(x)]
 
     def is_yes_or_no(self, name: str) -> bool:
-        return self.words(name) <= terms.YES_OR_NO
+        return all(folded(x) in TRUE or folded(x) in FALSE for x in self.values(name))
 
-    def require_yes_or_no(self, name: str, fix: str, *options: Option) -> None:
-        other = ~self[name].holds(terms.YES_OR_NO)
-        self.refuse_value(other, name, f"is neither true nor false. {fix}", *options)
+    def codes(self, name: str) -> NDArray[np.int32]:
+        """A number for each row, the same where the cells are alike."""
+        seen: dict[str, int] = {}
+        return self.each(name, lambda x: seen.setdefault(folded(x), len(seen)), np.int32)
+
+    def first_alike(self, *parts: NDArray[Any]) -> Ints:
+        """For each row, the first that agrees with it in all parts, and in whether it counts."""
+        frame = pl.DataFrame({str(at): part for at, part in enumerate((self.live, *parts))})
+        first = pl.col("index").first().over(frame.columns)
+        return frame.with_row_index().select(first).to_series().to_numpy().astype(np.int64)
+
+    def any(self, mask: Mask) -> bool:
+        return bool((mask & self.live).any())
+
+    def remark(self, mask: Mask, code: str, template: str, then: str = "", **fields: Any) -> None:
+        """A note on those of the rows that count, if there are any. `then` follows the line."""
+        if (found := np.flatnonzero(mask & self.live)).size:
+            where = {"unit": self.sheet.unit, "line": int(self.sheet.lines[found[0]])}
+            template = f"{template} (first: {{unit}} {{line}}). {then}".rstrip()
+            self.notes.append(Note(code, template, rows=len(found), **where, **fields))
+
+    def leave_out(self, mask: Mask, code: str, reason: str, then: str = "", **fields: Any) -> None:
+        self.remark(mask, code, "Left out {rows:#row}: " + reason, then, **fields)
+        self.live = self.live & ~mask
+
+    def refuse(
+        self,
+        mask: Mask,
+        code: str,
+        template: str,
+        column: str | None = None,
+        choices: Iterable[Choices] = (),
+        **fields: Any,
+    ) -> None:
+        """An error at the first of these rows that counts. Its cell in `column` is the `value`."""
+        if self.any(mask):
+            row = int((mask & self.live).argmax())
+            if column is not None:
+                cell = self.sheet.cell(column, row)
+                fields |= {"column": column, "value": trimmed(cell) or cell.strip()}
+            raise self.error(code, template, choices, row, **fields)
+
+    def error(
+        self,
+        code: str,
+        template: str,
+        choices: Iterable[Choices] = (),
+        row: int | None = None,
+        **fields: Any,
+    ) -> UnclearError:
+        note = Note(code, "{place}: " + template, **self.sheet.where(row), **fields)
+        return UnclearError(note, choices)
+
+    def listing(self) -> Note:
+        names = self.sheet.names
+        shown = [quoted(name, 40) for name in names[:_MOST_LISTED]]
+        shown += [f"and {len(names) - len(shown):,} more"] * (len(names) > len(shown))
+        return Note("columns", "The columns are {shown:|, }.", shown=shown)
+
+
+def spanned(columns: Iterable[str]) -> str:
+    """Columns in a sentence: 'a' and 'b', or 'a' to 'd'."""
+    names = list(map(quoted, columns))
+    return f"{names[0]} to {names[-1]}" if len(names) > 2 else " and ".join(names)

@@ -1,0 +1,27 @@
+"""The reader's errors. Each holds a note, with a code and fields."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from wakeduel.core.errors import WakeduelError
+from wakeduel.core.notes import Note
+
+#: Some fields of `Reading`, with their values.
+Choices = Mapping[str, str]
+
+
+def fault(code: str, template: str, /, **fields: Any) -> WakeduelError:
+    return WakeduelError(Note(code, template, **fields))
+
+
+class UnclearError(WakeduelError):
+    """A source that can be read in several ways. `read_votes` offers those that work."""
+
+    def __init__(self, problem: Note, choices: Iterable[Choices] = ()) -> None:
+        """`choices` come likeliest first, and may be worked out as they are needed."""
+        super().__init__(problem)
+        self.choices = choices
+
+
+class EmptyJsonLines(WakeduelError):
+    """There is nothing to rank, but it is also what an arena without votes exports."""

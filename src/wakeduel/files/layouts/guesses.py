@@ -1,0 +1,139 @@
+"""Readings that a person could mean, going by the cells, where the header does not tell."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from wakeduel.files import vocabulary as terms
+from wakeduel.files.cells import folded
+from wakeduel.files.faults import Choices
+from wakeduel.files.header import Group, is_bookkeeping, word
+from wakeduel.files.layouts.items import pool
+from wakeduel.files.layouts.numbers import are_numbers, numbers
+from wakeduel.files.layouts.rows import Rows
+from wakeduel.files.layouts.wide import holds_orders
+
+_MOST_COLUMNS, _MOST_OUTCOMES = 60, 9
+
+
+def guesses(rows: Rows, items: Group | None) -> Iterator[Choices]:
+    """The likeliest first. `items` are the columns of names, if those are known."""
+    free = [x for x in rows.sheet.names if rows.is_free(x) and rows.values(x)]
+    free = [x for x in free if not _is_index(rows, x)]
+    free = [x for x in free if not (items and x in items.columns)][-_MOST_COLUMNS:]
+    if items is not None:
+        yield from _outcomes(rows, items, free)
+        return
+    if _has_no_header(rows):
+        return
+    plain = [x for x in free if not is_bookkeeping(x)]
+    yield from ({"outcome": x} for x in plain if holds_orders(rows, x))
+    pairs = [x for x in combinations(plain, 2) if _are_sides(rows, *x)]
+    for left, right in sorted(pairs, key=lambda x: are_numbers(rows, x[0]))[:3]:
+        is_tally = (word(left), word(right)) in terms.WINS_AND_LOSSES
+        if not are_numbers(rows, left) or (len(pairs) == 1 and not is_tally):
+            yield {"left": left, "right": right}
+    yield from _entrants(rows, free)
+    numeric = [x for x in plain if are_numbers(rows, x)]
+    alike = [list(x.columns) for x in rows.header.groups if {*x.columns} < {*numeric}]
+    for columns in [*alike[:1], numeric]:
+        if len(columns) > 2:
+            table = np.sort(np.column_stack([numbers(rows, x) for x in columns])[rows.live])
+            are_places = (table[:, :2] == (1, 2)).all(axis=1).mean() > 0.5
+            are_alike = np.nanmax(table) > 1 and all(
+                _share_values(rows, columns[0], x) for x in columns
+            )
+            choices = ("place", "score") if are_places else ("score", "place") * bool(are_alike)
+            yield from ({choice: "+".join(columns)} for choice in choices)
+
+
+def _has_no_header(rows: Rows) -> bool:
+    names = rows.sheet.names[:_MOST_COLUMNS]
+    cells = pool(rows, names)
+    return ">" in names[0] or 2 * sum(x in cells or "." in x[:2] for x in names) >= len(names)
+
+
+def _share_values(rows: Rows, one: str, other: str) -> bool:
+    own, theirs = pool(rows, [one]), pool(rows, [other])
+    return 2 * len(own & theirs) >= min(len(own), len(theirs))
+
+
+def _is_index(rows: Rows, name: str) -> bool:
+    return rows.sheet.size > 2 and bool(
+        (np.diff(np.nan_to_num(numbers(rows, name), posinf=0)) == 1).all()
+    )
+
+
+def _are_sides(rows: Rows, one: str, other: str) -> bool:
+    """Whether two columns draw on the same names, and seldom hold the same one."""
+    if rows.live.sum() < 3 and not (are_numbers(rows, one) or are_numbers(rows, other)):
+        return rows.sheet.names.index(other) == 1
+    if not _share_values(rows, one, other):
+        return False
+    same = rows.each(one, folded, object) == rows.each(other, folded, object)
+    return bool(3 * same[rows.live].sum() <= rows.live.sum())
+
+
+def _outcomes(rows: Rows, items: Group, free: list[str]) -> Iterator[Choices]:
+    is_pair, names = len(items.columns) == 2, pool(rows, items.columns)
+    grouped = {name for group in rows.header.groups if not group.is_mark for name in group.columns}
+    likely = [x for tier in rows.header.outcomes for x in tier if x in free]
+    others = [x for x in free if x not in grouped and not is_bookkeeping(x)]
+    columns = [
+        name
+        for name in dict.fromkeys([*likely, *others])
+        if len(values := {*map(folded, rows.values(name))}) <= _MOST_OUTCOMES
+        or 2 * len({*rows.values(name)} & names) > len(values)
+        or holds_orders(rows, name)
+    ]
+    yield from (
+        {"outcome": name} for name in columns if name in likely or not are_numbers(rows, name)
+    )
+    for group in rows.header.groups:
+        beside = rows.header.along(group, items)
+        if beside and {*beside} <= {*free} and all(are_numbers(rows, x) for x in beside):
+            is_low = group.stem in terms.PLACE or group.stem.endswith(("rank", "time"))
+            if not group.is_mark and not any(
+                x in group.stem for x in ("len", "token", "id", "elo")
+            ):
+                high = dict(zip(("left_score", "right_score"), beside, strict=False))
+                both = [high if is_pair else {"score": beside[0]}, {"place": beside[0]}]
+                yield from both[:: -1 if is_low else 1][: 1 if group.stem in terms.PLACE else 2]
+    numeric = [x for x in others if are_numbers(rows, x)]
+    yield from ({"outcome": name} for name in columns if name in numeric and name not in likely)
+    if is_pair and len(numeric) == 2:
+        yield dict(zip(("left_score", "right_score"), numeric, strict=True))
+        yield dict(zip(("wins", "losses"), numeric, strict=True))
+    if is_pair and len(numeric) == 1 and numbers(rows, numeric[0])[rows.live].max() > 2:
+        yield {"wins": numeric[0]}
+    if not is_pair and not columns:
+        yield {"winner": items.columns[0]}
+    elif is_pair and not others:
+        for winner, loser in (items.columns, items.columns[::-1]):
+            yield {"winner": winner, "loser": loser}
+
+
+def _entrants(rows: Rows, free: list[str]) -> Iterator[Choices]:
+    """Names that recur from vote to vote, numbers that order them, and what parts the votes."""
+    header, size = rows.header, rows.live.sum()
+    few = [x for x in free if len(rows.values(x)) < size]
+    results = terms.PLACE, terms.CHOSEN, terms.SCORE, terms.MEASURE
+    orders = [x for x in header.matching(*results) if x in free and are_numbers(rows, x)]
+    orders = orders or [x for x in free if are_numbers(rows, x) and not is_bookkeeping(x)][-1:]
+    given: list[dict[str, str]] = [{}] if rows.named.keys() & {"place", "score"} else []
+    ordered = given or [{"place" if word(x) in terms.PLACE else "score": x} for x in orders[:2]]
+    known = [x for x in header.groupings if x in few]
+    named = rows.named.get("entrant") or header.matching(*terms.ENTRANT)[:1]
+    texts = [x for x in few if x not in known and not are_numbers(rows, x)]
+    for entrant in (x for x in named or texts[::-1] if x not in orders):
+        others = [x for x in few if x not in (entrant, *orders[:2], *known)]
+        keys = [known] * bool(known) + [[*known, x] for x in others]
+        keys += [[*known, *both] for both in combinations(others[:5], 2)]
+        for columns in [rows.named["vote_id"]] if "vote_id" in rows.named else keys:
+            first = rows.first_alike(*map(rows.codes, columns))
+            is_once = rows.first_alike(first, rows.codes(entrant)) == np.arange(len(first))
+            if is_once[rows.live].all() and 2 * len(np.unique(first[rows.live])) <= size:
+                for order in ordered:
+                    yield {"entrant": entrant, "vote_id": "+".join(columns)} | order
+                break

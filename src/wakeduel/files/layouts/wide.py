@@ -1,0 +1,296 @@
+"""A row for each vote on several items: columns of names, lists, orders, or a column an item."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from wakeduel.core.context import Label
+from wakeduel.core.counts import Floats
+from wakeduel.core.names import look
+from wakeduel.core.notes import Note
+from wakeduel.core.rankings import MAX_ENTRANTS, ranges
+from wakeduel.files import limits
+from wakeduel.files import vocabulary as terms
+from wakeduel.files.cells import as_text, folded, from_json, is_missing, key, trimmed
+from wakeduel.files.faults import Choices
+from wakeduel.files.header import Group, rank_of, word
+from wakeduel.files.layouts import rankings
+from wakeduel.files.layouts.counts import marks
+from wakeduel.files.layouts.items import numbered, read_names
+from wakeduel.files.layouts.numbers import tally
+from wakeduel.files.layouts.outcomes import TIED, UNREAD, picks, side_reader
+from wakeduel.files.layouts.pairs import without_failures
+from wakeduel.files.layouts.rows import Entrants, Found, Rows, spanned
+from wakeduel.files.sheet import texts
+
+#: Names with their ranks; None where a cell holds no such thing.
+Order = list[tuple[str, float]] | None
+_NO_VERDICT = terms.words("loser score finalscore ft type")
+_NOT_HERE = "{value!q} in {column!q} is none of this row's items. Correct it."
+
+
+def unpack_lists(rows: Rows) -> None:
+    """Give each entry of a list of items, places or scores a column of its own."""
+    sizes = None
+    for name in rows.header.matching(terms.SHOWN, terms.PLACE - terms.RANKING, terms.SCORE):
+        if sizes is None and word(name) not in terms.SHOWN:
+            return
+        values, codes = rows.sheet.label(name)
+        if not any(x.strip().startswith("[") for x in values[:20]):
+            continue
+        lists = [x if isinstance(x := from_json(text), list) else [] for text in (*values, "")]
+        own = np.array(list(map(len, lists)))[codes]
+        template = "{column!q} needs a value for each of the vote's items, and at most {limit:,}."
+        is_odd = (own != (sizes := own if sizes is None else sizes)) & (own > 0)
+        rows.refuse(is_odd | (own > MAX_ENTRANTS), "bad-list", template, name, limit=MAX_ENTRANTS)
+        limits.check(rows.sheet.name, rows=(most := int(own.max(initial=0))) * len(own) // 2)
+        entries = (texts([x[at] if at < len(x) else None for x in lists]) for at in range(most))
+        columns = {f"{name}[{at}]": x.gather(codes) for at, x in enumerate(entries, 1)}
+        rows.load(rows.sheet.with_columns(columns))
+
+
+def lineup_votes(rows: Rows, items: Group) -> Found | None:
+    """From columns of names. None if nothing gives their order."""
+    if (read := _reader(rows, items)) is None:
+        return None
+    names, columns = read_names(rows, items.columns)
+    table = np.column_stack(columns)
+    size, width = table.shape
+    is_ordered = read is _in_order
+    blanks = [at for at, x in enumerate(names) if is_missing(x) or key(x) in terms.NO_CHOICE]
+    table[np.isin(table, blanks) & (is_ordered | (np.arange(width) > 1))] = -1
+    ordered = np.sort(table, axis=1)
+    again = (ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] >= 0)
+    if is_ordered:  # a ballot that names an item again still ranks it by its first mention
+        for at in range(1, width):
+            table[(table[:, :at] == table[:, at, None]).any(axis=1), at] = -1
+    else:
+        rows.leave_out(again.any(axis=1), "self-duel", "an item against itself")
+    rank, how = read(rows, items, table >= 0)
+    origin, times = np.arange(size), None
+    if how.code == "by-counts":  # each column's first choices are a vote of their own
+        origin, first = np.nonzero(rank)
+        times, rank = (
+            rank[origin, first].astype(np.int64),
+            1.0 * (np.arange(width) != first[:, None]),
+        )
+    vote, slot = np.nonzero(table[origin] >= 0)
+    entrants = Entrants(vote, origin[vote], slot, table[origin[vote], slot], rank[vote, slot])
+    if how.code == "by-places":
+        entrants = rankings.without_noughts(rows, entrants, origin)
+    how = Note("rankings", "the items in {items}, {how}", items=spanned(items.columns), how=how)
+    field: rankings.Field = "shown"
+    if is_ordered:
+        field = "race" if items.kind in ("order", "result") else "ballot"
+    found = rankings.ranked_votes(rows, names, entrants, origin, how, field, times)
+    return replace(found, items=items)
+
+
+Reader = Callable[[Rows, Group, Any], tuple[Floats, Note]]
+
+
+def _reader(rows: Rows, items: Group) -> Reader | None:
+    header = rows.header
+    beside = [x for x in header.groups if x.columns != items.columns and header.along(x, items)]
+    for choice in rows.named.keys() & {"place", "score"}:
+        named = rows.named[choice]
+        own = Group(tuple(named)) if len(named) == len(items.columns) else None
+        group = own or next((x for x in beside if named[0] in x.columns), None)
+        return group and _by_numbers(group, choice)
+    given = rows.given("outcome") or rows.given("winner")
+    if given == items.columns[0]:
+        return _in_order
+    kinds = (
+        terms.RANKING,
+        terms.BEST,
+        terms.WINNER,
+        terms.OUTCOME,
+        terms.WEAK_OUTCOME - _NO_VERDICT,
+    )
+    tiers = ([x for x in rows.matching(kind) if x not in items.columns] for kind in kinds)
+    verdicts = [given] if given else next(filter(None, tiers), [])
+    worst = [x for x in rows.matching(terms.WORST) if x not in items.columns][:1]
+    are_positions = verdicts and items.marks[0] == "first" and not items.stem
+    if not (given or are_positions) and (items.kind in ("result", "order") or items.is_ordered):
+        return _in_order
+    found: list[tuple[Choices, Reader]] = [
+        ({"outcome": x}, _by_verdict(x, worst)) for x in verdicts
+    ]
+    found = found or [({}, _by_verdict(None, worst))] * len(worst)
+    for group in () if given else beside:
+        if group.stem in terms.PLACE or group.stem.endswith("rank"):
+            found.append(({"place": group.columns[0]}, _by_numbers(group, "place")))
+        elif group.is_tally or (group.is_score and not verdicts):
+            found.append(({"score": group.columns[0]}, _by_numbers(group, "")))
+    if len(found) > 1:
+        template = "several columns could give the order of {items}."
+        choices = [choice for choice, _ in found]
+        raise rows.error("which-order", template, choices, items=spanned(items.columns))
+    return found[0][1] if found else None
+
+
+def _in_order(rows: Rows, items: Group, present: Any) -> tuple[Floats, Note]:
+    rank = np.arange(len(items.columns), dtype=np.float64)
+    if items.kind == "result":  # the losers are in no order
+        template = "there is no item in {column!q}. Fill it in."
+        rows.refuse(~present[:, 0] & present.any(axis=1), "no-item", template, items.columns[0])
+        rank = rank.clip(max=1)
+    return np.broadcast_to(rank, present.shape), Note("in-order", "the best first")
+
+
+def _by_numbers(group: Group, choice: str) -> Reader:
+    def read(rows: Rows, items: Group, present: Any) -> tuple[Floats, Note]:
+        columns = group.columns if not group.marks else rows.header.along(group, items) or ()
+        rows.used.update(columns)
+        code = "by-places" if choice == "place" and "rank" in group.stem else "by-numbers"
+        if group.is_mark:
+            rank = -np.column_stack([marks(rows, name) for name in columns])
+            rank[~rank.any(axis=1)] = np.nan
+        elif group.is_tally and not choice:
+            rank, code = np.column_stack([tally(rows, name) for name in columns]), "by-counts"
+        elif choice == "place":
+            rank = np.column_stack([rankings.ranks(rows, name, 1) for name in columns])
+        else:
+            scores = [-rankings.ranks(rows, name, -1) for name in columns]
+            rank = -np.column_stack(without_failures(rows, scores))
+        for at, name in enumerate(columns):
+            stray = ~present[:, at] & np.isfinite(rank[:, at]) & (rank[:, at] != 0)
+            stray &= (code != "by-places") | (rank[:, at] > 0)
+            rows.refuse(stray, "no-item", "{value!q} in {column!q} belongs to no item.", name)
+        return rank, Note(code, "ordered by {columns}", columns=spanned(columns))
+
+    return read
+
+
+def _by_verdict(best: str | None, worst: Sequence[str]) -> Reader:
+    def read(rows: Rows, items: Group, present: Any) -> tuple[Floats, Note]:
+        columns = [*filter(None, [best]), *worst]
+        rows.used.update(columns)
+        how = Note("by-column", "the outcome in {columns}", columns=spanned(columns))
+        if best and (word(best) in terms.RANKING or holds_orders(rows, best)):
+            return _ranks_of_orders(rows, items, best), how
+        rank, said = np.zeros(present.shape), np.zeros(len(present), np.bool_)
+        for name in columns:
+            found, _ = picks(rows, name, items)
+            chosen = (found[:, None] == np.arange(present.shape[1])) & present
+            unread = (found == UNREAD) | ((found >= 0) & ~chosen.any(axis=1))
+            rows.refuse(unread, "unknown-entrant", _NOT_HERE, name)
+            both = (chosen & (rank != 0)).any(axis=1)
+            rows.leave_out(both, "best-is-worst", "one item is the best and the worst")
+            rank[chosen] = -1 if name == best else 1
+            said |= found >= TIED
+        rank[~said] = np.nan
+        return rank, how
+
+    return read
+
+
+def parse_order(text: str) -> Order:
+    """From 'b > a = c', 'b;a;c' or a JSON list, in which a list is a tie."""
+    if is_missing(text):
+        return []
+    if (text := trimmed(text)).startswith("["):
+        places = from_json(text) or from_json(text.replace("'", '"'))
+        if not isinstance(places, list):
+            return None
+        places = [x if isinstance(x, list) else [x] for x in places]
+    else:
+        mark = next((x for x in ">;|" if x in text), "," if "=" not in text else ">")
+        places = [re.split("=" if mark == ">" else "\0", x) for x in text.split(mark)]
+    found = ((trimmed(as_text(x) or ""), at) for at, tied in enumerate(places) for x in tied)
+    return [(name, float(at)) for name, at in found if name]
+
+
+def holds_orders(rows: Rows, name: str) -> bool:
+    return any(">" in x or ";" in x or x.startswith('["') for x in rows.values(name)[:100])
+
+
+def _ranks_of_orders(rows: Rows, items: Group, name: str) -> Floats:
+    """An order beside the names. The items that it leaves out come behind, in no order."""
+    side = side_reader(items)
+    orders = rows.each(name, parse_order, object)
+    shown = zip(
+        *(rows.each(x, lambda y: look(folded(y)), object) for x in items.columns), strict=True
+    )
+    rank = np.full((rows.sheet.size, len(items.columns)), np.nan)
+    unread = np.zeros(rows.sheet.size, np.bool_)
+    for row, (order, names) in enumerate(zip(orders, shown, strict=True)):
+        own = [look(folded(x)) for x, _ in order or ()]
+        slots = [names.index(x) if x in names else side(key(x)) for x in own]
+        found = [x for x in slots if x is not None and names[x]]
+        if order is None or len(set(found)) < len(slots):
+            unread[row] = True
+        elif order:
+            rank[row] = len(order)
+            rank[row, found] = [at for _, at in order]
+    template = "{value!q} in {column!q} is no order of this row's items, each named once."
+    rows.refuse(unread, "unknown-entrant", template, name)
+    return rank
+
+
+def listed(rows: Rows, orders: Sequence[Order], codes: Any) -> tuple[Label, Entrants]:
+    """The entrants of each row, whose code is its place in `orders`. Items are the label's."""
+    flat = [entry for order in orders for entry in order or ()]
+    lengths = np.array([len(order or ()) for order in orders], np.int64)
+    sizes = lengths[codes] * rows.live
+    at = ranges((lengths.cumsum() - lengths)[codes], sizes)
+    places: dict[str, int] = {}
+    items = np.array([places.setdefault(name, len(places)) for name, _ in flat], np.int32)[at]
+    row, rank = np.arange(len(sizes)).repeat(sizes), np.array([x for _, x in flat], np.float64)[at]
+    slot = ranges(np.zeros(len(sizes), np.int64), sizes)
+    return Label(tuple(places), items), Entrants(row, row, slot, items, rank)
+
+
+def order_votes(rows: Rows, name: str) -> Found:
+    """From a whole order in each cell."""
+    rows.used.add(name)
+    values, codes = rows.sheet.label(name)
+    orders = list(map(parse_order, (*values, "")))
+    template = "{value!q} in {column!q} is no order. Write it as b > a = c."
+    rows.refuse(np.array([x is None for x in orders])[codes], "bad-order", template, name)
+    label, entrants = listed(rows, orders, codes)
+    others = Label(tuple(rows.sheet.alternatives), np.zeros(0, np.int32))
+    names, (items, _) = numbered(rows, [label, others])
+    entrants = entrants._replace(item=items)
+    again = rankings.at_rows(rows, entrants.row[rankings.twice(entrants)])
+    rows.refuse(again, "entrant-twice", "{value!q} names an item twice. Correct it.", name)
+    is_preflib = rows.sheet.kind == "preflib"
+    template = "PrefLib's orders" if is_preflib else "the orders in {column!q}"
+    how = Note("rankings", template + ", the best first", column=name)
+    origin = np.arange(rows.sheet.size)
+    return rankings.ranked_votes(
+        rows, names, entrants, origin, how, "closed" if is_preflib else "ballot"
+    )
+
+
+def item_votes(rows: Rows, columns: Sequence[str], choice: str = "place") -> Found:
+    """From a column for each item, with its place or score."""
+    rows.used.update(columns)
+    headings = [rows.headings.get(name) or name for name in columns]
+    own = [match["item"] if (match := rank_of(x)) else x.rpartition(" - ")[2] for x in headings]
+    own = own if len(set(own)) == len(own) else list(columns)
+    names, (items,) = numbered(rows, [Label(tuple(own), np.arange(len(own), dtype=np.int32))])
+    rank = np.column_stack(
+        [rankings.ranks(rows, x, 1 if choice == "place" else -1) for x in columns]
+    )
+    fits = ~np.isfinite(rank) | ((rank <= len(columns)) & (rank % 1 == 0))
+    if not rows.named.keys() & {"place", "score"}:
+        choices = [{"place": "+".join(columns)}]
+        for name, fit in zip(columns, fits.T, strict=True):
+            template = "{value!q} in {column!q} is no place among {size} items."
+            rows.refuse(~fit, "bad-place", template, name, size=len(columns))
+        if rows.reading.unranked is None and ((rank == 0).sum(axis=1) == 1)[rows.live].all():
+            template = "0 could be the first place, or no place."
+            rows.refuse(rows.live, "nought", template, None, [*choices, {"unranked": "absent"}])
+    vote, slot = np.nonzero(np.broadcast_to(rows.live[:, None], rank.shape))
+    entrants = Entrants(vote, vote, slot, items[slot], rank[vote, slot])
+    origin, field = np.arange(rows.sheet.size), "race"
+    if choice == "place" and fits[rows.live].all():
+        entrants, field = rankings.without_noughts(rows, entrants, origin), "closed"
+    how = Note(
+        "rankings", "each item's {choice} in {columns}", choice=choice, columns=spanned(columns)
+    )
+    return rankings.ranked_votes(rows, names, entrants, origin, how, field)  # type: ignore[arg-type]

@@ -1,0 +1,203 @@
+"""A source as a Polars frame, with where each of its rows stood."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from wakeduel.core.context import Label
+from wakeduel.core.counts import Ints
+from wakeduel.core.errors import printable
+from wakeduel.core.notes import Note
+from wakeduel.files import limits
+from wakeduel.files.cells import as_text, trimmed
+from wakeduel.files.faults import fault
+from wakeduel.files.reading import Reading
+
+#: What a source without a header holds.
+TRIPLE = ("left", "right", "outcome")
+_SAMPLE = 20_000
+
+
+class Request(NamedTuple):
+    """What a format must know to find the table in a source."""
+
+    reading: Reading
+    #: Whether these are the names of the table's columns, and not a title or a row.
+    recognises: Callable[[Sequence[str]], bool]
+    #: What a row holds.
+    noun: str = "vote"
+
+
+@dataclass(eq=False)
+class Sheet:
+    name: str
+    #: Its columns are numbered, since Polars reads some names as patterns.
+    frame: pl.DataFrame | pl.LazyFrame
+    names: list[str]
+    #: For each row, its number in the source, and what that counts.
+    lines: Ints
+    unit: str = "row"
+    header_line: int | None = None
+    #: How many cells each row had, where some had fewer than the header.
+    widths: Ints | None = None
+    notes: list[Note] = field(default_factory=list)
+    #: Where the columns are of our making, and their values are meant to the letter.
+    kind: Literal["", "tuples", "preflib"] = ""
+    #: All the items, where the source lists them.
+    alternatives: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        limits.check(self.name, rows=len(self.lines), columns=len(self.names))
+        self._series: dict[str, pl.Series] = {}
+        self._labels: dict[str, Label] = {}
+
+    @property
+    def size(self) -> int:
+        return len(self.lines)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: at for at, name in enumerate(self.names)}
+
+    def series(self, name: str) -> pl.Series:
+        """A lazy source loads only the columns that are asked for."""
+        if name not in self._series:
+            at, frame = self.positions[name], self.frame
+            if isinstance(frame, pl.LazyFrame):
+                frame, at = collected(self.name, frame.select(pl.nth(at)), self.size), 0
+            self._series[name] = frame.to_series(at)
+        return self._series[name]
+
+    def label(self, name: str) -> Label:
+        if name not in self._labels:
+            self._labels[name] = as_label(self.series(name))
+        return self._labels[name]
+
+    def cell(self, name: str, row: int) -> str:
+        values, codes = self._labels.get(name) or as_label(self.series(name).slice(row, 1))
+        code = codes[row if name in self._labels else 0]
+        return values[code] if code >= 0 else ""
+
+    def take(self, rows: Ints) -> "Sheet":
+        frame = self.frame.select(pl.all().gather(rows))
+        widths = None if self.widths is None else self.widths[rows]
+        return replace(self, frame=frame, lines=self.lines[rows], widths=widths)
+
+    def with_columns(self, columns: dict[str, pl.Series]) -> "Sheet":
+        names = list(dict.fromkeys([*self.names, *columns]))
+        added = (x.alias(str(names.index(name))) for name, x in columns.items())
+        return replace(self, frame=self.frame.with_columns(added), names=names)
+
+    def where(self, row: int | None = None) -> dict[str, Any]:
+        """The fields that tell a row's place, or the header's."""
+        line = self.header_line if row is None else int(self.lines[row])
+        place = self.name if line is None else f"{self.name}, {self.unit} {line}"
+        return {"place": place, "line": line}
+
+
+def sheet_of(name: str, columns: dict[str, pl.Series], lines: Ints, **rest: Any) -> Sheet:
+    frame = pl.DataFrame([x.alias(str(at)) for at, x in enumerate(columns.values())])
+    return Sheet(name, frame, distinct_names(columns), lines, **rest)
+
+
+def collected(name: str, frame: pl.LazyFrame, size: int | None = None) -> pl.DataFrame:
+    try:
+        loaded = frame.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise damaged(name, error) from None
+    if size not in (None, loaded.height):
+        raise damaged(name, "it states another number of rows than it holds")
+    return loaded
+
+
+def damaged(name: str, cause: object) -> Exception:
+    reason = printable(str(cause).partition("\n")[0][:200])
+    template = "{place} is damaged or cut short ({reason}). Get a whole copy."
+    return fault("damaged", template, place=name, reason=reason)
+
+
+def distinct_names(cells: Iterable[str]) -> list[str]:
+    """Trimmed, with a name's second use as 'name (2)'."""
+    seen: Counter[str] = Counter()
+    for cell in map(trimmed, cells):
+        name = cell
+        while name in seen:
+            seen[cell] += 1
+            name = f"{cell} ({seen[cell]})"
+        seen[name] = 1
+    return list(seen)
+
+
+def texts(values: Sequence[Any]) -> pl.Series:
+    """Python's values as a column of text."""
+    if isinstance(next((x for x in values if x is not None), ""), str):
+        try:
+            return pl.Series(values, dtype=pl.String)
+        except (TypeError, ValueError, OverflowError):
+            pass
+    elif set(map(type, values)) <= {int, type(None)}:
+        return pl.Series([x if x is None else str(x) for x in values], dtype=pl.String)
+    return pl.Series(list(map(as_text, values)), dtype=pl.String)
+
+
+def distinct(series: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
+    """A column's different values as text, and each row's place among them, or -1 for a null."""
+    kind = series.dtype
+    if kind.is_numeric():
+        values, codes = _distinct_numbers(series)
+        if kind.is_integer():
+            return values.cast(pl.String), codes
+        return texts(list(values.to_numpy() if kind.is_float() else values)), codes
+    series = series.dt.to_string() if kind.is_temporal() else series.cast(pl.String)
+    # A sample often holds every value, which saves a pass over the whole column.
+    values = series.gather(np.arange(0, len(series), len(series) // _SAMPLE + 1))
+    if len(values := values.unique(maintain_order=True).drop_nulls()) < _SAMPLE // 10:
+        coded = series.cast(pl.Enum(values), strict=False)
+        if coded.null_count() == series.null_count():
+            return values, _codes(coded)
+    categories = pl.Categories.random()
+    coded = series.cast(pl.Categorical(categories))
+    # Threads number the categories in no fixed order.
+    order, codes = _distinct_numbers(coded.to_physical())
+    return categories.to_series().gather(order), codes
+
+
+def _distinct_numbers(series: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
+    """In the order of their first rows."""
+    is_whole = series.dtype.is_integer() and series.null_count() < len(series)
+    if is_whole and 0 <= series.min() <= series.max() <= 4 * len(series):  # type: ignore[operator]
+        # Small numbers, as most ids are, need no hashing.
+        own = _codes(series)
+        first = np.full(own.max() + 2, len(own), np.int32)
+        first[own[::-1]] = np.arange(len(own), dtype=np.int32)[::-1]
+        rows = np.sort(first[:-1][first[:-1] < len(own)])
+        places = np.full(len(first), -1, np.int32)
+        places[own[rows]] = np.arange(len(rows))
+        return series.gather(rows), places.take(own)
+    values = series.unique(maintain_order=True).drop_nulls()
+    order = pl.int_range(len(values), dtype=pl.Int32, eager=True)
+    return values, _codes(series.replace_strict(values, order, default=None))
+
+
+def _codes(series: pl.Series) -> NDArray[np.int32]:
+    return series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+
+
+def as_label(series: pl.Series) -> Label:
+    """To the letter."""
+    values, codes = distinct(series)
+    return Label(tuple(values.to_list()), codes)
+
+
+def each(label: Label, function: Callable[[str], Any], kind: Any = np.bool_) -> NDArray[Any]:
+    """For each row, what the function gives for its text. It is called once for each value."""
+    results = np.fromiter(map(function, (*label.values, "")), kind, len(label.values) + 1)
+    if kind is np.bool_ and not results.any():
+        return np.zeros(len(label.codes), np.bool_)
+    return results.take(label.codes)
