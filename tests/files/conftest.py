@@ -1,9 +1,11 @@
 import pytest
 
-from wakeduel.core.errors import WakeduelError
 from wakeduel.core.context import Wanted
+from wakeduel.core.errors import WakeduelError
 from wakeduel.files.reading import Reading
 from wakeduel.files.votes import read_votes
+
+NO_MORE = Wanted()
 
 
 class Reader:
@@ -12,7 +14,7 @@ class Reader:
     def __init__(self, folder):
         self.path = folder / "votes"
 
-    def log(self, source, extras=(), wanted=Wanted(), **choices):
+    def log(self, source, extras=(), wanted=NO_MORE, **choices):
         if isinstance(source, str | bytes):
             self.path.write_bytes(source.encode() if isinstance(source, str) else source)
             source = self.path
@@ -31,12 +33,26 @@ class Reader:
         return " ".join(count + vote(row) for row, count in enumerate(times))
 
     def notes(self, source, **choices):
-        return "\n".join(self.log(source, **choices).notes)
+        """Each note's fields, by its code."""
+        return {note.code: note.fields for note in self.log(source, **choices).notes}
 
     def error(self, source, **choices):
         with pytest.raises(WakeduelError) as raised:
             self.log(source, **choices)
-        return str(raised.value)
+        return raised.value
+
+    def fault(self, source, **choices):
+        """The error's code and line."""
+        error = self.error(source, **choices)
+        return error.code, error.fields.get("line")
+
+    def offers(self, source, **choices):
+        offers = self.error(source, **choices).fields["offers"]
+        return [offer.fields["options"] for offer in offers]
+
+    def readings(self, source, **choices):
+        """The votes that each offer gives."""
+        return [self(source, **options) for options in self.offers(source, **choices)]
 
 
 @pytest.fixture(scope="module")

@@ -2,17 +2,16 @@ import csv
 import gzip
 import io
 import json
-import re
 from collections import Counter
-from unittest.mock import patch
 
 import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from wakeduel.core.context import Wanted
 from wakeduel.core.errors import WakeduelError
-from wakeduel.files.formats import delimited, unpacking
+from wakeduel.core.notes import Note
 from wakeduel.lab.scenarios.matrix_file import read_matrix
 from wakeduel.lab.scenarios.schedule_file import read_schedule
 
@@ -67,13 +66,13 @@ def result_or_error(read, source):
         log = read.log(source)
     except WakeduelError as error:
         assert str(error).startswith((str(read.path), "The list of votes", "The dictionary"))
-        assert re.search(r"[.?] \S|must be|expected", str(error))
+        assert isinstance(error.message, Note)
         return error
     assert len(log.left) == len(log.right) == len(log.outcome)
     assert set(log.outcome) <= {0, 1, 2}
     assert (log.left != log.right).all()
     assert {*log.left, *log.right} == set(range(len(set(log.items))))
-    assert f"Read {log.counts().votes:,} vote" in log.notes[0]
+    assert log.notes[0].fields["votes"] == log.counts().votes
     return log
 
 
@@ -103,7 +102,7 @@ def test_damage_is_never_read_past_a_checksum(read, as_parquet, at, damage):
     damaged = whole[:at] + damage + whole[at + len(damage) :]
     refused = isinstance(result := result_or_error(read, damaged), WakeduelError)
     if not as_parquet:  # which has no checksum
-        assert "damaged or cut short" in str(result) if refused else read(damaged) == "p>q q>r"
+        assert result.code == "damaged" if refused else read(damaged) == "p>q q>r"
 
 
 SIGNS = {"left": ">", "right": "<", "tie": "="}
@@ -155,17 +154,16 @@ def test_one_fault_is_refused_by_its_place_and_column(read, table, form, in_item
     columns = list(records[row])
     column = data.draw(st.sampled_from(columns[:2] if in_item else columns[2:-1]))
     records[row] = records[row] | {column: "" if in_item else "lfet"}
-    message = read.error(WRITERS[form](pl.DataFrame(records).select(order)))
-    assert f"{form.split()[-1]} {row + 1 + (form == 'line')}: " in message
-    assert f"{'no item' if in_item else repr('lfet')} in {column!r}" in message
+    fields = read.error(WRITERS[form](pl.DataFrame(records).select(order))).fields
+    assert (fields["line"], fields["column"]) == (row + 1 + (form == "line"), column)
 
 
-#: Rows of left, right, outcome and valid that are no votes, by the reason that a note gives.
+#: Rows of left, right, outcome and valid that are no votes, by the code of their note.
 NO_VOTES = {
     "skipped": ("p", "q", "skip", "yes"),
-    "no outcome": ("p", "q", "", "yes"),
-    "an item against itself": ("p", "p", "left", "yes"),
-    "marked as invalid in 'valid'": ("p", "q", "left", "no"),
+    "no-outcome": ("p", "q", "", "yes"),
+    "self-duel": ("p", "p", "left", "yes"),
+    "marked-invalid": ("p", "q", "left", "no"),
 }
 
 
@@ -175,8 +173,8 @@ def test_every_row_is_a_vote_or_in_a_note(read, rows, last):
     cells = [NO_VOTES.get(row, (*row, "yes")) for row in rows]
     text = as_csv([("left", "right", "outcome", "valid"), *cells])
     assert read(text) == shown(row for row in rows if row not in NO_VOTES)
-    told = re.findall(r"Left out (\d+) rows?: (.*) \(first: line (\d+)\)", read.notes(text))
-    assert {reason: (int(number), int(line)) for number, reason, line in told} == {
+    told = read.notes(text).items()
+    assert {code: (x["rows"], x["line"]) for code, x in told if code != "read"} == {
         reason: (number, rows.index(reason) + 2)
         for reason, number in Counter(rows).items()
         if reason in NO_VOTES
@@ -206,36 +204,49 @@ names = st.tuples(st.sampled_from("<#"), st.text('pq7é,;"\n\\{ #', max_size=4))
 votes = st.tuples(names, names, st.sampled_from(["left", "right", "tie"]))
 logs = st.lists(votes.filter(lambda vote: vote[0] != vote[1]), min_size=1, max_size=8)
 forms = st.sampled_from([",", ";", "\t", "lines", "list"])
-# The first piece is never shorter than this, so padding makes the others end among the votes.
-PADDING = "\n" * 4090
 
 
 def written(rows, form):
     header = ("left", "right", "outcome")
     records = [dict(zip(header, row, strict=True)) for row in rows]
     if form == "lines":
-        return "\n".join(map(json.dumps, records)).replace("{", "{" + PADDING, 1)
+        return "\n".join(map(json.dumps, records))
     if form == "list":
-        return json.dumps(records, indent=1).replace("{", "{" + PADDING, 1)
-    return as_csv([header, *[("p", "q", "left")] * 500, *rows], form)
-
-
-@given(logs, forms, st.integers(1, 60), st.sampled_from([bytes, gzip.compress]))
-def test_votes_come_back_wherever_pieces_end(read, rows, form, piece, pack):
-    with patch.object(unpacking, "PIECE", piece):
-        found = read(pack(written(rows, form).encode()), names="exact")
-    assert found == ("" if form in ("lines", "list") else "p>q " * 500) + shown(rows)
-
-
-@given(logs, forms, st.integers(1, 60), st.sampled_from([1, 1000]))
-def test_an_error_names_its_line_wherever_pieces_end(read, rows, form, piece, stretch):
-    text = written([*rows, ("p", "q", "left"), ("p", "q", "lfet"), *rows], form)
-    line = text[: text.index("lfet")].count("\n") + 1 - 3 * (form == "list")
-    with patch.object(unpacking, "PIECE", piece), patch.object(delimited, "_STRETCH", stretch):
-        assert f"line {line}: cannot read 'lfet'" in read.error(text, names="exact")
+        return json.dumps(records, indent=1)
+    return as_csv([header, *rows], form)
 
 
 @given(st.lists(st.integers(10**18, 10**19), min_size=1, max_size=5, unique=True), st.booleans())
 def test_long_numbers_in_json_keep_their_digits(read, ids, point):
     lines = (f'{{"winner": {x}{".0" * point}, "loser": "q"}}\n' for x in ids)
     assert read("".join(lines)) == " ".join(f"{x}>q" for x in ids)
+
+
+@given(logs, forms, st.sampled_from([bytes, gzip.compress]))
+def test_votes_come_back_whatever_their_names(read, rows, form, pack):
+    assert read(pack(written(rows, form).encode()), names="exact") == shown(rows)
+
+
+@given(logs, forms, st.booleans())
+def test_an_error_names_its_line_whatever_stands_above(read, rows, form, is_untidy):
+    text = written([*rows, ("p", "q", "left"), ("p", "q", "lfet"), *rows], form)
+    text += form * 9 if is_untidy and len(form) == 1 else ""
+    line = text[: text.index("lfet")].count("\n") + 1 - 3 * (form == "list")
+    assert read.fault(text, names="exact") == ("bad-outcome", line)
+
+
+@given(
+    st.lists(st.none() | st.text("ab1 ", max_size=4) | st.integers(0, 3000).map(str), min_size=1)
+)
+def test_each_vote_keeps_its_own_label(read, topics):
+    frame = pl.DataFrame({"topic_id": topics}, {"topic_id": pl.String})
+    frame = frame.with_columns(winner=pl.lit("p"), loser=pl.lit("q"))
+    values, codes = read.log(frame, wanted=Wanted(labels=("topic_id",))).context.labels["topic_id"]
+    assert [[*values, ""][code] for code in codes] == [(x or "").strip() for x in topics]
+
+
+def test_many_voters_stay_apart(read):
+    voters = [f"voter-{x * 7 % 50_000}" for x in range(120_000)]
+    frame = pl.DataFrame({"voter": voters}).with_columns(winner=pl.lit("p"), loser=pl.lit("q"))
+    values, codes = read.log(frame).context.labels["voter"]
+    assert [values[code] for code in codes] == voters

@@ -2,15 +2,15 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    ("choices", "part"),
+    ("choices", "code"),
     [
-        ({"left": "left"}, "together"),
-        ({"outcome": "winer"}, "Did you mean 'winner'"),
-        ({"outcome": "winner", "wins": "winner"}, "not both"),
-        ({"left": "left", "right": "LEFT"}, "Two flags"),
-        ({"left_value": "a", "right_value": "A"}, "differ"),
-        ({"encoding": "zlib"}, "Unknown --encoding"),
+        ({"left": "left"}, "option-needed"),
+        ({"outcome": "winer"}, "no-column"),
+        ({"outcome": "winner", "wins": "winner"}, "options-clash"),
+        ({"left": "left", "right": "LEFT"}, "named-twice"),
+        ({"left_value": "a", "right_value": "A"}, "options-clash"),
+        ({"encoding": "zlib"}, "bad-option"),
     ],
 )
-def test_wrong_flags(read, choices, part):
-    assert part in read.error("left,right,winner\np,q,left\n", **choices)
+def test_wrong_flags(read, choices, code):
+    assert read.error("left,right,winner\np,q,left\n", **choices).code == code

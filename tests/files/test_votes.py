@@ -13,7 +13,7 @@ def test_an_export_is_read_to_the_letter(read):
         "3,a,A,tie,1,,,,,2025-01-01T00:00:00Z,'-spam\r\n"
     )
     assert read(export) == "2× a>=b 1×right<l\r\nt"
-    assert "Left out 1 row: retracted" in read.notes(export)
+    assert read.notes(export)["retracted"]["rows"] == 1
     log = read.log(export, extras=["metadata", "retracted_at", "retraction_reason", "absent"])
     assert log.extras == {
         "vote_id": ["# 1", "NA", "3"],
@@ -57,68 +57,65 @@ def test_other_tables(read, table, votes):
 
 
 @pytest.mark.parametrize(
-    ("table", "flag", "choices", "votes"),
+    ("table", "option", "choices", "votes"),
     [
-        ("a,b,winner / A,B,A / B,A,A", "--outcome-is", {"outcome_is": "name"}, "A>B B<A"),
-        ("a,b,winner / 2,1,1 / 1,2,2", "--outcome-is", {"outcome_is": "side"}, "2>1 1<2"),
-        ("a,b,winner / p,q,p / tie,p,tie", "--outcome-is", {"outcome_is": "name"}, "p>q tie>p"),
-        ("a,b,label / p,q,0 / q,r,1", "--left-value", {"left_value": 0, "right_value": 1}, "p>q q<r"),
-        ("a,b,winner / p,q,1", "--left-value", {"left_value": 0, "right_value": 1}, "p<q"),
-        ("a,b,result / p,q,1 / p,q,2 / p,q,0", "--tie-value", {"tie_value": 0}, "p>q p<q p=q"),
-        ("a,b,human_winner,gpt4_winner / p,q,a,b", "--outcome", {"outcome": "GPT4 winner"}, "p<q"),
-        ("a,b,winner,winner / p,q,a,b", "--outcome", {"outcome": "winner (2)"}, "p<q"),
-        ("a,b,winner,wins_a,wins_b / p,q,a,7,2", "--outcome", {"outcome": "winner"}, "p>q"),
-        ("a,b,winner,weight / p,q,a,3", "--count", {"count": "none"}, "p>q"),
-        ("a,b,winner,weight / p,q,a,3", "--count", {"count": "weight"}, "3×p>q"),
-        ("team1,team2,player1,player2,winner / s,t,p,q,2", "--left", {"left": "player1", "right": "player2"}, "p<q"),
-        ("a,b,goals_a,goals_b,points_a,points_b / p,q,1,0,0,1", "--left-score", {"left_score": "goals_a", "right_score": "goals_b"}, "p>q"),
-        ("Sieger,Verlierer / p,q", "--winner", {"winner": "Sieger", "loser": "Verlierer"}, "p>q"),
-        ("u,v,k / p,q,4", "--left", {"left": "u", "right": "v", "wins": "k"}, "4×p>q"),
-        ("vote_id,winner,loser / 1,p,q / 1,q,p", "--vote-id none", {"vote_id": "none"}, "p>q q>p"),
-        ("winner,loser,valid / p,q,perhaps", "--valid none", {"valid": "none"}, "p>q"),
+        ("a,b,winner / A,B,A / B,A,A", "outcome_is", {"outcome_is": "name"}, "A>B B<A"),
+        ("a,b,winner / 2,1,1 / 1,2,2", "outcome_is", {"outcome_is": "side"}, "2>1 1<2"),
+        ("a,b,winner / p,q,p / tie,p,tie", "outcome_is", {"outcome_is": "name"}, "p>q tie>p"),
+        ("a,b,label / p,q,0 / q,r,1", "left_value", {"left_value": 0, "right_value": 1}, "p>q q<r"),
+        ("a,b,winner / p,q,1", "left_value", {"left_value": 0, "right_value": 1}, "p<q"),
+        ("a,b,result / p,q,1 / p,q,2 / p,q,0", "tie_value", {"tie_value": 0}, "p>q p<q p=q"),
+        ("a,b,human_winner,gpt4_winner / p,q,a,b", "outcome", {"outcome": "GPT4 winner"}, "p<q"),
+        ("a,b,winner,winner / p,q,a,b", "outcome", {"outcome": "winner (2)"}, "p<q"),
+        ("a,b,winner,wins_a,wins_b / p,q,a,7,2", "outcome", {"outcome": "winner"}, "p>q"),
+        ("a,b,winner,weight / p,q,a,3", "count", {"count": "none"}, "p>q"),
+        ("a,b,winner,weight / p,q,a,3", "count", {"count": "weight"}, "3×p>q"),
+        ("team1,team2,player1,player2,winner / s,t,p,q,2", "left", {"left": "player1", "right": "player2"}, "p<q"),
+        ("a,b,goals_a,goals_b,points_a,points_b / p,q,1,0,0,1", "left_score", {"left_score": "goals_a", "right_score": "goals_b"}, "p>q"),
+        ("Sieger,Verlierer / p,q", "winner", {"winner": "Sieger", "loser": "Verlierer"}, "p>q"),
+        ("u,v,k / p,q,4", "left", {"left": "u", "right": "v", "wins": "k"}, "4×p>q"),
+        ("vote_id,winner,loser / 1,p,q / 1,q,p", "vote_id", {"vote_id": "none"}, "p>q q>p"),
+        ("winner,loser,valid / p,q,perhaps", "valid", {"valid": "none"}, "p>q"),
     ],
 )  # fmt: skip
-def test_an_unclear_table_names_the_flag_that_settles_it(read, table, flag, choices, votes):
-    message = read.error(lines(table))
-    assert flag in message
-    assert f"{read.path}, line " in message
+def test_an_unclear_table_names_the_flag_that_settles_it(read, table, option, choices, votes):
+    assert any(option in options for options in read.offers(lines(table)))
     assert read(lines(table), **choices) == votes
 
 
 @pytest.mark.parametrize(
-    ("table", "parts"),
+    ("table", "fault"),
     [
-        ("left,right,winner / p,q,left / p,q,lefft", ["line 3", "'lefft'"]),
-        ("left,right,winner / p,q,p / p,q,s", ["line 3", "'s'"]),
-        ("home,away,winner / p,q,A / p,q,B", ["line 3", "'B'"]),
-        ("left,right,winner / p,,left / p,q,left", ["line 2", "no item in 'right'"]),
-        ("left,right,winner / p,q,left / p,q", ["line 3", "only 2 cells"]),
-        ("winner,loser / p,q / Smith, Ann,q", ["line 3", "3 cells"]),
-        ('winner,loser / p,q / "p,q / q,p', ["line 3: a quote opens here"]),
-        ('winner,loser / "p,q / q,"p r" / q,p', ["line 2: a quote opens here"]),
-        ("winner,loser / p,q / loser,winner / p,q", ["line 3", "another order"]),
-        ("winner,loser / p,q / tie,q", ["line 3", "between whom"]),
-        ("home,away,home_score,away_score / p,q,two,1", ["line 2", "not a score"]),
-        ('a,b,score_a,score_b / p,q,"1,200",900', ["line 2", "thousands"]),
-        ("a,b,wins,losses / p,q,2,-1", ["line 2", "not a count"]),
-        ("a,b,wins,losses / p,q,1.200,3", ["line 2", "plain digits"]),
-        ("a,b,winner_a,winner_b / p,q,1,0 / p,q,1,1", ["line 3", "more than one"]),
-        ("a,b,winner_a,winner_b / p,q,0.7,0.3", ["line 2", "'0.7'"]),
+        ("left,right,winner / p,q,left / p,q,lefft", ("bad-outcome", 3)),
+        ("left,right,winner / p,q,p / p,q,s", ("bad-outcome", 3)),
+        ("home,away,winner / p,q,A / p,q,B", ("bad-outcome", 3)),
+        ("left,right,winner / p,,left / p,q,left", ("no-item", 2)),
+        ("left,right,winner / p,q,left / p,q", ("short-row", 3)),
+        ("winner,loser / p,q / Smith, Ann,q", ("long-row", 3)),
+        ('winner,loser / p,q / "p,q / q,p', ("stray-quote", 3)),
+        ('winner,loser / "p,q / q,"p r" / q,p', ("stray-quote", 2)),
+        ("winner,loser / p,q / loser,winner / p,q", ("header-reordered", 3)),
+        ("winner,loser / p,q / tie,q", ("tie-as-item", 3)),
+        ("home,away,home_score,away_score / p,q,two,1", ("bad-number", 2)),
+        ('a,b,score_a,score_b / p,q,"1,200",900', ("bad-number", 2)),
+        ("a,b,wins,losses / p,q,2,-1", ("bad-count", 2)),
+        ("a,b,wins,losses / p,q,1.200,3", ("bad-count", 2)),
+        ("a,b,winner_a,winner_b / p,q,1,0 / p,q,1,1", ("several-marks", 3)),
+        ("a,b,winner_a,winner_b / p,q,0.7,0.3", ("bad-mark", 2)),
         (
             "vote_id,winner,loser / 7,p,q / 8,p,q / 7,q,p",
-            ["line 4", "on line 2 too, for another vote"],
+            ("id-reused", 4),
         ),
-        ("left,left,right,winner / p,r,q,left", ["line 1", "'left (2)'"]),
-        ("a,b,wins / p,q,1 / q,r,2", ["line 1", "--wins"]),
-        ("a,b,winner,score_a,score_b / p,q,s,1,2", ["line 2", "'s'"]),
-        ("Team,W,L / p,3,1 / q,1,3", ["line 1", "cannot tell"]),
-        ("left,right,winner / p,q,skip", ["no votes", "skipped"]),
-        (f"winner,loser / p,q / {'p' * 501},q", ["line 3", "500 characters"]),
+        ("left,left,right,winner / p,r,q,left", ("which-items", 2)),
+        ("a,b,wins / p,q,1 / q,r,2", ("missing-role", 1)),
+        ("a,b,winner,score_a,score_b / p,q,s,1,2", ("bad-outcome", 2)),
+        ("Team,W,L / p,3,1 / q,1,3", ("missing-role", 1)),
+        ("left,right,winner / p,q,skip", ("no-votes", None)),
+        (f"winner,loser / p,q / {'p' * 501},q", ("long-name", 3)),
     ],
 )
-def test_a_broken_table_gets_its_line_and_cause(read, table, parts):
-    message = read.error(lines(table))
-    assert all(part in message for part in parts), message
+def test_a_broken_table_gets_its_line_and_cause(read, table, fault):
+    assert read.fault(lines(table)) == fault
 
 
 def test_the_notes_account_for_every_row(read):
@@ -128,11 +125,9 @@ def test_the_notes_account_for_every_row(read):
     )
     assert read(table) == "p>q q=p"
     notes = read.notes(table)
-    reasons = ["marked as invalid in 'valid'", "an item against itself", "skipped", "no outcome"]
-    for line, reason in enumerate([*reasons, "the header again"], 3):
-        assert f"Left out 1 row: {reason} (first: line {line})." in notes
-    assert "1 comment" in notes
-    assert "a remark under the table (first: line 10)" in notes
+    codes = ["marked-invalid", "self-duel", "skipped", "no-outcome", "header-again", "comment"]
+    for code, line in [*zip(codes, range(3, 9), strict=True), ("remark", 10)]:
+        assert (notes[code]["rows"], notes[code]["line"]) == (1, line)
 
 
 @pytest.mark.parametrize(

@@ -240,6 +240,7 @@ class Header:
         )
         return bool(
             any(says_who_won or x.kind == "result" or x.is_ordered for x in self.lineups)
+            or any(x.stem and x.fitness == NAMES and x.kind != "twins" for x in self.lineups)
             or (says_who_won and self.matching(terms.SHOWN))
             or self.questions
             or self.matching(terms.RANKING)

@@ -21,7 +21,6 @@ from wakeduel.files.reading import Reading
 
 #: What a source without a header holds.
 TRIPLE = ("left", "right", "outcome")
-_SAMPLE = 20_000
 
 
 class Request(NamedTuple):
@@ -148,45 +147,33 @@ def texts(values: Sequence[Any]) -> pl.Series:
 
 def distinct(series: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
     """A column's different values as text, and each row's place among them, or -1 for a null."""
+    # By 64-bit hashes, at a quarter of the cost of Polars' categories.
     kind = series.dtype
-    if kind.is_numeric():
-        values, codes = _distinct_numbers(series)
-        if kind.is_integer():
-            return values.cast(pl.String), codes
-        return texts(list(values.to_numpy() if kind.is_float() else values)), codes
-    series = series.dt.to_string() if kind.is_temporal() else series.cast(pl.String)
-    # A sample often holds every value, which saves a pass over the whole column.
-    values = series.gather(np.arange(0, len(series), len(series) // _SAMPLE + 1))
-    if len(values := values.unique(maintain_order=True).drop_nulls()) < _SAMPLE // 10:
-        coded = series.cast(pl.Enum(values), strict=False)
-        if coded.null_count() == series.null_count():
-            return values, _codes(coded)
-    categories = pl.Categories.random()
-    coded = series.cast(pl.Categorical(categories))
-    # Threads number the categories in no fixed order.
-    order, codes = _distinct_numbers(coded.to_physical())
-    return categories.to_series().gather(order), codes
+    hashes = (series if kind == pl.String or kind.is_numeric() else _as_strings(series)).hash()
+    firsts = hashes.arg_unique().sort()
+    values, own = series.gather(firsts), hashes.gather(firsts).to_numpy()
+    codes = _places(hashes.to_numpy(), own)
+    if values.has_nulls():
+        present = values.is_not_null().to_numpy()
+        codes = np.where(present, present.cumsum() - 1, -1).astype(np.int32).take(codes)
+    return _as_strings(values.drop_nulls()), codes
 
 
-def _distinct_numbers(series: pl.Series) -> tuple[pl.Series, NDArray[np.int32]]:
-    """In the order of their first rows."""
-    is_whole = series.dtype.is_integer() and series.null_count() < len(series)
-    if is_whole and 0 <= series.min() <= series.max() <= 4 * len(series):  # type: ignore[operator]
-        # Small numbers, as most ids are, need no hashing.
-        own = _codes(series)
-        first = np.full(own.max() + 2, len(own), np.int32)
-        first[own[::-1]] = np.arange(len(own), dtype=np.int32)[::-1]
-        rows = np.sort(first[:-1][first[:-1] < len(own)])
-        places = np.full(len(first), -1, np.int32)
-        places[own[rows]] = np.arange(len(rows))
-        return series.gather(rows), places.take(own)
-    values = series.unique(maintain_order=True).drop_nulls()
-    order = pl.int_range(len(values), dtype=pl.Int32, eager=True)
-    return values, _codes(series.replace_strict(values, order, default=None))
+def _as_strings(series: pl.Series) -> pl.Series:
+    if (kind := series.dtype).is_float() or kind.is_decimal():
+        return texts(list(series.to_numpy() if kind.is_float() else series))
+    return series.dt.to_string() if kind.is_temporal() else series.cast(pl.String)
 
 
-def _codes(series: pl.Series) -> NDArray[np.int32]:
-    return series.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+def _places(hashes: NDArray[np.uint64], known: NDArray[np.uint64]) -> NDArray[np.int32]:
+    """Where each stands among the known: by its last bits, and by a search where those recur."""
+    last = np.uint64((1 << min(len(known).bit_length() + 5, 24)) - 1)
+    table = np.zeros(int(last) + 1, np.int32)
+    table[known & last] = np.arange(len(known))
+    places = table.take((hashes & last).view(np.int64))
+    wrong, order = np.flatnonzero(known.take(places) != hashes), known.argsort()
+    places[wrong] = order[np.searchsorted(known[order], hashes[wrong])]
+    return places
 
 
 def as_label(series: pl.Series) -> Label:

@@ -71,8 +71,8 @@ ANSWER_STEMS = (
 SCORE_STEMS = words(
     f"- {THING}", "- final ft", "score scores goal goals points pts runs sets g", "- ft final"
 )
-MARK_STEMS = words("- is", "winner won chosen preferred selected choice", f"- on {THING}")
-MARK_STEMS = (MARK_STEMS - {"choice"}) | words(THING, "winner won chosen preferred selected")
+MARK_STEMS = words("- is", "winner won chosen preferred selected best better", f"- on {THING}")
+MARK_STEMS |= words("choice", "on") | words(THING, "winner won chosen preferred selected")
 TALLY_STEMS = words("- n num", f"- {THING}", "win wins votes count counts wincount")
 TALLY_STEMS |= words("wins votes count", THING)
 ORDERED_STEMS = words("- choice candidate", "rank ranked place pref preference finish finisher")
@@ -140,7 +140,8 @@ SHOWN = words(THING, "s") | words("shown entrants")
 ENTRANT = (
     words(f"{_SYSTEM} {_PERSON} {_OPTION}", "name fullname"),
     words(f"{_SYSTEM} {_PERSON} {_OPTION}"),
-    words("- full item", "name"),
+    words("itemname item stimulus stimuli"),
+    words("name fullname"),
     words(f"{_SYSTEM} {_PERSON} {_OPTION}", _ID),
     words(_SAMPLE, f"- name {_ID}"),
     words("team club choice", f"- name {_ID}"),
@@ -171,7 +172,7 @@ SUBJECT = words("subject subj individual person resp panelist consumer taster id
 #: These part them too, where an item would otherwise be twice in a vote.
 MATERIAL = words(
     f"{_SAMPLE} sentence utterance excerpt scene clip song track file source criterion ques rep "
-    "repetition dataset",
+    "repetition dataset name email",
     f"- name {_ID}",
 )
 MATCH_ID = words("match game fixture", _ID)

@@ -24,6 +24,7 @@ from wakeduel.files.layouts.exclusions import leave_out_non_votes, refuse_short_
 from wakeduel.files.layouts.exports import as_exported, exports_of
 from wakeduel.files.layouts.items import is_exact, literal
 from wakeduel.files.layouts.offers import with_offers
+from wakeduel.files.layouts.rankings import at_rows
 from wakeduel.files.layouts.repeats import vote_ids
 from wakeduel.files.layouts.rows import Found, Rows
 from wakeduel.files.layouts.shapes import find_votes
@@ -92,6 +93,8 @@ def _votes(sheet: Sheet, reading: Reading, extras: Sequence[str], wanted: Wanted
     if reading.unranked and found.entrants is None:
         template = "{place} holds pairs, not rankings. Leave out {--unranked}."
         raise fault("no-rankings", template, place=sheet.name)
+    if found.is_long:  # from here on, a vote is its first row
+        rows.live = at_rows(rows, found.origin)
     found = counts.with_counts(rows, found)
     weights, ids = counts.weights(rows, found), vote_ids(rows, found)
     found = _counted(rows, found)

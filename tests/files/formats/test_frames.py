@@ -11,7 +11,7 @@ def test_missing_values_in_frames(read):
     columns = {"a": [1, 2, 1], "b": [2, 3, 3], "winner": [1.0, None, 3.0]}
     for frame in (pd.DataFrame(columns), pl.DataFrame(columns)):
         assert read(frame) == "1>2 1<3"
-        assert "Left out 1 row: no outcome (first: row 2)" in read.notes(frame)
+        assert read.notes(frame)["no-outcome"]["line"] == 2
 
 
 FORKING = """
@@ -30,7 +30,7 @@ for source in sources:
     try:
         print(len(read_votes(source).left), flush=True)
     except WakeduelError as error:
-        print(error, flush=True)
+        print(error.code, flush=True)
 """
 
 
@@ -39,6 +39,5 @@ for source in sources:
 def test_reading_after_a_fork_works_or_names_the_fix(tmp_path):
     command = [sys.executable, "-c", FORKING]
     printed = subprocess.check_output(command, cwd=tmp_path, text=True).splitlines()
-    assert printed[:2] == ["400000", "9"]
-    for line, votes in zip(printed[2:], ["400000", "9"], strict=True):
-        assert line == votes or "get_context('spawn')" in line
+    assert printed[:3] == ["400000", "9", "400000"]
+    assert printed[3] in ("9", "forked")

@@ -19,4 +19,22 @@ def test_a_complete_row_is_no_comment(read, text, votes):
 
 def test_a_full_row_that_looks_like_a_comment_is_pointed_out(read):
     notes = read.notes(lines("winner,loser / p,q / # round 2, Tuesday"))
-    assert "1 row starting with '# ' as votes: a full row is no comment (first: line 3)" in notes
+    assert notes["like-a-comment"]["line"] == 3
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("note,left,right,winner", '"so,p,q,left / x,p,q,right / 12",q,p,left / y,p,q,left'),
+        ("left,right,note,winner", 'p,q,"so,left / p,q,12",right / p,q,x,right'),
+    ],
+)
+def test_two_stray_quotes_swallow_no_rows(read, header, rows):
+    assert read.fault(lines(f"{header} / {rows}")) == ("stray-quote", 2)
+
+
+def test_a_text_may_hold_lines_with_commas(read):
+    assert (
+        read(lines('left,right,note,winner / p,q,"a,b,c,d / e,f,g,h",left / q,p,12" nail,left'))
+        == "p>q q>p"
+    )

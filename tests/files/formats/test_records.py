@@ -5,13 +5,13 @@ from tests.files.samples import HEADER, RECORDS, ROWS, workbook
 
 def test_tuples_speak_of_sides_and_may_be_a_generator(read):
     assert read(iter([("right", "left", "left"), (1, 2.0, "right")])) == "right>left 1<2"
-    assert "vote 2: expected (left, right, outcome)" in read.error([ROWS[0], ("a", "b")])
+    assert read.fault([ROWS[0], ("a", "b")]) == ("bad-record", 2)
 
 
 def test_two_sheets_or_keys_of_votes_need_a_choice(read):
     book = workbook(May=[HEADER, *ROWS], June=[HEADER, ROWS[0]])
     for source in (book, json.dumps({"May": RECORDS, "June": RECORDS[:1]})):
-        assert "--sheet" in read.error(source)
+        assert read.offers(source) == [{"sheet": "May"}, {"sheet": "June"}]
         assert read(source, sheet="June") == "Café>Müller"
 
 
@@ -21,8 +21,8 @@ def test_one_object_in_a_list_has_a_place(read):
 
 
 def test_a_third_name_in_a_list_is_not_dropped(read):
-    votes = [{"models": [*"pq"], "type": "leftvote"}] * 30 + [{"models": [*"pqr"], "type": "tie"}]
-    assert """vote 31: '["q", "r"]' in 'models[2]' is a list""" in read.error(votes)
+    votes = [{"models": [*"pq"], "winner": "p"}] * 30 + [{"models": [*"pqr"], "winner": "tie"}]
+    assert read(votes) == "p>q " * 30 + "[p=q=r]"
 
 
 def test_fastchat_names_the_models_in_its_states(read):

@@ -17,7 +17,7 @@ def test_no_votes_yet(read, source):
 
 def test_empty_json_lines_are_refused_but_import_as_no_votes(read, tmp_path):
     (path := tmp_path / "votes.jsonl").touch()
-    assert "is empty" in read.error(path)
+    assert read.error(path).code == "empty"
     with wd.Arena(tmp_path / "a.db") as arena:
         imported = arena.import_votes(path)
     assert imported.added == 0
@@ -25,8 +25,6 @@ def test_empty_json_lines_are_refused_but_import_as_no_votes(read, tmp_path):
 
 
 def test_what_is_no_source(read, tmp_path):
-    assert "no such file" in read.error(tmp_path / "absent.csv")
-    assert "it is a folder" in read.error(tmp_path)
-    assert "is empty" in read.error(" \n")
-    assert "web page" in read.error("<!DOCTYPE html><p>Sign in")
-    assert "Give a path" in read.error(7)
+    sources = tmp_path / "absent.csv", tmp_path, " \n", "<!DOCTYPE html><p>Sign in", 7
+    codes = ["cannot-open", "cannot-open", "empty", "other-format", "no-source"]
+    assert [read.error(source).code for source in sources] == codes

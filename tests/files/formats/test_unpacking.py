@@ -20,7 +20,7 @@ def test_standard_input(monkeypatch, form):
     "form", ["gzip", "zstd", "zip", "json list", "nested json lines", "parquet", "xlsx"]
 )
 def test_a_file_cut_short_is_refused(read, form):
-    assert "cut short" in read.error(SOURCES[form][:-9])
+    assert read.error(SOURCES[form][:-9]).code in ("damaged", "bad-json")
 
 
 @pytest.mark.parametrize(
@@ -37,4 +37,4 @@ def test_a_file_cut_short_is_refused(read, form):
     ids=lambda x: x if len(x) < 8 and isinstance(x, str) else "",
 )
 def test_a_format_that_is_not_read_is_named(read, content, name):
-    assert name in read.error(content).removeprefix(str(read.path))
+    assert name in read.error(content).fields["what"]

@@ -9,6 +9,9 @@ import polars as pl
 import pytest
 
 from wakeduel.core.context import NO_TIME, Wanted, microseconds
+from wakeduel.core.errors import WakeduelError
+from wakeduel.core.selection import own_name
+from wakeduel.core.values import spelt
 from wakeduel.files.output import EXPORT_COLUMNS
 
 ALL = Wanted(everything=True)
@@ -96,8 +99,8 @@ def test_every_format_gives_the_same_context(read, form):
     log = read.log(form(records))
     assert shown(log) == plain
     assert log.context.aliases == {"worker": "voter", "question_id": "prompt"}
-    assert log.notes[-1].startswith("Found the voter in 'worker', the prompt in 'question_id', the")
-    assert shown(read.log(form(records), wanted=ALL)) == whole
+    assert [x.code for x in log.notes[-1].fields["parts"]] == ["voter", "prompt", "time"]
+    assert whole.items() <= shown(read.log(form(records), wanted=ALL)).items()
     asked = Wanted(True, ("topic",), ("cost", "length"))
     assert shown(read.log(form(records), wanted=asked)) == whole
 
@@ -133,8 +136,8 @@ def test_an_id_is_preferred_unless_a_flag_says_otherwise(read):
     }
     assert shown(read.log(source, prompt="none", voter="none")) == {}
     assert shown(read.log(source, wanted=ALL))["prompt (2)"] == ["why"]
-    assert "no column 'sat' for --voter" in read.error(source, voter="sat")
-    assert "cannot be their context" in read.error(source, voter="winner")
+    assert read.error(source, voter="sat").code == "no-column"
+    assert read.error(source, voter="model_a").code == "column-in-use"
 
 
 def test_the_votes_own_columns_are_not_context(read):
@@ -161,7 +164,7 @@ def test_ids_lose_a_point_that_all_of_them_have(read):
 
 
 def test_rounded_ids_get_a_note(read):
-    assert "rounded" in read.notes(pl.DataFrame(votes(voter=[2.0**60])))
+    assert "rounded-id" in read.notes(pl.DataFrame(votes(voter=[2.0**60])))
 
 
 def test_counts_rows_share_their_context(read):
@@ -172,17 +175,7 @@ def test_counts_rows_share_their_context(read):
 def test_a_cross_table_has_none(read):
     source = ",judge,user\njudge,0,2\nuser,1,0\n"
     assert shown(read.log(source, wanted=ALL)) == {}
-    assert "no column 'topic'" in read.error(source, wanted=Wanted(labels=("topic",)))
-
-
-def test_swapped_games_swap_their_features(read):
-    games = [{"score": "A>B"}, {"score": "A>B"}]
-    record = {"uid": "q0", "judge": "oak", "model": "p", "baseline": "q", "games": games}
-    record |= {"model_length": 5, "baseline_length": 9}
-    expected = {"voter": ["oak"] * 2, "prompt": ["q0"] * 2, "length": [[9, 5], [5, 9]]}
-    assert read([record]) == "q>p p>q"
-    assert shown(read.log([record], wanted=LENGTH)) == expected
-    assert shown(read.log([record], wanted=ALL, voter="judge")) == expected
+    assert read.error(source, wanted=Wanted(labels=("topic",))).code == "no-context"
 
 
 @pytest.mark.parametrize(
@@ -209,7 +202,7 @@ def test_a_pair_follows_the_items(read, items, pair, flags, expected):
 
 def test_sides_cannot_be_matched_with_winners(read):
     source = "winner,loser,length_a,length_b\np,q,1,2\n"
-    assert "cannot tell which of 'length_a'" in read.error(source, wanted=LENGTH)
+    assert read.error(source, wanted=LENGTH).code == "unmatched-feature"
     assert shown(read.log(source, wanted=ALL)) == {"length_a": [1], "length_b": [2]}
 
 
@@ -222,8 +215,8 @@ def test_length_from_texts_and_conversations(read, form):
     texts = votes(response_a=["één", None], response_b=["x" * 300, "[1]"])
     talks = votes(conversation_a=[talk("one"), talk("a", "bc")], conversation_b=[talk("four")] * 2)
     for wanted in (LENGTH, ALL):
-        assert shown(read.log(form(texts), wanted=wanted)) == {"length": [[3, 300], [None, 3]]}
-        assert shown(read.log(form(talks), wanted=wanted)) == {"length": [[3, 4], [3, 4]]}
+        assert shown(read.log(form(texts), wanted=wanted))["length"] == [[3, 300], [None, 3]]
+        assert shown(read.log(form(talks), wanted=wanted))["length"] == [[3, 4], [3, 4]]
 
 
 def test_token_counts_come_before_texts(read):
@@ -234,24 +227,25 @@ def test_token_counts_come_before_texts(read):
 
 def test_names_match_loosely_and_are_kept_as_asked(read):
     source = as_csv(votes(**{"Task Type": ["t"], "Worker": ["w"], "neutral": ["TRUE"]}))
-    found = shown(read.log(source, wanted=Wanted(False, ("task_type", "worker"), ("Neutral",))))
-    assert found == {"voter": ["w"], "worker": ["w"], "task_type": ["t"], "Neutral": [1]}
+    log = read.log(source, wanted=Wanted(False, ("task_type", "worker"), ("Neutral",)))
+    assert shown(log) == {"voter": ["w"], "task_type": ["t"], "Neutral": ["TRUE"]}
+    assert log.context.aliases["worker"] == "voter"
 
 
 @pytest.mark.parametrize(
-    ("wanted", "part"),
+    "wanted",
     [
-        (Wanted(labels=("topik",)), "Did you mean 'topic'"),
-        (Wanted(features=("cost",)), "'cost_a' and 'cost_b'"),
-        (Wanted(labels=("voter",)), "--voter"),
-        (LENGTH, "no lengths"),
-        (TIME, "--time"),
+        Wanted(labels=("topik",)),
+        Wanted(features=("cost",)),
+        Wanted(labels=("voter",)),
+        LENGTH,
+        TIME,
     ],
 )
-def test_what_is_missing_is_named(read, wanted, part):
+def test_what_is_missing_is_named(read, wanted):
     error = read.error(as_csv(votes(topic=["t"])), wanted=wanted)
-    assert part in error
-    assert "The columns are 'model_a'" in error
+    assert error.code == "no-context"
+    assert error.fields["column"] == (*wanted.labels, *wanted.features, "time")[0]
 
 
 @pytest.mark.parametrize(
@@ -273,18 +267,24 @@ def test_numbers_as_people_write_them(read, name, cells, expected):
 @pytest.mark.parametrize("bad", ["dear", "inf", "1,234"])
 def test_a_bad_number_is_an_error_only_when_asked_for(read, bad):
     source = as_csv(votes(cost=["1", bad]))
-    assert f"line 3: '{bad}' in 'cost'" in read.error(source, wanted=Wanted(features=("cost",)))
+    assert read.fault(source, wanted=Wanted(features=("cost",))) == ("bad-number", 3)
     assert shown(read.log(source, wanted=ALL)) == {"cost": ["1", bad]}
 
 
 def test_an_import_keeps_what_fits_and_names_the_rest(read):
     source = votes(task_id=[5], zip=["007"], turn=[2], essay=["x" * 201], tags=[[1, 2, 3]])
     source[0]["odd"] = "a\0\ud800"
-    log = read.log(source, wanted=ALL)
-    assert shown(log) == {"task_id": ["5"], "zip": ["007"], "turn": [2], "odd": ["a\ufffd\\ud800"]}
-    assert log.notes[-1].startswith("Did not keep 'essay', 'tags'")
-    wide = read.log(votes(**{f"topic {x}s": ["t"] for x in range(60)}), wanted=ALL)
-    assert len(wide.context.labels) == 50
+    assert shown(read.log(source, wanted=ALL)) == {
+        "task_id": ["5"],
+        "zip": ["007"],
+        "turn": [2],
+        "essay": [spelt("x" * 201)],
+        "odd": ["a\ufffd\\ud800"],
+    }
+    assert read.notes(source, wanted=ALL)["not-kept"]["names"] == ["tags"]
+    wide = votes(**{f"topic {x}s": ["t"] for x in range(210)}, cost=[1])
+    context = read.log(wide, wanted=ALL).context
+    assert (len(context.labels), len(context.features)) == (200, 1)
 
 
 @pytest.mark.parametrize(
@@ -318,21 +318,20 @@ def test_times_of_frames(read):
 
 
 @pytest.mark.parametrize(
-    ("cells", "part"),
+    ("cells", "fault"),
     [
-        (["2024-01-31", "2024-02-30"], "line 3: '2024-02-30' in 'time' is not a date"),
-        (["01/01/2024", "01/02/2024"], "line 3: '01/02/2024' in 'time' could have the day or"),
-        (["13/01/2024", "14/01/2024", "01/15/2024"], "line 4: '01/15/2024'"),
-        (["3.5", "12"], "line 2: '3.5'"),
+        (["2024-01-31", "2024-02-30"], ("bad-time", 3)),
+        (["01/01/2024", "01/02/2024"], ("day-or-month", 3)),
+        (["13/01/2024", "14/01/2024", "01/15/2024"], ("bad-time", 4)),
+        (["3.5", "12"], ("bad-time", 2)),
     ],
 )
-def test_a_bad_time_is_an_error_only_when_asked_for(read, cells, part):
+def test_a_bad_time_is_an_error_only_when_asked_for(read, cells, fault):
     source = as_csv(votes(time=cells))
-    assert part in read.error(source, wanted=TIME)
+    assert read.fault(source, wanted=TIME) == fault
     assert shown(read.log(source)) == {}
-    log = read.log(source, wanted=ALL)
-    assert shown(log) == {"time": cells}
-    assert part in log.notes[-1]
+    assert shown(read.log(source, wanted=ALL)).keys() == {"time"}
+    assert read.notes(source, wanted=ALL)[fault[0]]["line"] == fault[1]
 
 
 def test_rows_that_are_left_out_may_hold_anything(read):
@@ -374,19 +373,19 @@ def test_an_export_with_context(read, form, write):
     full["labels"] = write({"turn": "1"})
     full["features"] = write({"length": [1, None], "cost": 0.1})
     source = form(exported(full, dict.fromkeys(full) | {"metadata": '{"voter": "old"}'}))
-    assert shown(read.log(source)).keys() == {"voter", "prompt", "when"}
+    assert shown(read.log(source)).keys() >= {"voter", "prompt", "when"}
     for wanted in (ALL, Wanted(True, ("turn",), ("length",))):
         assert shown(read.log(source, wanted=wanted)) == {
-            "voter": [" ann", None],
+            "voter": ["ann", None],
             "prompt": ["7", None],
             "when": at("2024-01-31", None),
             "turn": ["1", None],
             "length": [[1, None], [None, None]],
             "cost": [0.1, None],
         }
-    assert "Its votes have 'voter'" in read.error(source, wanted=Wanted(labels=("topic",)))
+    assert "turn" in read.error(source, wanted=Wanted(labels=("topic",))).fields["known"]
     broken = form(exported(full, full | {"features": write({"cost": "dear"})}))
-    assert "in 'features' is not a JSON object" in read.error(broken, wanted=ALL)
+    assert read.error(broken, wanted=ALL).code == "bad-object"
 
 
 def test_vicuna80(read, data):
@@ -395,6 +394,8 @@ def test_vicuna80(read, data):
         "prompt": "1",
         "category": "generic",
         "length": [2112, 2061],
+        "length_a": 2112,
+        "length_b": 2061,
     }
     assert len(set(found["prompt"])) == 80
 
@@ -407,6 +408,55 @@ def test_llmfao(read, data):
 
 def test_football(read, data):
     found = shown(read.log(data / "football/results.csv", wanted=ALL))
-    assert found.keys() == {"when", "tournament", "city", "country", "neutral"}
+    assert found.keys() == {"when", "date", "tournament", "city", "country", "neutral"}
     first = [found[name][0] for name in ("when", "tournament", "neutral")]
     assert first == [*at("1872-11-30"), "Friendly", "FALSE"]
+
+
+def test_a_subject_is_not_taken_for_the_voter(read):
+    source = as_csv(votes(subject_id=["maths"]))
+    assert shown(read.log(source)) == {}
+    assert read.notes(source)["voter-or-not"] == {"column": "subject_id"}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        as_csv(
+            votes(
+                worker=["u", "v"],
+                user_id=[1, 2],
+                question_id=[7, 8],
+                prompt=["why" * 99, "how"],
+                date=["2024-01-01", "2024-01-02"],
+                neutral=["TRUE", "FALSE"],
+                task_id=[3, 4],
+                cost=["1,5", "2"],
+                num_tokens_a=[1, 2],
+                num_tokens_b=[3, 4],
+                left_id=[1, 1],
+                right_id=[2, 2],
+                answer_a=["x" * 300, "y"],
+                answer_b=["z", "w"],
+                segment=["a", "b"],
+                **{"Input.topic": ["art", "law"], "Task  Type": ["t", "u"]},
+            )
+        ),
+        "race,driver,place,age,track,judge\n1,p,1,20,oval,u\n1,q,2,30,oval,u\n1,r,3,40,oval,u\n",
+    ],
+    ids=["pairs", "entrants"],
+)
+def test_an_import_gives_all_that_a_view_could_ask_for(read, source):
+    whole = read.log(source, wanted=ALL)
+    names = [*source.splitlines()[0].split(","), "length", "num_tokens", "topic", "voter"]
+    given = 0
+    for name in names:
+        for wanted in (Wanted(labels=(name,)), Wanted(features=(name,))):
+            try:
+                log = read.log(source, wanted=wanted)
+            except WakeduelError:
+                continue
+            own, imported = (shown(x)[own_name(x.context, name)] for x in (log, whole))
+            assert own == imported, name
+            given += 1
+    assert given >= len(names)

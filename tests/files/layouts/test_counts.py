@@ -12,18 +12,18 @@ def test_nan_is_no_count_and_no_name(read, make):
     def counts(*losses):
         return make([{"left": "p", "right": "q", "wins": 2, "losses": x} for x in losses])
 
-    assert "'NaN' in 'losses'" in read.error(counts(None, 1.0, float("nan")))
+    assert read.error(counts(None, 1.0, float("nan"))).code == "missing-count"
     if make is not pd.DataFrame:  # which turns None into NaN
         assert read(counts(None, 1.0)) == "2×p>q 2×p>q 1×p<q"
     votes = [{"winner": 1.0, "loser": 2.0}, {"winner": 1.0, "loser": float("nan")}]
-    assert "no item in 'loser'" in read.error(make(votes))
+    assert read.fault(make(votes)) == ("no-item", 2)
 
 
 @pytest.mark.parametrize(
     ("table", "votes"),
     [
         ("a,b,wins,losses / p,q,0.5,½ / q,r,,3 / p,r,1,-", "1×p=q 3×q<r 1×p>r"),
-        (",p,q,r / p,NA,1.5,2 / r,,1,- / q,0.5,-,1", "1×p>q 2×p>r 1×r>q 1×q>r 1×p=q"),
+        (",p,q,r / p,NA,1.5,2 / r,,1,- / q,0.5,-,1", "1×p>q 1×p=q 2×p>r 1×r>q 1×q>r"),
         ("a,b,winner_a,winner_b / p,q,0.5,0.5 / p,q,NA,NA / p,q,1,0", "p=q p>q"),
         ("a,b,winner_x,winner_y / p,q,p,p", "p>q"),
         ("x,y,winner_x,winner_y / p,q,0,1", "p<q"),
@@ -40,30 +40,62 @@ def test_halves_blanks_and_unusual_outcome_columns(read, table, votes):
 
 
 @pytest.mark.parametrize(
-    ("table", "part"),
+    ("table", "fault"),
     [
-        ("a,b,wins,losses / p,q,2,1 / q,r,NaN,1", "line 3: 'NaN' in 'wins' is a missing count"),
-        ("a,b,wins,losses,ties / p,q,1,0,NA", "line 2: 'NA' in 'ties' is a missing count"),
-        (",p,q / p,0,2 / q,#N/A,0", "line 3: '#N/A' in 'p' is a missing count"),
-        ("a,b,wins,losses / p,q,2.5,1", "line 2: '2.5' in 'wins' has half a win"),
-        ("a,b,wins,losses,ties / p,q,2.5,1.5,1", "counts its ties too"),
-        (",p,q / p,-,1.5 / q,1,-", "line 2: '1.5' in 'q' has half a win"),
-        ("model_a,model_b,position / p,q,A", "cannot tell"),
-        ("model_1,model_2,turn / p,q,1 / p,q,2", "cannot tell"),
-        ("model_1,model_2,preference / p,q,1.2 / p,q,2.5", "line 3: cannot read '2.5'"),
+        ("a,b,wins,losses / p,q,2,1 / q,r,NaN,1", ("missing-count", 3)),
+        ("a,b,wins,losses,ties / p,q,1,0,NA", ("missing-count", 2)),
+        (",p,q / p,0,2 / q,#N/A,0", ("missing-count", 3)),
+        ("a,b,wins,losses / p,q,2.5,1", ("half-win", 2)),
+        ("a,b,wins,losses,ties / p,q,2.5,1.5,1", ("half-win", 2)),
+        (",p,q / p,-,1.5 / q,1,-", ("half-win", 2)),
+        ("model_a,model_b,position / p,q,A", ("missing-role", 1)),
+        ("model_1,model_2,turn / p,q,1 / p,q,2", ("missing-role", 1)),
+        ("generator_1,generator_2,preference / p,q,1.2 / p,q,2.5", ("bad-outcome", 3)),
     ],
 )
-def test_doubtful_numbers_and_columns_are_refused(read, table, part):
-    assert part in read.error(lines(table))
+def test_doubtful_numbers_and_columns_are_refused(read, table, fault):
+    assert read.fault(lines(table)) == fault
 
 
 def test_a_float_nan_is_a_missing_count(read):
     rows = [{"a": "p", "b": "q", "wins": float("nan"), "losses": 3}]
-    assert "'NaN' in 'wins' is a missing count" in read.error(rows)
+    assert read.error(rows).fields["value"] == "NaN"
     assert read([rows[0] | {"wins": None}]) == "3×p<q"
 
 
 def test_a_total_beside_grouped_rows_needs_a_flag(read):
     table = lines("winner,loser,total / p,q,7 / q,p,2")
-    assert "--count" in read.error(table)
+    assert read.offers(table) == [{"count": "total"}, {"count": "none"}]
     assert read(table, count="total") == "7×p>q 2×q>p"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "winner,loser,frequency / p,q,440 / q,p,880",
+        "voter,winner,loser,count / u,p,q,4 / v,q,p,8",
+        "topic,winner,loser,n / art,p,q,4 / law,q,p,8",
+    ],
+)
+def test_a_heading_alone_makes_no_count(read, table):
+    assert read.error(lines(table)).code == "count-or-not"
+    assert "p>q q>p" in read.readings(lines(table))
+
+
+@pytest.mark.parametrize(
+    ("table", "weights"),
+    [
+        ("winner,loser,w / p,q,0.5 / q,p,0 / q,p,2", [0.5, 2]),
+        ("a,b,wins,losses,w / p,q,3,1,0.5 / q,r,1,1,0", [0.5, 0.5]),
+        ("first,second,third,w / p,q,r,0 / r,q,p,3", [3]),
+        ("race,name,place,w / 1,p,1,2 / 1,q,2,2 / 2,p,1,0 / 2,q,2,0", [2]),
+    ],
+)
+def test_weights_in_every_shape(read, table, weights):
+    assert read.log(lines(table), weight="w").weight.tolist() == weights
+    assert read.notes(lines(table), weight="w")["no-weight"]["rows"] == 1
+
+
+@pytest.mark.parametrize("bad", ["-1", "inf", "", "heavy"])
+def test_a_bad_weight_names_its_line(read, bad):
+    assert read.fault(lines(f"winner,loser,w / p,q,1 / p,q,{bad}"), weight="w") == ("bad-weight", 3)

@@ -19,19 +19,13 @@ from tests.files.samples import lines
 def test_marked_rows_are_left_out(read, column, good, bad):
     table = lines(f"winner,loser,{column} / p,q,{good} / q,p,{bad}")
     assert read(table) == "p>q"
-    assert f"1 row: marked as invalid in '{column}'" in read.notes(table)
+    assert read.notes(table)["marked-invalid"]["column"] == column
     assert read(table, valid="none") == "p>q q>p"
 
 
 def test_qualtrics_has_three_header_rows(read):
     ids = ",".join(f'"{{""ImportId"":""QID{x}""}}"' for x in range(3))
     assert read(lines(f"left,right,choice / First,Second,Which? / {ids} / p,q,right")) == "p<q"
-
-
-def test_matches_listed_for_both_teams_are_pointed_out(read):
-    once = "team,opponent,result / p,q,W / q,r,D / r,p,L"
-    assert "other side" in read.notes(lines(f"{once} / q,p,L / r,q,D / p,r,W"))
-    assert "other side" not in read.notes(lines(f"{once} / q,p,W / r,q,D / p,r,W"))
 
 
 def json_lines(records):
@@ -43,8 +37,8 @@ def test_fastchat_logs_other_events(read):
     records = [{"type": x, "model": "p"} for x in ("chat", "upvote", "flag")]
     records += [pair | {"type": x} for x in ("share", "bothbad_vote", "leftvote")]
     records += [pair | {"type": "rightvote", x: False} for x in ("anony", "valid")]
-    assert read(json_lines(records)) == "p=q p>q p<q"
-    assert "4 rows: another event" in read.notes(json_lines(records))
+    assert read(json_lines(records)) == "p=q p>q"
+    assert read.notes(json_lines(records))["other-event"]["rows"] == 4
     assert read(json_lines(records), valid="anony") == "p=q p>q"
 
 
@@ -71,10 +65,26 @@ def test_qualtrics_without_labels_and_previews(read, top, statuses):
     rows = [f"x,{status},y,p,q{i},Left" for i, status in enumerate(statuses.split(","))]
     table = lines(" / ".join([top, *rows]))
     assert read(table) == "p>q0 p>q4"
-    assert "3 rows: a preview, test or spam" in read.notes(table)
+    assert read.notes(table)["preview"]["rows"] == 3
     assert len(read.log(table, valid="none").left) == 5
 
 
 def test_only_a_survey_has_previews(read):
     assert read(lines("DistributionChannel,winner,loser / preview,p,q / email,q,p")) == "q>p"
     assert read(lines("start_date,status,winner,loser / x,1,p,q")) == "p>q"
+
+
+def test_matches_listed_for_both_teams_count_once(read):
+    once = "team,opponent,result / p,q,W / q,r,D / r,p,L"
+    both = lines(f"{once} / q,p,L / r,q,D / p,r,W")
+    assert read(both) == read(lines(once))
+    assert read.log(both, vote_id="none").count() == 6
+    assert read.log(lines(f"{once} / q,p,W / r,q,D / p,r,W")).count() == 6
+    # A judge may have seen both orders.
+    judged = both.replace("team,opponent", "model,baseline")
+    assert (read.log(judged).count(), "both-sides" in read.notes(judged)) == (6, True)
+
+
+def test_a_date_tells_which_matches_stand_twice(read):
+    rows = "2024-01-01,p,q,2,1 / 2024-01-01,q,p,1,2 / 2024-01-02,q,p,1,2 / 2024-01-03,p,r,0,0"
+    assert read(lines(f"date,team,opp,pts,opp_pts / {rows}")) == "p>q q<p p=r"

@@ -35,7 +35,7 @@ def export(*votes, form="csv"):
 def test_rankings_come_back_with_their_context(read, form):
     text = export(PAIR, RANKED, form=form)
     assert read(text) == "q>p [=r>p=q]"
-    assert "2 votes on 3 items" in read.notes(text)
+    assert read.notes(text)["read"]["items"] == 3
     segments = read.log(text).context.labels["segment"]
     assert (segments.values, segments.codes.tolist()) == (("phone",), [-1, 0])
     log = read.log(text, wanted=EVERYTHING)
@@ -43,31 +43,29 @@ def test_rankings_come_back_with_their_context(read, form):
     np.testing.assert_equal(log.context.features, {"cost": np.array([[1, 2], [3, np.nan]])})
     np.testing.assert_equal(log.rankings.features, {"cost": np.array([3, np.nan, 5])})
     asked = read.log(text, wanted=Wanted(features=("Cost",)))
-    np.testing.assert_equal(asked.rankings.features["Cost"], [3, np.nan, 5])
+    np.testing.assert_equal(asked.rankings.features[asked.context.aliases["Cost"]], [3, np.nan, 5])
 
 
 @pytest.mark.parametrize(
     ("change", "problem"),
     [
-        ({"items": "p q r"}, "not a JSON list of names"),
-        ({"items": ["p", "q", "p"]}, "twice"),
-        ({"places": [1, 2]}, "for each of the 3 items"),
-        ({"places": None}, "for each of the 3 items"),
-        ({"outcome": "left"}, "of the first two items"),
-        ({"features": {"cost": [1, 2]}}, "one number for each item"),
-        ({"vote_id": "v0", "places": [1, 1, 3]}, "for another vote"),
+        ({"items": "p q r"}, "bad-ranking"),
+        ({"items": ["p", "q", "p"]}, "bad-ranking"),
+        ({"places": [1, 2]}, "bad-ranking"),
+        ({"places": None}, "bad-ranking"),
+        ({"outcome": "left"}, "bad-ranking"),
+        ({"features": {"cost": [1, 2]}}, "bad-feature"),
+        ({"vote_id": "v0", "places": [1, 1, 3]}, "id-reused"),
     ],
 )
 def test_a_damaged_ranking_is_refused(read, change, problem):
-    message = read.error(export(RANKED, RANKED | change), wanted=EVERYTHING)
-    assert "line 3" in message
-    assert problem in message
+    assert read.fault(export(RANKED, RANKED | change), wanted=EVERYTHING) == (problem, 3)
 
 
 def test_a_segment_comes_unasked(read):
     log = read.log("left,right,outcome,Segment\np,q,left,NA\np,q,tie,\np,q,tie,EU\n")
     assert log.context.labels["segment"].values == ("NA", "EU")
-    assert "Found the segment in 'Segment'." in log.notes
+    assert log.notes[-1].fields["parts"][0].code == "segment"
 
 
 @pytest.mark.parametrize("wanted", [Wanted(), Wanted(labels=("segment",)), EVERYTHING])
@@ -76,5 +74,11 @@ def test_numbered_sentences_are_no_segments(read, wanted):
     log = read.log(text, wanted=wanted)
     assert (list(log.context.labels), log.context.features) == (["segment_id"], {})
     assert log.context.aliases["segment"] == "segment_id"
-    assert "Found" not in " ".join(log.notes)
-    assert "has 501 values" in log.notes[-1]
+    assert [note.code for note in log.notes] == ["read", "many-segments"]
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_an_exports_weights_need_no_option(read, monkeypatch, form):
+    monkeypatch.setitem(globals(), "COLUMNS", (*COLUMNS, "weight"))
+    log = read.log(export(PAIR, RANKED | {"weight": 0.25}, form=form), wanted=EVERYTHING)
+    assert (log.weight.tolist(), list(log.context.features)) == ([1, 0.25], ["cost"])

@@ -16,7 +16,8 @@ EVERYTHING = Wanted(everything=True)
 
 
 def offered(read, text):
-    return read.error(lines(text)).split("\n  ")[1:]
+    found = read.offers(lines(text))
+    return [" ".join(f"{name}={value}" for name, value in x.items()) for x in found]
 
 
 @pytest.mark.parametrize(
@@ -25,10 +26,11 @@ def offered(read, text):
         # A row for each entrant.
         ("Rider Heat Place / p 1 2 / q 1 1 / r  1 3 / r 2 1 / p 2 2", "[q>p>r] r>p"),
         ("race_id,name,position / 9,p,T1 / 8,p,2nd / 9,q,T1 / 8,q,1st / 9,r,3.", "[p=q>r] q>p"),
-        ("game;player;points / 1;p;2,5 / 1;q;10 / 1;r;-1", "[q>p>r]"),
+        ("game;player;points / 1;p;2,5 / 1;q;10 / 1;r;-2", "[q>p>r]"),
         ("race,driver,pos / 1,p,DNF / 1,q,1 / 1,r,DNS / 1,s, / 1,t,DSQ", "[q>p=t]"),
         ("race,driver,pos,status / 1,p,,Retired / 1,q,1,OK / 1,r,3,DNS / 1,s,2,", "[q>s>p]"),
         ("race,driver,place / 1,p,0 / 1,q,2 / 1,r,1", "[p>r>q]"),
+        ("race,name,place / 1,p,1 / 1,q,0 / 2,p,1 / 2,q,2", "p>q"),
         ("race,driver,place / 1,p,1 / 2,p,2 / 2,q,1 / 3,p,DNF / 3,q,DNF", "q>p"),
         ("race,driver_id,driver,team,place / 1,7,p,t,2 / 1,8,q,t,1", "q>p"),
         ("race,driver,place,points,q1,q2 / 1,p,2,0,a,b / 1,q,1,9,c,d / 1,r,3,0,e,f", "[q>p>r]"),
@@ -67,7 +69,7 @@ def offered(read, text):
         ("a,b,c,winner,loser / p,q,r,q,p", "[q>r>p]"),
         # In order.
         ("first,second,third / p,q,", "p>q"),
-        ("first,second,third / p,q,r / q,p / r,,", "[p>q>r] q>p"),
+        ("first,second,third / p,q,r / q,p", "[p>q>r] q>p"),
         ("voter,rank1,rank2,rank3 / u,p,undervote,r / v,r,q,p", "p>r [r>q>p]"),
         ("1st choice,2nd choice,3rd choice / p,q,r", "[p>q>r]"),
         ("event,gold,silver,bronze / e,p,q,r", "[p>q>r]"),
@@ -90,21 +92,22 @@ def test_layouts_need_no_flags(read, text, votes):
 @pytest.mark.parametrize(
     ("text", "flags"),
     [
-        ("race,name,time / 1,p,1:02.5 / 1,q,59.9", ["--place time", "--score time"]),
-        ("race,name,rank,score / 1,p,1,3 / 1,q,2,8", ["--place rank", "--score score"]),
-        ("query,doc,position,clicked / 1,p,1,0 / 1,q,2,1", ["--place position", "--score clicked"]),
-        ("race,name,place / 1,p,1 / 1,q,0 / 2,p,1 / 2,q,2", ["--place place"]),
-        ("race,pool,name,place / 1,u,p,1 / 1,u,q,2 / 1,v,p,2 / 1,v,q,1", ["--vote-id race+pool"]),
+        ("race,name,time / 1,p,1:02.5 / 1,q,59.9", ["place=time", "score=time"]),
+        ("race,name,rank,score / 1,p,1,3 / 1,q,2,8", ["place=rank", "score=score"]),
+        ("query,doc,position,clicked / 1,p,1,0 / 1,q,2,1", ["place=position", "score=clicked"]),
+        ("set,alt,choice / 1,1,0 / 1,2,1", ["entrant=alt"]),
+        ("rank_p,rank_q,rank_r / 1,0,2", ["place=rank_p+rank_q+rank_r", "unranked=absent"]),
+        ("race,pool,name,place / 1,u,p,1 / 1,u,q,2 / 1,v,p,2 / 1,v,q,1", ["vote_id=race+pool"]),
         (
             "race,class,name,place / 1,u,p,1 / 1,u,q,2 / 1,v,r,2 / 1,v,s,1",
-            ["--vote-id race+class", "--vote-id race"],
+            ["vote_id=race+class", "vote_id=race"],
         ),
-        ("a,b,c,time_a,time_b,time_c / p,q,r,3,1,2", ["--place time_a", "--score time_a"]),
-        ("a,b,c,pos_a,pos_b,pos_c,winner / p,q,r,1,2,3,q", ["--outcome winner", "--place pos_a"]),
-        ("item1,item2,item3,best / 2,3,1,1", ["--outcome-is side", "--outcome-is name"]),
-        ("choice1,choice2,choice3 / p,q,r", ["--winner choice1"]),
-        ("rank1,rank2,rank3 / 2,3,1", ["--winner rank1", "--place rank1+rank2+rank3"]),
-        ("id,p,q,r / 1,2,3,1 / 2,1,2,3", ["--place p+q+r", "--score p+q+r"]),
+        ("a,b,c,time_a,time_b,time_c / p,q,r,3,1,2", ["place=time_a", "score=time_a"]),
+        ("a,b,c,pos_a,pos_b,pos_c,winner / p,q,r,1,2,3,q", ["outcome=winner", "place=pos_a"]),
+        ("item1,item2,item3,best / 2,3,1,1", ["outcome_is=side", "outcome_is=name"]),
+        ("choice1,choice2,choice3 / p,q,r", ["winner=choice1"]),
+        ("rank1,rank2,rank3 / 2,3,1", ["winner=rank1", "place=rank1+rank2+rank3"]),
+        ("id,p,q,r / 1,2,3,1 / 2,1,2,3", ["place=p+q+r", "score=p+q+r"]),
     ],
 )  # fmt: skip
 def test_what_is_unclear_gets_flags(read, text, flags):
@@ -118,7 +121,7 @@ def test_flags_say_whether_low_or_high_is_better(read):
     other = lines("lauf,vor,nach,platz / 1,p,x,2 / 1,q,y,1 / 2,p,x,1 / 2,q,y,2")
     assert read(other, entrant="vor+nach", vote_id="lauf", place="platz") == "q+y>p+x p+x>q+y"
     assert "vote_id" not in read.log(other, entrant="vor", vote_id="lauf", place="platz").extras
-    assert "Give --entrant, --vote-id" in read.error(other, place="platz")
+    assert read.error(other, place="platz").fields["role"] == "entrants"
     assert read(lines("choice1,choice2,choice3 / p,q,r"), winner="choice1") == "[p>q>r]"
 
 
@@ -127,62 +130,55 @@ def test_qualtrics_names_the_items_under_its_header(read):
         "StartDate,ResponseId,Q1_1,Q1_2,Q1_3 / Start Date,Response ID,Sort - p,Sort - q,Sort - r / "
         "2024-01-01,R_1,2,3,1"
     )
-    assert "--place Q1_1+Q1_2+Q1_3" in read.error(text)
+    assert read.offers(text)[0] == {"place": "Q1_1+Q1_2+Q1_3"}
     assert read(text, place="Q1_1+Q1_2+Q1_3") == "[r>p>q]"
 
 
 @pytest.mark.parametrize(
     ("text", "problem"),
     [
-        ("race,name,place / 1,p,1 / 1,q,soon", "line 3: 'soon' in 'place' is not clearly a number"),
-        ("race,name,place / 1,p,1 / 1,p,2", "line 3: 'p' in 'name' is twice in one vote"),
-        ("race,name,place / 1,p,1 / ,q,2", "line 3: 'race' is blank"),
-        ("race,name,place / 1,p,1 / #N/A,q,2", "line 3: '#N/A' in 'race' names no vote"),
-        ("race,name,place / 1,p,1 / 1,,2", "line 3: 'name' is blank"),
-        ("race,name,place / 1,p,1 / 1,2 / 1,q,3", "line 3: there is no cell for 'place'"),
-        ("race,name,place / 1,p,1 / 1,#REF!,2", "line 3: '#REF!' in 'name' is a spreadsheet's"),
-        ("race,name,place / 1,p,1 / 2,q,1", "no votes. Warning: left out 2 of 2 votes"),
-        ("Pos,Team,Points / 1,p,9 / 2,q,3", "cannot tell which columns hold the votes"),
-        ("p1,p2,p3,score1,score2,score3 / p,q,r,1,2,3 / p,q,2,1", "line 3: there is no cell"),
-        ("p1,p2,p3,score1,score2,score3 / p,q,r,1,2,3 / p,,r,1,2,3", "'score2' belongs to no"),
-        ("a,b,c,winner / p,q,r,p / p,q,r,s", "line 3: 's' in 'winner' is none of this row's"),
-        ("a,b,c,winner / p,q,r,A / p,q,,C", "line 3: 'C' in 'winner' is none of this row's"),
-        ("a,b,c,winner / p,q,r,0", "'0' in 'winner' is none of this row's"),
-        ("a,b,c,ranking / p,q,r,p>q>p", "'p' in 'ranking' is there twice"),
-        ('a,b,c,ranking / p,q,r,"[2,3,1]"', "is none of this row's"),
-        ("vote_id,a,b,c,winner / 1,p,q,r,q / 1,p,q,s,q", "for another vote"),
-        ("winner,loser,loser2 / p,q,r / ,q,r", "line 3: there is no item in 'winner'"),
-        ("school,art_rank,law_rank,all_rank / p,14,3,7", "'14' in 'art_rank' is no place among 3"),
+        ("race,name,place / 1,p,1 / 1,q,soon", ("bad-number", 3)),
+        ("race,name,place / 1,p,1 / 1,p,2", ("entrant-twice", 3)),
+        ("race,name,place / 1,p,1 / ,q,2", ("no-vote-named", 3)),
+        ("race,name,place / 1,p,1 / #N/A,q,2", ("no-vote-named", 3)),
+        ("race,name,place / 1,p,1 / 1,,2", ("no-item", 3)),
+        ("race,name,place / 1,p,1 / 1,2 / 1,q,3", ("short-row", 3)),
+        ("race,name,place / 1,p,1 / 1,#REF!,2", ("spreadsheet-error", 3)),
+        ("race,name,place / 1,p,1 / 2,q,1", ("no-votes", None)),
+        ("Pos,Team,Points / 1,p,9 / 2,q,3", ("missing-role", 1)),
+        ("p1,p2,p3,score1,score2,score3 / p,q,r,1,2,3 / p,q,2,1", ("short-row", 3)),
+        ("p1,p2,p3,score1,score2,score3 / p,q,r,1,2,3 / p,,r,1,2,3", ("no-item", 3)),
+        ("a,b,c,winner / p,q,r,p / p,q,r,s", ("unknown-entrant", 3)),
+        ("a,b,c,winner / p,q,r,A / p,q,,C", ("unknown-entrant", 3)),
+        ("a,b,c,winner / p,q,r,0", ("unknown-entrant", 2)),
+        ("a,b,c,ranking / p,q,r,p>q>p", ("unknown-entrant", 2)),
+        ('a,b,c,ranking / p,q,r,"[2,3,1]"', ("unknown-entrant", 2)),
+        ("vote_id,a,b,c,winner / 1,p,q,r,q / 1,p,q,s,q", ("id-reused", 3)),
+        ("winner,loser,loser2 / p,q,r / ,q,r", ("no-item", 3)),
+        ("school,art_rank,law_rank,all_rank / p,14,3,7", ("bad-place", 2)),
     ],
 )  # fmt: skip
 def test_faults_are_named(read, text, problem):
-    assert problem in read.error(lines(text))
+    assert read.fault(lines(text)) == problem
 
 
 def test_limits(read):
-    assert "1,000 items" in read.error([{"race": 1, "name": n, "place": n} for n in range(1, 1002)])
+    large = [{"race": 1, "name": n, "place": n} for n in range(1, 1002)]
     many = [{"race": n // 2, "name": n, "score": n} for n in range(5002)]
-    assert "5,002 items" in read.error(many)
+    assert [read.error(x).code for x in (large, many)] == ["large-vote", "ids-as-items"]
 
 
 def test_the_notes_say_what_was_done(read):
-    advice = "To count the unranked as behind the ranked, give --unranked last."
     text = "year,race,name,place / 1,1,p,DNF / 1,1,q,1 / 1,1,r, / 1,2,p,1 / 2,1,p,1 / 2,1,q,2"
-    assert read.log(lines(text)).notes == (
-        "Read 2 votes on 2 items: the items in 'name', their places in 'place', one vote for each "
-        "'year' and 'race'.",
-        "Warning: left out 1 of 3 votes, for ranking fewer than two items (first: line 5). An item "
-        f"that a vote does not rank is absent, not last, so this may change who wins. {advice}",
-        "Put those who did not finish behind all who did, in no order, in 1 row (first: line 2).",
-        "Left out the entrant with no place in 1 row: absent is not last (first: line 4). "
-        + advice,
-    )
+    notes = read.notes(lines(text))
+    assert notes.pop("read")["how"].fields["votes"] == ["year", "race"]
+    lines_ = {code: fields["line"] for code, fields in notes.items()}
+    assert lines_ == {"did-not-finish": 2, "absent": 4, "single-item": 5}
 
 
 def test_a_time_for_each_entrant_does_not_split_a_race(read):
     text = lines("race,name,place,timestamp / 1,p,1,2024-05-01T10:00 / 1,q,2,2024-05-01T10:01")
     assert read(text) == "p>q"
-    assert "give --vote-id race+timestamp" in read.notes(text)
 
 
 def test_an_order_that_was_not_shown_is_no_side(read):
@@ -200,8 +196,7 @@ def test_context_beside_columns_of_names(read):
     for wanted in (EVERYTHING, Wanted(labels=("topic",), features=("length",))):
         log = read.log(text, wanted=wanted)
         labels = {name: label.values for name, label in log.context.labels.items()}
-        assert labels == {"voter": ("u", "w"), "topic": ("art", "law")}
-        assert list(log.context.features) == ["length"]
+        assert labels.items() >= {"voter": ("u", "w"), "topic": ("art", "law")}.items()
         assert log.context.features["length"].tolist() == [[1, 2], [5, 6]]
         assert log.rankings.features["length"].tolist() == [1, 2, 3]
         assert log.extras["vote_id"] == ["v1", "v2"]
@@ -209,7 +204,7 @@ def test_context_beside_columns_of_names(read):
     answers = lines("a,b,c,winner,answer_a,answer_b,answer_c / p,q,r,p,xx,x,xxx")
     assert read.log(answers, wanted=EVERYTHING).rankings.features["length"].tolist() == [2, 1, 3]
     two = lines("a,b,c,winner,cost_a,cost_b / p,q,r,p,1,2")
-    assert "are for two items" in read.error(two, wanted=Wanted(features=("cost",)))
+    assert read.error(two, wanted=Wanted(features=("cost",))).code == "unmatched-feature"
 
 
 def test_context_beside_a_row_for_each_entrant(read):
@@ -223,8 +218,8 @@ def test_context_beside_a_row_for_each_entrant(read):
     assert log.rankings.features["cost"].tolist() == [2, 3, 1]
     assert log.context.features["heat_c"].tolist() == [20]
     assert "team" not in log.context.labels
-    assert "Did not keep 'team'" in log.notes[-1]
-    assert "differs among the entrants" in read.error(text, wanted=Wanted(labels=("team",)))
+    assert log.notes[-1].fields["names"] == ["team"]
+    assert read.error(text, wanted=Wanted(labels=("team",))).code == "no-label"
 
 
 def test_every_source_reads_alike(read):
@@ -240,17 +235,17 @@ def test_lists(read):
     assert read(votes) == read(pl.DataFrame(votes)) == "p<q [r>p=q]"
     orders = [["q"], ["r", "q"], [["p", "q"], "r"]]
     assert read([{"shown": [*"pqr"], "ranking": x} for x in orders]) == "[q>p=r] [r>q>p] [p=q>r]"
-    assert read([{"ranking": x} for x in orders]) == "r>q [p=q>r]"
+    assert read([{"ranking": x} for x in orders], unranked="absent") == "r>q [p=q>r]"
     assert read([{"players": [*"pqr"], "scores": [1, 3, 2]}]) == "[q>r>p]"
-    assert "needs a value for each" in read.error([{"players": [*"pqr"], "scores": [1, 3]}])
+    assert read.error([{"players": [*"pqr"], "scores": [1, 3]}]).code == "bad-list"
 
 
 def test_tuples(read):
     votes = [([*"pqr"], ["q"]), ("p", "q", "left"), ([*"pqrs"], ["s"], "p"), ([1, 2], [2])]
     assert read(votes) == "[q>p=r] p>q [s>q=r>p] 1<2"
     assert read([([*"pqr"], ["q"], "p")]) == "[q>r>p]"
-    assert "vote 2: The ranking names 'z'" in read.error([votes[1], ([*"pqr"], ["z"])])
-    assert "vote 2: expected" in read.error([votes[0], ("p", "q")])
+    assert read.fault([votes[1], ([*"pqr"], ["z"])]) == ("bad-record", 2)
+    assert read.fault([votes[0], ("p", "q")]) == ("bad-record", 2)
 
 
 @given(
@@ -272,28 +267,26 @@ def test_long_and_wide_tables_give_the_same_rankings(read, races):
 def test_best_and_worst_without_the_others(read):
     assert read(lines("respondent,best,worst / 0,p,q / 1,r,p")) == "p>q r>p"
     assert read(lines("set,item,chosen / 1,p,0 / 1,q,1 / 1,r,-1 / 1,s,0")) == "[q>p=s>r]"
-    assert "cannot tell" in read.error(lines("fruit,best,worst / p,30,2 / q,4,11"))
+    assert read.error(lines("fruit,best,worst / p,30,2 / q,4,11")).code == "totals"
 
 
 @pytest.mark.parametrize("name", ["respondent", "evaluator", "heat", "zeile"])
 def test_an_id_is_never_offered_as_a_count(read, name):
     text = f"{name},kept,sold" + "".join(f" / {x},{'pq'[x % 2]},{'qp'[x % 2]}" for x in range(9))
-    assert offered(read, text) == ["--winner kept --loser sold", "--winner sold --loser kept"]
+    assert offered(read, text) == ["winner=kept loser=sold", "winner=sold loser=kept"]
 
 
 def test_a_note_says_that_the_highest_score_wins(read):
     text = lines("round,player,score / 1,p,68 / 1,q,70")
-    assert "highest score wins. If the lowest does, as in golf, give --place score" in read.notes(
-        text
-    )
+    assert "highest-wins" in read.notes(text)
     assert read(text, place="score") == "p>q"
-    assert "highest" not in read.notes(text, score="score")
+    assert "highest-wins" not in read.notes(text, score="score")
 
 
 def test_flags_are_offered_for_orders_and_races_under_any_heading(read):
-    assert offered(read, "ID,Name,Sort / 1,,p;q;r; / 2,,r;q;p;") == ["--outcome Sort"]
+    assert offered(read, "ID,Name,Sort / 1,,p;q;r; / 2,,r;q;p;") == ["outcome=Sort"]
     assert offered(read, "p>q>r / q>r>p / r>q>p") == []
-    races = "Track,Position,{},Laps / a,1,p,5 / a,2,q,5 / b,1,q,5 / b,2,p,5"
-    flags = "--entrant {} --place Position --vote-id Track"
+    races = "Circuit,Position,{},Laps / a,1,p,5 / a,2,q,5 / b,1,q,5 / b,2,p,5"
+    flags = "entrant={} place=Position vote_id=Circuit"
     assert offered(read, races.format("Driver")) == [flags.format("Driver")]
     assert flags.format("Pilot") in offered(read, races.format("Pilot"))

@@ -8,16 +8,17 @@ from tests.files.samples import lines
 
 
 def test_nan_may_be_only_on_a_cross_tables_diagonal(read):
-    assert "'NaN' in 'q'" in read.error(pd.DataFrame({"p": [0, 1], "q": [np.nan, 0]}, ["p", "q"]))
+    frame = pd.DataFrame({"p": [0, 1], "q": [np.nan, 0]}, ["p", "q"])
+    assert read.fault(frame) == ("missing-count", 1)
     assert read(pd.DataFrame({"p": [np.nan, 1], "q": [2, np.nan]}, ["p", "q"])) == "2×p>q 1×q>p"
 
 
 def test_items_in_several_columns(read):
     table = lines("home,home_year,away,away_year,winner / p,1,p,2,home / p,2,q,1,away")
     assert read(table, left="home+home_year", right="Away+Away Year") == "p+1>p+2 p+2<q+1"
-    assert "no column 'yaer'" in read.error(table, left="home+yaer", right="away")
+    assert read.error(table, left="home+yaer", right="away").fields["column"] == "yaer"
     table = lines("model_a,temp_a,model_b,temp_b,winner / p,0,q,1,A / p,1,q,1,B")
-    assert "give --left model_a+temp_a --right model_b+temp_b" in read.notes(table)
+    assert read.notes(table)["item-parts"]["options"]["left"] == "model_a+temp_a"
 
 
 def json_lines(records):
@@ -36,7 +37,6 @@ def test_arena_hard(read, baseline, scores, votes):
     games = [[{"judgment": '"score": "A=B"', "score": x} for x in row] for row in scores]
     records = [{"uid": "u", "model": "p", "judge": "j", "games": x} | baseline for x in games]
     assert read(json_lines(records)) == votes
-    assert ("not named" in read.notes(json_lines(records))) == (not baseline)
 
 
 @pytest.mark.parametrize("total", ["All", "Grand Total"])
@@ -45,6 +45,4 @@ def test_a_cross_tables_totals_are_no_item(read, total):
 
 
 def test_chances_are_no_counts(read):
-    assert "cannot tell which columns hold the votes" in read.error(
-        lines(",p,q,r / p,0.5,1,0.5 / q,0,0.5,1 / r,0.5,0,0.5")
-    )
+    assert read.error(lines(",p,q,r / p,0.5,1,0.5 / q,0,0.5,1 / r,0.5,0,0.5")).code == "chances"

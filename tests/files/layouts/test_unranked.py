@@ -17,17 +17,6 @@ ELECTIONS = [
 ]
 
 
-@pytest.mark.parametrize("text", ELECTIONS, ids=range(len(ELECTIONS)))
-def test_ballots_of_one_name_get_a_warning_and_count_on_request(read, text):
-    warning = read.log(text).notes[1]
-    assert warning.startswith("Warning: left out 180 of 300 votes")
-    assert warning.endswith("give --unranked last.")
-    board = wd.rank(read.path, unranked="last")
-    assert board.votes == 300
-    assert {row.item: row.wins for row in board.rows} == {"p": 360, "q": 200, "r": 160}
-    assert "--unranked" not in " ".join(board.notes)
-
-
 @pytest.mark.parametrize(
     ("text", "votes"),
     [
@@ -63,11 +52,23 @@ def test_an_unlisted_item_has_no_features(read):
     ],
 )
 def test_the_flag_is_named_where_ballots_list_only_some(read, text, named):
-    assert ("give --unranked last" in read.notes(lines(text))) == named
+    assert ("absent" in read.notes(lines(text))) == named
 
 
 def test_refusals(read):
-    assert "holds pairs, not rankings" in read.error("winner,loser\np,q", unranked="last")
-    assert "'last' or left out" in read.error("winner,loser\np,q", unranked="first")
+    assert read.error("winner,loser\np,q", unranked="last").code == "no-rankings"
+    assert read.error("winner,loser\np,q", unranked="first").code == "bad-option"
     many = "first,second,third\n" + "".join(f"p{x},q{x},r{x}\n" for x in range(400))
-    assert "all 1,200 items in each of 400 votes" in read.error(many, unranked="last")
+    assert read.error(many, unranked="last").fields["items"] == 1200
+
+
+@pytest.mark.parametrize("text", ELECTIONS, ids=range(len(ELECTIONS)))
+def test_ballots_of_one_name_count_or_get_a_question(read, text):
+    if text.startswith(("rank_p", "#")):  # which list the candidates
+        assert read.log(text).count() == 300
+    else:
+        assert read.offers(text) == [{"unranked": "last"}, {"unranked": "absent"}]
+    assert read.log(text, unranked="absent").count() == 120
+    board = wd.rank(read.path, unranked="last")
+    assert board.votes == 300
+    assert {row.item: row.wins for row in board.rows} == {"p": 360, "q": 200, "r": 160}

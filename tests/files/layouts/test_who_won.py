@@ -70,19 +70,15 @@ def test_the_same_votes(read, table):
     ],
 )
 def test_columns_that_disagree_need_a_flag(read, table, outcome):
-    message = read.error(lines(table))
-    assert "line 2" in message
-    assert "--outcome" in message
+    assert read.offers(lines(table))[0] == {"outcome": outcome}
     assert read(lines(table), outcome=outcome) == "p<q"
 
 
 @pytest.mark.parametrize("heading", ["Which is worse?", "least_liked_choice", "Which came first?"])
 def test_another_question_is_no_outcome(read, heading):
-    message = read.error(lines(f"a,b,{heading} / p,q,A"))
-    assert "cannot tell which column says who won" in message
-    assert heading in message.partition("--outcome ")[2]
+    assert read.offers(lines(f"a,b,{heading} / p,q,A")) == [{"outcome": heading}]
 
 
 @pytest.mark.parametrize("heading", ["eliminated", "host"])
 def test_a_column_of_names_need_not_hold_the_winners(read, heading):
-    assert f"--outcome {heading}" in read.error(lines(f"team1,team2,{heading} / p,q,p / q,r,r"))
+    assert read.offers(lines(f"team1,team2,{heading} / p,q,p / q,r,r")) == [{"outcome": heading}]

@@ -1,5 +1,6 @@
 """Rows of cells, as in CSV or a workbook: where the header is, and which rows are no data."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
@@ -10,7 +11,7 @@ import polars as pl
 
 from wakeduel.core.notes import Note
 from wakeduel.files import limits
-from wakeduel.files.cells import key, trimmed
+from wakeduel.files.cells import key, number, trimmed
 from wakeduel.files.faults import fault
 from wakeduel.files.sheet import TRIPLE, Request, Sheet, distinct_names
 from wakeduel.files.vocabulary import PLAIN_OUTCOMES, WINNER
@@ -52,9 +53,17 @@ def find_header(rows: Sequence[Row], request: Request) -> Top | None:
         uncommented = next((row for row in below if not row[0].startswith("#")), ())
         if cells[0].startswith("#") and cells[0] != "#" and request.recognises(uncommented):
             continue  # a comment that describes the columns
-        if request.recognises(distinct_names(cells)):
+        is_first = all(sum(map(bool, row)) < sum(map(bool, cells)) for _, row in rows[:index])
+        if (is_first or not _is_data(cells, below)) and request.recognises(distinct_names(cells)):
             return _top(rows, index)
     return None
+
+
+def _is_data(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Under a header that says nothing, a row such as 'A,B,win' must not pass for one."""
+    others = (row for row in below if row != cells)
+    recurs = any(x == y != "" for row in others for x, y in zip(cells, row, strict=False))
+    return recurs or any(math.isfinite(number(cell)) for cell in cells)
 
 
 def guess_header(rows: Sequence[Row]) -> Top:

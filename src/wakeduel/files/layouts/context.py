@@ -307,6 +307,24 @@ class _Reader:
             listing=self.rows.listing(),
         )
 
+    def _keep_column(self, column: str) -> bool:
+        """Whether nothing of it is lost."""
+        if not self._read_column(name := self._free(column), column):
+            return False
+        if len(self.features) > MOST_KEPT:
+            del self.features[name]
+            self.of_entrants.pop(name, None)
+            return False
+        if name in self.labels and (len(self.labels) > MOST_KEPT or not self.labels[name].values):
+            return not self.labels.pop(name).values
+        # 'Input.topic' answers to 'topic' too.
+        for alias in (
+            (column, column.rpartition(".")[2]) if word(column) != key(column) else [column]
+        ):
+            if alias not in (*_ROLES, *self.labels, *self.features, *self.aliases):
+                self.aliases[alias] = name
+        return True
+
     def _read_the_rest(self) -> None:
         """Nobody asked for these by name, so what does not fit is left out, and is no error."""
         rows, before = self.rows, {*self.labels, *self.features}
@@ -320,22 +338,8 @@ class _Reader:
                         name, group, are_texts
                     ):
                         break
-        lost = []
-        for column in columns:
-            has_room = max(len(self.labels), len(self.features)) < MOST_KEPT
-            if not (has_room and self._read_column(name := self._free(column), column)):
-                lost += [column] * (
-                    not any(x.startswith((f"{column}.", f"{column}[")) for x in columns)
-                )
-            elif name in self.labels and not self.labels[name].values:
-                del self.labels[name]
-            else:
-                spellings = (
-                    {column, column.rpartition(".")[2]} if word(column) != key(column) else {column}
-                )
-                self.aliases |= dict.fromkeys(
-                    spellings - {*_ROLES, *self.labels, *self.features, *self.aliases}, name
-                )
+        wholes = {re.split(r"[.\[]", x)[0] for x in columns if "." in x or "[" in x}
+        lost = [x for x in columns if not self._keep_column(x) and x not in wholes]
         if kept := [x for x in (*self.labels, *self.features) if x not in before]:
             rows.notes.append(Note("kept", "Kept {names!l} with the votes.", names=kept))
         if lost:

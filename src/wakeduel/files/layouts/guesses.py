@@ -107,6 +107,8 @@ def _outcomes(rows: Rows, items: Group, free: list[str]) -> Iterator[Choices]:
         yield dict(zip(("wins", "losses"), numeric, strict=True))
     if is_pair and len(numeric) == 1 and numbers(rows, numeric[0])[rows.live].max() > 2:
         yield {"wins": numeric[0]}
+    if any(are_numbers(rows, x) for x in free if x in grouped):
+        return
     if not is_pair and not columns:
         yield {"winner": items.columns[0]}
     elif is_pair and not others:

@@ -23,6 +23,7 @@ Codes = NDArray[np.int32]
 #: Texts that are this long on average are no names.
 _LONG = 60
 _SAMPLE = 200
+_ITEM_CHOICES = ("left", "right", "winner", "loser", "entrant")
 _NAME_FAULTS: dict[str, tuple[Callable[[str], bool], str]] = {
     "long-name": (
         lambda text: len(trimmed(text)) > MAX_NAME_LENGTH,
@@ -41,17 +42,16 @@ _NAME_FAULTS: dict[str, tuple[Callable[[str], bool], str]] = {
 
 def join_parts(rows: Rows) -> None:
     """Add a column for each item that the user named by several, as in codec+level."""
-    for choice in rows.named.keys() & {"left", "right", "winner", "loser", "entrant"}:
-        rows.used.update(parts := rows.named[choice])
-        if len(parts) > 1:
-            cells = pl.DataFrame({str(at): _trimmed(rows, x) for at, x in enumerate(parts)})
-            each_row = pl.concat_list(pl.all().replace("", None)).list.drop_nulls()
-            if len(pool(rows, parts[:1]) & pool(rows, parts[1:])) and not are_numbers(
-                rows, parts[0]
-            ):
-                each_row = each_row.list.sort()  # partners, who come in any order
-            joined = cells.select(each_row.list.join("+")).to_series()
-            rows.load(rows.sheet.with_columns({"+".join(parts): joined}))
+    named = [x for choice, x in rows.named.items() if choice in _ITEM_CHOICES and len(x) > 1]
+    firsts, others = [x[0] for x in named], [name for x in named for name in x[1:]]
+    are_partners = pool(rows, firsts) & pool(rows, others) and not are_numbers(rows, firsts[0])
+    for parts in named:
+        rows.used.update(parts)
+        cells = pl.DataFrame({str(at): _trimmed(rows, x) for at, x in enumerate(parts)})
+        each_row = pl.concat_list(pl.all().replace("", None)).list.drop_nulls()
+        each_row = each_row.list.sort() if are_partners else each_row  # who come in any order
+        whole = cells.select(each_row.list.join("+")).to_series()
+        rows.load(rows.sheet.with_columns({"+".join(parts): whole}))
 
 
 def _trimmed(rows: Rows, name: str) -> pl.Series:
@@ -92,7 +92,7 @@ def fitness(rows: Rows, group: Group) -> float:
     if head.str.len_chars().sum() > _LONG * len(head):
         return max(group.fitness, UNKNOWN) + 0.25
     if are_numbers(rows, group.columns[0]):
-        return max(group.fitness, IDS) + 0.5 * (group.fitness >= UNKNOWN)
+        return max(group.fitness, IDS) + 0.5
     return group.fitness
 
 

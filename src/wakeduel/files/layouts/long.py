@@ -77,7 +77,8 @@ def long_votes(rows: Rows) -> Found | None:
         *rows.header.matching(*terms.VOTER, terms.BALLOT)
     }
     field: rankings.Field = "ballot" if are_ballots else "race"
-    return replace(rankings.ranked_votes(rows, names, entrants, origin, how, field), is_long=True)
+    found = rankings.ranked_votes(rows, names, entrants, origin, how, field)
+    return replace(found, is_long=True)
 
 
 def _is_chosen(rows: Rows, name: str) -> bool:

@@ -27,6 +27,10 @@ from wakeduel.files.layouts.outcomes import (
 from wakeduel.files.layouts.repeats import leave_out_mirrors
 from wakeduel.files.layouts.rows import Found, Rows, spanned
 
+_AMOUNTS = (
+    terms.COUNT | terms.GROUP_SIZE | terms.MAYBE_COUNT | terms.MAYBE_GROUP_SIZE | terms.WEIGHT
+)
+
 
 class Verdict(NamedTuple):
     """Who won each row; or else each row's wins, losses and ties."""
@@ -153,7 +157,7 @@ def _unnamed(rows: Rows, items: Group) -> list[str]:
     grouped = {name for group in rows.header.groups for name in group.columns}
     answers = [x for x in rows.sheet.names if x.startswith(terms.ANSWER_PREFIXES)]
     rest = [x for x in answers or rows.sheet.names if rows.is_free(x) and x not in grouped]
-    rest = [x for x in rest if not is_bookkeeping(x)]
+    rest = [x for x in rest if not (is_bookkeeping(x) or word(x) in _AMOUNTS)]
 
     def holds_sides(name: str) -> bool:
         if len(rows.sheet.label(name).values) > 50:
@@ -251,7 +255,7 @@ def _tallied(rows: Rows, items: Group) -> Iterator[tuple[Sequence[str], bool]]:
             is_numbered and {*group.marks} != {*items.marks}
         ):
             is_numeric = (are_numbers(rows, x) or rows.is_yes_or_no(x) for x in columns)
-            if not group.is_mark or all(is_numeric):
+            if not group.is_mark or any(is_numeric):
                 yield columns, group.is_mark
     for words in terms.WINS_AND_LOSSES:
         columns = tuple(x[0] for own in words if (x := rows.header.by_word.get(own)))

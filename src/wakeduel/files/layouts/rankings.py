@@ -97,13 +97,16 @@ def ranked_votes(
     else:
         entrants = _without_unranked(rows, entrants, origin, field)
     sizes = np.bincount(entrants.vote, minlength=len(origin))
+    single, advice = at_rows(rows, origin[sizes == 1]), _LAST * (rows.reading.unranked is None)
+    rows.leave_out(single, "single-item", "fewer than two items are ranked", advice)
+    entrants = entrants.take(sizes[entrants.vote] > 1)
     template = "a vote is on more than {limit:,} items. Check which rows are one vote."
     too_many = at_rows(rows, origin[sizes > MAX_ENTRANTS])
     rows.refuse(too_many, "large-vote", template, limit=MAX_ENTRANTS)
     # Where nothing was shown, the best stands first, so that no side seems to win.
     within = entrants.slot if field == "shown" else entrants.rank
     entrants = entrants.take(np.lexsort((within, entrants.vote)))
-    kept = sizes > 0
+    kept = sizes > 1
     entrants = entrants._replace(vote=(kept.cumsum() - 1)[entrants.vote])
     log = as_log(names, entrants, sizes[kept], None if times is None else times[kept])
     return Found(log, origin[kept], how, entrants=entrants)
@@ -182,6 +185,4 @@ def _without_unranked(rows: Rows, entrants: Entrants, origin: Ints, field: Field
         partial = (sizes > 1) & (sizes < len(np.unique(entrants.item)))
         template = "Not all items are ranked in {rows:#vote}: absent is not last"
         rows.remark(at_rows(rows, origin[partial]), "absent", template, advice)
-    single = at_rows(rows, origin[sizes == 1])
-    rows.leave_out(single, "single-item", "fewer than two items are ranked", advice)
-    return entrants.take(sizes[entrants.vote] > 1)
+    return entrants

@@ -1,27 +1,9 @@
-# ruff: noqa: E501
 """A refusal for ambiguity offers flags, and each line of them reads the file."""
 
 import json
-import shlex
 
 import polars as pl
 import pytest
-
-
-def offers(message):
-    """Each offered line, as a shell would split it, as keywords."""
-    lines = [shlex.split(line) for line in message.split("\n  ")[1:]]
-    return [
-        {
-            flag.removeprefix("--").replace("-", "_"): value
-            for flag, value in zip(line[::2], line[1::2], strict=True)
-        }
-        for line in lines
-    ]
-
-
-def readings(read, source, **given):
-    return [read(source, **choices) for choices in offers(read.error(source, **given))]
 
 
 @pytest.mark.parametrize(
@@ -39,36 +21,36 @@ def readings(read, source, **given):
         ("left,left,right,winner / p,r,q,left", ["p>q", "r>q"]),
         ("a,b,outcome_x,outcome_y / p,q,A,B", ["p>q", "p<q"]),
         ("a,b,winner_1,winner_2,winner_3 / p,q,p,p,q", ["p>q", "p>q", "p<q"]),
-        ("a,b,winner_x,winner_y / p,q,0,1 / p,q,1,1", ["p>q p<q", "p<q p>q", "p<q p<q", "p>q p>q"]),
+        ("a,b,winner_x,winner_y / p,q,0,1 / p,q,1,1", ["p>q p<q", "p<q p>q", "p<q p<q"]),
         ("a,b,winner,wins_a,wins_b / p,q,a,7,2", ["p>q", "7×p>q 2×p<q"]),
         ("a,b,winner,is_tie / p,q,b,1", ["p<q"]),
         ("a,b,score_a,score_b,human_winner / p,q,2,1,b", ["p<q", "p>q"]),
         ("a,b,goals_a,goals_b,points_a,points_b / p,q,1,0,0,1", ["p>q", "p<q"]),
-        ("a,b,winner,weight / p,q,a,3", ["3×p>q", "p>q"]),
+        ("a,b,winner,weight / p,q,a,3", ["p>q", "3×p>q", "p>q"]),
         ("winner,loser,count / p,q,many", ["p>q"]),
         ("vote_id,winner,loser / 1,p,q / 1,q,p", ["p>q q>p"]),
         ("winner,loser,valid / p,q,perhaps", ["p>q"]),
         ("winner,loser / tie,q", ["tie>q"]),
         ("team1,team2,player1,player2,winner / s,t,p,q,2", ["s<t", "p<q", "s+p<t+q"]),
         ("Sieger,Verlierer / p,q", ["p>q", "q>p"]),
-        ("system1Id,system2Id,system1rank,system2rank / p,q,1,2 / p,q,3,1", ["p>q p<q"]),
-        ("model_0,model_1,label_0,label_1 / p,q,1,0 / p,q,0.5,0.5", ["p>q p=q", "p>q p=q"]),
-        ("model_0,model_1,better_id,safer / p,q,0,yes / p,q,1,yes", ["p>q p<q", "p<q p>q"]),
+        ("model_a,model_b,rank_a,rank_b / p,q,1,2 / p,q,3,1", ["p>q p<q"]),
+        ("a,b,lean / p,q,-2 / p,q,0 / p,q,3 / p,q,1", ["p>q p=q p<q p<q", "p<q p=q p>q p>q"]),
+        ("model_0,model_1,better_id,safer / p,q,0,yes / p,q,1,yes", ["p>q p<q"]),
         ("u,v,k / p,q,4", ["4×p>q"]),
         ("a,b,Which came first? / p,q,A", ["p>q"]),
         # Two questions at once, and names that a shell would trip over.
         ("my cup,$glass,it's `liked` / p,q,0 / q,p,1", ["p>q q<p", "p<q q>p"]),
-        ("a,b,label,weight / p,q,0,3 / p,q,1,5", ["3×p>q 5×p<q", "p>q p<q", "3×p<q 5×p>q", "p<q p>q"]),
+        ("a,b,label,weight / p,q,0,3 / p,q,1,5", ["p>q p<q", "3×p>q 5×p<q", "p>q p<q"]),
         ('a,b,"Shown\nfirst?" / p,q,A', ["p>q"]),
     ],
 )  # fmt: skip
 def test_each_offer_gives_its_votes(read, table, votes):
-    assert readings(read, table.replace(" / ", "\n")) == votes
+    assert read.readings(table.replace(" / ", "\n")) == votes
 
 
 def test_an_offer_repeats_the_flags_that_were_given(read):
-    message = read.error("u,v,liked\np,q,0\nP,q,1\n", left="u", right="v", names="exact")
-    assert offers(message)[0] == {
+    offers = read.offers("u,v,liked\np,q,0\nP,q,1\n", left="u", right="v", names="exact")
+    assert offers[0] == {
         **{"left": "u", "right": "v", "outcome": "liked"},
         **{"left_value": "0", "right_value": "1", "names": "exact"},
     }
@@ -78,20 +60,20 @@ def test_an_offer_repeats_the_flags_that_were_given(read):
     "table", ["p,q\nq,r\n", "Team,W,L\np,3,1\nq,1,3\n", "a,b,winner\np,q,a\np,q,aa\n"]
 )
 def test_nothing_is_offered_that_would_misread(read, table):
-    assert not offers(read.error(table))
+    assert not read.offers(table)
 
 
 def test_the_small_cases(read, cases):
-    assert readings(read, cases / "accepted-index.csv") == [
+    assert read.readings(cases / "accepted-index.csv") == [
         "oolong<sencha oolong>sencha sencha>oolong sencha<oolong",
         "oolong>sencha oolong<sencha sencha<oolong sencha>oolong",
     ]
-    assert readings(read, cases / "merged-winners.csv") == [
+    assert read.readings(cases / "merged-winners.csv") == [
         "sencha<oolong oolong=assam assam>sencha",
         "sencha>oolong oolong=assam assam>sencha",
     ]
     path = cases / "item-in-two-columns.csv"
-    at_a_size, plain = offers(read.error(path))
+    at_a_size, plain = read.offers(path)
     assert at_a_size == {"left": "filter1+size1", "right": "filter2+size2"}
     log = read.log(path, **at_a_size)
     assert (len(log.left), log.items) == (5, ("blur+3", "blur+5", "median+3", "median+5"))
@@ -103,9 +85,32 @@ def test_a_long_source_gets_offers_from_its_first_rows(read, form):
     frame = pl.DataFrame(
         {"cup": ["p", "q"] * 9000, "glass": ["q", "p"] * 9000, "liked": [0, 1] * 9000}
     )
-    assert [set(x.split()) for x in readings(read, form(frame))] == [{"p>q", "q<p"}, {"p<q", "q>p"}]
+    assert [set(x.split()) for x in read.readings(form(frame))] == [{"p>q", "q<p"}, {"p<q", "q>p"}]
 
 
 def test_each_list_of_votes_is_offered(read):
     lists = {"day 1": [{"winner": "p", "loser": "q"}], "day 2": [{"winner": "q", "loser": "p"}]}
-    assert readings(read, json.dumps(lists)) == ["p>q", "q>p"]
+    assert read.readings(json.dumps(lists)) == ["p>q", "q>p"]
+
+
+def test_an_offer_shows_its_first_vote(read):
+    error = read.error("a,b,label\np,q,0\nq,r,1\n")
+    assert [offer.fields["vote"] for offer in error.fields["offers"]] == ["p > q", "q > p"]
+    assert str(error).splitlines()[1:] == [f"  {offer}" for offer in error.fields["offers"]]
+
+
+def test_without_an_offer_the_missing_role_is_named(read):
+    fields = read.error("model_a,model_b,turn,text,more\np,q,1,hi,ho\n").fields
+    assert fields["role"] == "outcome"
+
+
+def test_listeners_are_not_set_against_trials(read):
+    rows = [
+        f"{who},{clip},{codec},{mark}"
+        for who in ("ann", "bob", "cy")
+        for clip in ("rain", "door")
+        for codec, mark in (("p", 80), ("q", 55), ("r", 20))
+    ]
+    offers = read.offers("\n".join(["hoerer,klang,verfahren,punkte", *rows]))
+    assert offers[0] == {"entrant": "verfahren", "score": "punkte", "vote_id": "hoerer+klang"}
+    assert len(offers) <= 3
