@@ -64,6 +64,7 @@ SOURCES = {
     "zip": zipped(CSV),
     "title": "\n[2024] Winner vs loser, round 2\nsep=,\n\n" + CSV.rstrip(),
     "two spellings of an accent": CSV.replace("Café", unicodedata.normalize("NFD", "Café"), 1),
+    "fenced": f"```csv\n{CSV}```\n",
     "markdown": "| left | right | winner |\n|---|---|---|\n"
     + "".join(f"| {' | '.join(row)} |\n" for row in ROWS),
     "json lines": "".join(json.dumps(x) + "\n" for x in RECORDS),

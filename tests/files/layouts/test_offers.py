@@ -12,6 +12,8 @@ import pytest
         ("a,b,winner / A,B,A / B,A,A", ["A>B B>A", "A>B B<A"]),
         ("a,b,winner / p,q,p / tie,p,tie", ["p>q tie>p"]),
         ("a,b,label / p,q,0 / q,r,1", ["p>q q<r", "p<q q>r"]),
+        ("item1,item2,y / 1,2,1 / 2,3,0", ["1<2 2>3", "1>2 2<3"]),
+        ("listener,p,q,r / u,100,20,70 / v,95,25,60", ["[p>r>q] [p>r>q]", "[q>r>p] [q>r>p]"]),
         ("a,b,winner / p,q,1", ["p<q", "p>q"]),
         ("a,b,winner / p,q,t / p,q,f", ["p<q p>q", "p>q p<q"]),
         ("a,b,winner / p,q,-1 / p,q,1 / p,q,tie", ["p>q p<q p=q", "p<q p>q p=q"]),

@@ -133,6 +133,8 @@ def _refuse_swallowed_rows(sheet: Sheet, separator: str) -> None:
     columns = list(map(sheet.series, sheet.names))
     for at, column in enumerate(columns):
         broken = column.str.contains("\n", literal=True).arg_true()
+        if broken.is_empty():
+            continue
         lines = (
             pl.DataFrame({"row": broken, "text": separator * at + column.gather(broken)})
             .with_columns(pl.col("text").str.split("\n"))

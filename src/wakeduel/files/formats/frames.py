@@ -38,6 +38,13 @@ def _needs_python(kind: pl.DataType) -> bool:
     return kind.is_nested() or kind in (pl.Object, pl.Binary)
 
 
+def _plain(column: pl.Expr, kind: pl.DataType) -> pl.Expr:
+    """As text, numbers or times."""
+    if kind == pl.Duration:
+        return column.dt.total_microseconds() / 1e6
+    return column if kind.is_numeric() or kind in (pl.Date, pl.Datetime) else column.cast(pl.String)
+
+
 def _columns(column: pl.Expr, sample: pl.Series) -> Iterator[tuple[str, pl.Expr]]:
     """The column and what is nested in it, each worked out only if it is asked for."""
 
@@ -45,7 +52,7 @@ def _columns(column: pl.Expr, sample: pl.Series) -> Iterator[tuple[str, pl.Expr]
         return column.map_batches(lambda x: texts(reached(x.to_list(), path)), pl.String)
 
     if not _needs_python(sample.dtype):
-        yield sample.name, column
+        yield sample.name, _plain(column, sample.dtype)
         return
     for suffix, path in inner_paths(sample.to_list()).items():
         yield sample.name + suffix, at(path)

@@ -129,17 +129,18 @@ def rows_sheet(name: str, top: Top, rows: Iterable[Row], unit: str) -> Sheet:
 
 
 def tidied(sheet: Sheet, *, is_spaced: bool = False) -> Sheet:
-    """Without empty rows, rules, comments, and the header where joined files repeat it."""
+    """Without empty rows, rules, fences, comments, and the header where joined files repeat it."""
     width, first = len(sheet.names), sheet.series(sheet.names[0])
     widths = np.full(sheet.size, width) if sheet.widths is None else sheet.widths
     header = list(map(key, sheet.names))
-    is_odd = first.str.contains(r"^\s*$|^[#=:+\-\x{feff}]") | first.is_in(sheet.names)
+    is_odd = first.str.contains(r"^\s*$|^[#=:+`\-\x{feff}]") | first.is_in(sheet.names)
     odd = np.flatnonzero(is_odd.fill_null(True).to_numpy())
     found: dict[str, list[int]] = defaultdict(list)
     for at, row in zip(odd.tolist(), sheet.frame.lazy().collect()[odd].iter_rows(), strict=True):
         cells = [cell or "" for cell in row]
         text = trimmed("".join(cells))
-        if not text.strip("-=:+ ") and (not text or "---" in text or "===" in text):
+        is_rule = not text.strip("-=:+ ") and ("---" in text or "===" in text)
+        if not text or is_rule or (text.startswith("```") and is_empty(cells[1:])):
             found["blank"].append(at)
         elif cells[0].startswith("#") and list(map(key, cells)) != header:
             # Where spaces separate, any comment has cells, but a bare # is no name.

@@ -8,7 +8,6 @@ from wakeduel.files.header import word
 from wakeduel.files.layouts.exports import leave_out_drops
 from wakeduel.files.layouts.rows import Found, Mask, Rows
 
-_SURVEY_LABELS = terms.words("responseid responsetype status distributionchannel")
 _KEEP_ALL = {"valid": "none"}
 
 
@@ -22,15 +21,14 @@ def leave_out_non_votes(rows: Rows) -> None:
 
 
 def _cells(rows: Rows, row: int) -> list[str]:
-    return [trimmed(rows.sheet.cell(name, row)) for name in rows.sheet.names]
+    return [trimmed(str(x or "")) for x in rows.sheet.frame.lazy().slice(row, 1).collect().row(0)]
 
 
 def _survey_headings(rows: Rows) -> None:
     """Qualtrics puts labels and import ids under its header."""
     top = [_cells(rows, row) for row in range(min(rows.sheet.size, 2))]
     ids = [at for at, cells in enumerate(top, 1) if any("ImportId" in x[:12] for x in cells)]
-    labels = {key(cell) for cell in top[0]} & _SURVEY_LABELS
-    if extra := max(ids, default=int("responseid" in labels and len(labels) > 0)):
+    if extra := max(ids, default=int("responseid" in map(key, top[0]))):
         rows.headings = dict(zip(rows.sheet.names, top[0], strict=True))
         mask = np.arange(rows.sheet.size) < extra
         rows.leave_out(mask, "more-headings", "the rest of a Qualtrics header")

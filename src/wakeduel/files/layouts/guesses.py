@@ -1,7 +1,7 @@
 """Readings that a person could mean, going by the cells, where the header does not tell."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -14,14 +14,14 @@ from wakeduel.files.layouts.numbers import are_numbers, numbers
 from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.layouts.wide import holds_orders
 
-_MOST_COLUMNS, _MOST_OUTCOMES = 60, 9
+_MOST_ROWS, _MOST_COLUMNS, _MOST_OUTCOMES = 5_000, 60, 9
 
 
 def guesses(rows: Rows, items: Group | None) -> Iterator[Choices]:
     """The likeliest first. `items` are the columns of names, if those are known."""
-    free = [x for x in rows.sheet.names if rows.is_free(x) and rows.values(x)]
-    free = [x for x in free if not _is_index(rows, x)]
-    free = [x for x in free if not (items and x in items.columns)][-_MOST_COLUMNS:]
+    rows = rows.head(_MOST_ROWS)
+    free = [x for x in rows.sheet.names if rows.is_free(x) and not (items and x in items.columns)]
+    free = [x for x in free[-_MOST_COLUMNS:] if rows.values(x) and not _is_index(rows, x)]
     if items is not None:
         yield from _outcomes(rows, items, free)
         return
@@ -29,7 +29,8 @@ def guesses(rows: Rows, items: Group | None) -> Iterator[Choices]:
         return
     plain = [x for x in free if not is_bookkeeping(x)]
     yield from ({"outcome": x} for x in plain if holds_orders(rows, x))
-    pairs = [x for x in combinations(plain, 2) if _are_sides(rows, *x)]
+    near = (x for at, one in enumerate(plain) for x in product([one], plain[at + 1 : at + 9]))
+    pairs = [x for x in near if _are_sides(rows, *x)]
     for left, right in sorted(pairs, key=lambda x: are_numbers(rows, x[0]))[:3]:
         is_tally = (word(left), word(right)) in terms.WINS_AND_LOSSES
         if not are_numbers(rows, left) or (len(pairs) == 1 and not is_tally):
@@ -41,8 +42,12 @@ def guesses(rows: Rows, items: Group | None) -> Iterator[Choices]:
         if len(columns) > 2:
             table = np.sort(np.column_stack([numbers(rows, x) for x in columns])[rows.live])
             are_places = (table[:, :2] == (1, 2)).all(axis=1).mean() > 0.5
-            are_alike = np.nanmax(table) > 1 and all(
+            are_alike = (table > 1).any() and all(
                 _share_values(rows, columns[0], x) for x in columns
+            )
+            has_raters = rows.header.matching(*terms.VOTER) and not (abs(table) > 100).any()
+            are_alike = are_alike or bool(
+                has_raters and not rows.header.matching(*terms.ENTRANT[:3])
             )
             choices = ("place", "score") if are_places else ("score", "place") * bool(are_alike)
             yield from ({choice: "+".join(columns)} for choice in choices)
@@ -105,7 +110,7 @@ def _outcomes(rows: Rows, items: Group, free: list[str]) -> Iterator[Choices]:
     if is_pair and len(numeric) == 2:
         yield dict(zip(("left_score", "right_score"), numeric, strict=True))
         yield dict(zip(("wins", "losses"), numeric, strict=True))
-    if is_pair and len(numeric) == 1 and numbers(rows, numeric[0])[rows.live].max() > 2:
+    if is_pair and len(numeric) == 1 and rows.any(numbers(rows, numeric[0]) > 2):
         yield {"wins": numeric[0]}
     if any(are_numbers(rows, x) for x in free if x in grouped):
         return

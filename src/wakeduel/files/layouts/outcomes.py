@@ -57,13 +57,13 @@ def refuse_unread(rows: Rows, name: str, found: Picks, items: Group) -> None:
         "cannot read {value!q} in {column!q} as who won. Write a side, a name or 'tie', or say "
         "what the values mean with {--left-value}, {--right-value} and {--tie-value}."
     )
-    choices = _meanings(rows, name, found) if len(items.columns) == 2 else ()
+    choices = _meanings(rows, name, items) if len(items.columns) == 2 else ()
     rows.refuse(found == UNREAD, "bad-outcome", template, name, choices)
 
 
-def _meanings(rows: Rows, name: str, found: Picks) -> Iterator[Choices]:
+def _meanings(rows: Rows, name: str, items: Group) -> Iterator[Choices]:
     """What a few unknown values could stand for."""
-    values, codes = rows.sheet.label(name)
+    (values, codes), found = rows.sheet.label(name), _spelled(rows, name, items)
     unread = np.unique(codes[rows.live & (found == UNREAD)])
     known = set(found[rows.live].tolist())
     odd = sorted({folded(values[x]): trimmed(values[x]) for x in unread}.values())
@@ -72,7 +72,7 @@ def _meanings(rows: Rows, name: str, found: Picks) -> Iterator[Choices]:
     if numbers == {0, 1, 2}:
         yield column | {"left_value": "1", "right_value": "2", "tie_value": "0"}
         yield column | {"left_value": "0", "right_value": "1", "tie_value": "2"}
-    elif known >= {0, 1}:
+    elif known >= {0, 1} and odd:
         is_typo = len(odd) > 1 or key(odd[0])[:1] in {key(x)[:1] for x in set(values) - {*odd}}
         yield from [] if is_typo or TIED in known else [column | {"tie_value": odd[0]}]
     elif not known & {0, 1}:

@@ -1,6 +1,7 @@
 """A sheet as it is being read: the rows that still count, and what to tell the user."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from wakeduel.core.counts import Ints
 from wakeduel.core.errors import quoted, suggestion
+from wakeduel.core.names import look
 from wakeduel.core.notes import Note, Options
 from wakeduel.core.votes import VoteLog
 from wakeduel.files.cells import folded, is_missing, trimmed
@@ -74,6 +76,13 @@ class Rows:
     def load(self, sheet: Sheet) -> None:
         self.sheet, self.header = sheet, Header(sheet.names)
 
+    def head(self, size: int) -> "Rows":
+        """The first rows, as they stand now."""
+        rows = copy(self)
+        rows.sheet = self.sheet.take(np.arange(min(size, self.sheet.size)))
+        rows.live = self.live[:size]
+        return rows
+
     def _parts(self, choice: str, name: str) -> list[str]:
         parts = self.header.parts(name)
         if not parts or (len(parts) > 1 and choice not in _SEVERAL):
@@ -121,7 +130,7 @@ class Rows:
     def codes(self, name: str) -> NDArray[np.int32]:
         """A number for each row, the same where the cells are alike."""
         seen: dict[str, int] = {}
-        return self.each(name, lambda x: seen.setdefault(folded(x), len(seen)), np.int32)
+        return self.each(name, lambda x: seen.setdefault(look(folded(x)), len(seen)), np.int32)
 
     def first_alike(self, *parts: NDArray[Any]) -> Ints:
         """For each row, the first that agrees with it in all parts, and in whether it counts."""

@@ -1,8 +1,10 @@
 """Which shape a sheet has: a row for each vote, a row for each entrant, or counts."""
 
+import numpy as np
+
 from wakeduel.core.notes import Note
+from wakeduel.core.votes import VoteLog
 from wakeduel.files import vocabulary as terms
-from wakeduel.files.faults import UnclearError
 from wakeduel.files.header import UNKNOWN, Group
 from wakeduel.files.layouts import items as naming
 from wakeduel.files.layouts import wide
@@ -147,7 +149,11 @@ def _without_lineup(rows: Rows, *, may_be_order: bool) -> Found | None:
 
 
 def _puzzled(rows: Rows, role: str, items: Group | None = None) -> Found:
-    error: UnclearError = rows.error(
+    if not rows.sheet.size and rows.header.is_recognised:
+        none = np.zeros(0, np.int32)
+        log = VoteLog((), none, none, none.astype(np.int8))
+        return Found(log, none.astype(np.int64), Note("no-rows", "there is only a header"))
+    raise rows.error(
         "missing-role",
         _LACKING[role],
         guesses(rows, items),
@@ -155,4 +161,3 @@ def _puzzled(rows: Rows, role: str, items: Group | None = None) -> Found:
         items=items and spanned(items.columns),
         listing=rows.listing(),
     )
-    raise error

@@ -52,7 +52,7 @@ class Times(NamedTuple):
 
 def read_times(series: pl.Series, live: Mask) -> Times:
     """Only the rows that are `live` are looked at."""
-    found = _read(series if live.all() else series.set(pl.Series(~live), None))
+    found = _read(pl.select(pl.when(pl.Series(live)).then(series)).to_series())
     if not found.bad.any() and (late := found.moments > latest_time()).any():
         return Times(found.moments, late, "future-time")
     return found
