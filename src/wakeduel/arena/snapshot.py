@@ -149,7 +149,7 @@ class Snapshot:
 
     def _wanted(self, view: View) -> Wanted:
         """What the view needs, as the arena spells it."""
-        time, *asked, _ = view.wanted
+        time, *asked = view.wanted[:3]
         known = self.context_names()
         names = {
             x: x for x in (*known.labels, *known.features, *(VOTER, PROMPT) * self.names_anyone)

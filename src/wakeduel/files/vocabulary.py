@@ -133,6 +133,7 @@ _MOST = "preferred important liked appealing favorite favourite"
 BEST = words("- is", "best most picked clicked", f"- {_MOST} {THING}", "- id name")
 WORST = words("- is", "worst least loser", f"- {_MOST} {THING}", "- id name")
 CHOSEN = words("- is", "winner won win chosen choice selected selection preferred chose")
+CHOICE = words("choice chosen mode depvar")
 RANKING = words("ranking ranked ordering preferences") | words(
     "finish finishing rank preference", "order"
 )

@@ -29,6 +29,7 @@ TASK = "h,Pick one,$0.05,a,w,Submitted,31"
         ("individual,mode,choice,wait,income / 1,air,no,69,35 / 1,bus,no,35,35 / 1,car,yes,0,35", "[car>air=bus]"),
         ("id,obsID,alt,choice,price,brand / 1,1,1,0,8,p / 1,1,2,1,6,q / 1,2,1,1,9,p / 1,2,2,0,6,q", "q>p p>q"),
         ("chid,alt,choice,price / 1,p,q,3 / 1,q,q,4 / 2,p,p,3 / 2,q,p,4", "q>p p>q"),
+        ("id,price.air,price.bus,price.car,av.air,av.bus,av.car,choice / 1,9,2,4,1,1,1,bus / 2,9,2,4,0,1,1,car", "[bus>air=car] bus<car"),
         # Comparative judgement.
         ("judge,candidate_chosen,candidate_not_chosen / 7,11,12", "11>12"),
         ("id,timeTaken,createdAt,judgeId,chosen,notChosen,task / 1,900,2020-01-01,j,QX,ZR,t", "QX>ZR"),

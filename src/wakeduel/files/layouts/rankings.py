@@ -171,7 +171,7 @@ def _with_unranked(rows: Rows, names: Sequence[str], entrants: Entrants, field: 
         items[item].astype(np.int32),
         np.full(len(vote), np.inf),
     )
-    return Entrants._make(np.append(x, y) for x, y in zip(entrants, more, strict=True))
+    return Entrants._make(map(np.concatenate, zip(entrants, more, strict=True)))  # type: ignore[arg-type]
 
 
 def _without_unranked(rows: Rows, entrants: Entrants, origin: Ints, field: Field) -> Entrants:

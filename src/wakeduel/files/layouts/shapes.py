@@ -42,18 +42,18 @@ def find_votes(rows: Rows) -> Found:
         found = pair_votes(rows, header.group_of(*TRIPLE[:2])) or _puzzled(rows, "items")
         return with_rankings(rows, found) if {*RANKING_COLUMNS} <= {*header.names} else found
     wide.unpack_lists(rows)
+    has_names = any(x.fitness < UNKNOWN for x in header.lineups)
+    if not (has_names or named & {"entrant", "place", "score"}):
+        wide.unpack_alternatives(rows)
     groups = naming.lineups(rows)
     if "entrant" in named:
         own = [x for x in groups if rows.given("entrant") == x.columns[0]]
-        found_ = wide.lineup_votes(rows, own[0]) if own else long_votes(rows)
-        return found_ or _puzzled(rows, "entrants")
+        other = wide.lineup_votes(rows, own[0]) if own else long_votes(rows)
+        return other or _puzzled(rows, "entrants")
     for choice in named & {"place", "score"}:
         columns = rows.named[choice]
-        if len(columns) > 1 and not any(
-            len(x.columns) == len(columns)
-            for x in groups
-            if {*columns}.isdisjoint(x.columns) and x.fitness < UNKNOWN
-        ):
+        plain = (x for x in groups if x.fitness < UNKNOWN and {*columns}.isdisjoint(x.columns))
+        if len(columns) > 1 and len(columns) not in (len(x.columns) for x in plain):
             return wide.item_votes(rows, columns, choice)
     is_plain = bool(groups) and groups[0].fitness < UNKNOWN
     if not is_plain and (other := _without_lineup(rows, may_be_order=not groups)):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from wakeduel.core.context import Label
 from wakeduel.core.counts import Floats
@@ -28,6 +29,7 @@ from wakeduel.files.sheet import texts
 
 #: Names with their ranks; None where a cell holds no such thing.
 Order = list[tuple[str, float]] | None
+_OF_ALTERNATIVE = re.compile(r"([^._]+)[._](.*[^\W\d].*)")
 _NO_VERDICT = terms.words("loser score finalscore ft type")
 _NOT_HERE = "{value!q} in {column!q} is none of this row's items. Correct it."
 
@@ -50,6 +52,28 @@ def unpack_lists(rows: Rows) -> None:
         entries = (texts([x[at] if at < len(x) else None for x in lists]) for at in range(most))
         columns = {f"{name}[{at}]": x.gather(codes) for at, x in enumerate(entries, 1)}
         rows.load(rows.sheet.with_columns(columns))
+
+
+def unpack_alternatives(rows: Rows) -> None:
+    """A table of choices may name its items only in headings such as price.car and price.bus."""
+    stems: dict[str, dict[str, str]] = {}
+    for name in rows.sheet.names:
+        if match := _OF_ALTERNATIVE.fullmatch(name):
+            stems.setdefault(key(match[1]), {})[match[2]] = name
+    sides = {name for group in rows.header.groups for name in group.columns}
+    headed = [x for x in stems.values() if len(x) > 1 and sides.isdisjoint(x.values())]
+    for choice in rows.named.get("outcome") or rows.matching(terms.CHOICE) if headed else ():
+        chosen = set(rows.values(choice))
+        if names := next((x for x in headed if len(chosen) > 1 and chosen <= x.keys()), None):
+            offered = stems.get("av") or stems.get("avail") or {}
+            columns = {}
+            for at, item in enumerate(names, 1):
+                is_away = rows.holds(offered[item], terms.FALSE) if item in offered else False
+                cells = np.where(np.broadcast_to(is_away, rows.sheet.size), "", item)
+                columns[f"alternative {at}"] = pl.Series(cells)
+            rows.load(rows.sheet.with_columns(columns))
+            rows.named["outcome"] = [choice]
+            return
 
 
 def lineup_votes(rows: Rows, items: Group) -> Found | None:
@@ -276,7 +300,7 @@ def item_votes(rows: Rows, columns: Sequence[str], choice: str = "place") -> Fou
     rank = np.column_stack(
         [rankings.ranks(rows, x, 1 if choice == "place" else -1) for x in columns]
     )
-    fits = ~np.isfinite(rank) | ((rank <= len(columns)) & (rank % 1 == 0))
+    fits = ~np.isfinite(rank) | ((rank <= len(columns)) & (rank == np.floor(rank)))
     if not rows.named.keys() & {"place", "score"}:
         choices = [{"place": "+".join(columns)}]
         for name, fit in zip(columns, fits.T, strict=True):
