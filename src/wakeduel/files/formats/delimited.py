@@ -34,7 +34,7 @@ def delimited_sheet(name: str, text: str, request: Request) -> Sheet:
     if (sheet := _by_polars(name, body, separator, top, first)) is None:
         rows = _rows(name, body, separator, first, is_padded=not is_export)
         sheet = grid.rows_sheet(name, top, rows, "line")
-    if '"' in body and not is_export:
+    if '"' in body and not is_export and body.count("\n", 0, -1) >= sheet.size:
         _refuse_swallowed_rows(sheet, separator)
     sheet = grid.tidied(sheet, is_spaced=separator == " ")
     if is_export:  # whose ids may start with anything

@@ -130,7 +130,7 @@ def _count_column(rows: Rows, found: Found) -> str | None:
                     return name
                 choices.pop(0)
         else:
-            is_index = len(values) > 1 and (np.diff(values) == 1).all() and own == "n"
+            is_index = own == "n" and len(values) > 1 and (values[1:] == values[:-1] + 1).all()
             if is_index or not np.isfinite(values).all() or (values % 1).any():
                 continue
             is_grouped = _is_grouped(rows, found, name)
