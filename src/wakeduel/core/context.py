@@ -32,7 +32,7 @@ class Label(NamedTuple):
     def of(cls, texts: Iterable[str | None]) -> Self:
         places: dict[str, int] = {}
         codes = [places.setdefault(text, len(places)) if text else -1 for text in texts]
-        return cls(tuple(places), np.array(codes, np.int32)).respelt()
+        return cls(tuple(places), np.array(codes, np.int32))
 
     def respelt(self) -> Self:
         """With each value in its one spelling, which may make two of them one."""

@@ -108,7 +108,9 @@ class _Reader:
         for name, (values, codes) in exported.exported_labels(rows).items():
             is_replaced = name in (VOTER, PROMPT) and getattr(rows.reading, name) is not None
             if (codes[self.origin] >= 0).any() and not is_replaced:
-                self.labels[name] = Label(values, codes[self.origin])
+                # An import stores the texts whole, and its arena spells them when it reads them.
+                label = Label(values, codes[self.origin])
+                self.labels[name] = label if wanted.everything else label.respelt()
         if wanted.everything or wanted.features or wanted.labels:
             for name, (own, of_each) in exported.exported_features(rows, self.entrants).items():
                 self._keep_feature(name, own if of_each else own[self.origin], of_each)
