@@ -376,7 +376,7 @@ def test_an_export_with_context(read, form, write):
     assert shown(read.log(source)).keys() >= {"voter", "prompt", "when"}
     for wanted in (ALL, Wanted(True, ("turn",), ("length",))):
         assert shown(read.log(source, wanted=wanted)) == {
-            "voter": ["ann", None],
+            "voter": [" ann" if wanted.everything else "ann", None],  # an import keeps it whole
             "prompt": ["7", None],
             "when": at("2024-01-31", None),
             "turn": ["1", None],
