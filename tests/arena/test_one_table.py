@@ -99,3 +99,13 @@ def test_weights_survive_an_import_and_an_export(arena, new_store, tmp_path, for
         assert [vote.weight for vote in other.history()] == [0.1, 1, 1.7]
         assert other.leaderboard().rows == wd.rank(path, weight="weight").rows
     assert wd.rank(exported).rows == arena.leaderboard().rows
+
+
+@pytest.mark.parametrize(
+    "where", [{"worker_id": "u"}, {"mylang": "en"}, {"heat": "0.50"}, {"heat": 1.0}]
+)
+def test_an_arena_knows_names_and_numbers_as_its_file_does(arena, tmp_path, where):
+    rows = [("a", "b", "left", "u", "en", "0.50"), ("a", "b", "right", "v", "de", "1.0")] * 2
+    path = write(tmp_path / "v.csv", "left,right,outcome,WorkerId,My Lang,heat", rows)
+    arena.import_votes(path)
+    assert wd.rank(path, where=where).votes == arena.leaderboard(where=where).votes == 2

@@ -1,6 +1,7 @@
 """Taking votes as a view asks: finding its labels and features, filtering, fading and splitting."""
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -27,10 +28,15 @@ def own_name(context: Context, name: str) -> str:
     )
 
 
+def _letters(name: str) -> str:
+    """As a file's headers are compared."""
+    return "".join(filter(str.isalnum, look(name))) or name
+
+
 def find_name(name: str, names: Mapping[str, str]) -> str:
-    found = names.get(name) or {look(x): own for x, own in names.items()}.get(look(name))
-    if found is not None:
-        return found
+    for form in (str, look, _letters):
+        if (found := {form(x): own for x, own in names.items()}.get(form(name))) is not None:
+            return found
     if name == LENGTH:
         raise WakeduelError(
             Note(
@@ -64,8 +70,12 @@ def label(context: Context, name: str) -> Label:
             )
         )
     values, codes = np.unique(numbers, return_inverse=True)
-    texts = tuple(repr(x).removesuffix(".0") for x in values[~np.isnan(values)].tolist())
+    texts = tuple(map(_written, values[~np.isnan(values)].tolist()))
     return Label(texts, np.where(np.isnan(numbers), -1, codes).astype(np.int32))
+
+
+def _written(number: float) -> str:
+    return repr(number).removesuffix(".0")
 
 
 def segment_label(log: VoteLog) -> Label:
@@ -177,7 +187,10 @@ def select(log: VoteLog, view: View) -> tuple[VoteLog, list[str]]:
 def _holds(log: VoteLog, name: str, meant: Collection[str]) -> NDArray[np.bool_]:
     values, codes = label(log.context, name)
     wanted = np.zeros(len(values) + 1, np.bool_)
+    is_feature = own_name(log.context, name) not in log.context.labels
     for value in meant:
+        with suppress(ValueError):  # a feature's 0.5 may have been written 0.50
+            value = _written(float(value)) if is_feature else value
         if value in values:
             wanted[values.index(value)] = True
         elif alike := [i for i, x in enumerate(values) if look(x) == look(value)]:

@@ -21,6 +21,8 @@ from wakeduel.files.reading import Reading
 
 #: What a source without a header holds.
 TRIPLE = ("left", "right", "outcome")
+#: So many hashes stay in the processor's cache.
+_CACHED = 1 << 15
 
 
 class Request(NamedTuple):
@@ -79,12 +81,12 @@ class Sheet:
         return self._labels[name]
 
     def cell(self, name: str, row: int) -> str:
-        values, codes = self._labels.get(name) or as_label(self.series(name).slice(row, 1))
-        code = codes[row if name in self._labels else 0]
-        return values[code] if code >= 0 else ""
+        return _as_strings(self.series(name).slice(row, 1)).item() or ""
 
-    def take(self, rows: Ints) -> "Sheet":
-        frame = self.frame.select(pl.all().gather(rows))
+    def take(self, rows: NDArray[Any]) -> "Sheet":
+        """By their positions, or much faster by a mask."""
+        is_mask = rows.dtype == np.bool_
+        frame = self.frame.filter(rows) if is_mask else self.frame.select(pl.all().gather(rows))
         widths = None if self.widths is None else self.widths[rows]
         return replace(self, frame=frame, lines=self.lines[rows], widths=widths)
 
@@ -168,11 +170,16 @@ def _as_strings(series: pl.Series) -> pl.Series:
 def _places(hashes: NDArray[np.uint64], known: NDArray[np.uint64]) -> NDArray[np.int32]:
     """Where each stands among the known: by its last bits, and by a search where those recur."""
     last = np.uint64((1 << min(len(known).bit_length() + 5, 24)) - 1)
-    table = np.zeros(int(last) + 1, np.int32)
-    table[known & last] = np.arange(len(known))
-    places = table.take((hashes & last).view(np.int64))
-    wrong, order = np.flatnonzero(known.take(places) != hashes), known.argsort()
-    places[wrong] = order[np.searchsorted(known[order], hashes[wrong])]
+    table, slots, own = np.zeros(int(last) + 1, np.int32), known & last, np.arange(len(known))
+    table[slots] = own
+    table[slots[table[slots] != own]] = -1
+    places = np.empty(len(hashes), np.int32)
+    for start in range(0, len(hashes), _CACHED):
+        part = slice(start, start + _CACHED)
+        table.take((hashes[part] & last).view(np.int64), out=places[part], mode="clip")
+    shared, order = np.flatnonzero(places < 0), np.flatnonzero(table[slots] < 0)
+    order = order[known[order].argsort()]
+    places[shared] = order[np.searchsorted(known[order], hashes[shared])]
     return places
 
 

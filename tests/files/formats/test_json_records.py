@@ -14,3 +14,9 @@ def test_broken_json_names_its_line(read):
     assert read.fault(f"{good}\n\n7\n") == ("bad-record", 3)
     assert read.fault(json.dumps([RECORDS[0], RECORDS[0] | {"winner": "?x"}])) == ("bad-outcome", 2)
     assert read.error(json.dumps([RECORDS[0] | {"left": ["a"]}])).code == "nested-name"
+
+
+def test_an_inner_field_may_first_come_late(read):
+    calls = [{"error": "time-out"}] * 60 + [{"verdict": {"winner": "left"}}] * 2
+    records = [{"left": "p", "right": "q", "call": call} for call in calls]
+    assert read(json.dumps(records), outcome="call.verdict.winner") == "p>q p>q"

@@ -99,3 +99,18 @@ def test_weights_in_every_shape(read, table, weights):
 @pytest.mark.parametrize("bad", ["-1", "inf", "", "heavy"])
 def test_a_bad_weight_names_its_line(read, bad):
     assert read.fault(lines(f"winner,loser,w / p,q,1 / p,q,{bad}"), weight="w") == ("bad-weight", 3)
+
+
+def test_a_dash_is_no_number_of_votes_for_a_row(read):
+    assert read.fault("winner,loser,count\np,q,2\nq,p,-\n") == ("missing-count", 3)
+
+
+def test_only_a_diagonal_of_halves_tells_of_chances(read):
+    assert read(",p,q\np,0.5,2\nq,1,X\n") == "2×p>q 1×q>p"
+    assert read.error(",p,q\np,0.5,1\nq,0,0.5\n").code == "chances"
+
+
+def test_a_row_of_totals_is_no_pair(read):
+    table = "item_a,item_b,wins,losses\np,q,1,3\nq,r,4,0\n"
+    assert read(table + "Total,,5,3\n") == read(table)
+    assert read(table + "Total,p,5,0\n").endswith("5×Total>p")

@@ -43,3 +43,7 @@ TASK = "h,Pick one,$0.05,a,w,Submitted,31"
 )  # fmt: skip
 def test_they_need_no_options(read, table, votes):
     assert read(lines(table)) == votes
+
+
+def test_a_shared_chat_is_no_vote_beside_both_bad(read):
+    assert read([{"type": x, "models": ["p", "q"]} for x in ("bothbad_vote", "share")]) == "p=q"

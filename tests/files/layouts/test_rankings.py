@@ -290,3 +290,17 @@ def test_flags_are_offered_for_orders_and_races_under_any_heading(read):
     flags = "entrant={} place=Position vote_id=Circuit"
     assert offered(read, races.format("Driver")) == [flags.format("Driver")]
     assert flags.format("Pilot") in offered(read, races.format("Pilot"))
+
+
+def test_a_lone_column_of_orders_is_not_split_at_its_spaces(read):
+    assert read("ranking\np > q > r\nq > p = r\n") == "[p>q>r] [q>p=r]"
+
+
+def test_spaces_still_separate_beside_a_comparison(read):
+    assert read("left right outcome\np q A>B\nq r B>A\n") == "p>q q<r"
+
+
+@pytest.mark.parametrize("stem", ["rank", "place", "position"])
+def test_nought_beside_names_is_no_place(read, stem):
+    table = f"player1,player2,player3,{stem}1,{stem}2,{stem}3\np,q,r,1,2,0\np,q,r,1,2,3\n"
+    assert read(table) == "p>q [p>q>r]"

@@ -82,3 +82,28 @@ def test_another_question_is_no_outcome(read, heading):
 @pytest.mark.parametrize("heading", ["eliminated", "host"])
 def test_a_column_of_names_need_not_hold_the_winners(read, heading):
     assert read.offers(lines(f"team1,team2,{heading} / p,q,p / q,r,r")) == [{"outcome": heading}]
+
+
+@pytest.mark.parametrize("header", ["winner,loser,tie", "left,right,tie,left_won"])
+def test_an_odd_cell_does_not_hide_the_marked_ties(read, header):
+    more = ",0" * (header.count(",") - 2)
+    rows = "".join(f"p,q,{mark}{more}\n" for mark in ("0", "1", "maybe"))
+    assert read.fault(f"{header}\n{rows}") == ("not-yes-or-no", 4)
+
+
+def test_a_draw_of_lanes_marks_no_ties(read):
+    assert read("winner,loser,draw\np,q,1\np,q,2\np,q,3\n") == "p>q p>q p>q"
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "votes"),
+    [
+        ("date,voter", ("2024-01-01,u", "2024-01-01,v"), 2),
+        ("date,count", ("2024-01-01,2", "2024-01-01,7"), 9),
+        ("date", ("", ""), 2),
+        ("date,voter", ("2024-01-01,u", "2024-01-01,u"), 1),
+    ],
+)
+def test_only_the_same_match_is_a_mirror(read, column, cells, votes):
+    table = f"team,opponent,result,{column}\np,q,W,{cells[0]}\nq,p,L,{cells[1]}\n"
+    assert read.log(table).count() == votes

@@ -11,11 +11,13 @@ import numpy as np
 import polars as pl
 
 from wakeduel.files import limits
+from wakeduel.files.cells import key
 from wakeduel.files.faults import fault
 from wakeduel.files.formats import grid
 from wakeduel.files.formats.grid import TOP_ROWS, Row, Top
 from wakeduel.files.output import EXPORT_COLUMNS
 from wakeduel.files.sheet import Request, Sheet
+from wakeduel.files.vocabulary import RANKING
 
 _SEPARATORS = ",\t;|"
 _TOP = 1 << 20
@@ -48,9 +50,11 @@ def _dialect(name: str, head: str, request: Request) -> tuple[str, Top, int]:
     found: dict[str, Top] = {}
     for separator in (*_SEPARATORS, " "):
         if separator == " " and (
-            found or max(map(_evenness, tried.values())) > len(tried[","]) / 2
+            found
+            or max(map(_evenness, tried.values())) > len(tried[","]) / 2
+            or key(tried[","][0][1][0]) in RANKING
         ):
-            break  # spaces separate cells only where nothing else does
+            break  # spaces separate cells only where nothing else does, and never in 'b > a'
         rows = (x for x in _rows(name, head, separator, is_whole=False) if not grid.is_empty(x[1]))
         if not (top_rows := tried.setdefault(separator, list(islice(rows, TOP_ROWS)))):
             raise grid.empty(name, request)
@@ -84,12 +88,12 @@ def _by_polars(name: str, body: str, separator: str, top: Top, first: int) -> Sh
     breaks = np.flatnonzero(marks := octets == ord("\n"))
     marks |= octets == ord(separator)
     if b'"' in data:
-        are_quotes = octets == ord('"')
-        before = octets[np.flatnonzero(are_quotes)[::2] - 1]
-        is_quoted = np.logical_xor.accumulate(are_quotes)
-        if is_quoted[-1] or not np.isin(before, list(f'{separator}\n"'.encode())).all():
+        quotes = np.flatnonzero(octets == ord('"'))
+        before = octets[quotes[::2] - 1]
+        if len(quotes) % 2 or not np.isin(before, list(f'{separator}\n"'.encode())).all():
             return None
-        marks &= ~is_quoted
+        stretches = np.diff(quotes, prepend=0, append=len(octets))
+        marks &= np.repeat(np.arange(len(stretches)) & 1 == 0, stretches)  # outside quotes
     ends = np.flatnonzero(marks[breaks])
     widths = np.diff(np.flatnonzero(octets[np.flatnonzero(marks)] == ord("\n")))
     schema = dict.fromkeys(map(str, range(width)), pl.String)

@@ -133,6 +133,7 @@ def tidied(sheet: Sheet, *, is_spaced: bool = False) -> Sheet:
     width, first = len(sheet.names), sheet.series(sheet.names[0])
     widths = np.full(sheet.size, width) if sheet.widths is None else sheet.widths
     header = list(map(key, sheet.names))
+    words = Counter(header)
     is_odd = first.str.contains(r"^\s*$|^[#=:+`\-\x{feff}]") | first.is_in(sheet.names)
     odd = np.flatnonzero(is_odd.fill_null(True).to_numpy())
     found: dict[str, list[int]] = defaultdict(list)
@@ -148,7 +149,9 @@ def tidied(sheet: Sheet, *, is_spaced: bool = False) -> Sheet:
                 found["comment"].append(at)
             elif cells[0].startswith("# "):
                 found["like-a-comment"].append(at)
-        elif sheet.header_line and width > 1 and sorted(map(key, cells)) == sorted(header):
+        elif width == 1 or not sheet.header_line or key(cells[1]) not in words:
+            continue
+        elif Counter(map(key, cells)) == words:
             if list(map(key, cells)) != header:
                 template = "{place}: the header comes again, in another order. Keep to one order."
                 raise fault("header-reordered", template, **sheet.where(at))
@@ -160,7 +163,9 @@ def tidied(sheet: Sheet, *, is_spaced: bool = False) -> Sheet:
         template = "There is no header: took the columns as left, right, outcome."
         sheet.notes.append(Note("no-header", template))
     if gone := [*found["blank"], *found["comment"], *found["header-again"]]:
-        sheet = sheet.take(np.delete(np.arange(sheet.size), gone))
+        kept = np.ones(sheet.size, np.bool_)
+        kept[gone] = False
+        sheet = sheet.take(kept)
     if sheet.widths is not None and (long := np.flatnonzero(sheet.widths > width)).size:
         raise fault(
             "long-row",

@@ -22,9 +22,10 @@ Path = tuple[Any, ...]
 Batch = tuple[list[Any], Sequence[int]]
 Columns = dict[str, pl.Series]
 
-#: Inner fields are looked for in so many values of a batch.
+#: So many values of a batch tell whether a column is nested.
 SAMPLE = 50
 BATCH = 20_000
+_MOST_FIELDS = 100
 _ROW_TYPES = (tuple, list, np.ndarray)
 _PAIR_COUNTS = ("left", "right", "wins", "losses", "ties", "both_bad")
 
@@ -37,20 +38,21 @@ def in_batches(values: Iterable[Any]) -> Iterator[Batch]:
         yield batch, np.arange(start, start + len(batch))  # type: ignore[misc]
 
 
-def inner_paths(values: Iterable[Any], depth: int = 2) -> dict[str, Path]:
+def inner_paths(values: list[Any], depth: int = 2) -> dict[str, Path]:
     """The way to a value itself, and to each field in it, such as '.name' or '[1]'."""
-    inner: dict[tuple[str, Any], list[Any]] = {}
-    for value in islice((x for x in values if x is not None), SAMPLE if depth else 0):
-        if isinstance(value, dict) and len(value) < 100:
-            for field, part in value.items():
-                inner.setdefault((f".{field}", field), []).append(part)
-        elif isinstance(value, list) and len(value) <= 2 and not any(map(_is_turn, value)):
-            for index, part in enumerate(value):
-                inner.setdefault((f"[{index + 1}]", index), []).append(part)
+    sample = list(islice((x for x in values if x is not None), SAMPLE if depth else 0))
+    steps: dict[str, Any] = {}
+    if any(isinstance(x, dict) for x in sample):  # then any of them may bring a new field
+        objects = (x for x in values if isinstance(x, dict) and len(x) < _MOST_FIELDS)
+        fields = islice(dict.fromkeys(chain.from_iterable(objects)), 2 * _MOST_FIELDS)
+        steps = {f".{field}": field for field in fields}
+    for value in sample:
+        if isinstance(value, list) and len(value) <= 2 and not any(map(_is_turn, value)):
+            steps |= {f"[{index + 1}]": index for index in range(len(value))}
     return {"": ()} | {
         suffix + rest: (step, *path)
-        for (suffix, step), parts in inner.items()
-        for rest, path in inner_paths(parts, depth - 1).items()
+        for suffix, step in steps.items()
+        for rest, path in inner_paths(reached(values, (step,)), depth - 1).items()
     }
 
 
@@ -59,13 +61,12 @@ def _is_turn(part: object) -> bool:
 
 
 def reached(values: list[Any], path: Path) -> list[Any]:
-    def inside(value: Any, step: Any) -> Any:
-        if isinstance(value, list) and isinstance(step, int):
-            return value[step] if step < len(value) else None
-        return value.get(step) if isinstance(value, dict) else None
+    def entry(value: Any, step: Any) -> Any:
+        is_there = isinstance(value, list) and isinstance(step, int) and step < len(value)
+        return value[step] if is_there else None
 
     for step in path:
-        values = [inside(value, step) for value in values]
+        values = [x.get(step) if isinstance(x, dict) else entry(x, step) for x in values]
     return values
 
 

@@ -73,11 +73,11 @@ def cross_table(rows: Rows) -> Sheet | None:
         return None
     check_item_count(len(top))
     order = np.array([at[folded(name)] for name in top])
-    wins = np.zeros((len(top), len(top)))
+    if all(number(sheet.cell(name, row)) == 0.5 for name, row in zip(top, order, strict=True)):
+        raise rows.error("chances", "these look like chances, which are no counts of votes.")
+    wins, are_items = np.zeros((len(top), len(top))), np.isin(np.arange(sheet.size), order)
     for index, name in enumerate(top):
-        rows.live = np.isin(np.arange(sheet.size), np.delete(order, index))
-        if number(sheet.cell(name, order[index])) == 0.5:
-            raise rows.error("chances", "these look like chances, which are no counts of votes.")
+        rows.live = are_items & (np.arange(sheet.size) != order[index])
         wins[:, index] = np.where(rows.live, tally(rows, name, step=0.5), 0)[order]
     halves = wins % 1 > 0
     for row, column in np.argwhere(halves & ~halves.T)[:1]:
@@ -99,8 +99,9 @@ def with_counts(rows: Rows, found: Found) -> Found:
     if (name := rows.given("count") or _count_column(rows, found)) is None:
         return found
     rows.used.add(name)
-    template = "{column!q} is blank, so the row has no number of votes. Fill it in."
-    rows.refuse(rows.each(name, lambda x: not x.strip()), "missing-count", template, name)
+    template = "{column!q} has no number of votes for this row. Fill it in."
+    is_blank = rows.each(name, lambda x: folded(x) in terms.NOUGHT)
+    rows.refuse(is_blank, "missing-count", template, name)
     times = tally(rows, name).astype(np.int64)
     rows.leave_out(times == 0, "no-votes", "no votes counted")
     if not rows.any(times > 1):

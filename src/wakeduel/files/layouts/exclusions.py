@@ -3,7 +3,7 @@
 import numpy as np
 
 from wakeduel.files import vocabulary as terms
-from wakeduel.files.cells import key, trimmed
+from wakeduel.files.cells import key, number, trimmed
 from wakeduel.files.header import word
 from wakeduel.files.layouts.exports import leave_out_drops
 from wakeduel.files.layouts.rows import Found, Mask, Rows
@@ -35,11 +35,14 @@ def _survey_headings(rows: Rows) -> None:
 
 
 def _remarks(rows: Rows) -> None:
-    """Words that stand alone under the table, and nowhere in it."""
+    """Words that stand alone under the table, or a row of totals, and nowhere in it."""
     sheet, end = rows.sheet, rows.sheet.size
     while len(sheet.names) > 1 and end > max(1, sheet.size - 10):
         first, *rest = _cells(rows, end - 1)
-        if any(rest) or not (" " in first or key(first) in terms.TOTAL):
+        is_total = key(first) in terms.TOTAL and not all(rest)
+        if not (is_total and all(number(x) != np.inf for x in rest)) and (
+            any(rest) or " " not in first
+        ):
             break
         if sum((sheet.series(x) == first).sum() for x in sheet.names) > 1:
             break

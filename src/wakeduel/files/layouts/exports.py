@@ -45,6 +45,7 @@ _MODEL, _BASELINE = pl.col("model"), pl.col("baseline").fill_null("baseline")
 _LEAN = pl.col("preference").str.replace(",", ".").cast(pl.Float64, strict=False)
 _FIRST, _SECOND = pl.col("g1winner"), pl.col("g2winner")
 _TYPE, _STATUS = pl.col("type"), pl.coalesce("status", "responsetype", "v7")
+_VOTES = ["leftvote", "rightvote", "tievote", "bothbad_vote"]
 _EVENTS = ["chat", "share", "flag", "upvote", "downvote", "regenerate", "clear", "clear_history"]
 
 EXPORTS = {
@@ -86,7 +87,7 @@ EXPORTS = {
             Drop(
                 "other-event",
                 "another event than a vote",
-                _TYPE.is_in(_EVENTS) & _TYPE.is_in(["leftvote", "rightvote", "tievote"]).any(),
+                _TYPE.is_in(_EVENTS) & _TYPE.is_in(_VOTES).any(),
                 is_optional=False,
             ),
         ),

@@ -91,12 +91,24 @@ def _winner_first(rows: Rows, items: Group) -> Verdict:
     for name in rows.matching(terms.OUTCOME):
         found[rows.each(name, lambda x: key(x) in terms.TIE_VALUES or key(x) in ("d", "t"))] = TIED
         found[rows.each(name, lambda x: key(x) in terms.NO_VOTE)] = SKIPPED
-    for name in filter(rows.is_yes_or_no, rows.matching(terms.TIES - {"ties"})):
+    for name in _tie_marks(rows, terms.TIES - {"ties"}):
         found[rows.holds(name, terms.TRUE)] = TIED
         rows.used.add(name)
     for columns in _scored(rows, items) if items.stem == "tie" else ():  # as in 'Winner/tie'
         found[_by_scores(rows, columns).picks == TIED] = TIED
     return Verdict(Note("winner-first", "the winner first"), {}, found)
+
+
+def _tie_marks(rows: Rows, words: terms.Words) -> Iterator[str]:
+    """The columns so named that mark ties. A `draw` may also be a lane or a bracket."""
+    for name in rows.matching(words):
+        is_mark = rows.live & rows.holds(name, terms.TRUE | terms.FALSE)
+        odd = rows.live & rows.filled(name) & ~is_mark
+        if is_mark.sum() > odd.sum() and word(name) != "ties":  # which may be a count
+            template = "{value!q} in {column!q} is neither yes nor no. Say whether the two tied."
+            rows.refuse(odd, "not-yes-or-no", template, name)
+        if not odd.any():
+            yield name
 
 
 def _verdict(rows: Rows, items: Group) -> Verdict | None:
@@ -200,7 +212,7 @@ def _by_column(
     if items.kind == "chess":  # both sides forfeited
         found[rows.holds(name, terms.words("0-0"))] = SKIPPED
     refuse_unread(rows, name, found, items)
-    for ties in filter(rows.is_yes_or_no, rows.matching(terms.TIES)):
+    for ties in _tie_marks(rows, terms.TIES):
         is_tie = rows.holds(ties, terms.TRUE)
         if "outcome" not in rows.named and word(name) in terms.WINNER:
             template = "{column!q} marks a tie, but {outcome!q} names a winner."

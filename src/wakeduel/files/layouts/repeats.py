@@ -86,14 +86,24 @@ def leave_out_mirrors(
     table = result if are_counts else result[:, None] == np.arange(3)
     match = [np.minimum(left, right), np.maximum(left, right)]
     match += list(np.where(turned[:, None], table[:, [1, 0, 2]], table).T)
-    keys = rows.matching(terms.MATCH_ID, *terms.TIME)[:1] if items.kind == "opponent" else []
-    match += map(rows.codes, keys)
+    keys = [
+        *rows.matching(terms.MATCH_ID),
+        *rows.named.get("time", ()),
+        *rows.matching(*terms.TIME),
+    ]
+    keys = keys[:1] if items.kind == "opponent" else []
+    # Rows with different voters, prompts or numbers of votes are different votes.
+    others = [*rows.matching(*terms.VOTER, *terms.PROMPT), *rows.matching(terms.COUNT)]
+    others += filter(None, map(rows.given, ("voter", "prompt", "count")))
+    match += map(rows.codes, [*keys, *others])
     # The second win of one team pairs off with the second loss of the other.
     alike = pl.DataFrame({"first": rows.first_alike(*match, turned)})
     turn = alike.select(pl.int_range(pl.len()).over("first")).to_series().to_numpy()
     again = rows.live & (rows.first_alike(*match, turn) != np.arange(len(turn)))
-    if not keys and not 6 <= 2 * again.sum() == rows.live.sum():
-        return
+    if not 6 <= 2 * again.sum() == rows.live.sum():
+        if not keys:
+            return
+        again &= rows.filled(keys[0])
     if are_counts or items.kind == "opponent":
         reason, advice = (
             "the same again, from the other side",

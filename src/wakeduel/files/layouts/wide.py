@@ -169,7 +169,8 @@ def _by_numbers(group: Group, choice: str) -> Reader:
     def read(rows: Rows, items: Group, present: Any) -> tuple[Floats, Note]:
         columns = group.columns if not group.marks else rows.header.along(group, items) or ()
         rows.used.update(columns)
-        code = "by-places" if choice == "place" and "rank" in group.stem else "by-numbers"
+        are_places = group.stem in terms.PLACE or "rank" in group.stem
+        code = "by-places" if choice == "place" and are_places else "by-numbers"
         if group.is_mark:
             rank = -np.column_stack([marks(rows, name) for name in columns])
             rank[~rank.any(axis=1)] = np.nan

@@ -22,7 +22,7 @@ _LINE, _CHANGE = "#0072B2", "#D55E00"
 def plot_timeline(board: Leaderboard, items: Sequence[str], title: str) -> Figure:
     """A panel for each item, on one scale. By default the leaders, and the latest to change."""
     if len(items := list(dict.fromkeys(items or _worth_a_look(board)))) > _MOST_ITEMS:
-        raise WakeduelError(f"A timeline shows at most {_MOST_ITEMS} items. Give fewer --item.")
+        raise WakeduelError(f"A timeline shows at most {_MOST_ITEMS} items. Name fewer.")
     if not items:
         raise WakeduelError("There are no votes yet, so there is no timeline to plot.")
     ratings = {row.item: row.rating for row in board.rows}
