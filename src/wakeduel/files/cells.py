@@ -30,15 +30,17 @@ def as_text(value: Any) -> str | None:
     """A whole number has no point, unless a float may have rounded it."""
     if value is None or isinstance(value, str):
         return value and str(value).encode(errors="backslashreplace").decode()
-    if isinstance(value, float | np.floating | Decimal):
+    if isinstance(value, (dict, list, tuple)):
+        return NESTED + _as_json(value)
+    if isinstance(value, (float, np.floating, Decimal)):
         if value != value:
             return NAN
         limit = 10**40 if isinstance(value, Decimal) else _EXACT_FLOATS
         if -limit < value < limit and value == int(value):
             return str(int(value))
         return str(value) if -limit < value < limit else f"{value:.16e}"
-    if isinstance(value, Mapping | list | tuple) or (isinstance(value, np.ndarray) and value.ndim):
-        return NESTED + json.dumps(value, default=_plain, skipkeys=True)
+    if isinstance(value, Mapping) or (isinstance(value, np.ndarray) and value.ndim):
+        return NESTED + _as_json(value)
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
     if isinstance(value, bytes):
@@ -52,6 +54,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return dict(value) if isinstance(value, Mapping) else str(value)
+
+
+_as_json = json.JSONEncoder(default=_plain, skipkeys=True).encode
 
 
 def from_json(text: str) -> Any:
