@@ -47,3 +47,13 @@ def test_they_need_no_options(read, table, votes):
 
 def test_a_shared_chat_is_no_vote_beside_both_bad(read):
     assert read([{"type": x, "models": ["p", "q"]} for x in ("bothbad_vote", "share")]) == "p=q"
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["w_user,b_user,w_result,b_result", "white.username,black.username,white.result,black.result"],
+)
+def test_chess_com_has_a_result_for_each_side(read, header):
+    games = f"{header}\np,q,win,resigned\nq,r,timeout,win\nr,p,agreed,agreed\np,r,,\n"
+    assert read(games) == "p>q q<r r=p"
+    assert read.fault(games + "p,q,1,0\n") == ("bad-outcome", 6)

@@ -116,3 +116,21 @@ def test_listeners_are_not_set_against_trials(read):
     offers = read.offers("\n".join(["hoerer,klang,verfahren,punkte", *rows]))
     assert offers[0] == {"entrant": "verfahren", "score": "punkte", "vote_id": "hoerer+klang"}
     assert len(offers) <= 3
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "w_elo,b_elo,w_result,b_result / 9,8,win,lost / 7,9,lost,win / 8,6,win,lost",
+        "who,m1,m2,m3,m4 / p,2,3,2,3 / q,1,1,3,2 / r,3,2,1,1",
+        "wine,ann,bob,cy / p,7,8,7 / q,8,6,6 / r,6,7,9",
+        'judge,step,decision,took / u,s,"1,2 -> 2,1",31 / u,t,"1,3 -> 1,3",17',
+    ],
+)
+def test_results_voters_and_arrows_are_not_offered_as_items(read, table):
+    error = read.error(table.replace(" / ", "\n"))
+    assert (error.code, error.fields["offers"]) == ("missing-role", [])
+
+
+def test_an_arrow_is_no_order(read):
+    assert read.fault("voter,ranking\nu,p -> q\n") == ("bad-order", 2)

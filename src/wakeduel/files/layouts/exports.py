@@ -41,6 +41,37 @@ def _game(index: int, first: pl.Expr, second: pl.Expr) -> Mapping[str, pl.Expr]:
     return {"shown as A": first, "shown as B": second, "game's verdict": verdict}
 
 
+def _chess_com(white: str, black: str, name: str) -> Export:
+    """Each side has a result: 'win', or else how it lost or drew."""
+    first, second = pl.col(f"{white}result"), pl.col(f"{black}result")
+    won = [x.str.to_lowercase() == "win" for x in (first, second)]
+    outcome = (
+        pl.when(won[0] & won[1])
+        .then(pl.lit("two wins"))
+        .when(won[0])
+        .then(pl.lit("left"))
+        .when(won[1])
+        .then(pl.lit("right"))
+        .when(first.is_in(_DRAWS) | second.is_in(_DRAWS))
+        .then(pl.lit("tie"))
+        .otherwise(pl.concat_str(first, second, separator=" and ", ignore_nulls=True))
+    )
+    return Export(
+        (f"{white}{name} {black}{name} {white}result {black}result",),
+        {"left": white + name, "right": black + name, "outcome": "both results"},
+        votes=({"both results": outcome},),
+    )
+
+
+_DRAWS = [
+    "agreed",
+    "repetition",
+    "stalemate",
+    "insufficient",
+    "50move",
+    "timevsinsufficient",
+    "draw",
+]
 _MODEL, _BASELINE = pl.col("model"), pl.col("baseline").fill_null("baseline")
 _LEAN = pl.col("preference").str.replace(",", ".").cast(pl.Float64, strict=False)
 _FIRST, _SECOND = pl.col("g1winner"), pl.col("g2winner")
@@ -132,6 +163,8 @@ EXPORTS = {
         ("model0 model1 label0 label1",),
         {"left": "model0", "right": "model1", "left_score": "label0", "right_score": "label1"},
     ),
+    "Chess.com": _chess_com("white", "black", "username"),
+    "Chess.com, abridged": _chess_com("w", "b", "user"),
     "Ergast": Export(
         ("raceid driverid positionorder",),
         {"entrant": "driverid", "place": "positionorder", "vote_id": "raceid"},

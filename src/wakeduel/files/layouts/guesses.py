@@ -29,7 +29,14 @@ def guesses(rows: Rows, items: Group | None) -> Iterator[Choices]:
         return
     plain = [x for x in free if not is_bookkeeping(x)]
     yield from ({"outcome": x} for x in plain if holds_orders(rows, x))
-    near = (x for at, one in enumerate(plain) for x in product([one], plain[at + 1 : at + 9]))
+    results = {
+        x
+        for group in rows.header.groups
+        if group.stem in terms.OUTCOME - terms.NAME_STEMS
+        for x in group.columns
+    }
+    sides = [x for x in plain if x not in results]
+    near = (x for at, one in enumerate(sides) for x in product([one], sides[at + 1 : at + 9]))
     pairs = [x for x in near if _are_sides(rows, *x)]
     for left, right in sorted(pairs, key=lambda x: are_numbers(rows, x[0]))[:3]:
         is_tally = (word(left), word(right)) in terms.WINS_AND_LOSSES
@@ -42,6 +49,8 @@ def guesses(rows: Rows, items: Group | None) -> Iterator[Choices]:
         if len(columns) > 2:
             table = np.sort(np.column_stack([numbers(rows, x) for x in columns])[rows.live])
             are_places = (table[:, :2] == (1, 2)).all(axis=1).mean() > 0.5
+            if not are_places and _has_voters_across(rows, columns):
+                continue
             are_alike = (table > 1).any() and all(
                 _share_values(rows, columns[0], x) for x in columns
             )
@@ -57,6 +66,15 @@ def _has_no_header(rows: Rows) -> bool:
     names = rows.sheet.names[:_MOST_COLUMNS]
     cells = pool(rows, names)
     return ">" in names[0] or 2 * sum(x in cells or "." in x[:2] for x in names) >= len(names)
+
+
+def _has_voters_across(rows: Rows, columns: list[str]) -> bool:
+    """Whether the rows are the items: the first column says so, or each column ranks them."""
+    first, size = rows.sheet.names[0], rows.live.sum()
+    if first in rows.header.matching(*terms.ENTRANT[:3]) and len(rows.values(first)) == size:
+        return True
+    down = np.sort([numbers(rows, x)[rows.live] for x in columns])
+    return bool(size > 2 and (down == np.arange(1, size + 1)).all(axis=1).mean() > 0.5)
 
 
 def _share_values(rows: Rows, one: str, other: str) -> bool:
@@ -117,7 +135,7 @@ def _outcomes(rows: Rows, items: Group, free: list[str]) -> Iterator[Choices]:
     if not is_pair and not columns:
         yield {"winner": items.columns[0]}
     elif is_pair and not others:
-        for winner, loser in (items.columns, items.columns[::-1]):
+        for winner, loser in (items.columns, items.columns[::-1])[: 1 if items.is_ordered else 2]:
             yield {"winner": winner, "loser": loser}
 
 
@@ -127,7 +145,8 @@ def _entrants(rows: Rows, free: list[str]) -> Iterator[Choices]:
     few = [x for x in free if len(rows.values(x)) < size]
     results = terms.PLACE, terms.CHOSEN, terms.SCORE, terms.MEASURE
     orders = [x for x in header.matching(*results) if x in free and are_numbers(rows, x)]
-    orders = orders or [x for x in free if are_numbers(rows, x) and not is_bookkeeping(x)][-1:]
+    if not (orders or header.matching(terms.WINNER, terms.OUTCOME)):  # else that column tells
+        orders = [x for x in free if are_numbers(rows, x) and not is_bookkeeping(x)][-1:]
     given: list[dict[str, str]] = [{}] if rows.named.keys() & {"place", "score"} else []
     ordered = given or [{"place" if word(x) in terms.PLACE else "score": x} for x in orders[:2]]
     known = [x for x in header.groupings if x in few]

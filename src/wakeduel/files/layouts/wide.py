@@ -30,6 +30,8 @@ from wakeduel.files.sheet import texts
 #: Names with their ranks; None where a cell holds no such thing.
 Order = list[tuple[str, float]] | None
 _OF_ALTERNATIVE = re.compile(r"([^._]+)[._](.*[^\W\d].*)")
+#: It says what became of something, and not which is better.
+_ARROW = re.compile(r"[-=]>")
 _NO_VERDICT = terms.words("loser score finalscore ft type")
 _NOT_HERE = "{value!q} in {column!q} is none of this row's items. Correct it."
 
@@ -222,6 +224,8 @@ def parse_order(text: str) -> Order:
         if not isinstance(places, list):
             return None
         places = [x if isinstance(x, list) else [x] for x in places]
+    elif _ARROW.search(text):
+        return None
     else:
         mark = next((x for x in ">;|" if x in text), "," if "=" not in text else ">")
         places = [re.split("=" if mark == ">" else "\0", x) for x in text.split(mark)]
@@ -230,7 +234,8 @@ def parse_order(text: str) -> Order:
 
 
 def holds_orders(rows: Rows, name: str) -> bool:
-    return any(">" in x or ";" in x or x.startswith('["') for x in rows.values(name)[:100])
+    values = (_ARROW.sub("", x) for x in rows.values(name)[:100])
+    return any(">" in x or ";" in x or x.startswith('["') for x in values)
 
 
 def _ranks_of_orders(rows: Rows, items: Group, name: str) -> Floats:
