@@ -72,6 +72,8 @@ class Group(NamedTuple):
         """Whether the names say that the first column holds the best, and so on."""
         is_ordinal = self.marks[:1] in (("first",), ("1st",)) and self.stem in terms.ORDINAL_STEMS
         is_ranked = self.stem in terms.ORDERED_STEMS and self.marks[:1] != ("a",)
+        if len(self.columns) == 2:  # home_rank and away_rank are no ballot
+            return is_ranked and self.marks[:1] in (("1",), ("first",), ("1st",))
         return len(self.columns) > 2 and (self.kind == "order" or is_ordinal or is_ranked)
 
     @property
@@ -189,6 +191,7 @@ class Header:
         # Beside other names, place1 to place4 hold their places.
         named = {x.marks for x in found if not x.is_ordered and x.fitness < ANSWERS}
         found = [x for x in found if not (x.stem in terms.PLACE and x.marks in named)]
+        found = [x for x in found if len(x.columns) > 2 or not x.is_ordered] or found
         best, worst = self.matching(terms.BEST), self.matching(terms.WORST)
         if best and worst and not (found or self.matching(*terms.ENTRANT, terms.SHOWN)):
             return [Group((best[0], worst[0]), ("best", "worst"), "", "result")]

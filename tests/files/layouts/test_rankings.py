@@ -304,3 +304,22 @@ def test_spaces_still_separate_beside_a_comparison(read):
 def test_nought_beside_names_is_no_place(read, stem):
     table = f"player1,player2,player3,{stem}1,{stem}2,{stem}3\np,q,r,1,2,0\np,q,r,1,2,3\n"
     assert read(table) == "p>q [p>q>r]"
+
+
+def test_a_ballot_may_have_two_choices(read):
+    assert read("rank1,rank2\np,q\nq,r\n") == "p>q q>r"
+    short = "rank1,rank2\np,q\nr\n"
+    assert (
+        read.readings(short) == read.readings(short, winner="rank1") == ["[p>q>r] [r>p=q]", "p>q"]
+    )
+
+
+def test_two_ranks_beside_names_are_no_ballot(read):
+    assert read("home,away,rank1,rank2,winner\np,q,12,40,q\n") == "p<q"
+    assert read.fault("heim,gast,rank1,rank2\np,q,12,40\n")[0] == "missing-role"
+
+
+@pytest.mark.parametrize("mark", ";|")
+def test_a_lone_column_of_orders(read, mark):
+    assert read("ranking\nq;p;r\np;r;q\n".replace(";", mark)) == "[q>p>r] [p>r>q]"
+    assert read.fault("Ranking\nu;v;k\np;q;4\n".replace(";", mark)) == ("missing-role", 2)

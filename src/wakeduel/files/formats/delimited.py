@@ -20,6 +20,7 @@ from wakeduel.files.sheet import Request, Sheet
 from wakeduel.files.vocabulary import RANKING
 
 _SEPARATORS = ",\t;|"
+_NO_SEPARATOR = "\x1f"
 _TOP = 1 << 20
 # Text never holds a NUL. Put after the last line, it shows whether that ends inside quotes.
 _END = "\0"
@@ -64,11 +65,21 @@ def _dialect(name: str, head: str, request: Request) -> tuple[str, Top, int]:
         separator = min(found, key=lambda x: (found[x].line or 0, -len(found[x].names)))
     else:
         separator = max(tried, key=lambda x: _evenness(tried[x]))
+        if separator in ";|" and _is_column_of_orders(tried[separator]):
+            separator, tried[_NO_SEPARATOR] = _NO_SEPARATOR, tried[separator][:1]
     top = found.get(separator) or grid.guess_header(tried[separator])
     if not top.above:
         return separator, top, tried[separator][0][0]
     line, cells = tried[separator][top.above - 1]
     return separator, top, line + 1 + sum(cell.count("\n") for cell in cells)
+
+
+def _is_column_of_orders(rows: list[Row]) -> bool:
+    """As 'ranking' above 'b;a;c'. Under a title stands a header, whose names do not recur."""
+    heading, *orders = (cells for _, cells in rows)
+    if len(heading) > 1 or key(heading[0]) not in RANKING:
+        return False
+    return len(orders) == 1 or any({*x} & {*orders[0]} - {""} for x in orders[1:])
 
 
 def _evenness(rows: list[Row]) -> int:

@@ -45,7 +45,7 @@ def find_votes(rows: Rows) -> Found:
     has_names = any(x.fitness < UNKNOWN for x in header.lineups)
     if not (has_names or named & {"entrant", "place", "score"}):
         wide.unpack_alternatives(rows)
-    groups = naming.lineups(rows)
+    groups = [x for x in naming.lineups(rows) if not _are_two_places(rows, x)]
     if "entrant" in named:
         own = [x for x in groups if rows.given("entrant") == x.columns[0]]
         other = wide.lineup_votes(rows, own[0]) if own else long_votes(rows)
@@ -94,7 +94,7 @@ def _side_by_side(rows: Rows, groups: list[Group]) -> Found | None:
     for candidates in filter(None, (sides, results)):
         items = naming.only_lineup(rows, candidates)
         _refuse_twins(rows, items)
-        if len(items.columns) > 2 or rows.named.keys() & {"place", "score"} or _has_order(rows):
+        if _is_ranking(rows, items):
             found = wide.lineup_votes(rows, items)
         else:
             found = pair_votes(rows, items)
@@ -103,7 +103,21 @@ def _side_by_side(rows: Rows, groups: list[Group]) -> Found | None:
     return None
 
 
-def _has_order(rows: Rows) -> bool:
+def _are_two_places(rows: Rows, group: Group) -> bool:
+    """Numbers in rank1 and rank2 may be the standings of items that other columns name."""
+    is_ballot = len(group.columns) == 2 and group.is_ordered
+    return is_ballot and "winner" not in rows.named and are_numbers(rows, group.columns[0])
+
+
+def _is_ranking(rows: Rows, items: Group) -> bool:
+    named = rows.named.keys()
+    if len(items.columns) > 2 or named & {"place", "score"}:
+        return True
+    if items.kind != "result" and rows.given("winner") == items.columns[0]:
+        return True
+    has_outcome = named & {"outcome", "winner", *_OF_PAIRS} or any(rows.header.outcomes)
+    if items.is_ordered and not has_outcome:
+        return True
     return any(wide.holds_orders(rows, x) for x in rows.matching(terms.RANKING))
 
 
