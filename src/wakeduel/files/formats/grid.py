@@ -1,6 +1,7 @@
 """Rows of cells, as in CSV or a workbook: where the header is, and which rows are no data."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
@@ -19,6 +20,7 @@ from wakeduel.files.vocabulary import PLAIN_OUTCOMES, WINNER
 #: The header is looked for among this many rows that are not empty.
 TOP_ROWS = 60
 _BATCH = 50_000
+_RESULT = re.compile(r"\[*[AB] ?[<=>]+ ?[AB]\]*|1-0|0-1|1/2-1/2", re.IGNORECASE)
 _PASSED_OVER = {
     "comment": "Skipped {rows:#comment} starting with # (first: {unit} {line}).",
     "header-again": "Left out {rows:#row}: the header again (first: {unit} {line}).",
@@ -47,7 +49,7 @@ def find_header(rows: Sequence[Row], request: Request) -> Top | None:
     for index, (_, cells) in enumerate(rows):
         if len(cells) < 2 or len(cells) > limits.MAX_COLUMNS:
             continue
-        if index == 0 and _is_vote(cells) and not request.reading.columns():
+        if index == 0 and _is_vote(cells, rows[1:]) and not request.reading.columns():
             return Top(list(TRIPLE), None, 0)
         below = [row for _, row in rows[index + 1 :]]
         uncommented = next((row for row in below if not row[0].startswith("#")), ())
@@ -70,7 +72,18 @@ def guess_header(rows: Sequence[Row]) -> Top:
     """Where no row is recognised: the first that is about as full as most."""
     filled = [sum(map(bool, cells)) for _, cells in rows]
     usual = Counter(filled).most_common(1)[0][0]
-    return _top(rows, next(at for at, x in enumerate(filled) if x >= max(usual - 1, min(usual, 2))))
+    index = next(at for at, x in enumerate(filled) if x >= max(usual - 1, min(usual, 2)))
+    cells, *below = (row for _, row in rows[index:])
+    if index and _is_data(cells, below):
+        if filled[index - 1] >= max(2, usual / 2):  # a header with blank cells
+            return _top(rows, index - 1)
+        values = {trimmed(cell) for row in below for cell in row}
+        line, first = rows[0]
+        if values >= {*map(trimmed, first)} - {""} or [x for _, x in rows[:index]].count(first) > 1:
+            # Short rows of data are no title.
+            blanks = [""] * (max(len(row) for _, row in rows) - len(first))
+            return Top(distinct_names([*first, *blanks]), line, 1)
+    return _top(rows, index)
 
 
 def _top(rows: Sequence[Row], index: int) -> Top:
@@ -81,9 +94,11 @@ def _top(rows: Sequence[Row], index: int) -> Top:
     return Top(distinct_names(["", *cells] if is_r else cells), line, index + 1)
 
 
-def _is_vote(cells: Sequence[str]) -> bool:
+def _is_vote(cells: Sequence[str], below: Sequence[Row]) -> bool:
     if len(cells) != 3 or not all(cells) or any(key(cell) in WINNER for cell in cells):
         return False
+    if _RESULT.fullmatch(cells[2]):  # over a column of yes and no, 'a>b' is a heading
+        return not below or any(_RESULT.fullmatch(row[-1]) for _, row in below)
     # As a header, the last name would be that of the second items.
     is_header = (key(cells[1]), key(cells[2])) in (
         ("a", "b"),

@@ -22,6 +22,8 @@ def guesses(rows: Rows, items: Group | None) -> Iterator[Choices]:
     rows = rows.head(_MOST_ROWS)
     free = [x for x in rows.sheet.names if rows.is_free(x) and not (items and x in items.columns)]
     free = [x for x in free[-_MOST_COLUMNS:] if rows.values(x) and not _is_index(rows, x)]
+    if any(x in rows.values(x) and not x.isdecimal() for x in free):
+        return  # the header is itself a vote
     if items is not None:
         yield from _outcomes(rows, items, free)
         return

@@ -172,7 +172,8 @@ def _unnamed(rows: Rows, items: Group) -> list[str]:
     rest = [x for x in rest if not (is_bookkeeping(x) or word(x) in _AMOUNTS)]
 
     def holds_sides(name: str) -> bool:
-        if len(rows.sheet.label(name).values) > 50:
+        values = rows.sheet.label(name).values
+        if len(values) > 50 or name in values:  # then the header is itself a vote
             return False
         found, how = picks(rows, name, items)
         return how == "side" and rows.any(found >= 0) and not rows.any(found == UNREAD)
