@@ -175,7 +175,7 @@ MATERIAL = words(
     f"{_SAMPLE} sentence utterance excerpt scene clip song track file source criterion ques rep "
     "repetition dataset name email",
     f"- name {_ID}",
-)
+) | words("choice", _ID)
 MATCH_ID = words("match game fixture", _ID)
 #: Numbers under these headings may only be the positions at which options were shown.
 POSITIONS = words("alt alternative option", f"- {_ID}")

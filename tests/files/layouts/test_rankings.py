@@ -323,3 +323,8 @@ def test_two_ranks_beside_names_are_no_ballot(read):
 def test_a_lone_column_of_orders(read, mark):
     assert read("ranking\nq;p;r\np;r;q\n".replace(";", mark)) == "[q>p>r] [p>r>q]"
     assert read.fault("Ranking\nu;v;k\np;q;4\n".replace(";", mark)) == ("missing-role", 2)
+
+
+def test_a_choice_id_parts_the_votes(read):
+    table = "choice_id,alternative,choice\n1,p,0\n1,q,1\n1,r,0\n2,p,1\n2,q,0\n2,r,0\n"
+    assert read(table) == "[q>p=r] [p>q=r]"
