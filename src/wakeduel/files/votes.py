@@ -148,5 +148,6 @@ def _summary(rows: Rows, found: Found) -> Note:
                 "items' columns."
             )
             raise fault("ids-as-items", template, place=place, items=len(log.items))
-    template = "Read {votes:#vote} on {items:#item}: {how}."
-    return Note("read", template, votes=votes, items=len(log.items), how=found.how)
+    template = "Read {votes:#vote} on {items:#item}: {how}"
+    template += "." if (weight := found.weight_column) is None else ", weighted by {weight!q}."
+    return Note("read", template, votes=votes, items=len(log.items), how=found.how, weight=weight)

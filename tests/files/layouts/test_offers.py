@@ -134,3 +134,24 @@ def test_results_voters_and_arrows_are_not_offered_as_items(read, table):
 
 def test_an_arrow_is_no_order(read):
     assert read.fault("voter,ranking\nu,p -> q\n") == ("bad-order", 2)
+
+
+def test_offers_that_begin_alike_show_where_they_differ(read):
+    offers = read.error("a,b,winner_x,winner_y\np,q,p,p\nq,r,q,r\n").fields["offers"]
+    assert [x.partition("# ")[2] for x in offers] == [
+        "first vote: p > q; vote 2: q > r",
+        "first vote: p > q; vote 2: r > q",
+    ]
+
+
+def test_a_header_is_asked_for_only_where_it_may_be_missing(read):
+    assert "no header" in str(read.error("p,q\nq,r\n"))
+    assert "no header" not in str(read.error("town,size\np,3\nq,4\n"))
+
+
+def test_the_first_note_names_the_weight_and_tells_long_headings_apart(read):
+    assert "weighted by 'pull'" in read.log("winner,loser,pull\np,q,2\n", weight="pull").notes[0]
+    header = ",".join(f"Rank these {'very ' * 20}fine trees [{x}]" for x in ("ash", "elm", "oak"))
+    note = read.log(f"{header}\n1,2,3\n").notes[0]
+    assert "[ash]" in note
+    assert "[oak]" in note

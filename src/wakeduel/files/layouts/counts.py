@@ -162,6 +162,7 @@ def weights(rows: Rows, found: Found) -> Floats | None:
         name = _weight_column(rows, found)
     if name is None:
         return None
+    found.weight_column = name
     rows.used.add(name)
     values = numbers(rows, name)
     values = np.nan_to_num(values, nan=1, posinf=np.inf) if rows.header.is_export else values

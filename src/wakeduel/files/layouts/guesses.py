@@ -6,7 +6,7 @@ from itertools import combinations, product
 import numpy as np
 
 from wakeduel.files import vocabulary as terms
-from wakeduel.files.cells import folded
+from wakeduel.files.cells import folded, number
 from wakeduel.files.faults import Choices
 from wakeduel.files.header import Group, is_bookkeeping, word
 from wakeduel.files.layouts.items import pool
@@ -62,6 +62,13 @@ def guesses(rows: Rows, items: Group | None) -> Iterator[Choices]:
             )
             choices = ("place", "score") if are_places else ("score", "place") * bool(are_alike)
             yield from ({choice: "+".join(columns)} for choice in choices)
+
+
+def may_lack_header(rows: Rows) -> bool:
+    """Whether some heading looks like a cell: a number, or a value that stands below."""
+    names = rows.sheet.names[:_MOST_COLUMNS]
+    cells = pool(rows.head(_MOST_ROWS), names)
+    return any(x and (x in cells or ">" in x or np.isfinite(number(x))) for x in names)
 
 
 def _has_no_header(rows: Rows) -> bool:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from wakeduel.core.counts import Ints
 from wakeduel.core.errors import quoted, suggestion
-from wakeduel.core.names import look
+from wakeduel.core.names import look, named
 from wakeduel.core.notes import Note, Options
 from wakeduel.core.votes import VoteLog
 from wakeduel.files.cells import folded, is_missing, trimmed
@@ -54,6 +54,7 @@ class Found:
     #: Where some vote may have more than two.
     entrants: Entrants | None = None
     is_long: bool = False
+    weight_column: str | None = None
 
 
 class Rows:
@@ -182,12 +183,17 @@ class Rows:
 
     def listing(self) -> Note:
         names = self.sheet.names
-        shown = [quoted(name, 40) for name in names[:_MOST_LISTED]]
+        shown = [_heading(name, 40) for name in names[:_MOST_LISTED]]
         shown += [f"and {len(names) - len(shown):,} more"] * (len(names) > len(shown))
         return Note("columns", "The columns are {shown:|, }.", shown=shown)
 
 
+def _heading(name: str, limit: int = 60) -> str:
+    """A long one loses its middle, since a survey's headings differ at the end."""
+    return quoted(name if len(name) <= limit - 2 else named(name, limit - 2), 2 * limit)
+
+
 def spanned(columns: Iterable[str]) -> str:
     """Columns in a sentence: 'a' and 'b', or 'a' to 'd'."""
-    names = list(map(quoted, columns))
+    names = list(map(_heading, columns))
     return f"{names[0]} to {names[-1]}" if len(names) > 2 else " and ".join(names)

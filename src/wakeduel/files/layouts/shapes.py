@@ -9,7 +9,7 @@ from wakeduel.files.header import UNKNOWN, Group
 from wakeduel.files.layouts import items as naming
 from wakeduel.files.layouts import wide
 from wakeduel.files.layouts.exported import with_rankings
-from wakeduel.files.layouts.guesses import guesses
+from wakeduel.files.layouts.guesses import guesses, may_lack_header
 from wakeduel.files.layouts.long import long_votes
 from wakeduel.files.layouts.numbers import are_numbers
 from wakeduel.files.layouts.pairs import pair_votes
@@ -18,12 +18,13 @@ from wakeduel.files.output import RANKING_COLUMNS
 from wakeduel.files.sheet import TRIPLE
 
 _OF_PAIRS = {"left_score", "wins"}
+_ADD_HEADER = " If there is no header, add one, such as left,right,outcome or winner,loser."
 _LACKING = {
-    "items": "cannot tell which columns hold the items and who won. {listing} If there is no "
-    "header, add one, such as left,right,outcome or winner,loser. Or name them with {--left}, "
+    "items": "cannot tell which columns hold the items and who won. {listing}{hint} "
+    "Name them with {--left}, "
     "{--right} and {--outcome}; or, with a row for each entrant, with {--entrant}, {--vote-id}, "
     "and {--place} or {--score}.",
-    "outcome": "found the items in {items}, but cannot tell which column says who won. {listing} "
+    "outcome": "found the items in {items}, but cannot tell which column says who won. {listing}{hint} "
     "Name it with {--outcome}, or give {--left-score} and {--right-score}, or {--wins} and "
     "{--losses}.",
     "order": "found the items in {items}, but cannot tell what gives their order. {listing} Name "
@@ -174,4 +175,5 @@ def _puzzled(rows: Rows, role: str, items: Group | None = None) -> Found:
         role=role,
         items=items and spanned(items.columns),
         listing=rows.listing(),
+        hint=_ADD_HEADER * may_lack_header(rows),
     )
