@@ -59,6 +59,14 @@ def _plain(value: Any) -> Any:
 _as_json = json.JSONEncoder(default=_plain, skipkeys=True).encode
 
 
+def nested_texts(values: list[dict[Any, Any] | list[Any]]) -> list[str]:
+    """As `as_text` gives them, but in one call of the encoder, which is slow to start."""
+    parted: list[Any] = ["\0"] * (2 * len(values) - 1)
+    parted[::2] = values
+    found = (NESTED + _as_json(parted)[1:-1]).replace(', "\\u0000", ', "\n" + NESTED).split("\n")
+    return found if len(found) == len(values) else [NESTED + _as_json(x) for x in values]
+
+
 def from_json(text: str) -> Any:
     """None where it is not JSON."""
     try:

@@ -15,7 +15,7 @@ from wakeduel.core.counts import Ints
 from wakeduel.core.errors import printable
 from wakeduel.core.notes import Note
 from wakeduel.files import limits
-from wakeduel.files.cells import as_text, trimmed
+from wakeduel.files.cells import as_text, nested_texts, trimmed
 from wakeduel.files.faults import fault
 from wakeduel.files.reading import Reading
 
@@ -142,7 +142,10 @@ def texts(values: Sequence[Any]) -> pl.Series:
             return pl.Series(values, dtype=pl.String)
         except (TypeError, ValueError, OverflowError):
             pass
-    elif set(map(type, values)) <= {int, type(None)}:
+    elif (kinds := set(map(type, values)) - {type(None)}) <= {dict, list}:
+        nested = iter(nested_texts([x for x in values if x is not None]))
+        return pl.Series([x if x is None else next(nested) for x in values], dtype=pl.String)
+    elif kinds == {int}:
         return pl.Series([x if x is None else str(x) for x in values], dtype=pl.String)
     return pl.Series(list(map(as_text, values)), dtype=pl.String)
 

@@ -33,3 +33,9 @@ def test_fastchat_names_the_models_in_its_states(read):
         {"type": "rightvote", "models": ["### Model A: p", "### Model B: q"], "states": states},
     ]
     assert read("\n".join(map(json.dumps, [chat] * 25 + votes))) == "p>q p<q"
+
+
+def test_nested_cells_keep_their_own_text(read):
+    for inner in ([{"n": [1, "a\nb"]}, None, {}], [[1, "\0", 2], None, [3]]):
+        log = read.log([{"winner": "p", "loser": "q", "x": x} for x in inner], extras=["x"])
+        assert [x and json.loads(x) for x in log.extras["x"]] == inner
