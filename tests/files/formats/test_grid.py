@@ -41,7 +41,7 @@ def test_a_text_may_hold_lines_with_commas(read):
 
 
 def test_a_header_with_blank_cells_is_no_title(read):
-    table = lines(",,,p,q,r / u,x,y,80,60,70 / v,x,y,90,60,50")
+    table = lines(",,,p,q,r / ann,no,pro,80,60,70 / bob,no,lay,90,60,50")
     assert read.fault(table) == ("missing-role", 1)
     assert read(table, score="p+q+r") == "[p>r>q] [p>q>r]"
 
@@ -49,7 +49,7 @@ def test_a_header_with_blank_cells_is_no_title(read):
 def test_a_first_vote_is_no_header(read):
     assert read(lines("a b A>B / b c B>A / a c A=B")) == "a>b b<c a=c"
     error = read.error(lines("a,b,A is better / b,c,B is better / a,c,A is better"))
-    assert error.fields["offers"] == []
+    assert (error.code, error.fields["offers"]) == ("no-header", [])
 
 
 def test_short_ballots_are_no_title(read):

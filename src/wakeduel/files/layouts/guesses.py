@@ -14,7 +14,7 @@ from wakeduel.files.layouts.numbers import are_numbers, numbers
 from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.layouts.wide import holds_orders
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_OUTCOMES = 5_000, 60, 9
+_MOST_ROWS, _MOST_COLUMNS, _MOST_OUTCOMES, _MOST_NUMERIC = 5_000, 60, 9, 5
 
 
 def guesses(rows: Rows, items: Group | None) -> Iterator[Choices]:
@@ -40,12 +40,11 @@ def guesses(rows: Rows, items: Group | None) -> Iterator[Choices]:
     sides = [x for x in plain if x not in results]
     near = (x for at, one in enumerate(sides) for x in product([one], sides[at + 1 : at + 9]))
     pairs = [x for x in near if _are_sides(rows, *x)]
-    for left, right in sorted(pairs, key=lambda x: are_numbers(rows, x[0]))[:3]:
-        is_tally = (word(left), word(right)) in terms.WINS_AND_LOSSES
-        if not are_numbers(rows, left) or (len(pairs) == 1 and not is_tally):
+    numeric = [x for x in plain if are_numbers(rows, x)]
+    for left, right in sorted(pairs, key=lambda x: x[0] in numeric)[:3]:
+        if left not in numeric or (len(pairs) == 1 and _may_be_ids(left, right, numeric)):
             yield {"left": left, "right": right}
     yield from _entrants(rows, free)
-    numeric = [x for x in plain if are_numbers(rows, x)]
     alike = [list(x.columns) for x in rows.header.groups if {*x.columns} < {*numeric}]
     for columns in [*alike[:1], numeric]:
         if len(columns) > 2:
@@ -75,6 +74,13 @@ def _has_no_header(rows: Rows) -> bool:
     names = rows.sheet.names[:_MOST_COLUMNS]
     cells = pool(rows, names)
     return ">" in names[0] or 2 * sum(x in cells or "." in x[:2] for x in names) >= len(names)
+
+
+def _may_be_ids(left: str, right: str, numeric: list[str]) -> bool:
+    """Two columns of numbers may name items, unless they measure, or are two of many."""
+    is_tally = (word(left), word(right)) in terms.WINS_AND_LOSSES
+    is_measure = any(word(left).endswith(x) for x in ("elo", "rating", "rank", "score"))
+    return not (is_tally or is_measure or len(numeric) > _MOST_NUMERIC)
 
 
 def _has_voters_across(rows: Rows, columns: list[str]) -> bool:

@@ -23,6 +23,7 @@ from wakeduel.files.layouts.outcomes import (
     Picks,
     picks,
     refuse_unread,
+    side_reader,
 )
 from wakeduel.files.layouts.repeats import leave_out_mirrors
 from wakeduel.files.layouts.rows import Found, Rows, spanned
@@ -208,6 +209,9 @@ def _by_column(
 ) -> Verdict:
     found, how = picks(rows, name, items)
     found = found.copy()
+    if rows.sheet.header_line and "outcome" not in rows.named and _is_verdict(rows, name, items):
+        template = "this looks like a vote. Add a header above it, such as left,right,outcome."
+        raise rows.error("no-header", template)
     if word(name) == "loser":
         found = np.where(found >= 0, 1 - found, found).astype(np.int16)
     if items.kind == "chess":  # both sides forfeited
@@ -228,6 +232,11 @@ def _by_column(
         found[(found == BLANK) & (left == right)] = TIED
     template = "the outcome in {column!q}, as a {how}"
     return Verdict(Note("by-column", template, column=name, how=how), {"outcome": name}, found)
+
+
+def _is_verdict(rows: Rows, name: str, items: Group) -> bool:
+    """Whether a heading names a side, and stands again among its column's cells."""
+    return side_reader(items)(key(name)) is not None and name in rows.values(name)
 
 
 def _scored(rows: Rows, items: Group) -> Iterator[Sequence[str]]:

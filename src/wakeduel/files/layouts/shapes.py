@@ -24,9 +24,9 @@ _LACKING = {
     "Name them with {--left}, "
     "{--right} and {--outcome}; or, with a row for each entrant, with {--entrant}, {--vote-id}, "
     "and {--place} or {--score}.",
-    "outcome": "found the items in {items}, but cannot tell which column says who won. {listing}{hint} "
-    "Name it with {--outcome}, or give {--left-score} and {--right-score}, or {--wins} and "
-    "{--losses}.",
+    "outcome": "found the items in {items}, but cannot tell which column says who won. {listing}"
+    "{hint} Name it with {--outcome}, or give {--left-score} and {--right-score}, or {--wins} "
+    "and {--losses}.",
     "order": "found the items in {items}, but cannot tell what gives their order. {listing} Name "
     "it with {--outcome}, {--place} or {--score}.",
     "entrants": "cannot tell which column holds the entrants, which rows are one vote, or what "
