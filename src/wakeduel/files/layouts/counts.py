@@ -162,7 +162,6 @@ def weights(rows: Rows, found: Found) -> Floats | None:
         name = _weight_column(rows, found)
     if name is None:
         return None
-    found.weight_column = name
     rows.used.add(name)
     values = numbers(rows, name)
     values = np.nan_to_num(values, nan=1, posinf=np.inf) if rows.header.is_export else values
@@ -175,6 +174,8 @@ def weights(rows: Rows, found: Found) -> Floats | None:
         template = "{column!q} differs among the entrants of this vote. Give a vote one weight."
         rows.refuse(differ, "bad-weight", template, name)
     rows.leave_out(values == 0, "no-weight", "a weight of 0")
+    if "weight" in rows.named or rows.any(values != 1):  # every export has the column
+        found.weight_column = name
     return values
 
 
