@@ -328,3 +328,7 @@ def test_a_lone_column_of_orders(read, mark):
 def test_a_choice_id_parts_the_votes(read):
     table = "choice_id,alternative,choice\n1,p,0\n1,q,1\n1,r,0\n2,p,1\n2,q,0\n2,r,0\n"
     assert read(table) == "[q>p=r] [p>q=r]"
+
+
+def test_quotes_around_each_name_are_not_read_into_an_order(read):
+    assert read.error('ranking\n"q";"p";"r"\n"p";"r";"q"\n').code == "header-reordered"

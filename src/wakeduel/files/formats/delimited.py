@@ -65,7 +65,8 @@ def _dialect(name: str, head: str, request: Request) -> tuple[str, Top, int]:
         separator = min(found, key=lambda x: (found[x].line or 0, -len(found[x].names)))
     else:
         separator = max(tried, key=lambda x: _evenness(tried[x]))
-        if separator in ";|" and _is_column_of_orders(tried[separator]):
+        parts_quotes = f'{separator}"' in head or f'"{separator}' in head
+        if separator in ";|" and not parts_quotes and _is_column_of_orders(tried[separator]):
             separator, tried[_NO_SEPARATOR] = _NO_SEPARATOR, tried[separator][:1]
     top = found.get(separator) or grid.guess_header(tried[separator])
     if not top.above:
