@@ -14,7 +14,7 @@ from tests.standings.simulated import held, names, outcome_chances, uniform_vote
 from wakeduel.core.counts import Counts
 from wakeduel.models.evidence import proven_pairs
 from wakeduel.standings.best import find_best
-from wakeduel.standings.leaderboard import from_counts
+from wakeduel.standings.board import from_counts
 
 TIES = (0.0, 0.3)
 

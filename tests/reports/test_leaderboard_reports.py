@@ -19,7 +19,7 @@ from wakeduel.reports.standings.head_to_head import band_records
 from wakeduel.reports.standings.page import as_page
 from wakeduel.reports.standings.plot import plot_intervals
 from wakeduel.reports.standings.table import TerminalTable, as_csv
-from wakeduel.standings.leaderboard import from_counts
+from wakeduel.standings.board import from_counts
 
 HOSTILE = [
     "<script>alert(1)</script>",

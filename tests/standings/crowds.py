@@ -11,7 +11,7 @@ from wakeduel.core.context import Context, Label
 from wakeduel.core.counts import Counts
 from wakeduel.core.views import View
 from wakeduel.core.votes import VoteLog
-from wakeduel.models.bradley_terry import fit_strengths
+from wakeduel.models.fit import fit_strengths
 from wakeduel.standings.viewing import from_votes
 
 TASTE = 0.7

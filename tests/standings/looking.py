@@ -15,11 +15,12 @@ from wakeduel.core.streams import new_stream, uniform
 from wakeduel.core.votes import VoteLog
 from wakeduel.lab.scenarios.preferences import from_gap
 from wakeduel.models import evidence
-from wakeduel.models.controlled import Design
+from wakeduel.models.estimate import Estimate
+from wakeduel.models.terms import FLAT
 from wakeduel.policies.registry import parse_policy
 from wakeduel.policies.settle import bet_on_holding, bet_on_losing, is_rival, is_ruled_out
 from wakeduel.standings.best import find_best, start_race
-from wakeduel.standings.weighing import weigh
+from wakeduel.standings.weighing import weigher
 
 LEFT, RIGHT, TIE = range(3)
 TRAP = np.loadtxt(Path(__file__).parents[1] / "cases/trap.txt")
@@ -90,8 +91,7 @@ def play_in_clusters(seed, clusters, votes=400, uneven=False):
 
     def support(n):
         log = VoteLog(tuple(names(2)), left[:n], right[:n], outcome[:n])
-        design = Design(log, np.ones(n), np.empty((0, n)))
-        return weigh(log, np.ones(n), [way[:n] for way in ways], design, 0 * ones, ones, ones)
+        return weigher(Estimate(log, log.counts(), FLAT, ways=[way[:n] for way in ways]), None)()
 
     return Run(from_gap(0, 2), left, right, outcome, 2 * right, support)
 

@@ -10,7 +10,7 @@ from tests.standings.simulated import any_counts, names, records, round_robin, u
 from wakeduel.core.counts import Counts
 from wakeduel.core.names import percent
 from wakeduel.standings.best import find_best
-from wakeduel.standings.leaderboard import from_counts
+from wakeduel.standings.board import from_counts
 
 LADDER = [("a", "b", 90, 10), ("b", "c", 90, 10), ("a", "c", 95, 5)]
 CIRCLE = [

@@ -12,7 +12,7 @@ from tests.standings.catalogues import SHAPES, as_frame, catalogue
 from tests.standings.simulated import any_counts
 from wakeduel.models import covariance
 from wakeduel.models.ratings import CENTRE, SCALE
-from wakeduel.standings.leaderboard import from_counts
+from wakeduel.standings.board import from_counts
 
 
 def both_ways(rank):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import wakeduel as wd
 from tests.standings.simulated import any_counts, as_votes, held, records, uniform_votes
 from wakeduel.core.counts import Counts
-from wakeduel.standings.leaderboard import from_counts
+from wakeduel.standings.board import from_counts
 
 FIELD = [("a", "b", 35, 25, 5), ("b", "c", 40, 20, 5), ("a", "c", 45, 15, 5)]
 

@@ -11,7 +11,7 @@ from wakeduel.models import decision
 from wakeduel.models.bets import bet_on_holding as holding
 from wakeduel.standings import race
 from wakeduel.standings.best import find_best
-from wakeduel.standings.support import Support
+from wakeduel.standings.weighing import Support
 
 pytestmark = pytest.mark.xdist_group("settle")
 SETTLE = "settle:within=0.05"

@@ -105,13 +105,14 @@ class Snapshot:
         return KnownContext(labels, tuple(names.features), timed, names.segments)
 
     def _rank(self, anchor: str | None, view: View) -> "Leaderboard":
-        from wakeduel.standings import leaderboard, sides, viewing
+        from wakeduel.standings import sides, viewing
+        from wakeduel.standings.board import from_counts
 
         suspect = sides.is_suspect(self._head.left_wins, self._head.right_wins)
         if self.counts.votes and (suspect or self._needs_votes(view)):
             board = viewing.from_votes(self.votes(self._wanted(view)), view, anchor)
         else:
-            board = leaderboard.from_counts(self.counts, anchor=anchor)
+            board = from_counts(self.counts, anchor=anchor, prior=view.prior)
         return replace(board, _goal=self.settings.goal)
 
     def _find_best(self, names: Sequence[str], within: float, goal: str, view: View) -> "Best":
@@ -142,7 +143,7 @@ class Snapshot:
 
     def _is_viewed(self, view: View) -> bool:
         detailed = self.names_anyone or self._head.outgrows_counts()
-        return bool(detailed) or view not in (View(), View(cluster=()))
+        return bool(detailed) or replace(view, prior=View.prior) not in (View(), View(cluster=()))
 
     def _needs_votes(self, view: View) -> bool:
         return self._is_viewed(view) or self._columns.has_times(self._head)  # times show a change

@@ -22,6 +22,7 @@ _FLAGS: dict[str, tuple[Any, str, str]] = {
     "until": (_ONE, "TIME", "Take only the votes up to this time, or to the end of this date."),
     "half_life": (_ONE, "SPAN", "Let old votes fade: 90d, 12h, 4w, 2y, or a number of votes."),
     "segment": (_ONE, "NAME", "Answer for this segment. Others count as far as they agree."),
+    "prior": (_ONE, "estimated|flat", "'flat' draws no rating in, as in most other tools."),
 }
 
 VotersFlag = Annotated[

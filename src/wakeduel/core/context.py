@@ -14,7 +14,7 @@ from wakeduel.core.notes import Note
 from wakeduel.core.values import spelt
 
 #: The labels and the feature that have a meaning of their own, whatever a file calls them.
-VOTER, PROMPT, LENGTH = "voter", "prompt", "length"
+VOTER, PROMPT, CATEGORY, LENGTH = "voter", "prompt", "category", "length"
 NO_TIME = np.iinfo(np.int64).min
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

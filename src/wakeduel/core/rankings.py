@@ -14,12 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wakeduel.core.context import Chosen
-from wakeduel.core.counts import Floats, Ints
+from wakeduel.core.counts import Floats, Ints, Tallies
 from wakeduel.core.errors import WakeduelError, quoted, whole_number
 from wakeduel.core.names import check_name, listed
 
 #: The most items in a duel that a policy chooses, and in any vote.
 MAX_SIZE, MAX_ENTRANTS = 20, 1_000
+# A longer ranking is linked by so many rings through its entrants, and not pair by pair.
+LONGEST_WHOLE, _RINGS = 48, 6
 
 #: The first places, best first. A list in place of a name holds items that tie.
 Order = Iterable[str | Iterable[str]]
@@ -157,13 +159,55 @@ class Rankings:
         starts = np.flatnonzero(begins)
         ends, rows = np.append(starts[1:], len(order)), self.rows[starts]
         behind = self.starts[rows] + self.sizes[rows] - ends
-        return Levels(order, begins.cumsum() - 1, rows, ends - starts, ends, behind)
+        return Levels(
+            order, begins.cumsum() - 1, rows, ends - starts, ends, behind, np.argsort(order)
+        )
 
     @cached_property
-    def beaten(self) -> tuple[Ints, Ints]:
-        """Each entrant that is ahead of another, and that one."""
-        order, level, _, _, ends, behind = self.levels
-        return np.repeat(order, behind[level]), order[ranges(ends[level], behind[level])]
+    def links(self) -> "Links":
+        """Every two entrants of a vote. Of a long one, a sample in which all take equal part."""
+        parts, rng = [], np.random.default_rng(0)
+        for size in np.unique(self.sizes[self.sizes > 0]).tolist():
+            starts = self.starts[self.sizes == size][:, None]
+            if size <= LONGEST_WHOLE:
+                one, other = (starts + end for end in np.triu_indices(size, 1))
+            else:
+                rings = rng.permuted(np.tile(np.arange(size), (len(starts), _RINGS, 1)), axis=2)
+                rings = self.levels.order[starts[:, None] + rings]
+                one, other = rings, np.roll(rings, 1, axis=2)
+            stands_for = np.full(one.size, size * (size - 1) / 2 * len(starts) / one.size)
+            parts.append(
+                (np.minimum(one, other).ravel(), np.maximum(one, other).ravel(), stands_for)
+            )
+        return Links(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @cached_property
+    def decisive(self) -> Ints:
+        """The links whose entrants have different places."""
+        return np.flatnonzero(self.places[self.links.one] != self.places[self.links.other])
+
+    def wins(self, weights: Tallies, size: int) -> tuple[NDArray[Any], NDArray[Any], Tallies]:
+        """Of so many items: each that is ever ahead of another, that one, and the rows' weights."""
+        order, level, _, _, ends, behind, _ = self.levels
+        if behind[level].sum() < 2 * size * size or self.sizes.max() <= LONGEST_WHOLE:
+            ahead, rest = np.repeat(order, behind[level]), order[ranges(ends[level], behind[level])]
+            return self.items[ahead], self.items[rest], weights[self.rows[ahead]]
+        table = np.zeros((size, size), weights.dtype)  # it is smaller than the list would be
+        for row in np.flatnonzero(self.sizes).tolist():
+            own = slice(self.starts[row], self.starts[row] + self.sizes[row])
+            places = np.full(size, np.nan, np.float32)
+            places[self.items[own]] = self.places[own]
+            beats = places[:, None] < places
+            np.add(table, beats if weights[row] == 1 else beats * weights[row], out=table)
+        winners, losers = np.nonzero(table)
+        return winners, losers, table[winners, losers]
+
+
+class Links(NamedTuple):
+    #: Two entrants, in the order shown; and how many pairs of the vote the link stands for.
+    one: Ints
+    other: Ints
+    stands_for: Floats
 
 
 class Levels(NamedTuple):
@@ -178,6 +222,8 @@ class Levels(NamedTuple):
     sizes: Ints
     ends: Ints
     behind: Ints
+    #: For each entrant, where it stands in `order`.
+    places: Ints
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:

@@ -14,7 +14,7 @@ from wakeduel.core.names import listed, look, named
 from wakeduel.core.notes import Note
 from wakeduel.core.segments import MAX_SEGMENTS, SEGMENT
 from wakeduel.core.views import SIDE, HalfLife, View
-from wakeduel.core.votes import RIGHT, VoteLog
+from wakeduel.core.votes import LEFT, RIGHT, VoteLog
 
 #: The segment of the votes that lack the label.
 NO_VALUE = "(none)"
@@ -88,6 +88,11 @@ def has_sides(log: VoteLog) -> NDArray[np.bool_]:
     if log.rankings is None or (log.outcome[log.rankings.sizes > 0] == RIGHT).any():
         return np.ones(len(log.left), np.bool_)
     return np.asarray(log.rankings.sizes == 0)
+
+
+def side_wins(log: VoteLog) -> tuple[int, int]:
+    sided = has_sides(log)
+    return log.count(sided & (log.outcome == LEFT)), log.count(sided & (log.outcome == RIGHT))
 
 
 def advantage(log: VoteLog, name: str) -> Floats:

@@ -35,6 +35,8 @@ class ViewKeywords(TypedDict, total=False):
     until: str | date | None
     half_life: str | float | None
     segment: str | int | None
+    prior: str | None
+    terms: Iterable[Any] | None
 
 
 VIEW_KEYWORDS = tuple(ViewKeywords.__annotations__)
@@ -61,6 +63,10 @@ class View:
     half_life: HalfLife | None = None
     #: The answer is for this one. Other votes count as far as the segments agree.
     segment: str | None = None
+    #: Of the items' strengths: "estimated" from the votes, or "flat".
+    prior: str = "estimated"
+    #: The user's own: each takes the votes' entrants, and gives a term.
+    terms: tuple[Any, ...] = ()
 
     @classmethod
     def from_keywords(cls, **given: Any) -> Self:
@@ -80,6 +86,8 @@ class View:
             "until": _last_moment,
             "half_life": read_half_life,
             "segment": check_segment,
+            "prior": _prior,
+            "terms": _terms,
         }
         fields: dict[str, Any] = {x: read[x](given[x]) for x in given if given[x] is not None}
         if fields.get("since", -math.inf) > fields.get("until", math.inf):
@@ -102,9 +110,10 @@ class View:
     def wanted(self) -> Wanted:
         timed = self.half_life is not None and self.half_life.timed
         filtered = [name for name, _ in self.where + self.without]
+        read = [name for term in self.terms for name in getattr(term, "reads", ())]
         return Wanted(
             time=timed or self.since is not None or self.until is not None,
-            labels=(*(self.cluster or ()), *filter(None, [self.by]), *filtered),
+            labels=(*(self.cluster or ()), *filter(None, [self.by]), *filtered, *read),
             features=tuple(name for name in self.control if name != SIDE),
             order=self.half_life is not None,
         )
@@ -131,6 +140,18 @@ def _names(keyword: str, given: object, most: int) -> tuple[str, ...]:
             keyword, "takes at most {most}, and got {given} names.", most=most, given=len(names)
         )
     return tuple(names)
+
+
+def _prior(given: object) -> str:
+    if given not in ("estimated", "flat"):
+        raise _bad("prior", "is 'estimated' or 'flat', not {given!q}.", given=given)
+    return str(given)
+
+
+def _terms(given: object) -> tuple[object, ...]:
+    if not all(map(callable, terms := tuple(_listed(given)))):
+        raise _bad("terms", "takes functions that make a term, not {given!q}.", given=given)
+    return terms
 
 
 def _clusters(given: object) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +58,10 @@ class VoteLog:
         """The left item's points."""
         return np.array([1.0, 0.0, 0.5]).take(self.outcome)
 
+    @cached_property
+    def tie_shares(self) -> Floats:
+        return np.asarray(self.outcome == TIE, np.float64)
+
     @property
     def weights(self) -> Floats:
         return np.ones(len(self.left)) if self.times is None else self.times.astype(np.float64)
@@ -89,7 +93,7 @@ class VoteLog:
         places, items = np.argsort(order).astype(np.int32), tuple(sorted(self.items))
         return self if items == self.items else self.renumbered(items, places)
 
-    def renumbered(self, items: tuple[str, ...], places: NDArray[np.int32]) -> "VoteLog":
+    def renumbered(self, items: tuple[str, ...], places: NDArray[np.int32]) -> Self:
         """On other `items`, given the place there of each of its own."""
         left, right, ranked = places.take(self.left), places.take(self.right), self.rankings
         ranked = ranked and replace(ranked, items=places.take(ranked.items))
@@ -97,12 +101,13 @@ class VoteLog:
 
     @cached_property
     def pieces(self) -> "Pieces":
-        """As pairs: its own, and then each win within its rankings, on the sides shown."""
+        """As pairs: its own, and then the decisive links of its rankings, on the sides shown."""
         if (ranked := self.rankings) is None:
             return Pieces(replace(self), slice(None), len(self.left))
-        pairs, (winners, losers) = np.flatnonzero(ranked.sizes == 0), ranked.beaten
-        sides = np.minimum(winners, losers), np.maximum(winners, losers)
-        rows = np.append(pairs, ranked.rows[winners])
+        pairs = np.flatnonzero(ranked.sizes == 0)
+        sides = ranked.links.one[ranked.decisive], ranked.links.other[ranked.decisive]
+        left_won = ranked.places[sides[0]] < ranked.places[sides[1]]
+        rows = np.append(pairs, ranked.rows[sides[0]])
         context = self.context.take(rows)
         for name, numbers in context.features.items():
             if numbers.ndim > 1:
@@ -112,7 +117,7 @@ class VoteLog:
             self.items,
             np.append(self.left[pairs], ranked.items[sides[0]]),
             np.append(self.right[pairs], ranked.items[sides[1]]),
-            np.append(self.outcome[pairs], np.where(winners < losers, LEFT, RIGHT)).astype(np.int8),
+            np.append(self.outcome[pairs], np.where(left_won, LEFT, RIGHT)).astype(np.int8),
             None if self.times is None else self.times[rows],
             context=context,
         )
@@ -121,7 +126,7 @@ class VoteLog:
     def tallied(self, weights: Tallies | None = None) -> "VoteLog":
         """Like votes as one row, where that is quick. `weights` are what the rows count for."""
         if self.rankings:
-            return self.pieces.log.tallied(None if weights is None else weights[self.pieces.rows])
+            return self._with_wins(weights).tallied()
         size, times = len(self.items), self.times if weights is None else weights
         # Counting into a table is linear in the votes, but only pays while the table is small.
         if 3 * size * size > 4 * len(self.left):
@@ -131,6 +136,20 @@ class VoteLog:
         pair, outcome = np.divmod(cell := np.flatnonzero(totals), 3)
         left, right = np.divmod(pair.astype(np.int32), np.int32(max(size, 1)))
         return VoteLog(self.items, left, right, outcome.astype(np.int8), totals[cell])
+
+    def _with_wins(self, weights: Tallies | None) -> "VoteLog":
+        """Its pairs, and then every win within its rankings."""
+        assert self.rankings is not None
+        times = self.weights.astype(np.int64) if weights is None else weights
+        winners, losers, won = self.rankings.wins(times, len(self.items))
+        pairs = self.rankings.sizes == 0
+        return VoteLog(
+            self.items,
+            np.append(self.left[pairs], winners),
+            np.append(self.right[pairs], losers),
+            np.append(self.outcome[pairs], np.full(len(won), LEFT, np.int8)),
+            np.append(times[pairs], won),
+        )
 
     def counts(self, weights: Tallies | None = None) -> Counts:
         rows = self.tallied(weights)
@@ -143,7 +162,7 @@ class VoteLog:
 
 
 class Pieces(NamedTuple):
-    """A vote's pieces are not independent: `models.plackett_luce` says what each is worth."""
+    """A vote's pieces are not independent: `models.fit.as_pairs` says what each is worth."""
 
     log: VoteLog
     #: The vote that each comes from.

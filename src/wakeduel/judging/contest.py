@@ -12,7 +12,7 @@ from wakeduel.core.streams import new_stream
 from wakeduel.files.answers import Prompt
 from wakeduel.judging.calls import Verdict
 from wakeduel.judging.urns import Couple, Evidence, couples
-from wakeduel.models.bradley_terry import fit_strengths
+from wakeduel.models.fit import fit_strengths
 from wakeduel.policies.chooser import Chooser, Pair
 from wakeduel.policies.registry import parse_policy
 

@@ -10,6 +10,7 @@ import numpy as np
 from wakeduel.core.context import LENGTH, PROMPT
 from wakeduel.core.errors import WakeduelError, counted, quoted
 from wakeduel.core.names import listed, named
+from wakeduel.core.selection import side_wins
 from wakeduel.core.views import SIDE, View
 from wakeduel.core.vote_rows import VoteRows
 from wakeduel.core.votes import VoteLog
@@ -18,7 +19,6 @@ from wakeduel.judging.calls import FAILED, TIMED_OUT, Reply, Verdict
 from wakeduel.judging.responses import TOO_LONG
 from wakeduel.standings.answer import Best
 from wakeduel.standings.leaderboard import Leaderboard
-from wakeduel.standings.sides import side_wins
 from wakeduel.standings.viewing import from_votes
 
 Stopped = Literal["decided", "budget", "exhausted"]

@@ -1,4 +1,4 @@
-"""What the votes of other segments are worth in one segment.
+"""What the votes of other segments are worth to a policy in one segment.
 
     strength[segment, item] = shared[item] + N(0, spread²)
 
@@ -19,7 +19,7 @@ from scipy.special import expit, log_softmax, logsumexp, softmax
 
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.votes import VoteLog
-from wakeduel.models.bradley_terry import fit_strengths
+from wakeduel.models.fit import fit_strengths
 
 _SPREADS = np.geomspace(0.005, 4.0, 24)
 # The means of exponential priors: on the common spread, and on that of an odd segment.
@@ -54,41 +54,15 @@ class Borrowing:
         entries, ends = np.unique(ends + size * self._segment, return_inverse=True)
         ends = ends.reshape(2, -1)
         segment_of = entries // size
-        likelihoods, scores = _evidence(
+        likelihoods = _evidence(
             entries % size, segment_of, ends, won - votes * chance, self._information
         )
         #: In log-odds, for each segment from -1 up; and last, for one that has no votes.
         self.spreads = _spreads(likelihoods)
-        #: For each segment from -1 up, its largest surprise, in standard deviations.
-        self.straying = np.zeros(len(likelihoods) - 1)
-        np.maximum.at(self.straying, segment_of, np.abs(scores))
         self._to_shared = _passed_on(ends, self._information, self.spreads[self._segment])
 
-    def overall(self) -> Floats:
-        """How much of each vote counts for all the segments together.
-
-        Where pairs are chosen by segment, a pair's votes come from another mix of segments than
-        all votes do. Its logit is then off by the segments' own terms, however many its votes.
-        """
-        named = self._votes * (self._segment > 0)
-        traffic = _sums(self._segment, named) / max(named.sum(), 1e-300)
-        variance, votes = 2 * self.spreads[:-1] ** 2, _sums(self._pair, named)
-        due, weight = votes[self._pair] * traffic[self._segment], variance[self._segment]
-        # Of Σ variance · (votes − due)² over all segments, less twice what chance would give.
-        excess = _sums(self._pair, weight * named * (named - 2 * due))
-        excess += votes**2 * (variance @ traffic**2) - 2 * votes * (
-            variance @ (traffic - traffic**2)
-        )
-        error = np.maximum(excess, 0) / np.maximum(_sums(self._pair, self._votes), 1e-150) ** 2
-        shares = 1 / (1 + error * _sums(self._pair, self._information))
-        return np.asarray(shares[self._pair[self._cell]])
-
-    def shares(self, segment: int) -> Floats:
-        """How much of each vote counts in this segment, which may have none of its own."""
-        return np.asarray(self._of_cells(segment)[self._cell])
-
     def counts(self, segment: int) -> Counts:
-        """The same, added up. A tie is half a win and half a loss.
+        """What all votes count for in this segment, which may have none. A tie is half a win and half a loss.
 
         Their `votes` are all of them, since a policy sets those against all the rounds.
         """
@@ -130,8 +104,8 @@ def _totals(ends: Ints, values: Floats) -> Floats:
 
 def _evidence(
     items: Ints, segments: Ints, ends: Ints, surprises: Floats, information: Floats
-) -> tuple[Floats, Floats]:
-    """Each segment's log-likelihood of each spread; and each item's surprise in each segment.
+) -> Floats:
+    """Each segment's log-likelihood of each spread.
 
     `ends` index those entries, whose `items` and `segments` are given.
     """
@@ -154,7 +128,7 @@ def _evidence(
     worth, count = -0.5 / (1 + opponents) / (1 + others), segments[-1] + 2
     variances = (1 + spread**2 * exposure for spread in _SPREADS)
     likelihoods = [np.bincount(rows, worth * (np.log(x) + squares / x), count) for x in variances]
-    return np.transpose(likelihoods), scores
+    return np.transpose(likelihoods)
 
 
 def _spreads(likelihoods: Floats) -> Floats:

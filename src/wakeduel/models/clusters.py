@@ -1,65 +1,93 @@
 """Votes that belong together, as those of one voter or on one prompt do, and what that costs.
 
-Each array of `ways` gives every vote's cluster, or -1 where the vote stands alone.
+Each array of `ways` gives every vote's cluster, or -1 where the vote stands alone. The sandwich sums
+surprises within clusters; with two ways, what both count is taken off once. For few clusters, each
+sum is scaled up for the share of it that the fit absorbs, and Student's t has as many degrees of
+freedom as the coefficient has effective clusters, less one. The result lies between independence
+and clusters in which every vote repeats the first.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri, stdtrit
+from scipy.sparse import csr_array
+from scipy.special import expit, ndtri, stdtrit
 
 from wakeduel.core.counts import Floats, Ints
-from wakeduel.models.bradley_terry import PRIOR_VARIANCE
-from wakeduel.models.controlled import Design, Fit
-from wakeduel.models.covariance import Covariance
-from wakeduel.models.laplacian import Gram
+from wakeduel.models.blocks import Blocks
+from wakeduel.models.design import Design
+from wakeduel.models.fit import Fit, Point
 
 Ways = Sequence[NDArray[Any]]
 
 
-def inflation(fit: Fit, ways: Ways, variances: Callable[[Covariance], Floats]) -> Floats:
-    """For each term, how many times larger its variance is than for independent votes.
+class Sandwich:
+    def __init__(self, fit: Fit, design: Design, ways: Ways) -> None:
+        """`design` has the fit's terms, on the votes one by one."""
+        self._precision, size = fit.precision, design.size
+        surprises, information = _of_links(fit, design)
+        times = None if design.votes.times is None else design.votes.times[design.rows]
+        # Sums of squared information measure how few and how uneven the clusters are.
+        squares = information**2 if times is None else information**2 / times
+        apart = np.maximum(design.totals(squares, 4), 1e-300)
+        whole = design.totals(information, 2) + fit.precision.prior
 
-    `variances` takes a covariance to the variances that are reported: of all the terms, or of the
-    last ones. The sandwich sums surprises within clusters; with two ways, what both count is taken
-    off once. For few clusters, each sum is scaled up for the share of it that the fit absorbs, and
-    Student's t has as many degrees of freedom as the term has effective clusters, less one. The
-    result lies between independence and clusters in which every vote repeats the first.
-    """
-    design, terms = fit.design, len(fit.terms)
-    times = design.log.weights
-    precision = fit.precision.diagonal()
-    information = np.maximum(precision - 1 / PRIOR_VARIANCE, 1e-300)
-    # Sums of squared information measure how few and how uneven the clusters are.
-    squares = fit.information**2 / times
-    apart = np.maximum(_by_term(design, squares), 1e-300)
+        self._sums: list[tuple[int, Any]] = []
+        self._freedom, self._most = np.full(size, np.inf), np.ones(size)
+        alone = np.zeros(len(surprises), np.int8)
+        for count in range(1, len(ways) + 1):
+            for crossed in combinations(ways, count):
+                sign, clusters = (-1) ** (count + 1), _crossing(crossed, design.votes.times)
+                clusters = clusters if design.votes.rankings is None else clusters[design.rows]
+                alone += sign * (is_alone := clusters < 0)
+                rows, columns, sums, held = _cluster_sums(design, clusters, surprises, information)
+                sums /= np.sqrt(np.maximum(1 - held / whole[columns], 1e-9))
+                self._sums.append((sign, _table(rows, columns, sums, size, fit.precision.is_dense)))
+                if count == 1:
+                    together = _sums_by(columns, held**2, size)
+                    together += design.totals(squares * is_alone, 4) if is_alone.any() else 0
+                    freedom = _sums_by(columns, held, size)
+                    freedom += design.totals(information * is_alone, 2) if is_alone.any() else 0
+                    freedom = freedom**2 / np.maximum(together, 1e-300) - 1
+                    self._freedom = np.minimum(self._freedom, freedom)
+                    self._most += np.maximum(together / apart - 1, 0)
+        # The links of a ranking go together, which their information allows for.
+        spread, pairs = information.copy(), slice(design.entrants.pairs)
+        spread[pairs] = surprises[pairs] ** 2 / (1 if times is None else times[pairs])
+        self._alone = design.products(alone * spread, fit.precision.prior, fit.precision.is_dense)
 
-    grams, freedom, most = [], np.full(terms, np.inf), np.ones(terms)
-    alone = np.zeros(len(times))
-    for count in range(1, len(ways) + 1):
-        for crossed in combinations(ways, count):
-            sign, (shared, clusters) = (-1) ** (count + 1), _crossing(crossed, times)
-            alone += sign * ~shared
-            cluster, term, sums, held = _cluster_sums(fit, shared, clusters)
-            sums /= np.sqrt(np.maximum(1 - held / precision[term], 1e-9))
-            grams.append(Gram(sign, cluster, term, sums, terms))
-            if count == 1:
-                together = np.bincount(term, held**2, terms) + _by_term(design, squares * ~shared)
-                freedom = np.minimum(freedom, information**2 / np.maximum(together, 1e-300) - 1)
-                most += np.maximum(together / apart - 1, 0)
-    # The pieces of a ranking go together, which their information allows for.
-    spread = fit.information.copy()
-    spread[design.pairs] = (fit.surprises**2 / times)[design.pairs]
-    clustered = variances(fit.bread.around(design.precision(alone * spread), grams))
-    ratio = clustered / np.maximum(variances(fit.covariance), 1e-300)
+    @cached_property
+    def of_blocks(self) -> Blocks:
+        """The sandwich within the precision's blocks."""
+        partition, filling = self._precision.partition, self._alone
+        for sign, sums in self._sums:
+            if not self._precision.is_dense:  # with a row for each block, none is crossed
+                cells = sums.tocoo()
+                keys = (
+                    cells.row.astype(np.int64) * len(partition.labels) + partition.labels[cells.col]
+                )
+                rows = np.unique(keys, return_inverse=True)[1]
+                sums = _table(rows, cells.col, cells.data, len(partition.labels), False)
+            filling = filling + sign * (sums.T @ sums)
+        return self._precision.local.around(Blocks.of(partition, filling))
 
-    freedom, most = freedom[-len(ratio) :], most[-len(ratio) :]
-    few = (stdtrit(np.maximum(freedom, 0.1), 0.975) / ndtri(0.975)) ** 2
-    # A single cluster agrees with the fit whatever it says, so its surprises show nothing.
-    return np.asarray(np.where(freedom < 0.5, most, np.clip(ratio * few, 1, most)))
+    def along(self, columns: Floats) -> Floats:
+        """Its variance along each column, which has been solved for."""
+        variances = (columns * (self._alone @ columns)).sum(axis=0)
+        return np.asarray(
+            variances + sum(s * np.square(x @ columns).sum(axis=0) for s, x in self._sums)
+        )
+
+    def inflation(self, ratios: Floats, coefficients: Any) -> Floats:
+        """How many times larger these coefficients' variances are, given the sandwich's ratios."""
+        freedom, most = self._freedom[coefficients], self._most[coefficients]
+        few = (stdtrit(np.maximum(freedom, 0.1), 0.975) / ndtri(0.975)) ** 2
+        # A single cluster agrees with the fit whatever it says, so its surprises show nothing.
+        return np.asarray(np.where(freedom < 0.5, most, np.clip(ratios * few, 1, most)))
 
 
 def repeats(ways: Ways, keys: Ints, weights: Floats) -> Floats:
@@ -76,47 +104,75 @@ def group_sums(values: Floats, *keys: NDArray[Any]) -> Floats:
     return np.asarray(np.bincount(groups, values)[groups], np.float64)
 
 
+def _of_links(fit: Fit, design: Design) -> tuple[Floats, Floats]:
+    """Each link's surprise and information, as the fit weighed them."""
+    point = Point(design, fit.coefficients, 1.0, design.pair_weights(fit.dispersions))
+    if point.stages is None or (ranked := design.votes.rankings) is None:
+        return point.surprises, point.information
+    links = slice(design.entrants.pairs, None)
+    one, other, _ = ranked.links
+    way = np.sign(ranked.places[other] - ranked.places[one])
+    wins = point.stages.as_wins() * design.weights[design.rows[links]]
+    return np.append(
+        point.surprises, way * wins * expit(-way * point.logits[links])
+    ), point.information
+
+
 def _groups(keys: Ways) -> Ints:
     """A number for each combination of keys from -1 up, small enough to count into a table."""
-    groups = np.zeros(len(keys[0]), np.int64)
-    for key in keys:
-        groups = groups * (int(key.max(initial=0)) + 2) + key + 1
+    groups = keys[0].astype(np.int64) + 1
+    for at, key in enumerate(keys):
+        groups = groups * (int(key.max(initial=0)) + 2) + key + 1 if at else groups
         if groups.max(initial=0) > 8 * len(groups):
             groups = np.unique(groups, return_inverse=True)[1]
     return groups
 
 
-def _crossing(ways: Ways, times: NDArray[Any]) -> tuple[NDArray[np.bool_], Ints]:
-    """Which votes are together with another in all the ways; and their clusters, from 0 up."""
-    groups, named = _groups(ways), np.logical_and.reduce([way >= 0 for way in ways])
-    is_cluster = np.bincount(groups, times * named) > 1
-    shared = is_cluster.take(groups)
-    return shared, (is_cluster.cumsum() - 1).take(groups[shared])
-
-
-def _by_term(design: Design, squares: Floats) -> Floats:
-    of_effects = [(squares * (x := row**2)) @ x for row in design.advantages]
-    return np.concatenate([np.add(*design.by_side(squares)), of_effects])
+def _crossing(ways: Ways, times: NDArray[Any] | None) -> Ints:
+    """Each vote's cluster from 0 up, if it is together with another in all the ways; or -1."""
+    groups, unnamed = _groups(ways), [way < 0 for way in ways if way.min(initial=0) < 0]
+    is_cluster = np.bincount(groups, times) > 1
+    for without in unnamed:
+        is_cluster[groups[without]] = False
+    numbers = np.full(len(is_cluster), -1, np.int32)
+    numbers[is_cluster] = np.arange(np.count_nonzero(is_cluster))
+    return numbers.take(groups).astype(np.int64)
 
 
 def _cluster_sums(
-    fit: Fit, shared: NDArray[np.bool_], clusters: Ints
+    design: Design, clusters: Ints, surprises: Floats, information: Floats
 ) -> tuple[Ints, Ints, Floats, Floats]:
-    """For each cluster and each term in it: the two, its surprises and its information."""
-    log, size = fit.design.log, fit.design.size
-    rows = slice(None) if shared.all() else np.flatnonzero(shared)
-    surprises, information = fit.surprises[rows], fit.information[rows]
-    keys = np.append(clusters * size + log.left[rows], clusters * size + log.right[rows])
-    cells = np.arange(span) if (span := keys.max(initial=-1) + 1) <= 2 * len(keys) else None
+    """For each cluster and each coefficient in it: the two, its surprises and its information."""
+    links = slice(None) if clusters.min(initial=0) >= 0 else np.flatnonzero(clusters >= 0)
+    starts, surprises, information = (
+        clusters[links] * design.size,
+        surprises[links],
+        information[links],
+    )
+    legs = [leg.take(links) for leg in design.legs]
+    keys = [starts + leg.columns for leg in legs]
+    span = int(starts.max(initial=0)) + design.size
+    cells = np.arange(span) if span <= 4 * len(starts) else None
     if cells is None:
-        cells, keys = np.unique(keys, return_inverse=True)
-    of_items = np.append(surprises, -surprises), np.tile(information, 2)
-    parts = [(*np.divmod(cells, size), *(np.bincount(keys, x) for x in of_items))]
-    every = np.arange(clusters.max(initial=-1) + 1)
-    for term, advantage in enumerate(fit.design.advantages[:, rows], size):
-        sums = (
-            np.bincount(clusters, x) for x in (surprises * advantage, information * advantage**2)
-        )
-        parts.append((every, np.full(len(every), term), *sums))
-    cluster, terms, pulls, held = map(np.concatenate, zip(*parts, strict=True))
-    return cluster, terms, pulls.astype(np.float64), held
+        cells, found = np.unique(np.concatenate(keys), return_inverse=True)
+        keys = np.split(found, len(legs))
+    sums, held = np.zeros((2, len(cells)))
+    for key, (_, values) in zip(keys, legs, strict=True):
+        if np.ndim(values):
+            sums += _sums_by(key, surprises * values, len(cells))
+            held += _sums_by(key, information * values**2, len(cells))
+        else:
+            sums += _sums_by(key, surprises, len(cells)) * values
+            held += _sums_by(key, information, len(cells)) * values**2
+    return (*np.divmod(cells, design.size), sums, held)
+
+
+def _sums_by(keys: Ints, values: Floats, size: int) -> Floats:
+    return np.asarray(np.bincount(keys, values, size), np.float64)
+
+
+def _table(rows: Ints, columns: Ints, values: Floats, size: int, may_be_dense: bool) -> Any:
+    shape = int(rows.max(initial=-1)) + 1, size
+    if may_be_dense and shape[0] * size == len(values):
+        return values.reshape(shape)
+    return csr_array((values, (rows, columns)), shape)

@@ -1,100 +1,165 @@
-"""The covariance of a fit's terms, which are the items' strengths and then any effects.
+"""What a fit says of each item's strength for a question: overall, or in one segment.
 
-Up to `TABLE_ITEMS` items, matrices are dense and the covariance is a `Table`. With more they are
-sparse, and it is `Solved` for.
+Without a table of all pairs, a variance is exact given all outside the item's block, and draws add
+that of its conditional mean (the block Rao-Blackwell estimator of Sidén and others, 2018). Where
+that is much, the directions that matter most are found, and their part is exact too.
 """
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Any, Protocol
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from scipy.sparse import csr_array, diags_array
-from scipy.sparse.linalg import cg
+from scipy.sparse import csr_array
 
-from wakeduel.core.blas_threads import blas_threads_for, one_blas_thread
 from wakeduel.core.counts import Floats, Ints
+from wakeduel.core.segments import SEGMENT
+from wakeduel.models.blocks import Blocks
 from wakeduel.models.field import Field
-from wakeduel.models.laplacian import Gram, Laplacian
-from wakeduel.models.solved import Solved
+from wakeduel.models.fit import Fit
+from wakeduel.models.precision import BATCH
 
-TABLE_ITEMS = 2_000
-_MOST_ITERATIONS = 2_000
-
-#: A NumPy array, or a sparse one.
-Matrix = Any
+_LEAST_BATCHES, _MOST_BATCHES, _DIRECTION_BATCHES = 1, 12, 4
+#: The aim: nearly all intervals have a standard error below this share of their width.
+_ERROR, _NEARLY_ALL = 0.012, 0.995
 
 
-class Covariance(Protocol):
+class Strengths:
+    def __init__(self, fit: Fit, mix: Floats | None = None) -> None:
+        """`mix` is how much each segment counts, and last a segment that no vote is from."""
+        design = fit.design
+        self.fit, self.size = fit, design.terms[0].size
+        self._precision, self._owners = fit.precision, design.owners
+        #: Each coefficient's part in its item's strength.
+        self._parts = np.zeros(design.size)
+        self._parts[: self.size] = 1
+        unmet = np.zeros(self.size)
+        for term, own, spread in zip(design.terms, design.places, fit.spreads, strict=True):
+            if term.name == SEGMENT and mix is not None:
+                assert term.groups is not None and term.items is not None
+                self._parts[own] = mix[term.groups]
+                spreads = np.full(len(mix), spread.of_groups[-1])
+                spreads[: len(spread.of_groups) - 1] = spread.of_groups[:-1]
+                due = (mix * spreads) ** 2
+                unmet += due.sum() - np.bincount(term.items, due[term.groups], self.size)
+        self.means = self._sums(self._parts * fit.coefficients[: design.size])
+        #: The variance that each item has from the segments in which it has no vote.
+        self.unmet = np.maximum(unmet, 0)
+
+    def among(self, items: Ints) -> Floats:
+        """Their covariance."""
+        if self._precision.is_dense and not self._parts[self.size :].any():
+            cells = self._precision.local.cells + self.fit.doubt.cells
+            table = cells.reshape(len(self._parts), -1)[np.ix_(items, items)]
+        else:
+            step = len(items) if self._precision.is_dense else BATCH
+            batches = (items[at : at + step] for at in range(0, len(items), step))
+            table = np.hstack([self.columns(some)[items] for some in batches])
+            # The solves' errors must not make a variance negative.
+            values, vectors = np.linalg.eigh((table + table.T) / 2)
+            least = 0.25 / self._precision.matrix.max()
+            table = vectors * np.maximum(values, least) @ vectors.T
+        return np.asarray(table + np.diag(self.unmet[items]))
+
+    def columns(self, items: Ints) -> Floats:
+        """These items' covariance with every item, apart from what is `unmet`."""
+        units = self._map[items].T.toarray()
+        return np.asarray(self._map @ (self._precision.solve(units) + self.fit.doubt.times(units)))
+
+    def local_variances(self) -> Floats:
+        """Given all outside each item's block."""
+        return self._own(self._precision.local) + self._own(self.fit.doubt) + self.unmet
+
     def variances(self, field: Field) -> Floats:
-        """Of each item about its centre, and of any further terms as they are."""
+        """About each item's centre, if the spreads were known and no segment were `unmet`."""
+        local = self.centred(self._precision.local, field)
+        return local if self._precision.is_dense else self._drawn(field, local)
 
-    def of_effects(self, count: int) -> Floats:
-        """The variances of the last terms."""
+    def doubts(self, field: Field) -> Floats:
+        """What those two add."""
+        return self.centred(self.fit.doubt, field) + field.centred_apart(self.unmet)
 
-    def of_gaps(self, left: Ints, right: Ints) -> Floats:
-        """The variances of the differences between items that have met."""
+    def centred(self, covariance: Blocks, field: Field) -> Floats:
+        """The same, if the coefficients had this covariance."""
+        with_centre = self._within(covariance, field.groups, field.shares)
+        return field.centred_variances(self._own(covariance), with_centre)
 
-    def around(self, filling: Matrix, grams: Sequence[Gram] = ()) -> "Covariance":
-        """The sandwich with this as its bread. The `grams` add to the filling."""
+    def _own(self, covariance: Blocks) -> Floats:
+        if not self._parts[self.size :].any():
+            return covariance.diagonal()[: self.size]
+        return self._within(covariance, np.arange(self.size), np.ones(self.size))
 
+    def _within(self, covariance: Blocks, groups: Ints, shares: Floats) -> Floats:
+        """Each item's covariance with the sum over its group, with these shares."""
+        found = np.zeros(len(self._parts))
+        for members, tables in covariance.tables():
+            group, share = groups[owners := self._owners[members]], shares[owners]
+            together = group[:, :, None] == group[:, None, :]
+            found[members] = np.einsum(
+                "bij,bij,bj->bi", tables, together, share * self._parts[members]
+            )
+        return self._sums(self._parts * found)
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    matrix: Floats
-
-    def variances(self, field: Field) -> Floats:
-        variance = self.matrix.diagonal().copy()
-        for members, core in field.cores():
-            with_mean = self.matrix[np.ix_(members, core)].mean(axis=1)
-            variance[members] += with_mean[np.searchsorted(members, core)].mean() - 2 * with_mean
-        return np.maximum(variance, 0)
-
-    def of_effects(self, count: int) -> Floats:
-        return self.matrix.diagonal()[-count:]
-
-    def of_gaps(self, left: Ints, right: Ints) -> Floats:
-        variance = self.matrix.diagonal()
-        return np.maximum(variance[left] + variance[right] - 2 * self.matrix[left, right], 1e-300)
-
-    def around(self, filling: Matrix, grams: Sequence[Gram] = ()) -> "Table":
-        for gram in grams:
-            filling = filling + gram.table()
-        return Table(self.matrix @ filling @ self.matrix)
-
-
-def fits_table(items: int) -> bool:
-    return items <= TABLE_ITEMS
-
-
-def threads_for(items: int) -> AbstractContextManager[None]:
-    """Without a table there are only small products, between which more threads would spin."""
-    return blas_threads_for(items) if fits_table(items) else one_blas_thread
-
-
-def inverse(precision: Matrix, items: int, prior_variance: float) -> Covariance:
-    if not isinstance(precision, np.ndarray):
-        return Solved(Laplacian(precision[:items, :items], prior_variance), precision)
-    return Table(np.asarray(cho_solve(cho_factor(precision), np.eye(len(precision)))))
-
-
-def with_prior(information: Matrix, prior_variance: float) -> Matrix:
-    """A dense matrix is changed in place."""
-    # The factor keeps it positive definite where vast counts would round the prior away.
-    if not isinstance(information, np.ndarray):
-        return csr_array(
-            information + diags_array(information.diagonal() * 1e-12 + 1 / prior_variance)
+    def _drawn(self, field: Field, local: Floats) -> Floats:
+        precision, draws = self._precision, self._precision.draws()
+        blocks = precision.local.times
+        with_centre = self._map @ blocks(
+            precision.matrix @ blocks(self._map.T @ field.shares[:, None])
         )
-    np.fill_diagonal(information, information.diagonal() * (1 + 1e-12) + 1 / prior_variance)
-    return information
+        known = 2 * local - field.centred_variances(self._own(precision.local), with_centre[:, 0])
 
+        def centred(columns: Floats) -> Floats:
+            return field.less_centre(self._map @ columns)
 
-def newton_step(precision: Matrix, gradient: Floats) -> Floats:
-    """Of a sparse matrix by conjugate gradients, whose step descends even if they stall."""
-    if isinstance(precision, np.ndarray):
-        return np.asarray(cho_solve(cho_factor(precision), gradient), np.float64)
-    scaling = diags_array(1 / precision.diagonal())
-    step = cg(precision, gradient, rtol=1e-6, maxiter=_MOST_ITERATIONS, M=scaling)[0]
-    return np.asarray(step, np.float64)
+        squares = np.zeros(self.size)
+        for whole, own in islice(draws, done := _LEAST_BATCHES):
+            squares += np.square(centred(whole - own)).mean(axis=1)
+        first = np.maximum(known + squares / done, 1e-300)
+        # The variance of a squared normal is twice its mean's square.
+        scatter = np.minimum(squares / done / first, 1) * 2**0.5
+        needed = (np.quantile(scatter, _NEARLY_ALL) / (2 * _ERROR)) ** 2
+        directions = duals = np.zeros((len(self._parts), 0))
+        if (batches := int(np.clip(np.ceil(needed / BATCH), done, _MOST_BATCHES))) == _MOST_BATCHES:
+            directions, duals = self._directions(draws, field, scatter**2 / first)
+            known, squares, done = (
+                known + np.square(centred(directions)).sum(axis=1),
+                0 * squares,
+                0,
+            )
+        for whole, own in islice(draws, batches - done):
+            squares += np.square(centred(whole - own - directions @ (duals.T @ whole))).mean(axis=1)
+        variances = known + squares / batches
+        # Where the draws have most to say, as of a hub, one solve for each item gives the truth.
+        doubted = np.argsort(-scatter, kind="stable")[:BATCH]
+        contrasts = self._map.T @ field.contrasts(doubted)
+        variances[doubted] = (contrasts * precision.solve(contrasts)).sum(axis=0)
+        return np.maximum(variances, 0)
+
+    def _directions(
+        self, draws: Iterator[tuple[Floats, Floats]], field: Field, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """Where the conditional means vary most, by one power step; and the duals of those."""
+        matrix, blocks, found = self._precision.matrix, self._precision.local.times, []
+        for whole, own in islice(draws, _DIRECTION_BATCHES):
+            weighed = weights[:, None] * field.less_centre(self._map @ (whole - own))
+            weighed = self._map.T @ (weighed - field.shares[:, None] * field.totals(weighed))
+            found.append(self._precision.solve(weighed - matrix @ blocks(weighed)))
+        basis = np.hstack(found)
+        sizes, turns = np.linalg.eigh(basis.T @ (matrix @ basis))
+        kept = sizes > 1e-12 * sizes[-1]
+        basis = basis @ (turns[:, kept] / np.sqrt(sizes[kept]))
+        pulls = matrix @ basis
+        return basis - blocks(pulls), pulls
+
+    def _sums(self, of_coefficients: Floats) -> Floats:
+        return np.asarray(
+            np.bincount(self._owners + 1, of_coefficients, self.size + 1)[1:], np.float64
+        )
+
+    @cached_property
+    def _map(self) -> csr_array:
+        """From coefficients to strengths."""
+        used = np.flatnonzero(self._parts)
+        return csr_array(
+            (self._parts[used], (self._owners[used], used)), (self.size, len(self._parts))
+        )

@@ -14,14 +14,14 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, log_expit, logit, ndtr, ndtri, stdtrit
 
-from wakeduel.core.context import Context
+from wakeduel.core.context import CATEGORY, Context
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.segments import SEGMENT
 from wakeduel.core.votes import VoteLog
-from wakeduel.models.bradley_terry import PRIOR_VARIANCE, fit_strengths
 from wakeduel.models.clusters import Ways, group_sums
-from wakeduel.models.covariance import fits_table
+from wakeduel.models.fit import fit_strengths
 from wakeduel.models.graph import item_totals
+from wakeduel.models.terms import WIDE
 
 # The false alarms, over all items: of a test that suits a change half way through an item's
 # votes, and of one that suits any moment, which amounts to about so many separate tests.
@@ -67,8 +67,8 @@ class Results(NamedTuple):
         offset = 0.0
         for _ in range(50):
             surprises, information = self.surprises(offset)
-            gradient = surprises.sum() - offset / PRIOR_VARIANCE
-            step = float(np.clip(gradient / (information.sum() + 1 / PRIOR_VARIANCE), -1, 1))
+            gradient = surprises.sum() - offset / WIDE**2
+            step = float(np.clip(gradient / (information.sum() + 1 / WIDE**2), -1, 1))
             offset += step
             if abs(step) < 1e-4:
                 break
@@ -181,19 +181,20 @@ def _expected(log: VoteLog) -> tuple[Floats, Floats, Floats]:
     pairs, shape = (counts.first, counts.second), (size, size)
     both = np.append(chances, 1 - chances).astype(np.float32)
     table = csr_array((both, (np.append(*pairs), np.append(*pairs[::-1]))), shape)
-    of_votes = (table.toarray() if fits_table(size) else table)[log.left, log.right]
+    of_votes = (table.toarray() if size * size <= 4 * _MOST_CELLS else table)[log.left, log.right]
     return strengths, _in_segments(log, of_votes.astype(np.float64)), variance
 
 
 def _in_segments(log: VoteLog, chances: Floats) -> Floats:
-    """Drawn to each segment's own record, or a new mix of segments would pass for a change."""
-    if SEGMENT not in log.context.labels:
+    """Drawn to each segment's or category's own record, or a new mix would pass for a change."""
+    if not (
+        kinds := [x.codes for name, x in log.context.labels.items() if name in (SEGMENT, CATEGORY)]
+    ):
         return chances
     way = np.where(log.left < log.right, 1, -1)
     cell = np.minimum(log.left, log.right), np.maximum(log.left, log.right)
     surprise, votes = (
-        group_sums(x * log.weights, *cell, log.context.labels[SEGMENT].codes)
-        for x in (way * (log.scores - chances), 1)
+        group_sums(x * log.weights, *cell, *kinds) for x in (way * (log.scores - chances), 1)
     )
     return np.asarray((chances + way * surprise / (votes + _PAIR_VOTES)).clip(1e-6, 1 - 1e-6))
 

@@ -17,8 +17,9 @@ from wakeduel.core.streams import Stream
 from wakeduel.core.views import HalfLife
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.borrowing import Borrowing
-from wakeduel.models.bradley_terry import POOLED_PRIOR_VARIANCE
-from wakeduel.models.controlled import as_pairs
+from wakeduel.models.fit import as_pairs
+from wakeduel.models.pooled.sparse import POOLED_PRIOR_VARIANCE
+from wakeduel.models.terms import Prior
 from wakeduel.policies import own
 from wakeduel.policies.contract import feeder
 from wakeduel.policies.registry import AnySpec, PolicySpec
@@ -47,7 +48,7 @@ class Memory(NamedTuple):
             if self.half_life.timed and log.context.time is not None:
                 now = min(now, log.context.time.max())
             expiry = now + self.half_life.span / _STEPS
-        log = as_pairs(log, weights, POOLED_PRIOR_VARIANCE)
+        log = as_pairs(log, weights, Prior(POOLED_PRIOR_VARIANCE**0.5, fixed=True))
         order, weights = in_time_order(log), log.weights
         rows = order[weights[order] > _FORGOTTEN]
         places = np.array([index.get(name, -1) for name in log.items], np.int32)

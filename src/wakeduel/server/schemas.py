@@ -151,6 +151,7 @@ class ViewQuery(BaseModel):
     until: str | None = Field(None, description="The same. A date includes all of its day.")
     half_life: str | None = Field(None, description="`90d`, a number of votes, or `none`.")
     segment: str | None = Field(None, description="Answer for it, borrowing from the others.")
+    prior: str | None = Field(None, description="`estimated`, or `flat`, which draws no rating in.")
 
     def view(self) -> dict[str, Any]:
         return {name: getattr(self, name, None) or None for name in VIEW_KEYWORDS}

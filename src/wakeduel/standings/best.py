@@ -11,18 +11,17 @@ from wakeduel.core.errors import WakeduelError
 from wakeduel.core.goals import DEFAULT_GOAL, Goal, check_goal
 from wakeduel.core.names import check_available
 from wakeduel.core.notes import Note
+from wakeduel.core.totals import Totals
 from wakeduel.models.decision import check_within
 from wakeduel.models.evidence import proven_pairs
+from wakeduel.models.favourite import SOLVED_ITEMS, find_favourite, shortlist_length
 from wakeduel.models.graph import group_labels, in_name_order, item_votes
-from wakeduel.models.pooled.favourite import find_favourite
-from wakeduel.models.pooled.posterior import posterior
-from wakeduel.models.pooled.precision import SOLVED_ITEMS
-from wakeduel.models.pooled.scores import Scores, draw_scores
-from wakeduel.models.pooled.shortlist import shortlist_length
+from wakeduel.models.posterior import Posterior
+from wakeduel.models.scores import Scores, draw_scores
 from wakeduel.standings.answer import Best, State
 from wakeduel.standings.proofs import Proofs
 from wakeduel.standings.race import Race
-from wakeduel.standings.support import Support
+from wakeduel.standings.weighing import Support
 
 LIKELY = 0.95
 # A lead of fewer standard deviations may well be none, and a tie takes for ever to decide.
@@ -102,17 +101,27 @@ def start_race(
 def _judge(
     counts: Counts, names: list[str], within: float, support: Support | None, goal: Goal
 ) -> Best:
-    belief = in_name_order(support.belief if support else counts, names)
-    place = {name: index for index, name in enumerate(belief.items)}
+    counts = in_name_order(counts, names)
+    place = {name: index for index, name in enumerate(counts.items)}
+    belief = support.belief if support else Totals.of_counts(counts)
+    if belief.items != counts.items:
+        belief = belief.renumbered(
+            counts.items, np.array([place[x] for x in belief.items], np.int32)
+        )
+    met = (
+        Counts.from_pairs(belief.items, belief.left, belief.right, *np.tile(belief.weights, (3, 1)))
+        if support
+        else counts
+    )
     indices = np.array([place[name] for name in names], np.int64)
-    has_votes = item_votes(belief)[indices] > 0
+    has_votes = item_votes(met)[indices] > 0
     if len(names) == 1:
         return Best(names[0], float(has_votes[0]), names, "open" if has_votes[0] else "no-data")
     if not has_votes.any():
         pair = (names[0], names[1]) if names else None
         return Best(None, 0.0, names, "no-data", pair, rivals=list(names))
 
-    race, proofs = start_race(counts if support else belief, names, within, support)
+    race, proofs = start_race(counts, names, within, support)
     unbeaten = proofs.losses() == 0
     candidates = unbeaten if unbeaten.any() else proofs.in_top_cycles()
     for preferred in (has_votes, ~race.ruled_out):  # an item that nobody has tried is no answer
@@ -121,7 +130,7 @@ def _judge(
 
     inverted = goal != DEFAULT_GOAL and len(names) > SOLVED_ITEMS  # all other tables are small
     with blas_threads_for(len(belief.items) if inverted else 0):
-        fitted, winners = posterior(belief), {}
+        fitted, winners = Posterior(belief, support.mix if support else None), {}
         if goal != DEFAULT_GOAL:
             scores = draw_scores(fitted.among(indices), goal, has_votes)
             return _by_score(names, proofs, goal, scores)
@@ -145,7 +154,7 @@ def _judge(
         return Best(names[leader], probability, contenders, "proven", decided=True, votes_needed=0)
 
     state: State = "likely" if probability >= LIKELY else "open"
-    groups = group_labels(belief)[indices]
+    groups = group_labels(met)[indices]
     doubted = rivals if len(rivals) else unproven
     strangers = doubted[groups[doubted] != groups[leader]]
     # Only the prior speaks against strangers, so the doubt lies there.

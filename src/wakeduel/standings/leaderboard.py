@@ -7,22 +7,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.counts import Counts
 from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
 from wakeduel.core.goals import DEFAULT_GOAL, Goal
-from wakeduel.core.names import check_available, check_name, listed, named, twins
+from wakeduel.core.names import check_available, check_name, listed, named
 from wakeduel.core.notes import Note
-from wakeduel.models.bradley_terry import fit_strengths, strength_covariance
-from wakeduel.models.covariance import threads_for
-from wakeduel.models.field import Field
-from wakeduel.models.graph import in_name_order, item_totals, item_votes
-from wakeduel.models.ratings import CENTRE, Estimate, rate
 from wakeduel.standings.answer import Best, in_doubt
 from wakeduel.standings.best import find_best
-from wakeduel.standings.caveats import contradictions, groups_apart
 from wakeduel.standings.changes import Change, Course
-from wakeduel.standings.support import Support
 from wakeduel.standings.voters import Voter
+from wakeduel.standings.weighing import Support
 
 _ROWS_IN_REPR = 20
 
@@ -104,6 +98,10 @@ class Leaderboard:
     #: Those of the notes that describe the view. They belong under every table and plot.
     view: tuple[str, ...] = ()
     effects: Mapping[str, Effect] = field(default_factory=dict)
+    #: In points, how far the items differ; and the same for the segments and for any other term.
+    spreads: Mapping[str, float] = field(default_factory=dict)
+    #: The share of the ranked items' variance that is not noise, from 0 to 1.
+    reliability: float = 0.0
     #: For each label by which votes are clustered, its number of clusters.
     clusters: Mapping[str, int] = field(default_factory=dict)
     #: A board for each value of the label `by`, the one with most votes first.
@@ -175,6 +173,8 @@ class Leaderboard:
             "votes": self.votes,
             "rows": [row.to_dict() for row in self.rows],
             "anchor": self.anchor,
+            "spreads": dict(self.spreads),
+            "reliability": self.reliability,
             "warnings": list(self.warnings),
             "notes": list(self.notes),
         } | {key: value for key, value in viewed.items() if value}
@@ -193,58 +193,6 @@ class Leaderboard:
         return "\n".join(
             [*lines, *self.view, *(f"Warning: {warning}" for warning in self.warnings)]
         )
-
-
-def from_counts(counts: Counts, *, anchor: str | None = None) -> Leaderboard:
-    if anchor is not None:
-        check_known("item to anchor on", [check_name(anchor)], counts.items)
-    if not counts.items:
-        return Leaderboard((), (), counts)
-    counts = in_name_order(counts)
-    strengths = fit_strengths(counts)
-    with threads_for(len(strengths)):
-        covariance = strength_covariance(counts, strengths)
-    estimate = Estimate(strengths, covariance, np.ones(len(strengths)), counts)
-    return tabulate(counts, estimate, Field.of(counts), anchor, worth=1.0)
-
-
-def tabulate(
-    counts: Counts, estimate: Estimate, items: Field, anchor: str | None, worth: Floats | float
-) -> Leaderboard:
-    """`worth` is what one vote of each pair counts for against the ratings."""
-    wins = item_totals(counts, counts.wins, counts.losses)
-    losses = item_totals(counts, counts.losses, counts.wins)
-    ties = item_totals(counts, counts.ties, counts.ties)
-    provisional, unknown = items.provisional, item_votes(counts) + item_votes(estimate.counts) == 0
-    ratings, margins, best_ranks, worst_ranks = rate(estimate, items)
-    # Rounding lets the name decide between items that differ only in their last bits.
-    order = np.lexsort((-ratings.round(6), provisional, unknown))
-    shift = 0.0 if anchor is None else ratings[counts.items.index(anchor)]
-    shown = ratings if anchor is None else ratings - shift + CENTRE
-    rows = tuple(
-        Row(
-            rank=place,
-            item=counts.items[index],
-            rating=float(shown[index]),
-            low=float(shown[index] - margins[index]),
-            high=float(shown[index] + margins[index]),
-            best_rank=min(int(best_ranks[index]), place),
-            worst_rank=max(int(worst_ranks[index]), place),
-            wins=int(wins[index]),
-            losses=int(losses[index]),
-            ties=int(ties[index]),
-            provisional=bool(provisional[index]),
-        )
-        for place, index in enumerate(order.tolist(), start=1)
-    )
-    warnings = (
-        *twins(counts.items),
-        *groups_apart(counts, items.groups),
-        *contradictions(counts, ratings, worth),
-    )
-    borrowed = np.flatnonzero((wins + losses + ties == 0) & ~unknown)
-    names = frozenset(counts.items[index] for index in borrowed.tolist())
-    return Leaderboard(rows, warnings, counts, anchor, _borrowed=names)
 
 
 def is_rated(board: Leaderboard, row: Row) -> bool:

@@ -2,23 +2,21 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
+from scipy.special import expit, ndtri
 
 from wakeduel.core import selection
-from wakeduel.core.context import Chosen
-from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.context import CATEGORY, Chosen
+from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.errors import counted, quoted, suggestion
 from wakeduel.core.names import listed, named
 from wakeduel.core.notes import Note
 from wakeduel.core.segments import SEGMENT
 from wakeduel.core.views import View
 from wakeduel.core.votes import VoteLog
-from wakeduel.models.borrowing import Borrowing
-from wakeduel.models.controlled import as_pairs
+from wakeduel.models.fit import as_pairs, fit_strengths
 from wakeduel.models.ratings import REACH, SCALE
 from wakeduel.standings.leaderboard import Difference, Leaderboard
 
@@ -28,33 +26,6 @@ _LEAST_POINTS = 25
 # Each segment that is looked at closely takes two fits.
 _MOST_EXAMINED, _NEAR_MISS = 20, 0.8
 _MOST_NAMED = 3
-_NEARLY_ALL = 0.9
-
-
-def _by_vote(
-    log: VoteLog, weights: Floats, codes: NDArray[Any], shares: Callable[[Borrowing], Floats]
-) -> Floats:
-    """A ranking takes the mean share of its pieces."""
-    pairs, rows = as_pairs(log, weights), np.arange(len(weights))[log.pieces.rows]
-    if not len(rows):
-        return np.ones(len(weights))
-    of_pieces = shares(Borrowing(pairs, pairs.weights, codes[rows]))
-    pieces = np.bincount(rows, minlength=len(weights))
-    return np.asarray(np.bincount(rows, of_pieces, len(weights)) / np.maximum(pieces, 1))
-
-
-def overall(log: VoteLog, weights: Floats) -> tuple[Floats, str] | None:
-    """How much of each vote counts for everyone together, if that is much less than all."""
-    label = log.context.labels.get(SEGMENT)
-    if label is None or np.count_nonzero(np.bincount(label.codes + 1)[1:]) < 2:
-        return None
-    shares = _by_vote(log, weights, label.codes, Borrowing.overall)
-    if shares @ weights > _NEARLY_ALL * weights.sum():
-        return None
-    return shares, (
-        f"Segments met different pairs and may differ, so for all of them together the votes weigh "
-        f"as much as {shares @ log.weights:,.0f}. Duels asked without a segment add more."
-    )
 
 
 def own_votes(log: VoteLog, segment: str) -> NDArray[np.bool_]:
@@ -62,23 +33,26 @@ def own_votes(log: VoteLog, segment: str) -> NDArray[np.bool_]:
     return np.asarray(label.codes == label.code(segment))
 
 
-def borrow(log: VoteLog, weights: Floats, segment: str) -> tuple[Floats, NDArray[np.bool_], str]:
-    """How much of each vote counts in this segment, which are its own, and a sentence on that."""
-    label = selection.segment_label(log)
+def with_segments(log: VoteLog, segment: str | None) -> VoteLog:
+    """With the label that gives the model its term for segments, only if the answer needs one."""
+    label, labels = selection.segment_label(log), dict(log.context.labels)
+    used = np.flatnonzero(np.bincount(label.codes + 1)[1:])
+    if len(used) < 2 if segment is None else not len(used) or own_votes(log, segment).all():
+        labels.pop(SEGMENT, None)
+    return replace(log, context=replace(log.context, labels=labels))
+
+
+def in_words(log: VoteLog, segment: str) -> str:
     if (own := own_votes(log, segment)).all():
-        return np.ones(len(own)), own, f"All the votes are from the segment {named(segment)}."
-    shares = _by_vote(log, weights, label.codes, lambda x: x.shares(label.code(segment)))
+        return f"All the votes are from the segment {named(segment)}."
     if own.any():
-        worth = round(float(shares[~own] @ log.weights[~own]))
-        sentence = (
+        return (
             f"For the segment {named(segment)}, from its {counted(log.count(own), 'vote')}. "
-            f"The {log.count(~own):,} from elsewhere weigh as much as {worth:,} more, going by "
-            "how far the segments agree."
+            f"The {log.count(~own):,} from elsewhere count as far as the segments agree."
         )
-    else:
-        sentence = f"No vote is from the segment {quoted(segment)}: this is what others suggest."
-        sentence += suggestion(segment, [x for x in label.values if x != segment])
-    return shares, own, sentence
+    others = [x for x in selection.segment_label(log).values if x != segment]
+    unheard = f"No vote is from the segment {quoted(segment)}: this is what others suggest."
+    return unheard + suggestion(segment, others)
 
 
 def own_counts(log: VoteLog, own: NDArray[np.bool_]) -> Counts:
@@ -87,21 +61,27 @@ def own_counts(log: VoteLog, own: NDArray[np.bool_]) -> Counts:
     return replace(counts, surplus=counts.votes - log.count(own))
 
 
+def compared_label(log: VoteLog, view: View) -> str | None:
+    """Categories that differ matter where they might have passed for a change over time."""
+    kinds = [SEGMENT, *[CATEGORY] * log.context.timed]
+    return view.by or next((name for name in kinds if name in log.context.labels), None)
+
+
 def find_differences(
-    log: VoteLog, view: View, fading: Floats | None, rank: Callable[[Chosen], Leaderboard]
+    log: VoteLog, view: View, worth: Floats | None, rank: Callable[[Chosen], Leaderboard]
 ) -> tuple[Difference, ...]:
     """Between each segment, or each value of the label `by`, and the rest. The largest first."""
-    if not (view.by or SEGMENT in log.context.labels):
+    if (name := compared_label(log, view)) is None:
         return ()
-    names, codes = selection.label(log.context, view.by or SEGMENT)
+    names, codes = selection.label(log.context, name)
     if codes.min() == codes.max() or not len(log.pieces.log.left):
         return ()
-    pairs = as_pairs(log, None if fading is None else fading * log.weights)
-    straying = Borrowing(pairs, pairs.weights, codes[log.pieces.rows]).straying[1:]
+    pairs = as_pairs(log, None if worth is None else worth * log.weights)
+    straying = _straying(pairs, codes[log.pieces.rows].astype(np.int64), len(names))
     tests = np.count_nonzero(np.bincount(codes + 1)[1:]) * len(log.items)
     bar = -float(ndtri(_FALSE_ALARMS / 2 / tests))
     if view.segment is not None and not view.by:
-        straying = straying * [name == view.segment for name in names[: len(straying)]]
+        straying = straying * [name == view.segment for name in names]
     found = [
         difference
         for code in np.argsort(-straying, kind="stable")[:_MOST_EXAMINED]
@@ -109,6 +89,31 @@ def find_differences(
         for difference in _between(names[code], rank(codes == code), rank(codes != code), bar)
     ]
     return tuple(sorted(found, key=lambda x: (-round(abs(x.points), 6), x.segment, x.item)))
+
+
+def _straying(pairs: VoteLog, codes: Ints, count: int) -> Floats:
+    """For each segment, its largest surprise on an item, in standard deviations."""
+    strengths, size = fit_strengths(pairs.counts()), len(pairs.items)
+    chances = expit(strengths[pairs.left] - strengths[pairs.right])
+    surprises, held = (
+        (pairs.scores - chances) * pairs.weights,
+        chances * (1 - chances) * pairs.weights,
+    )
+    cells, cell = np.unique((codes + 1) * size + [pairs.left, pairs.right], return_inverse=True)
+    surprises, held = np.array(
+        [
+            np.bincount(cell.ravel(), np.append(x, sign * x))
+            for x, sign in ((surprises, -1), (held, 1))
+        ]
+    )
+    segments, items = np.divmod(cells, size)
+    # The fit has absorbed this segment's share.
+    left = 1 - held / np.maximum(np.bincount(items, held)[items], 1e-12)
+    straying = np.zeros(count + 1)
+    np.maximum.at(
+        straying, segments, (left > 0.001) * np.abs(surprises) / np.sqrt(held * left + 1e-12)
+    )
+    return straying[1:]
 
 
 def _between(segment: str, own: Leaderboard, rest: Leaderboard, bar: float) -> Iterator[Difference]:
@@ -123,7 +128,7 @@ def _between(segment: str, own: Leaderboard, rest: Leaderboard, bar: float) -> I
             yield Difference(segment, here.item, points, points - margin, points + margin)
 
 
-def warning(differences: Sequence[Difference], view: View) -> list[str]:
+def warning(differences: Sequence[Difference], view: View, label: str | None) -> list[str]:
     if not differences:
         return []
     largest = list({x.segment: x for x in reversed(differences)}.values())
@@ -137,10 +142,13 @@ def warning(differences: Sequence[Difference], view: View) -> list[str]:
     ]
     if rest := [x.segment for x in largest[_MOST_NAMED:]]:
         told.append(f"{listed(rest)} differ{'s' * (len(rest) == 1)} too")
-    remedy = " {--segment} answers for one, and {--by segment} shows all."
-    template = "Some segments differ from the rest: {differences:|; }."
-    return [
-        Note(
-            "segments-differ", template + remedy * (not (view.by or view.segment)), differences=told
-        )
-    ]
+    kind = "categories" if label == CATEGORY else "segments"
+    remedy = (
+        "{--by category} ranks each."
+        if label == CATEGORY
+        else "{--segment} answers for one, and {--by segment} shows all."
+    )
+    template = "Some {kind} differ from the rest: {differences:|; }." + f" {remedy}" * (
+        not (view.by or view.segment)
+    )
+    return [Note("segments-differ", template, kind=kind, differences=told)]

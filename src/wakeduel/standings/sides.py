@@ -3,43 +3,30 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
+from itertools import permutations
 
 import numpy as np
 
-from wakeduel.core.errors import WakeduelError
+from wakeduel.core.context import Context
 from wakeduel.core.notes import Note
-from wakeduel.core.selection import has_sides, label
-from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
-from wakeduel.models.clusters import inflation
-from wakeduel.models.controlled import Design, fit_terms
-from wakeduel.models.covariance import threads_for
+from wakeduel.core.selection import has_sides, label, side_wins
+from wakeduel.core.views import SIDE
+from wakeduel.core.votes import TIE, VoteLog
+from wakeduel.models.estimate import Estimate
 from wakeduel.models.ratings import SCALE
+from wakeduel.models.terms import FLAT
+from wakeduel.standings.controls import control
 
 # In standard deviations: for a closer look, and for a warning that one fair log in 1,000 gets.
 _SUSPECT, _CLEAR = 2.5, 3.3
 _LEAST_POINTS = 10
 
 
-def side_wins(log: VoteLog) -> tuple[int, int]:
-    sided = has_sides(log)
-    return log.count(sided & (log.outcome == LEFT)), log.count(sided & (log.outcome == RIGHT))
-
-
 def is_suspect(left_wins: int, right_wins: int) -> bool:
     """From totals alone. Where one side never won, the side only records who did."""
     uneven = abs(left_wins - right_wins) > _SUSPECT * math.sqrt(left_wins + right_wins)
     return uneven and min(left_wins, right_wins) > 0
-
-
-def check_recorded(log: VoteLog) -> None:
-    if not min(side_wins(log)):
-        raise WakeduelError(
-            Note(
-                "no-sides",
-                "One side never wins, so the side only records who won, and not where an item "
-                "stood. Leave out {--control side}.",
-            )
-        )
 
 
 def bias(log: VoteLog, clusters: Iterable[str]) -> list[str]:
@@ -51,15 +38,14 @@ def bias(log: VoteLog, clusters: Iterable[str]) -> list[str]:
     if not is_suspect(left_wins, right_wins):
         return []
     ways = [label(log.context, name).codes for name in clusters]
-    rows = log if ways else log.tallied()
-    weights = rows.weights
-    design = Design(rows, weights, np.ones((1, len(weights))))
-    if log.times is not None and not ((met := design.table(weights)) * met.T).sum():
+    rows = replace(log, context=Context()) if ways else log.tallied()
+    there, back = (
+        a.astype(np.int64) * len(log.items) + b for a, b in permutations((rows.left, rows.right))
+    )
+    if log.times is not None and not np.isin(there, back).any():
         return []  # counts that list each pair once, perhaps with its winner first
-    with threads_for(design.size):
-        fit = fit_terms(design)
-        wider = inflation(fit, ways, lambda x: x.of_effects(1))[0] if ways else 1.0
-        effect, spread = fit.terms[-1], math.sqrt(fit.covariance.of_effects(1)[0] * wider)
+    sided = Estimate(rows, rows.counts(), FLAT, makers=[partial(control, SIDE)], ways=ways)
+    effect, spread = sided.fit.coefficients[-1], math.sqrt(sided.effect_variances[-1])
     if abs(effect) < max(_CLEAR * spread, _LEAST_POINTS / SCALE):
         return []
     side = "left or first" if effect > 0 else "right or second"

@@ -14,9 +14,9 @@ from wakeduel.core.errors import counted
 from wakeduel.core.notes import Note, Options
 from wakeduel.core.segments import SEGMENT
 from wakeduel.core.votes import VoteLog
-from wakeduel.models.bradley_terry import PRIOR_VARIANCE, fit_strengths
 from wakeduel.models.clusters import group_sums, repeats
-from wakeduel.models.controlled import as_pairs
+from wakeduel.models.fit import as_pairs, fit_strengths
+from wakeduel.models.terms import WIDE
 
 _FEW_VOTERS, _ENOUGH_VOTES = 5, 10
 # How closely honest voters may follow the crowd, and how often a habit has its way.
@@ -108,7 +108,7 @@ def _others_lean(log: VoteLog, weights: Floats) -> Floats:
     items, voters = np.append(log.left, log.right), np.tile(voter, 2)
     pull, held = np.append(surprise, -surprise), np.tile(information, 2)
     rest = group_sums(held, items) - group_sums(held, items, voters)
-    moved = group_sums(pull, items, voters) / (rest + 1 / PRIOR_VARIANCE)
+    moved = group_sums(pull, items, voters) / (rest + 1 / WIDE**2)
     logit += moved[size:] - moved[:size]
 
     # Others who saw the same pair on the same prompt know more than the ratings do.

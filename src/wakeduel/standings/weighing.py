@@ -1,51 +1,104 @@
 """What ranked, clustered, controlled or faded votes are worth towards naming the best."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import expit
 
 from wakeduel.core.counts import Counts, Floats, Ints, Tallies
+from wakeduel.core.rankings import LONGEST_WHOLE
+from wakeduel.core.segments import SEGMENT
+from wakeduel.core.totals import Totals
 from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
-from wakeduel.models.bradley_terry import POOLED_PRIOR_VARIANCE, strength_covariance
 from wakeduel.models.clusters import Ways, group_sums, repeats
-from wakeduel.models.controlled import Design, Fit, pair_weights
-from wakeduel.models.covariance import threads_for
-from wakeduel.models.ratings import pair_inflation
-from wakeduel.standings.support import Support
+from wakeduel.models.estimate import Estimate, design_of, pair_inflation
+from wakeduel.models.fit import as_pairs
+from wakeduel.models.terms import Prior
 
 _NEARLY_ALL = 0.9
 
 
-def weigh(
+class Support(NamedTuple):
+    #: For the model: as many independent votes as would say as much, and how segments count.
+    belief: Totals
+    mix: Floats | None
+    #: For proofs and decisions: a pair counts once for each cluster. It may hold fractions.
+    trials: Counts
+    #: Wins, losses and ties, as three rows, of each of these items against the others among them.
+    #: An item counts once for each cluster. A name that the counts lack has none.
+    records: Callable[[Sequence[str]], Floats]
+    #: Whether voters or prompts repeat pairs so often that it holds a decision up.
+    clustered: bool
+
+
+def weigher(estimate: Estimate, own: NDArray[np.bool_] | None) -> Callable[[], Support]:
+    """It keeps none of the fit's arrays. Only the `own` votes are trials, if those are given."""
+    votes, weights, ways, mix = estimate.votes, estimate.weights, estimate.ways, estimate.mix
+    counts, prior, makers = estimate.counts, estimate.prior, estimate.makers
+    coefficients, variances, wider = (
+        estimate.fit.coefficients,
+        estimate.independent,
+        estimate.inflation,
+    )
+    effects = slice(
+        sum(term.size for term in estimate.fit.design.terms[: 1 + (mix is not None)]), None
+    )
+
+    def weigh() -> Support:
+        pieces, _, pairs = votes.pieces
+        shares = np.array([pieces.outcome == code for code in (LEFT, RIGHT, TIE)], np.float64)
+        if makers:
+            # The points that the controls brought go back, and votes say less where they are entangled.
+            design, without = design_of(votes, weights, prior, makers), coefficients.copy()
+            without[effects] = 0
+            brought = expit(design.logits(coefficients)) - expit(design.logits(without))
+            if votes.rankings:
+                brought = brought[np.append(np.arange(pairs), pairs + votes.rankings.decisive)]
+            shares[:2] += -brought, brought
+            plain = np.maximum(Estimate(votes, counts, prior, weights).independent, 1e-300)
+            shares /= pair_inflation(
+                np.maximum(variances / plain, 1), plain, pieces.left, pieces.right
+            )
+        worth = 1 / pair_inflation(wider, variances, pieces.left, pieces.right)
+        belief = _belief(votes, weights, shares * worth)
+        tried = weights if own is None else weights * own
+        exact = votes.counts(tried) if votes.rankings and not (ways or makers) else None
+        return Support(belief, mix, *_trials(votes, tried, ways, shares, worth, exact))
+
+    return cache(weigh)
+
+
+def _belief(votes: VoteLog, weights: Floats, shares: Floats) -> Totals:
+    pieces, rows, _ = votes.pieces
+    believed, label = weights[rows], pieces.context.labels.get(SEGMENT)
+    if votes.rankings:  # the model says what a pair's results are worth, but not who won more
+        cell: list[NDArray[Any]] = [_pairs(pieces), *([] if label is None else [label.codes])]
+        together = group_sums(as_pairs(votes, weights, Prior(fixed=True)).weights, *cell)
+        believed = believed * together / np.maximum(group_sums(believed, *cell), 1e-300)
+    totals = Totals.of_pairs(pieces, shares * believed, label)
+    return replace(
+        totals, scores=totals.scores.clip(totals.tie_shares / 2, 1 - totals.tie_shares / 2)
+    )
+
+
+def _trials(
     votes: VoteLog,
     tried: Floats,
     ways: Ways,
-    design: Design,
-    terms: Floats,
-    wider: Floats,
-    variances: Floats,
-) -> Support:
-    """`tried` is what each of the `votes` counts for as a trial, and `ways` are their clusters.
-
-    `wider` is the clusters' inflation of the terms' `variances`.
-    """
-    log, size, fit = design.log, design.size, Fit(design, terms)
-    left, right = log.left.astype(np.int64), log.right.astype(np.int64)
-    shares = np.array([log.outcome == code for code in (LEFT, RIGHT, TIE)], np.float64)
-    if len(design.advantages):
-        # The points that the controls brought go back, and votes say less where they are entangled.
-        brought = fit.chances - expit(terms[left] - terms[right])
-        shares[:2] += -brought, brought
-        with threads_for(size):
-            plain = strength_covariance(fit.counts, terms[:size])
-            kept = plain.of_gaps(left, right) / fit.covariance.of_gaps(left, right)
-        shares *= np.minimum(kept, 1)
+    shares: Floats,
+    believed: Floats,
+    exact: Counts | None,
+) -> tuple[Counts, Callable[[Sequence[str]], Floats], bool]:
+    """The last three fields of a `Support`. The `exact` trials spare a long ranking's sample."""
+    log, size = votes.pieces.log, len(votes.items)
 
     def counted(weights: Floats) -> Counts:
-        counts = Counts.from_pairs(log.items, left, right, *(shares * weights))
+        counts = Counts.from_pairs(log.items, log.left, log.right, *(shares * weights))
         wins, losses = _within_bounds(counts.wins, counts.losses)
         return replace(counts, wins=wins, losses=losses)
 
@@ -55,26 +108,29 @@ def weigh(
         items, rows, ends = _entrants(votes)
         present = np.isin(items, wanted)
         rivals = np.bincount(rows, present)[rows] - 1
-        met = present & (rivals > 0)
+        met, is_sampled = present & (rivals > 0), np.bincount(rows)[rows] > LONGEST_WHOLE
         # An item's results in one vote count once together. Its share does not depend on how many
         # of them are known, since a lone winner has them all, and each loser only one.
         weights = np.zeros(len(items))
         weights[met] = worth = tried[rows[met]]
-        weights[met] /= rivals[met] * repeats([way[rows[met]] for way in ways], items[met], worth)
         ends = ends[:, among := met[ends].all(axis=0)].ravel()
+        # A long ranking has only a sample of its links.
+        rivals = np.where(is_sampled, np.bincount(ends, minlength=len(items)).clip(1), rivals)
+        weights[met] /= rivals[met] * repeats([way[rows[met]] for way in ways], items[met], worth)
         both = np.hstack([shares[:, among], shares[[RIGHT, LEFT, TIE]][:, among]]) * weights[ends]
         wins, losses, ties = (np.bincount(items[ends], x, size + 1)[wanted] for x in both)
         return np.array([*_within_bounds(wins, losses), ties], np.float64)
 
-    pairs, rows = np.minimum(left, right) * size + np.maximum(left, right), votes.pieces.rows
-    believed, worth = design.weights, tried[rows]
-    if design.ranked:  # the model says what a pair's results are worth, but not who won more
-        together = group_sums(pair_weights(design, POOLED_PRIOR_VARIANCE), pairs)
-        believed = believed * together / np.maximum(group_sums(believed, pairs), 1e-300)
-    belief = counted(believed / pair_inflation(wider, variances, left, right))
-    once = worth / repeats([way[rows] for way in ways], pairs, worth)
-    trials = _agreeing(counted(once), belief)
-    return Support(belief, trials, records, clustered=bool(once.sum() < _NEARLY_ALL * worth.sum()))
+    worth = tried[rows := votes.pieces.rows]
+    once = worth / repeats([way[rows] for way in ways], _pairs(log), worth)
+    trials = exact or _agreeing(counted(once), counted(worth * believed))
+    return trials, records, bool(once.sum() < _NEARLY_ALL * worth.sum())
+
+
+def _pairs(log: VoteLog) -> Ints:
+    return np.minimum(log.left, log.right).astype(np.int64) * len(log.items) + np.maximum(
+        log.left, log.right
+    )
 
 
 def _entrants(votes: VoteLog) -> tuple[Ints, Ints, Ints]:
@@ -84,7 +140,7 @@ def _entrants(votes: VoteLog) -> tuple[Ints, Ints, Ints]:
     items, rows = np.append(votes.left[pairs], votes.right[pairs]), np.tile(pairs, 2)
     ends = np.arange(len(items)).reshape(2, -1)
     if ranked:
-        ends = np.hstack([ends, len(items) + np.sort(ranked.beaten, axis=0)])
+        ends = np.hstack([ends, len(items) + np.array(ranked.links[:2])[:, ranked.decisive]])
         items, rows = np.append(items, ranked.items), np.append(rows, ranked.rows)
     return items.astype(np.int64), rows, ends
 

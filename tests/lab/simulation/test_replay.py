@@ -6,8 +6,8 @@ from wakeduel.core.votes import VoteLog
 from wakeduel.files.votes import read_votes
 from wakeduel.lab.simulation import demo
 from wakeduel.lab.simulation.replay import make_replay
-from wakeduel.models.bradley_terry import fit_strengths
-from wakeduel.standings.leaderboard import from_counts
+from wakeduel.models.fit import fit_strengths
+from wakeduel.standings.board import from_counts
 
 VOTES = [("a", "b", "left")] * 29 + [("a", "b", "right")] * 10 + [("b", "a", "tie")]
 VOTES += [("c", "b", "left")] * 10

@@ -3,13 +3,13 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.special import expit
+from wakeduel.models.pooled.favourite import find_favourite
+from wakeduel.models.pooled.posterior import posterior
 
 from tests.standings.simulated import any_counts, names, uniform_votes
 from wakeduel.core.counts import Counts
 from wakeduel.models.pooled import favourite as favourites
 from wakeduel.models.pooled import shortlist
-from wakeduel.models.pooled.favourite import find_favourite
-from wakeduel.models.pooled.posterior import posterior
 
 
 def plain_chances(block, rng, draws):

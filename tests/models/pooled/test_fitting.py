@@ -6,6 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
+from wakeduel.models.pooled.posterior import Block, Posterior
 
 from tests.policies.probe import counts_of
 from tests.standings.simulated import any_counts, names
@@ -14,7 +15,6 @@ from wakeduel.core.counts import Counts
 from wakeduel.core.streams import new_stream
 from wakeduel.models.pooled.draws import draw_twice, empty_draws
 from wakeduel.models.pooled.fitting import fit, learn
-from wakeduel.models.pooled.posterior import Block, Posterior
 from wakeduel.models.pooled.sparse import fit_sparse
 
 pytestmark = pytest.mark.xdist_group("pooled-ts")

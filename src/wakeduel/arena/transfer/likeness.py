@@ -156,7 +156,7 @@ def included_beyond_chance(before: Ints, now: Ints) -> bool:
 
 def _kinds_of_rankings(ranked: Rankings, numbers: Ints) -> Ints:
     """Hashes, above any kind of pair. As sums, they do not depend on the order shown."""
-    order, level, rows, sizes, ends, _ = ranked.levels
+    order, level, rows, sizes, ends, _, _ = ranked.levels
     ahead = (ends - sizes - ranked.starts[rows])[level]
     mixed = ((numbers[ranked.items[order]] + 1 << 32) + ahead).astype(np.uint64)
     for _round in range(3):

@@ -18,7 +18,7 @@ from wakeduel.lab.scenarios.availability import Availability, stretches
 from wakeduel.lab.scenarios.scenario import Scenario
 from wakeduel.lab.simulation.job import Result, new_job, play, summarise
 from wakeduel.lab.simulation.loop import compiled_loop
-from wakeduel.models.bradley_terry import fit_strengths
+from wakeduel.models.fit import fit_strengths
 from wakeduel.policies import uniform
 from wakeduel.policies.contract import Items
 

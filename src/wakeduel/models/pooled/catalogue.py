@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from wakeduel.core.compiled import entry, kernel
 from wakeduel.core.counts import Counts, Floats, Ints
-from wakeduel.models.bradley_terry import POOLED_PRIOR_VARIANCE
 from wakeduel.models.graph import item_votes
 from wakeduel.models.pooled.fitting import fit
 from wakeduel.models.pooled.model import Model, absorb
-from wakeduel.models.pooled.sparse import fit_sparse
+from wakeduel.models.pooled.sparse import POOLED_PRIOR_VARIANCE, fit_sparse
 
 _BUCKET, _PLACES_PER_ITEM, _PLACES_PER_PAIR = 4, 8, 4
 #: From the side of the lower item.

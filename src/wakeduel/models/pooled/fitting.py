@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.compiled import entry, kernel, rare_kernel, signed
 from wakeduel.core.counts import Counts, Floats, Ints
-from wakeduel.models.bradley_terry import POOLED_PRIOR_VARIANCE
 from wakeduel.models.pooled.model import (
     LastFit,
     Model,
@@ -21,7 +20,7 @@ from wakeduel.models.pooled.model import (
     invert_precision,
     newton_step,
 )
-from wakeduel.models.pooled.sparse import MISFIT_RANGE, PRIOR_MISFIT
+from wakeduel.models.pooled.sparse import MISFIT_RANGE, POOLED_PRIOR_VARIANCE, PRIOR_MISFIT
 
 
 def fit(

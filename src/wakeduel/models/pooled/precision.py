@@ -1,20 +1,17 @@
 """The precision matrix of the strengths: the prior, plus a link for each pair with votes."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.sparse import csr_array
 
-from wakeduel.core.counts import Counts, Floats, Ints
+from wakeduel.core.counts import Counts, Floats
 from wakeduel.models.graph import item_totals
 
 #: Up to so many items, the whole inverse is quick.
 DENSE_ITEMS = 500
-#: The most items whose covariance is worth a solve each.
-SOLVED_ITEMS = 200
-_FACTORED_ITEMS, _COLUMNS_AT_ONCE = 150, 8
+_FACTORED_ITEMS = 150
 # Only differences of strengths matter. A constant in every cell pins the mean and leaves them be.
 _PIN = 100.0
 
@@ -57,34 +54,6 @@ class Precision:
             direction *= error / (previous + 1e-300)
             direction += scaled
         return found.reshape(target.shape)
-
-    def columns(self, items: Ints) -> Iterator[Floats]:
-        """These items' columns of the covariance, a few at a time."""
-        for start in range(0, len(items), _COLUMNS_AT_ONCE):
-            some = items[start : start + _COLUMNS_AT_ONCE]
-            # Only the prior holds the mean, so its part is known. It would be the slowest to solve.
-            units = np.full((self.size, len(some)), -1 / self.size)
-            units[some, np.arange(len(some))] += 1
-            yield self.solve(units, 1e-4) + 1 / (self.size * self.prior)
-
-    def among(self, items: Ints) -> Floats:
-        """Their block of the covariance, up to a constant in every cell."""
-        if self.size <= DENSE_ITEMS or len(items) > SOLVED_ITEMS:
-            return self.inverse()[np.ix_(items, items)]
-        block = np.hstack([columns[items] for columns in self.columns(items)])
-        values, vectors = np.linalg.eigh((block + block.T) / 2)
-        # No true eigenvalue is lower, and the solves' errors must not make one negative.
-        return np.asarray(vectors * np.maximum(values, 0.5 / self.diagonal.max()) @ vectors.T)
-
-    def deviations(self, count: int) -> Iterator[Floats]:
-        """At least so many fixed draws with this covariance, as columns, a few at a time."""
-        rng, roots = np.random.default_rng(0), np.sqrt(self.links)
-        for _ in range(0, count, _COLUMNS_AT_ONCE):
-            noise = np.sqrt(self.prior) * rng.standard_normal((self.size, _COLUMNS_AT_ONCE))
-            for column in noise.T:
-                pushes = np.copysign(roots, rng.integers(-1, 1, len(roots), np.int8))
-                column += item_totals(self.counts, pushes, -pushes)
-            yield self.solve(noise, 1e-3)
 
     def from_neighbours(self, values: Floats) -> Floats:
         """For each item, the sum of its opponents' values, each times its link."""

@@ -9,10 +9,11 @@ import numpy as np
 
 from wakeduel.core.blas_threads import one_blas_thread
 from wakeduel.core.counts import Counts, Floats
-from wakeduel.models.bradley_terry import POOLED_PRIOR_VARIANCE
 from wakeduel.models.graph import item_totals
 from wakeduel.models.pooled.precision import DENSE_ITEMS, Precision
 
+#: Of each strength. It is narrow, so that an item with few votes is not taken for the best.
+POOLED_PRIOR_VARIANCE = 1.0
 #: σ² before any vote. It also stands as one imaginary pair in every later estimate.
 PRIOR_MISFIT = 0.05
 #: The least and the most that σ² may become.
@@ -32,10 +33,9 @@ class SparseFit(NamedTuple):
 def fit_sparse(
     counts: Counts,
     misfit_range: tuple[float, float] = MISFIT_RANGE,
-    strength_variance: float = POOLED_PRIOR_VARIANCE,
 ) -> SparseFit:
     """The counts may hold fractions. Time and memory follow the items and the pairs with votes."""
-    steps = _Steps(counts, misfit_range, strength_variance)
+    steps = _Steps(counts, misfit_range, POOLED_PRIOR_VARIANCE)
     if len(counts.first):
         with one_blas_thread:
             (_settle if len(counts.items) <= DENSE_ITEMS else _settle_by_secants)(steps)

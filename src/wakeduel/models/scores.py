@@ -1,4 +1,4 @@
-"""Copeland and Borda scores under the pooled model: who leads by them, and how probably."""
+"""Copeland and Borda scores under the model: who leads by them, and how probably."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from scipy.special import expit, ndtr
 
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.goals import Goal, credit
-from wakeduel.models.pooled.posterior import Block
+from wakeduel.models.posterior import Block
 
 # Each draw is a whole table of pairs, so many items get few draws.
 _LEAST_DRAWS, _MOST_DRAWS, _CELLS, _CELLS_AT_ONCE = 40, 2_000, 10_000_000, 500_000

@@ -1,4 +1,4 @@
-"""Which item leads under the pooled model, and how probably it beats all the others."""
+"""Which item leads under the model, and how probably it beats all the others."""
 
 from collections.abc import Callable
 from functools import cache
@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr, ndtri
+from scipy.special import log_ndtr, ndtr, ndtri
 
 from wakeduel.core.counts import Floats, Ints
-from wakeduel.models.pooled.posterior import Block, Posterior
-from wakeduel.models.pooled.shortlist import draw_up, shortlist_length
+from wakeduel.models.posterior import Block, Posterior
 
 _DRAWS, _MANY_ITEMS = 1024, 200
+#: The most items whose covariance is worth a solve each, and the most for which a table is quick.
+SOLVED_ITEMS, _TABLE_ITEMS = 200, 500
+# Each place on the shortlist costs a solve, and each solve a few passes over the pairs.
+_SHORTEST, _WORK = 15, 10_000_000
+_GRID = np.linspace(-3.5, 3.5, 29)
 
 
 class Favourite(NamedTuple):
@@ -41,12 +45,45 @@ def find_favourite(posterior: Posterior, indices: Ints, candidates: NDArray[np.b
         logits, leads = block.logit[item], _leads(block, item)
         probability = _chance_to_beat_all(block, item, leads)
     else:
-        field = draw_up(posterior, indices, item)
-        block = posterior.among(indices[field.shortlist])
-        logits, leads = field.logits, field.leads
-        leads[field.shortlist] = _leads(block, 0)
-        probability = _chance_to_beat_all(block, 0, leads[field.shortlist], field.beats_rest)
+        shortlist, logits, leads, beats_rest = _draw_up(posterior, indices, item)
+        block = posterior.among(indices[shortlist])
+        leads[shortlist] = _leads(block, 0)
+        probability = _chance_to_beat_all(block, 0, leads[shortlist], beats_rest)
     return Favourite(item, probability, leads.round(9), order, logits, worst)
+
+
+def shortlist_length(posterior: Posterior) -> int:
+    """How many items can be judged together, with their exact covariance."""
+    precision = posterior.strengths.fit.precision
+    if precision.is_dense:
+        return _TABLE_ITEMS
+    return int(np.clip(_WORK // precision.matrix.nnz, _SHORTEST, SOLVED_ITEMS))
+
+
+def _draw_up(
+    posterior: Posterior, indices: Ints, item: int
+) -> tuple[Ints, Floats, Floats, Callable[[Floats], Floats]]:
+    """The item and its closest rivals; its logits and leads; and its chance against all the others.
+
+    That chance is given its own strength, in standard deviations, with the others as independent.
+    Votes only ever correlate strengths positively, so by Slepian's inequality that cannot raise it.
+    """
+    strengths, length = posterior.strengths, shortlist_length(posterior)
+    logits, keep, noise = (x[indices] for x in posterior.against(indices[item]))
+    column = strengths.columns(indices[[item]])[indices, 0]
+    shared = column / np.sqrt(column[item])
+    # Within one table, a variance holds what moves with the item's strength. In a block it hardly does.
+    own = strengths.local_variances()[indices] - shared**2 * strengths.fit.precision.is_dense
+    slopes = keep * np.hypot(shared[item] - shared, np.sqrt(strengths.unmet[indices[item]]))
+    spreads = np.sqrt(keep**2 * np.maximum(own, 0) + noise)
+    leads = logits / np.hypot(slopes, spreads)
+    leads[item] = -np.inf
+    closest = np.argsort(leads.round(9), kind="stable")
+    rest = closest[length:]
+    rest = rest[leads[rest] < 7]  # a million further off would add up to one chance in a million
+    level, rise = logits[rest] / spreads[rest], slopes[rest] / spreads[rest]
+    logarithms = [log_ndtr(level + rise * point).sum() for point in _GRID]
+    return closest[:length], logits, leads, lambda z: np.exp(np.interp(z, _GRID, logarithms))
 
 
 def _leads(block: Block, item: int) -> Floats:

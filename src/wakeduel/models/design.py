@@ -1,0 +1,161 @@
+"""Votes and terms together: the products that a fit needs, whatever the terms are.
+
+A link joins two entrants of one vote. A pair is one link, and a ranking has several. The curvature
+of the likelihood is a sum over links, so everything beyond the likelihood sees only those.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array, csr_array
+
+from wakeduel.core.counts import Floats, Ints
+from wakeduel.models.terms import PAIR, Entrants, Term
+
+LEAST_DISPERSION = 0.25
+
+
+class Leg(NamedTuple):
+    """One coefficient's part in the logit of each link. Either array may be one number for all."""
+
+    columns: Any
+    values: Any
+
+    def take(self, links: Any) -> "Leg":
+        return Leg(*(x[links] if np.ndim(x) else x for x in self))
+
+
+class Design:
+    def __init__(self, entrants: Entrants, terms: Sequence[Term], weights: Floats) -> None:
+        """The items' term comes first, and a pair term last. `weights` are by row of the votes."""
+        self.entrants, self.terms, self.votes = entrants, terms, entrants.votes
+        self.weights = weights
+        ends = np.cumsum([0, *(term.size for term in terms)]).tolist()
+        self.places = [slice(*ends[at : at + 2]) for at in range(len(terms))]
+        # A pair term's coefficients each meet one link, so a fit solves for them one by one.
+        shared = terms[:-1] if terms[-1].name == PAIR else terms
+        #: How many coefficients there are apart from those, and with them.
+        self.size, self.whole_size = ends[len(shared)], ends[-1]
+        self._shared = list(zip(shared, ends, strict=False))
+
+        pairs, ranked = entrants.pairs, self.votes.rankings
+        #: Each link's two entrants. The pairs come first.
+        self.ends: tuple[Any, Any] = slice(pairs), slice(pairs, 2 * pairs)
+        if ranked:
+            one, other, _ = ranked.links
+            self.ends = np.r_[:pairs, 2 * pairs + one], np.r_[pairs : 2 * pairs, 2 * pairs + other]
+        #: For each link, its vote's row.
+        self.rows: Ints = entrants.rows[self.ends[0]]
+        self.legs = [leg for term, start in self._shared for leg in self._legs(term, start)]
+
+    def _legs(self, term: Term, start: int) -> list[Leg]:
+        one, other = (1.0 if term.values is None else term.values[end] for end in self.ends)
+        if term.columns is None:
+            return [Leg(start, one - other)]
+        columns = term.columns + start if start else term.columns
+        return [Leg(columns[self.ends[0]], one), Leg(columns[self.ends[1]], -other)]
+
+    @cached_property
+    def scores(self) -> Floats:
+        """The points of each pair's left item."""
+        return (
+            self.votes.scores[self.rows[: self.entrants.pairs]]
+            if self.votes.rankings
+            else self.votes.scores
+        )
+
+    def pair_weights(self, dispersions: Floats | None = None) -> Floats:
+        """How many votes each pair counts for. Those of items that often tie vary less, and say more."""
+        pairs = self.entrants.pairs
+        weights = self.weights[self.rows[:pairs]] if self.votes.rankings else self.weights
+        if dispersions is None or dispersions.min() >= 1:
+            return weights
+        left, right = dispersions[self.entrants.items[: 2 * pairs]].reshape(2, -1)
+        return np.asarray(weights / np.clip(left * right, LEAST_DISPERSION, 1))
+
+    @cached_property
+    def owners(self) -> Ints:
+        """Each coefficient's item, or -1."""
+        found = (np.full(x.size, -1) if x.items is None else x.items for x, _ in self._shared)
+        return np.concatenate(list(found))
+
+    @cached_property
+    def _of_ranked(self) -> list[Leg]:
+        own = slice(2 * self.entrants.pairs, None)
+        return [
+            Leg(
+                start if x.columns is None else x.columns + start,
+                1.0 if x.values is None else x.values,
+            ).take(own)
+            for x, start in self._shared
+        ]
+
+    def logits(self, coefficients: Floats) -> Floats:
+        """Of each link's first entrant over its second, without the pair term."""
+        return _times(self.legs, coefficients)
+
+    def strengths(self, coefficients: Floats) -> Floats:
+        """Of the rankings' entrants."""
+        return _times(self._of_ranked, coefficients)
+
+    def totals(self, of_links: Floats, power: int = 1) -> Floats:
+        """For each coefficient, the sum of these, each times its value there to the `power`."""
+        return _totals(self.legs, of_links, power, self.size)
+
+    def ranked_totals(self, of_entrants: Floats) -> Floats:
+        return _totals(self._of_ranked, of_entrants, 1, self.size)
+
+    def products(self, of_links: Floats, diagonal: Floats, dense: bool) -> Any:
+        """The same for each two coefficients, as a symmetric matrix, plus a `diagonal`."""
+        size, cells = self.size, list(self._cells(of_links))
+        # The factor keeps it positive definite where vast counts would round the prior away.
+        diagonal = diagonal + self.totals(of_links, 2) * (1 + 1e-12)
+        if dense:
+            sums = sum(np.bincount(i * size + j, x, size * size) for i, j, x in cells)
+            table = np.reshape(sums, (size, size))
+            return table + table.T + np.diag(diagonal)
+        every = np.arange(size)
+        i, j, x = map(np.concatenate, zip(*cells, (every, every, diagonal / 2), strict=True))
+        half = coo_array((x, (i.astype(np.int32), j.astype(np.int32))), (size, size)).tocsr()
+        return csr_array(half + half.T)
+
+    def _cells(self, of_links: Floats) -> Iterator[tuple[Ints, Ints, Floats]]:
+        for one, other in combinations(self.legs, 2):
+            values = of_links * (one.values * other.values)
+            if np.ndim(one.columns) and np.ndim(other.columns):
+                yield one.columns, other.columns, values
+                continue
+            single, rest = (one, other) if np.ndim(other.columns) else (other, one)
+            sums = _totals([Leg(rest.columns, 1.0)], values, 1, self.size)
+            yield np.full(self.size, single.columns), np.arange(self.size), sums
+
+    def matrix(self) -> csr_array:
+        """A row for each link."""
+        shape = (links := len(self.rows)), self.size
+        columns, values = (
+            np.column_stack([np.broadcast_to(x, links) for x in part]).ravel()
+            for part in zip(*self.legs, strict=True)
+        )
+        return csr_array((values, columns, np.arange(links + 1) * len(self.legs)), shape)
+
+
+def _times(legs: Sequence[Leg], coefficients: Floats) -> Floats:
+    total: Floats = coefficients[legs[0].columns] * legs[0].values
+    for columns, values in legs[1:]:
+        total += coefficients[columns] * values
+    return total
+
+
+def _totals(legs: Sequence[Leg], given: Floats, power: int, size: int) -> Floats:
+    totals = np.zeros(size)
+    for columns, values in legs:
+        if not np.ndim(columns):
+            totals[columns] += given @ np.broadcast_to(values**power, len(given))
+        elif np.ndim(values):
+            totals += np.bincount(columns, given * values**power, size)
+        else:
+            totals += np.bincount(columns, given, size) * values**power
+    return totals

@@ -1,0 +1,185 @@
+"""The model fitted to a table of votes: strengths and effects, and how far to trust each."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from wakeduel.core.context import Chosen, Label
+from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.segments import SEGMENT
+from wakeduel.core.totals import Totals
+from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
+from wakeduel.models.clusters import Sandwich, Ways
+from wakeduel.models.covariance import Strengths
+from wakeduel.models.design import Design
+from wakeduel.models.field import Field
+from wakeduel.models.fit import fit
+from wakeduel.models.graph import group_labels
+from wakeduel.models.precision import threads_for
+from wakeduel.models.terms import WIDE, Entrants, Prior, Term, item_term, segment_term
+
+#: Makes a term for these entrants.
+TermMaker = Callable[[Entrants], Term]
+
+
+def design_of(votes: VoteLog, weights: Floats, prior: Prior, makers: Sequence[TermMaker]) -> Design:
+    """With a term for the items, one for the segments if the votes have any, and then the others."""
+    entrants, label = Entrants.of(votes), votes.context.labels.get(SEGMENT)
+    segments = [] if label is None else [segment_term(entrants, label.codes)]
+    terms = [item_term(entrants, prior), *segments, *(make(entrants) for make in makers)]
+    return Design(entrants, terms, weights)
+
+
+def mix_of(label: Label | None, weights: Floats, segment: str | None) -> Floats | None:
+    """How much each segment counts, and last a new one. Overall, each counts by its votes."""
+    if label is None:
+        return None
+    if segment is not None:
+        return np.asarray(np.arange(len(label.values) + 1) == label.code(segment), np.float64)
+    votes = np.bincount(label.codes + 1, weights, len(label.values) + 2)
+    return np.asarray(votes[1:] / max(votes.sum(), 1e-300))
+
+
+class Estimate:
+    """Of votes in the order of their items' names. `counts` are theirs, and `ways` their clusters."""
+
+    def __init__(
+        self,
+        votes: VoteLog,
+        counts: Counts,
+        prior: Prior,
+        weights: Floats | None = None,
+        makers: Sequence[TermMaker] = (),
+        ways: Ways = (),
+        segment: str | None = None,
+    ) -> None:
+        self.votes, self.counts, self.prior, self.makers, self.ways = (
+            votes,
+            counts,
+            prior,
+            makers,
+            ways,
+        )
+        self.weights = votes.weights if weights is None else weights
+        label = votes.context.labels.get(SEGMENT)
+        if makers or votes.rankings:
+            design = self.by_vote
+        else:
+            if label is None and weights is None:
+                totals = Totals.of_counts(counts)
+            else:
+                records = np.array([votes.outcome == x for x in (LEFT, RIGHT, TIE)]) * self.weights
+                totals = Totals.of_pairs(votes, records, label)
+            design = design_of(totals, totals.weights, prior, ())
+        self.fit, self.mix = fit(design), mix_of(label, self.weights, segment)
+        self.strengths = Strengths(self.fit, self.mix)
+
+    @cached_property
+    def by_vote(self) -> Design:
+        return design_of(self.votes, self.weights, self.prior, self.makers)
+
+    @cached_property
+    def field(self) -> Field:
+        """However many wins a ranking brings an item, they are one vote."""
+        design, size = self.fit.design, len(self.counts.items)
+        weights, leads = design.pair_weights(), 2 * design.scores - 1
+        votes, leads = np.tile(weights, 2), np.append(weights * leads, -weights * leads)
+        if ranked := design.votes.rankings:
+            level = ranked.levels.level[ranked.levels.places]
+            behind, rivals = ranked.levels.behind[level], ranked.sizes[ranked.rows] - 1
+            ahead, each = (
+                rivals + 1 - behind - ranked.levels.sizes[level],
+                design.weights[ranked.rows] / rivals,
+            )
+            votes, leads = (
+                np.append(votes, (behind + ahead) * each),
+                np.append(leads, (behind - ahead) * each),
+            )
+        votes, leads = np.round(
+            [np.bincount(design.entrants.items, x, size) for x in (votes, leads)], 9
+        )
+        return Field.of(votes, leads, group_labels(self.counts))
+
+    @cached_property
+    def independent(self) -> Floats:
+        """Each item's variance about its centre, if votes were independent and the spreads known."""
+        with threads_for(self.fit.design.size):
+            return self.strengths.variances(self.field)
+
+    @cached_property
+    def doubts(self) -> Floats:
+        """What doubt about the spreads, and about segments that an item has not met, adds to those."""
+        return self.strengths.doubts(self.field)
+
+    @property
+    def inflation(self) -> Floats:
+        """How many times larger each of those is for clusters."""
+        return self._clustered[0]
+
+    @cached_property
+    def variances(self) -> Floats:
+        """Each item's about its centre, with all that is in doubt."""
+        field, (inflation, seen) = self.field, self._clustered
+        own = _inflated(self.independent, inflation)
+        # What the sandwich cannot see of an item, as when one voter cast all its votes, also
+        # moves the centre from which the others are measured.
+        unseen = (
+            np.maximum(own - self.independent * seen, 0) * (field.shares / (1 - field.shares)) ** 2
+        )
+        variances = own + (field.totals(unseen) - unseen) * (field.sizes > 2)
+        # Only the prior places a smaller group beside the main one.
+        ranked = field.totals(field.ranked)
+        adrift = (ranked < ranked.max()) & (field.sizes > 1)
+        variances += adrift * field.totals(self.fit.spreads[0].variances) / field.sizes**2
+        return np.asarray(variances + self.doubts)
+
+    @cached_property
+    def effect_variances(self) -> Floats:
+        """Of the coefficients. Those of the items and the segments mean little by themselves."""
+        precision, design = self.fit.precision, self.fit.design
+        variances = precision.local.diagonal()
+        clustered = self._sandwich.of_blocks.diagonal() if self._sandwich else variances.copy()
+        # A term with one coefficient meets every block, and so is worth a solve.
+        if single := [
+            x.start
+            for term, x in zip(design.terms, design.places, strict=True)
+            if term.columns is None
+        ]:
+            solved = precision.solve(
+                np.asarray(np.arange(design.size)[:, None] == single, np.float64)
+            )
+            variances[single] = solved[single].diagonal()
+            clustered[single] = self._sandwich.along(solved) if self._sandwich else 0
+        if self._sandwich:
+            variances = _inflated(
+                variances, self._sandwich.inflation(clustered / variances, slice(None))
+            )
+        return variances + self.fit.doubt.diagonal()
+
+    @cached_property
+    def _sandwich(self) -> Sandwich | None:
+        return Sandwich(self.fit, self.by_vote, self.ways) if self.ways else None
+
+    @cached_property
+    def _clustered(self) -> tuple[Floats, Floats]:
+        """Each item's inflation, and the part of it that its surprises show."""
+        size, centred = self.strengths.size, self.strengths.centred
+        with threads_for(self.fit.design.size):
+            if self._sandwich is None:
+                return np.ones(size), np.ones(size)
+            plain = np.maximum(centred(self.fit.precision.local, self.field), 1e-300)
+            ratios = centred(self._sandwich.of_blocks, self.field) / plain
+        return self._sandwich.inflation(ratios, slice(size)), np.maximum(ratios, 1)
+
+
+def _inflated(variances: Floats, inflation: Floats) -> Floats:
+    """Votes never leave less known than a flat prior does."""
+    return np.maximum(variances, np.minimum(variances * inflation, WIDE**2))
+
+
+def pair_inflation(inflation: Floats, variances: Floats, first: Chosen, second: Chosen) -> Floats:
+    """For the difference of two items: theirs, weighed by what each adds to it."""
+    weight = variances + 1e-300
+    excess = weight * (inflation - 1)
+    return np.asarray(1 + (excess[first] + excess[second]) / (weight[first] + weight[second]))

@@ -1,0 +1,243 @@
+"""The one model, and Newton's method for it.
+
+An entrant's strength is a sum of terms. A ranking follows Plackett-Luce stages, and a pair is the
+shortest: Bradley-Terry, with a tie as half a win. Each step also estimates the terms' spreads anew.
+
+With estimated spreads the fit aims at the posterior's mean, not its mode, which lies too near the
+others for an item that seldom loses. So a pair's chance is averaged over the doubt in its logit.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+from scipy.special import expit
+
+from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.totals import Totals
+from wakeduel.core.votes import VoteLog
+from wakeduel.models.blocks import Blocks
+from wakeduel.models.design import LEAST_DISPERSION, Design
+from wakeduel.models.precision import Precision, threads_for
+from wakeduel.models.spreads import Spread
+from wakeduel.models.stages import Stages
+from wakeduel.models.terms import FLAT, Entrants, Prior, item_term
+
+_MOST_STEPS = 100
+# A fit has settled when no coefficient moves by more: in log-odds, under fixed spreads, where
+# Newton's error is the square of its last step; or else in standard deviations.
+_TOLERANCE, _SETTLED = 1e-4, 0.02
+# An item's share of ties counts as much as that of all votes once it has this much information.
+_BORROWED = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """The likelihood at some coefficients."""
+
+    design: Design
+    coefficients: Floats
+    #: For each pair: what its logit is multiplied by, and how many votes it counts for.
+    tempers: Floats | float
+    weights: Floats
+
+    @cached_property
+    def logits(self) -> Floats:
+        """Of each link."""
+        logits, own = self.design.logits(self.coefficients), self.coefficients[self.design.size :]
+        return logits + own if len(own) else logits
+
+    @cached_property
+    def chances(self) -> Floats:
+        """Of each pair's left item."""
+        return np.asarray(expit(self.tempers * self.logits[: len(self.weights)]))
+
+    @cached_property
+    def stages(self) -> Stages | None:
+        ranked = self.design.votes.rankings
+        return Stages(ranked, self.design.strengths(self.coefficients)) if ranked else None
+
+    @cached_property
+    def surprises(self) -> Floats:
+        """The points of each pair's left item, beyond those expected."""
+        return (self.design.scores - self.chances) * self.weights
+
+    @cached_property
+    def information(self) -> Floats:
+        """Of each link."""
+        of_pairs = self.chances * (1 - self.chances) * self.weights * self.tempers
+        if self.stages is None:
+            return of_pairs
+        weights = self.design.weights[self.design.rows[len(of_pairs) :]]
+        return np.append(of_pairs, self.stages.information() * weights)
+
+    def slopes(self, of_pairs: Floats) -> Floats:
+        """Of the log-likelihood, in the shared coefficients, given each pair's."""
+        design, ranked = self.design, self.design.votes.rankings
+        if not (self.stages and ranked):
+            return design.totals(of_pairs)
+        slopes = design.totals(np.pad(of_pairs, (0, len(design.rows) - len(of_pairs))))
+        return slopes + design.ranked_totals(self.stages.surprises() * design.weights[ranked.rows])
+
+    def loss(self, prior: Floats) -> float:
+        logits = self.logits[: len(self.weights)]
+        misses = np.logaddexp(0, self.tempers * logits) / self.tempers - self.design.scores * logits
+        loss = float(misses @ self.weights + self.coefficients**2 @ prior / 2)
+        return loss - self.stages.log_chance(self.design.weights) if self.stages else loss
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    design: Design
+    coefficients: Floats
+    #: One for each term.
+    spreads: Sequence[Spread]
+    #: Of the shared coefficients, if votes are independent.
+    precision: Precision
+    #: By item. The product of two is the share of their votes' variance that ties leave.
+    dispersions: Floats
+    #: Under a pair term, how much of a move in the ratings reaches each pair's logit.
+    keeps: Floats | float
+
+    @cached_property
+    def doubt(self) -> Blocks:
+        """What doubt about the spreads adds to the covariance. Each coefficient's takes others along."""
+        local = self.precision.local
+        own = np.concatenate([spread.doubt for spread in self.spreads])[: self.design.size]
+        return local.around_diagonal(own / local.diagonal() ** 2)
+
+
+def fit(design: Design) -> Fit:
+    with threads_for(design.size):
+        return _newton(design)
+
+
+def _newton(design: Design) -> Fit:
+    spreads, size = [Spread.first(term) for term in design.terms], design.size
+    is_flat, weights = design.terms[0].prior.fixed, design.pair_weights()
+    point = Point(design, np.zeros(design.whole_size), 1.0, weights)
+    precision, dispersions, is_settled = None, np.ones(design.terms[0].size), False
+    for _ in range(_MOST_STEPS):
+        prior = 1 / np.concatenate([spread.variances for spread in spreads])
+        keeps = 1 / (1 + point.information / prior[size:]) if len(prior) > size else 1.0
+        precision = Precision(design, point.information * keeps, prior[:size], precision)
+        before, (point, reach) = point, _step(point, precision, prior, keeps)
+        if all(term.prior.fixed for term in design.terms):
+            is_settled = reach < _TOLERANCE
+        elif reach < 1:  # spreads mean nothing while the logits are far from their places
+            variances = _variances(precision, prior, keeps)
+            moved = np.abs(point.coefficients - before.coefficients) / np.sqrt(variances)
+            earlier, spreads = spreads, _next_spreads(point, spreads, variances)
+            changes = (
+                np.abs(new.variances / old.variances - 1)
+                for new, old in zip(spreads, earlier, strict=True)
+            )
+            change = (np.concatenate(list(changes)) * variances * prior).max()
+            is_settled = max(moved.max(), change) < _SETTLED and (
+                is_flat or np.ndim(point.tempers) > 0
+            )
+            if not (is_flat or is_settled):
+                dispersions = _dispersions(point, weights)
+                tempers = _tempers(precision, prior, keeps)[: len(weights)]
+                point = replace(point, tempers=tempers, weights=design.pair_weights(dispersions))
+        if is_settled:
+            break
+    assert precision is not None
+    if is_flat and (dispersions := _dispersions(point, weights)).min() < 1:
+        point = replace(point, weights=design.pair_weights(dispersions))
+        precision = Precision(design, point.information * keeps, precision.prior, precision)
+    return Fit(design, point.coefficients, spreads, precision, dispersions, keeps)
+
+
+def _step(
+    point: Point, precision: Precision, prior: Floats, keeps: Floats | float
+) -> tuple[Point, float]:
+    """The next point, and the most that a whole step would have moved a logit."""
+    design, pulled = point.design, point.coefficients * prior
+    size, surprises, own = design.size, point.surprises, np.zeros(0)
+    if has_own := len(prior) > size:  # each pair's own step, if the others took none
+        own = (surprises - pulled[size:]) * keeps / prior[size:]
+        surprises = surprises - point.information * own
+    step = precision.solve((point.slopes(surprises) - pulled[:size])[:, None])[:, 0]
+    moves = design.logits(step)
+    if has_own:
+        own -= (1 - keeps) * moves
+        step, moves = np.append(step, own), moves + own
+    share, reach = 1.0, float(np.abs(moves).max(initial=0))
+    moved = replace(point, coefficients=point.coefficients + step)
+    # A step that moves no logit by more than 1 always descends, so rounding cannot stall it.
+    while share * reach > 1 and not moved.loss(prior) < point.loss(prior):
+        share /= 2
+        moved = replace(point, coefficients=point.coefficients + share * step)
+    return moved, reach
+
+
+def _variances(precision: Precision, prior: Floats, keeps: Floats | float) -> Floats:
+    local, size = precision.local, precision.design.size
+    if len(prior) == size:
+        return local.diagonal()
+    legs = product(precision.design.legs, repeat=2)
+    of_logits = sum(local.at(a.columns, b.columns) * (a.values * b.values) for a, b in legs)
+    return np.append(local.diagonal(), keeps / prior[size:] + (1 - keeps) ** 2 * of_logits)
+
+
+def _next_spreads(point: Point, spreads: Sequence[Spread], variances: Floats) -> list[Spread]:
+    return [
+        old if term.prior.fixed else old.next(term, point.coefficients[own], variances[own])
+        for term, own, old in zip(point.design.terms, point.design.places, spreads, strict=True)
+    ]
+
+
+def _tempers(precision: Precision, prior: Floats, keeps: Floats | float) -> Floats:
+    """By MacKay's (1992) approximation, with each coefficient's variance given all the others."""
+    alone, design = 1 / precision.matrix.diagonal(), precision.design
+    variances = sum(alone[leg.columns] * leg.values**2 for leg in design.legs)
+    if len(prior) > design.size:
+        variances = keeps * (keeps * variances + 1 / prior[design.size :])
+    return np.asarray(1 / np.sqrt(1 + np.pi / 8 * variances))
+
+
+def _dispersions(point: Point, weights: Floats) -> Floats:
+    """A vote scored 0, ½ or 1 has the variance `p(1 − p) − P(tie) / 4`.
+
+    With few votes an item borrows its share from all votes, and those from four imaginary ones that
+    are no ties. At least a quarter is always left, so that a run of ties cannot close an interval.
+    """
+    design = point.design
+    size, pairs = design.terms[0].size, design.entrants.pairs
+    saved, whole = (
+        design.votes.tie_shares[design.rows[:pairs]] * weights / 4,
+        point.chances * (1 - point.chances) * weights,
+    )
+    items, overall = design.entrants.items[: 2 * pairs], saved.sum() / (whole.sum() + 1)
+    saved, whole = np.array([np.bincount(items, np.tile(x, 2), size) for x in (saved, whole)])
+    own = np.maximum(1 - (saved + _BORROWED * overall) / (whole + _BORROWED), LEAST_DISPERSION)
+    return np.asarray(own / np.sqrt(max(1 - overall, LEAST_DISPERSION)))
+
+
+def fit_items(votes: VoteLog, weights: Floats | None = None, prior: Prior = FLAT) -> Fit:
+    """With no other term."""
+    entrants = Entrants.of(votes)
+    return fit(
+        Design(
+            entrants, [item_term(entrants, prior)], votes.weights if weights is None else weights
+        )
+    )
+
+
+def fit_strengths(counts: Counts) -> Floats:
+    """The items' most probable strengths under the flat prior, in log-odds."""
+    return fit_items(Totals.of_counts(counts)).coefficients if counts.items else np.zeros(0)
+
+
+def as_pairs(votes: VoteLog, weights: Floats | None = None, prior: Prior = FLAT) -> VoteLog:
+    """The votes' pieces, with as `times` the fractions that give them the same fit as pairs."""
+    if (ranked := votes.rankings) is None:
+        return votes if weights is None else replace(votes, times=weights)
+    weights = votes.weights if weights is None else weights
+    strengths = fit_items(votes, weights, prior).coefficients
+    wins = Stages(ranked, strengths[ranked.items]).as_wins()[ranked.decisive]
+    pieces, rows, pairs = votes.pieces
+    return replace(pieces, times=weights[rows] * np.append(np.ones(pairs), wins))

@@ -1,0 +1,100 @@
+"""A fit's precision matrix, and the one solver.
+
+It is inverted exactly within blocks. Up to `DENSE` coefficients there is one block, and that is all.
+Beyond, the matrix is sparse, and the blocks guide conjugate gradients.
+"""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from functools import cache, cached_property
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from wakeduel.core.blas_threads import blas_threads_for, one_blas_thread
+from wakeduel.core.counts import Floats
+from wakeduel.models.blocks import Blocks, Partition, close_items
+from wakeduel.models.design import Design
+
+DENSE = 1_500
+#: Columns are solved for so many at a time.
+BATCH = 16
+_MOST_ITERATIONS, _TOLERANCE, _LINKS_AT_ONCE = 1_000, 1e-7, 1 << 18
+
+
+def threads_for(size: int) -> AbstractContextManager[None]:
+    """Among small blocks, more threads would only spin."""
+    return blas_threads_for(size) if size <= DENSE else one_blas_thread
+
+
+class Precision:
+    def __init__(
+        self, design: Design, information: Floats, prior: Floats, earlier: "Precision | None" = None
+    ) -> None:
+        """`information` is by link, and `prior` by coefficient. An `earlier` lends its blocks."""
+        self.design, self.information, self.prior = design, information, prior
+        self.is_dense = design.size <= DENSE
+        self.matrix = design.products(information, prior, self.is_dense)
+        self.partition: Partition = earlier.partition if earlier else self._partition()
+
+    def _partition(self) -> Partition:
+        """All of an item's coefficients share its block. Any other stands alone."""
+        if self.is_dense:
+            return _one_block(self.design.size)
+        owners, items = self.design.owners, self.design.terms[0].size
+        labels = close_items(self.matrix[:items, :items], np.bincount(owners[owners >= 0]))
+        return Partition(np.where(owners < 0, labels.max() + (owners < 0).cumsum(), labels[owners]))
+
+    @cached_property
+    def local(self) -> Blocks:
+        """The covariance within each block, if all outside it were known."""
+        return Blocks.of(self.partition, self.matrix).inverse()
+
+    def solve(self, columns: Floats) -> Floats:
+        if self.is_dense:
+            return self.local.times(columns)
+        residual = columns.copy()
+        solved, direction = np.zeros(columns.shape), self.local.times(residual)
+        error = _dots(residual, direction)
+        enough = _TOLERANCE * error
+        for _ in range(_MOST_ITERATIONS):
+            if not (going := error > enough).any():
+                break
+            pushed = self.matrix @ direction
+            step = error / np.where(going, _dots(direction, pushed), np.inf)
+            solved += step * direction
+            residual -= step * pushed
+            eased, before = self.local.times(residual), error
+            error = _dots(residual, eased)
+            direction *= error / np.where(going, before, np.inf)
+            direction += eased
+        return solved
+
+    def draws(self) -> Iterator[tuple[Floats, Floats]]:
+        """Batches of seeded draws from the posterior, each with what the blocks alone make of it.
+
+        They solve for noise whose covariance is the precision (Papandreou and Yuille 2010).
+        """
+        rng = np.random.default_rng(1)
+        root = csr_array(diags_array(np.sqrt(self.information)) @ self.design.matrix())
+        parts = [root[x : x + _LINKS_AT_ONCE].T for x in range(0, root.shape[0], _LINKS_AT_ONCE)]
+        del root
+
+        def signs(count: int) -> Floats:
+            bits = np.unpackbits(rng.integers(256, size=count * BATCH // 8, dtype="u1"))
+            return np.asarray(2.0 * bits.reshape(-1, BATCH) - 1)
+
+        while True:
+            noise = np.sqrt(self.prior)[:, None] * signs(len(self.prior))
+            for part in parts:
+                noise += part @ signs(part.shape[1])
+            yield self.solve(noise), self.local.times(noise)
+
+
+@cache
+def _one_block(size: int) -> Partition:
+    return Partition(np.zeros(size, np.int64))
+
+
+def _dots(one: Floats, other: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->j", one, other))

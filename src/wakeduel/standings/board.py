@@ -1,0 +1,94 @@
+"""From an estimate to the rows of a leaderboard."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from wakeduel.core.counts import Counts
+from wakeduel.core.names import check_name, twins
+from wakeduel.core.totals import Totals
+from wakeduel.models.estimate import Estimate, pair_inflation
+from wakeduel.models.graph import in_name_order, item_totals
+from wakeduel.models.ratings import CENTRE, REACH, SCALE, rate
+from wakeduel.models.terms import FLAT, Prior
+from wakeduel.standings.caveats import contradictions, groups_apart
+from wakeduel.standings.leaderboard import Effect, Leaderboard, Row, check_known
+
+PRIORS = {"estimated": Prior(), "flat": FLAT}
+
+
+def from_counts(
+    counts: Counts, *, anchor: str | None = None, prior: str = "estimated"
+) -> Leaderboard:
+    if anchor is not None:
+        check_known("item to anchor on", [check_name(anchor)], counts.items)
+    if not counts.items:
+        return Leaderboard((), (), counts)
+    counts = in_name_order(counts)
+    return tabulate(Estimate(Totals.of_counts(counts), counts, PRIORS[prior]), counts, anchor, True)
+
+
+def tabulate(estimate: Estimate, counts: Counts, anchor: str | None, is_plain: bool) -> Leaderboard:
+    """`counts` are the records to show. Unless `is_plain`, the ratings may well differ from them."""
+    wins = item_totals(counts, counts.wins, counts.losses)
+    losses = item_totals(counts, counts.losses, counts.wins)
+    ties = item_totals(counts, counts.ties, counts.ties)
+    field, (ratings, margins, best_ranks, worst_ranks) = estimate.field, rate(estimate)
+    unknown = field.sizes == 1
+    # Rounding lets the name decide between items that differ only in their last bits.
+    order = np.lexsort((-ratings.round(6), field.provisional, unknown))
+    shown = ratings if anchor is None else ratings - ratings[counts.items.index(anchor)] + CENTRE
+    rows = tuple(
+        Row(
+            rank=place,
+            item=counts.items[index],
+            rating=float(shown[index]),
+            low=float(shown[index] - margins[index]),
+            high=float(shown[index] + margins[index]),
+            best_rank=min(int(best_ranks[index]), place),
+            worst_rank=max(int(worst_ranks[index]), place),
+            wins=int(wins[index]),
+            losses=int(losses[index]),
+            ties=int(ties[index]),
+            provisional=bool(field.provisional[index]),
+        )
+        for place, index in enumerate(order.tolist(), start=1)
+    )
+    warnings = [*twins(counts.items), *groups_apart(counts, field.groups)]
+    if is_plain:
+        wider = pair_inflation(
+            estimate.inflation, estimate.independent, counts.first, counts.second
+        )
+        warnings += contradictions(counts, ratings, 1 / wider)
+    borrowed = np.flatnonzero((wins + losses + ties == 0) & ~unknown)
+    terms = zip(estimate.fit.design.terms, estimate.fit.spreads, strict=True)
+    return Leaderboard(
+        rows,
+        tuple(warnings),
+        counts,
+        anchor,
+        effects=dict(effects_of(estimate)),
+        spreads={x.name: SCALE * spread.typical for x, spread in terms if x.columns is not None},
+        reliability=_reliability(estimate),
+        _borrowed=frozenset(counts.items[index] for index in borrowed.tolist()),
+    )
+
+
+def effects_of(estimate: Estimate) -> Iterator[tuple[str, Effect]]:
+    design = estimate.fit.design
+    for term, own in zip(design.terms, design.places, strict=True):
+        for name, at in zip(term.effects, range(own.start, own.stop), strict=False):
+            points = SCALE * estimate.fit.coefficients[at]
+            margin = REACH * np.sqrt(estimate.effect_variances[at])
+            yield name, Effect(*(float(points + x) / term.unit for x in (0, -margin, margin)))
+
+
+def _reliability(estimate: Estimate) -> float:
+    """Estimated spreads draw ratings in, so the true strengths vary by as much more as is unknown."""
+    field, means = estimate.field, estimate.strengths.means
+    if not (ranked := field.ranked & (field.sizes > 1)).any():
+        return 0.0
+    whole = np.mean((means - field.means(means))[ranked] ** 2)
+    if not estimate.prior.fixed:
+        whole += np.mean((estimate.independent + estimate.doubts)[ranked])
+    return float(max(1 - estimate.variances[ranked].mean() / max(whole, 1e-300), 0))
