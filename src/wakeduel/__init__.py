@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from wakeduel.lab.simulation.job import Result
     from wakeduel.lab.simulation.simulate import simulate
     from wakeduel.learner import Learner
+    from wakeduel.models.terms import Entrants, Prior, Term
     from wakeduel.ranking import rank
     from wakeduel.reports.lab.regret_plot import plot_regret
     from wakeduel.standings.answer import Best
@@ -32,7 +33,7 @@ __all__ = [  # noqa: RUF022 (grouped: calls, what they return, what they raise)
     "rank", "judge", "Learner", "Arena", "Store", "simulate", "bounds", "plot_regret",
     "Leaderboard", "Row", "Record", "Effect", "Voter", "Change", "Difference", "Best", "Counts",
     "Result", "Bound", "Duel", "Receipt", "Vote", "Item", "Imported", "Verified", "KnownContext",
-    "Judgement", "Edit",
+    "Judgement", "Term", "Prior", "Entrants", "Edit",
     "WakeduelError", "NotFoundError", "ConflictError", "StoreUnavailableError",
 ]  # fmt: skip
 
@@ -49,6 +50,7 @@ _NAMES = {
     "lab.simulation.job": "Result",
     "lab.simulation.simulate": "simulate",
     "learner": "Learner",
+    "models.terms": "Entrants Prior Term",
     "ranking": "rank",
     "reports.lab.regret_plot": "plot_regret",
     "standings.answer": "Best",

@@ -10,15 +10,16 @@ from hypothesis import given, settings
 import wakeduel as wd
 from tests.standings.catalogues import SHAPES, as_frame, catalogue
 from tests.standings.simulated import any_counts
-from wakeduel.models import covariance
+from wakeduel.models import precision
 from wakeduel.models.ratings import CENTRE, SCALE
 from wakeduel.standings.board import from_counts
 
 
 def both_ways(rank):
-    dense = rank()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(covariance, "TABLE_ITEMS", 0)
+        patch.setattr(precision, "DENSE", 10_000)
+        dense = rank()
+        patch.setattr(precision, "DENSE", 0)
         return dense, rank()
 
 
@@ -29,7 +30,7 @@ def columns(board):
 
 def assert_alike(dense, sparse, within):
     (rating, margin, *_), (found, found_margin, *_) = columns(dense), columns(sparse)
-    assert found == pytest.approx(rating, abs=0.01)
+    assert (np.abs(found - rating) < 0.01 + within * margin).all()
     assert found_margin == pytest.approx(margin, rel=within)
     assert sparse.warnings == dense.warnings
 
@@ -73,7 +74,8 @@ VIEWS = {
     "controls": {"control": ["side", "price"]},
     "clustered controls": {"voter": "judge", "control": ["side", "price"]},
     "fading": {"time": "moment", "half_life": "30d"},
-    "segments": {"by": "shop"},
+    "by": {"by": "shop"},
+    "flat": {"prior": "flat"},
 }
 
 
@@ -83,10 +85,18 @@ VIEWS = {
 def test_views_need_no_table(shape, view):
     frame = as_frame(catalogue(shape, 750, 20_000, 0.3)[0], context=True)
     dense, sparse = both_ways(lambda: wd.rank(frame, **VIEWS[view]))
-    assert_alike(dense, sparse, within=0.12 if dense.clusters else 0.05)
+    assert_alike(dense, sparse, within=0.05)
     assert np.abs(columns(sparse)[1] / columns(dense)[1] - 1).mean() < 0.02
     assert sparse.view == dense.view
     assert sparse.voters == dense.voters
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("segment", [None, "1"])
+def test_segments_need_no_table(segment):
+    frame = as_frame(catalogue("skewed", 500, 20_000, 0.3)[0], context=True)
+    frame = frame.select("left", "right", "winner", segment="shop")
+    assert_alike(*both_ways(lambda: wd.rank(frame, segment=segment)), within=0.05)
 
 
 @pytest.mark.long

@@ -49,8 +49,8 @@ def check_available(available: Iterable[str]) -> list[str]:
 
 def look(name: str) -> str:
     """The same for names that differ only in case, spacing, encoding, width or a final stop."""
-    plain = unicodedata.normalize("NFC", name).translate(_PLAIN).casefold()
-    return " ".join(plain.strip().removesuffix(".").split()) or name
+    plain = name if name.isascii() else unicodedata.normalize("NFC", name).translate(_PLAIN)
+    return " ".join(plain.casefold().strip().removesuffix(".").split()) or name
 
 
 class Looks:

@@ -20,8 +20,8 @@ from wakeduel.core.names import check_name, listed
 
 #: The most items in a duel that a policy chooses, and in any vote.
 MAX_SIZE, MAX_ENTRANTS = 20, 1_000
-# A longer ranking is linked by so many rings through its entrants, and not pair by pair.
-LONGEST_WHOLE, _RINGS = 48, 6
+# Rankings of more entrants keep so many distances in the order, once their links exceed the limit.
+_SHORT, _DISTANCES, _MOST_LINKS = 24, 14, 500_000
 
 #: The first places, best first. A list in place of a name holds items that tie.
 Order = Iterable[str | Iterable[str]]
@@ -165,20 +165,25 @@ class Rankings:
 
     @cached_property
     def links(self) -> "Links":
-        """Every two entrants of a vote. Of a long one, a sample in which all take equal part."""
-        parts, rng = [], np.random.default_rng(0)
+        """Every two entrants of a vote; or a sample, where those of long ones would be too many.
+
+        The sample has all neighbours in the order, and ever fewer of the distances beyond.
+        """
+        parts, is_whole = [], (self.sizes[self.sizes > _SHORT] ** 2).sum() <= 2 * _MOST_LINKS
         for size in np.unique(self.sizes[self.sizes > 0]).tolist():
+            edges = np.arange(1, size + 1)
+            if size > _SHORT and not is_whole:
+                edges = np.unique(np.geomspace(1, size, _DISTANCES).round().astype(np.int64))
+            distances = (edges[:-1] + edges[1:] - 1) // 2
+            ahead = ranges(0 * distances, size - distances)
+            behind = ahead + np.repeat(distances, size - distances)
+            pairs = np.diff(edges) * (size - (edges[:-1] + edges[1:] - 1) / 2)
             starts = self.starts[self.sizes == size][:, None]
-            if size <= LONGEST_WHOLE:
-                one, other = (starts + end for end in np.triu_indices(size, 1))
-            else:
-                rings = rng.permuted(np.tile(np.arange(size), (len(starts), _RINGS, 1)), axis=2)
-                rings = self.levels.order[starts[:, None] + rings]
-                one, other = rings, np.roll(rings, 1, axis=2)
-            stands_for = np.full(one.size, size * (size - 1) / 2 * len(starts) / one.size)
-            parts.append(
-                (np.minimum(one, other).ravel(), np.maximum(one, other).ravel(), stands_for)
+            one, other = (self.levels.order[starts + end].ravel() for end in (ahead, behind))
+            stands_for = np.tile(
+                np.repeat(pairs / (size - distances), size - distances), len(starts)
             )
+            parts.append((np.minimum(one, other), np.maximum(one, other), stands_for))
         return Links(*map(np.concatenate, zip(*parts, strict=True)))
 
     @cached_property
@@ -189,7 +194,7 @@ class Rankings:
     def wins(self, weights: Tallies, size: int) -> tuple[NDArray[Any], NDArray[Any], Tallies]:
         """Of so many items: each that is ever ahead of another, that one, and the rows' weights."""
         order, level, _, _, ends, behind, _ = self.levels
-        if behind[level].sum() < 2 * size * size or self.sizes.max() <= LONGEST_WHOLE:
+        if behind[level].sum() < 2 * size * size or self.sizes.max() <= _SHORT:
             ahead, rest = np.repeat(order, behind[level]), order[ranges(ends[level], behind[level])]
             return self.items[ahead], self.items[rest], weights[self.rows[ahead]]
         table = np.zeros((size, size), weights.dtype)  # it is smaller than the list would be

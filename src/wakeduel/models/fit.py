@@ -109,43 +109,47 @@ class Fit:
         return local.around_diagonal(own / local.diagonal() ** 2)
 
 
-def fit(design: Design) -> Fit:
+def fit(design: Design, base: Fit | None = None) -> Fit:
+    """A `base` is the fit without the last terms. The others then keep the spreads that it found."""
     with threads_for(design.size):
-        return _newton(design)
+        return _newton(design, base)
 
 
-def _newton(design: Design) -> Fit:
-    spreads, size = [Spread.first(term) for term in design.terms], design.size
-    is_flat, weights = design.terms[0].prior.fixed, design.pair_weights()
-    point = Point(design, np.zeros(design.whole_size), 1.0, weights)
-    precision, dispersions, is_settled = None, np.ones(design.terms[0].size), False
+def _newton(design: Design, base: Fit | None) -> Fit:
+    terms, size, is_flat = design.terms, design.size, design.terms[0].prior.fixed
+    spreads = list(base.spreads) if base else []
+    estimated = [at for at in range(len(spreads), len(terms)) if not terms[at].prior.fixed]
+    spreads += [Spread.first(term) for term in terms[len(spreads) :]]
+    start = base.coefficients if base else np.zeros(0)
+    point = Point(
+        design, np.pad(start, (0, design.whole_size - len(start))), 1.0, design.pair_weights()
+    )
+    precision, dispersions = base.precision if base else None, np.ones(terms[0].size)
     for _ in range(_MOST_STEPS):
         prior = 1 / np.concatenate([spread.variances for spread in spreads])
         keeps = 1 / (1 + point.information / prior[size:]) if len(prior) > size else 1.0
         precision = Precision(design, point.information * keeps, prior[:size], precision)
         before, (point, reach) = point, _step(point, precision, prior, keeps)
-        if all(term.prior.fixed for term in design.terms):
-            is_settled = reach < _TOLERANCE
-        elif reach < 1:  # spreads mean nothing while the logits are far from their places
-            variances = _variances(precision, prior, keeps)
-            moved = np.abs(point.coefficients - before.coefficients) / np.sqrt(variances)
-            earlier, spreads = spreads, _next_spreads(point, spreads, variances)
-            changes = (
-                np.abs(new.variances / old.variances - 1)
-                for new, old in zip(spreads, earlier, strict=True)
-            )
-            change = (np.concatenate(list(changes)) * variances * prior).max()
-            is_settled = max(moved.max(), change) < _SETTLED and (
-                is_flat or np.ndim(point.tempers) > 0
-            )
-            if not (is_flat or is_settled):
-                dispersions = _dispersions(point, weights)
-                tempers = _tempers(precision, prior, keeps)[: len(weights)]
-                point = replace(point, tempers=tempers, weights=design.pair_weights(dispersions))
-        if is_settled:
+        if not estimated and reach < _TOLERANCE:
             break
+        if (
+            not estimated or reach > 1
+        ):  # spreads mean nothing while logits are far from their places
+            continue
+        variances = _variances(precision, prior, keeps)
+        for at in estimated:
+            own = design.places[at]
+            spreads[at] = spreads[at].next(terms[at], point.coefficients[own], variances[own])
+        moved = np.abs(point.coefficients - before.coefficients) / np.sqrt(variances)
+        changed = np.abs(np.concatenate([spread.variances for spread in spreads]) * prior - 1)
+        is_tempered = is_flat or np.ndim(point.tempers) > 0
+        if is_tempered and max(moved.max(), (changed * variances * prior).max()) < _SETTLED:
+            break
+        if not is_flat:
+            dispersions, tempers = _dispersions(point), _tempers(precision, prior, keeps)
+            point = replace(point, tempers=tempers, weights=design.pair_weights(dispersions))
     assert precision is not None
-    if is_flat and (dispersions := _dispersions(point, weights)).min() < 1:
+    if is_flat and (dispersions := _dispersions(point)).min() < 1:
         point = replace(point, weights=design.pair_weights(dispersions))
         precision = Precision(design, point.information * keeps, precision.prior, precision)
     return Fit(design, point.coefficients, spreads, precision, dispersions, keeps)
@@ -183,29 +187,22 @@ def _variances(precision: Precision, prior: Floats, keeps: Floats | float) -> Fl
     return np.append(local.diagonal(), keeps / prior[size:] + (1 - keeps) ** 2 * of_logits)
 
 
-def _next_spreads(point: Point, spreads: Sequence[Spread], variances: Floats) -> list[Spread]:
-    return [
-        old if term.prior.fixed else old.next(term, point.coefficients[own], variances[own])
-        for term, own, old in zip(point.design.terms, point.design.places, spreads, strict=True)
-    ]
-
-
 def _tempers(precision: Precision, prior: Floats, keeps: Floats | float) -> Floats:
     """By MacKay's (1992) approximation, with each coefficient's variance given all the others."""
     alone, design = 1 / precision.matrix.diagonal(), precision.design
     variances = sum(alone[leg.columns] * leg.values**2 for leg in design.legs)
     if len(prior) > design.size:
         variances = keeps * (keeps * variances + 1 / prior[design.size :])
-    return np.asarray(1 / np.sqrt(1 + np.pi / 8 * variances))
+    return np.asarray(1 / np.sqrt(1 + np.pi / 8 * variances))[: design.entrants.pairs]
 
 
-def _dispersions(point: Point, weights: Floats) -> Floats:
+def _dispersions(point: Point) -> Floats:
     """A vote scored 0, ½ or 1 has the variance `p(1 − p) − P(tie) / 4`.
 
     With few votes an item borrows its share from all votes, and those from four imaginary ones that
     are no ties. At least a quarter is always left, so that a run of ties cannot close an interval.
     """
-    design = point.design
+    design, weights = point.design, point.design.pair_weights()
     size, pairs = design.terms[0].size, design.entrants.pairs
     saved, whole = (
         design.votes.tie_shares[design.rows[:pairs]] * weights / 4,

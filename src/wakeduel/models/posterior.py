@@ -32,7 +32,10 @@ class Block(NamedTuple):
 class Posterior:
     def __init__(self, totals: Totals, mix: Floats | None = None) -> None:
         """`mix` is how much each segment counts, as for `Strengths`."""
-        fitted = fit(design_of(totals, totals.weights, Prior(), [pair_term]))
+        # The ratings explain all that they can first. Otherwise, among few pairs, a clear ladder
+        # would pass for misfit.
+        base = fit(design_of(totals, totals.weights, Prior(), ()))
+        fitted = fit(design_of(totals, totals.weights, Prior(), [pair_term]), base)
         self.strengths = Strengths(fitted, mix)
         size, spread, keeps = len(totals.items), fitted.spreads[-1], np.asarray(fitted.keeps)
         parts = np.ones(len(totals.left))

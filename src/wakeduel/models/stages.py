@@ -65,12 +65,13 @@ class Stages:
         links = np.maximum(own + (odds * earlier)[ahead] * odds[behind], 0)
         if (stands_for := self._rankings.links.stands_for).max() == 1:
             return np.asarray(links)
+        links *= stands_for
         # A sample of the links is scaled, so that each entrant has just the information that is due.
         due = np.maximum(bend - sway**2 + odds * (self._exposure - odds * earlier), 0)
         for _ in range(3):
             held = np.bincount(ahead, links, len(due)) + np.bincount(behind, links, len(due))
             factor = np.sqrt(due / np.maximum(held, 1e-300))
-            links *= np.where(stands_for > 1, factor[ahead] * factor[behind], 1)
+            links *= factor[ahead] * factor[behind]
         return np.asarray(links)
 
     def as_wins(self) -> Floats:

@@ -108,4 +108,4 @@ def segment_term(entrants: Entrants, segments: NDArray[Any]) -> Term:
 def pair_term(entrants: Entrants) -> Term:
     """How far each pair's own logit strays from the ratings, where each pair has one row."""
     rows, sides = entrants.rows, np.repeat([1.0, 0.0], entrants.pairs)
-    return Term(PAIR, entrants.pairs, rows, sides, Prior(0.15))
+    return Term(PAIR, entrants.pairs, rows, sides, Prior(0.15, 1e-4))

@@ -1,5 +1,6 @@
 """Sides and features as terms, so that ratings are what remains without them."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,10 +10,11 @@ from wakeduel.core.context import LENGTH
 from wakeduel.core.errors import WakeduelError, counted, quoted
 from wakeduel.core.names import named
 from wakeduel.core.notes import Note
+from wakeduel.core.segments import SEGMENT
 from wakeduel.core.views import SIDE, View
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.estimate import TermMaker
-from wakeduel.models.terms import Entrants, Term
+from wakeduel.models.terms import ITEM, PAIR, Entrants, Term
 from wakeduel.standings.leaderboard import Effect
 
 
@@ -43,7 +45,33 @@ def term_makers(log: VoteLog, view: View, notes: list[str]) -> list[TermMaker]:
             raise WakeduelError(
                 f"{quoted(name)} favours no side in any vote, so there is nothing to control for."
             )
-    return [*(partial(control, name) for name in dict.fromkeys(names)), *view.terms]
+    return [
+        *(partial(control, name) for name in dict.fromkeys(names)),
+        *(partial(_checked, x) for x in view.terms),
+    ]
+
+
+def _checked(make: TermMaker, entrants: Entrants) -> Term:
+    if not isinstance(term := make(entrants), Term):
+        raise WakeduelError(
+            Note("bad-term", "{--terms} must make a Term, not {made!q}.", made=term)
+        )
+    count = len(entrants.items)
+    values = np.ones(count) if term.values is None else np.asarray(term.values, np.float64)
+    columns = np.zeros(count, np.int64) if term.columns is None else np.asarray(term.columns)
+    if term.name in (ITEM, SEGMENT, PAIR):
+        problem = "another name"
+    elif values.shape != (count,) or not np.isfinite(values).all():
+        problem = f"a finite value for each of the {count:,} entrants"
+    elif columns.shape != (count,) or not np.isin(columns, np.arange(term.size)).all():
+        problem = f"a column below its size for each of the {count:,} entrants"
+    else:
+        return replace(
+            term, values=values, columns=None if term.columns is None else columns.astype(np.int64)
+        )
+    raise WakeduelError(
+        Note("bad-term", "The term {name!q} needs {what}.", name=term.name, what=problem)
+    )
 
 
 def in_words(name: str, effect: Effect) -> str:

@@ -11,7 +11,6 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from wakeduel.core.counts import Counts, Floats, Ints, Tallies
-from wakeduel.core.rankings import LONGEST_WHOLE
 from wakeduel.core.segments import SEGMENT
 from wakeduel.core.totals import Totals
 from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
@@ -74,9 +73,10 @@ def weigher(estimate: Estimate, own: NDArray[np.bool_] | None) -> Callable[[], S
 
 
 def _belief(votes: VoteLog, weights: Floats, shares: Floats) -> Totals:
-    pieces, rows, _ = votes.pieces
+    pieces, rows, pairs = votes.pieces
     believed, label = weights[rows], pieces.context.labels.get(SEGMENT)
     if votes.rankings:  # the model says what a pair's results are worth, but not who won more
+        believed[pairs:] *= votes.rankings.links.stands_for[votes.rankings.decisive]
         cell: list[NDArray[Any]] = [_pairs(pieces), *([] if label is None else [label.codes])]
         together = group_sums(as_pairs(votes, weights, Prior(fixed=True)).weights, *cell)
         believed = believed * together / np.maximum(group_sums(believed, *cell), 1e-300)
@@ -105,19 +105,20 @@ def _trials(
     def records(names: Sequence[str]) -> Floats:
         places = {name: place for place, name in enumerate(log.items)}
         wanted = [places.get(name, size) for name in names]
-        items, rows, ends = _entrants(votes)
+        items, rows, ends, stands_for = _entrants(votes)
         present = np.isin(items, wanted)
         rivals = np.bincount(rows, present)[rows] - 1
-        met, is_sampled = present & (rivals > 0), np.bincount(rows)[rows] > LONGEST_WHOLE
+        met = present & (rivals > 0)
         # An item's results in one vote count once together. Its share does not depend on how many
         # of them are known, since a lone winner has them all, and each loser only one.
         weights = np.zeros(len(items))
         weights[met] = worth = tried[rows[met]]
         ends = ends[:, among := met[ends].all(axis=0)].ravel()
-        # A long ranking has only a sample of its links.
-        rivals = np.where(is_sampled, np.bincount(ends, minlength=len(items)).clip(1), rivals)
         weights[met] /= rivals[met] * repeats([way[rows[met]] for way in ways], items[met], worth)
         both = np.hstack([shares[:, among], shares[[RIGHT, LEFT, TIE]][:, among]]) * weights[ends]
+        # The links of a long ranking are a sample, which must not make a vote count more than once.
+        both *= np.tile(stands_for[among], 2)
+        both /= np.maximum(np.bincount(ends, np.tile(stands_for[among], 2))[ends] / rivals[ends], 1)
         wins, losses, ties = (np.bincount(items[ends], x, size + 1)[wanted] for x in both)
         return np.array([*_within_bounds(wins, losses), ties], np.float64)
 
@@ -133,16 +134,18 @@ def _pairs(log: VoteLog) -> Ints:
     )
 
 
-def _entrants(votes: VoteLog) -> tuple[Ints, Ints, Ints]:
-    """The item and the vote of every entrant; and for each piece its left one and its right."""
+def _entrants(votes: VoteLog) -> tuple[Ints, Ints, Ints, Floats]:
+    """Every entrant's item and vote; and each piece's two entrants, and the pairs it stands for."""
     ranked = votes.rankings
     pairs = np.arange(len(votes.left)) if ranked is None else np.flatnonzero(ranked.sizes == 0)
     items, rows = np.append(votes.left[pairs], votes.right[pairs]), np.tile(pairs, 2)
     ends = np.arange(len(items)).reshape(2, -1)
+    stands_for = np.ones(len(pairs))
     if ranked:
+        stands_for = np.append(stands_for, ranked.links.stands_for[ranked.decisive])
         ends = np.hstack([ends, len(items) + np.array(ranked.links[:2])[:, ranked.decisive]])
         items, rows = np.append(items, ranked.items), np.append(rows, ranked.rows)
-    return items.astype(np.int64), rows, ends
+    return items.astype(np.int64), rows, ends, stands_for
 
 
 def _within_bounds(wins: Tallies, losses: Tallies) -> tuple[Floats, Floats]:

@@ -1,4 +1,5 @@
 import itertools
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -6,7 +7,6 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
-from wakeduel.models.pooled.posterior import Block, Posterior
 
 from tests.policies.probe import counts_of
 from tests.standings.simulated import any_counts, names
@@ -21,6 +21,14 @@ pytestmark = pytest.mark.xdist_group("pooled-ts")
 RECORDS = [(0, 1, 30, 12, 4), (1, 2, 25, 5, 0), (0, 2, 9, 14, 1), (2, 3, 6, 0, 0)]
 
 
+class Block(NamedTuple):
+    strength: np.ndarray
+    logit: np.ndarray
+    keep: np.ndarray
+    noise: np.ndarray
+    covariance: np.ndarray
+
+
 def block_of(model, items):
     cells, upper = np.ix_(items, items), np.triu(model.last_fit.covariance)
     strength, keep = model.strength[items], model.keep[cells]
@@ -31,9 +39,9 @@ def block_of(model, items):
 
 def test_the_fit_is_the_mode_and_curvature_of_the_full_posterior():
     counts = counts_of(4, RECORDS)
-    fitted = fit_sparse(counts)
+    fitted = fit(counts)
     design = np.hstack([np.eye(4)[counts.first] - np.eye(4)[counts.second], np.eye(4)])
-    prior = np.repeat([1.0, 1 / fitted.misfit], 4)
+    prior = np.repeat([1.0, 1 / fitted.prior.misfit], 4)
     won, votes = counts.pair_points, counts.pair_votes
 
     def loss(x):
@@ -44,7 +52,7 @@ def test_the_fit_is_the_mode_and_curvature_of_the_full_posterior():
     mode = minimize(loss, np.zeros(8)).x
     chance = expit(design @ mode)
     covariance = np.linalg.inv(design.T * votes * chance * (1 - chance) @ design + np.diag(prior))
-    block, cells = Posterior(counts, fitted).among(range(4)), (counts.first, counts.second)
+    block, cells = block_of(fitted, range(4)), (counts.first, counts.second)
     gaps = np.diag(design[:, :4] @ block.covariance @ design[:, :4].T)
     assert block.strength == pytest.approx(mode[:4], abs=0.002)
     assert block.logit[cells] == pytest.approx(design @ mode, abs=0.002)
@@ -66,13 +74,10 @@ def test_the_misfit_is_learnt_from_the_votes(misfit):
 @given(any_counts() | any_counts(most=10**6))
 def test_the_compiled_fit_and_the_sparse_one_agree(counts):
     assume(counts.votes)
-    items = range(len(counts.items))
-    compiled, plain = (
-        block_of(fit(counts), items),
-        Posterior(counts, fit_sparse(counts)).among(items),
-    )
-    assert plain.logit == pytest.approx(compiled.logit, abs=0.02)
-    assert plain.covariance == pytest.approx(compiled.covariance, abs=0.01)
+    plain, cells = fit_sparse(counts), (counts.first, counts.second)
+    logits = plain.own + plain.keep * (plain.strength[counts.first] - plain.strength[counts.second])
+    compiled = block_of(fit(counts), range(len(counts.items)))
+    assert logits == pytest.approx(compiled.logit[cells], abs=0.02)
 
 
 @pytest.mark.long

@@ -3,18 +3,22 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.special import expit
-from wakeduel.models.pooled.favourite import find_favourite
-from wakeduel.models.pooled.posterior import posterior
 
 from tests.standings.simulated import any_counts, names, uniform_votes
 from wakeduel.core.counts import Counts
-from wakeduel.models.pooled import favourite as favourites
-from wakeduel.models.pooled import shortlist
+from wakeduel.core.totals import Totals
+from wakeduel.models import favourite as favourites
+from wakeduel.models.favourite import find_favourite
+from wakeduel.models.posterior import Posterior
+
+
+def posterior(counts):
+    return Posterior(Totals.of_counts(counts))
 
 
 def plain_chances(block, rng, draws):
     """How often each item beats all others in whole tables drawn from the posterior."""
-    size = len(block.strength)
+    size = len(block.logit)
     shift = rng.multivariate_normal(np.zeros(size), block.covariance, draws)
     noise = np.triu(rng.normal(size=(draws, size, size)), 1) * np.sqrt(block.noise)
     logits = block.logit + block.keep * (shift[:, :, None] - shift[:, None])
@@ -35,7 +39,7 @@ def test_the_probability_equals_plain_sampling(items, votes):
 @given(any_counts(), st.sets(st.integers(0, 5), min_size=2))
 def test_the_sparse_logits_are_those_of_the_table(counts, wanted):
     chosen = np.array([index for index in wanted if index < len(counts.items)])
-    assume(len(chosen) > 1)
+    assume(len(chosen) > 1 and counts.votes)
     logit = (fitted := posterior(counts)).among(chosen).logit
     assert fitted.against(chosen[0])[0][chosen] == pytest.approx(logit[0])
     np.fill_diagonal(logit, np.inf)
@@ -61,8 +65,7 @@ def test_a_shortlist_gives_nearly_the_whole_tables_answer(shape, lead, length, m
     fitted, everyone = posterior(catalogue(shape, lead)), (np.arange(600), np.ones(600, bool))
     monkeypatch.setattr(favourites, "shortlist_length", lambda _: 600)
     whole = find_favourite(fitted, *everyone)
-    for module in (favourites, shortlist):
-        monkeypatch.setattr(module, "shortlist_length", lambda _: length)
+    monkeypatch.setattr(favourites, "shortlist_length", lambda _: length)
     short = find_favourite(fitted, *everyone)
     assert short.item == whole.item and 0.05 < whole.probability < 0.99
     assert 0.8 * whole.probability < short.probability < whole.probability + 0.015
