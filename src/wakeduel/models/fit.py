@@ -25,7 +25,7 @@ from wakeduel.models.spreads import Spread
 from wakeduel.models.stages import Stages
 from wakeduel.models.terms import FLAT, Entrants, Prior, item_term
 
-_MOST_STEPS = 100
+_MOST_STEPS, _WHOLE_ROUNDS = 100, 8
 # A fit has settled when no coefficient moves by more: in log-odds, under fixed spreads, where
 # Newton's error is the square of its last step; or else in standard deviations.
 _TOLERANCE, _SETTLED = 1e-4, 0.02
@@ -125,6 +125,7 @@ def _newton(design: Design, base: Fit | None) -> Fit:
         design, np.pad(start, (0, design.whole_size - len(start))), 1.0, design.pair_weights()
     )
     precision, dispersions = base.precision if base else None, np.ones(terms[0].size)
+    rounds = 0
     for _ in range(_MOST_STEPS):
         prior = 1 / np.concatenate([spread.variances for spread in spreads])
         keeps = 1 / (1 + point.information / prior[size:]) if len(prior) > size else 1.0
@@ -136,12 +137,16 @@ def _newton(design: Design, base: Fit | None) -> Fit:
             not estimated or reach > 1
         ):  # spreads mean nothing while logits are far from their places
             continue
-        variances = _variances(precision, prior, keeps)
+        variances, rounds = _variances(precision, prior, keeps), rounds + 1
+        # Whether a coefficient with a vote or two is odd may swing for ever, so later moves shrink.
+        share = 0.5 ** max(rounds - _WHOLE_ROUNDS, 0)
         for at in estimated:
-            own = design.places[at]
-            spreads[at] = spreads[at].next(terms[at], point.coefficients[own], variances[own])
+            own, old = design.places[at], spreads[at].variances
+            new = spreads[at].next(terms[at], point.coefficients[own], variances[own])
+            spreads[at] = new._replace(variances=old * (new.variances / old) ** share)
         moved = np.abs(point.coefficients - before.coefficients) / np.sqrt(variances)
         changed = np.abs(np.concatenate([spread.variances for spread in spreads]) * prior - 1)
+        changed[size:] *= 1 - keeps  # a pair's own spread matters only as far as its votes speak
         is_tempered = is_flat or np.ndim(point.tempers) > 0
         if is_tempered and max(moved.max(), (changed * variances * prior).max()) < _SETTLED:
             break

@@ -52,7 +52,7 @@ class Spread(NamedTuple):
 
         centre = float(common @ grid)
         reach = max(4 * math.sqrt(common @ (grid - centre) ** 2), 2 * (grid[1] - grid[0]), 0.05)
-        if common[[0, -1]].max() > 0.2:  # it may lie beyond
+        if (common[[0, -1]] * (grid[[0, -1]] != _RANGE)).max() > 0.2:  # it may lie beyond
             reach = max(reach, grid[-1] - grid[0])
         span = max(centre - reach, _RANGE[0]), min(centre + reach, _RANGE[1])
         odd, usual = term.prior.odd, common @ squares[:_POINTS]
