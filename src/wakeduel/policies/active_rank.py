@@ -4,6 +4,9 @@ An order is in doubt where two items are close, measured in standard deviations 
 difference. With Σ the strengths' covariance and D the Laplacian of that doubt, a vote on the
 difference v removes doubt in proportion to vᵀ Σ D Σ v. The policy picks the pair that removes most,
 with a little noise so that duels asked together differ. It does not try to keep regret low.
+
+The spread of the strengths is estimated, and Σ includes the doubt about it. So until gaps have
+proved real, lucky items also meet unlucky ones, and noise cannot grow into an order.
 """
 
 import math
@@ -16,6 +19,7 @@ from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.streams import Stream, below, uniform
 from wakeduel.models.pooled.fitting import fit, learn, learn_ranking
 from wakeduel.models.pooled.model import Model, covariance_of
+from wakeduel.models.pooled.spread import estimate_spread, spread_doubt, spread_of
 from wakeduel.policies.contract import Groups, Items, Policy
 
 # The leaderboard orders items by strength alone, so pairs get next to no term of their own.
@@ -31,6 +35,8 @@ class State(NamedTuple):
     model: Model
     field: Items
     odds: Floats
+    # By item: how its strength moves with the doubt about the spread.
+    moves: Floats
     # Σ, D, Σ D and Σ D Σ, by position in the field.
     covariance: Floats
     doubt: Floats
@@ -42,9 +48,8 @@ def init(counts: Counts) -> State:
     size = len(counts.items)
     side = min(size, _LARGEST_FIELD)
     tables = (np.zeros((side, side)) for _ in range(4))
-    return State(
-        fit(counts, (_MISFIT, _MISFIT)), np.zeros(size, np.uint32), np.zeros(size), *tables
-    )
+    model = fit(counts, (_MISFIT, _MISFIT), variance=spread_of(counts) ** 2)
+    return State(model, np.zeros(size, np.uint32), np.zeros(size), np.zeros(size), *tables)
 
 
 @kernel
@@ -116,9 +121,11 @@ def _along(table: Floats, a: int, b: int) -> float:
 @kernel
 def _weigh_doubt(state: State, count: int) -> None:
     model, field, doubt = state.model, state.field, state.doubt
+    spread_doubt(model, state.moves)
     for a in range(count):
         for b in range(count):
             state.covariance[a, b] = covariance_of(model, field[a], field[b])
+            state.covariance[a, b] += state.moves[field[a]] * state.moves[field[b]]
         doubt[a, a] = 0.0
         for b in range(a):
             spread = _along(state.covariance, a, b)
@@ -146,11 +153,16 @@ def _dot(one: Floats, other: Floats, count: int) -> float:
 @kernel
 def update(state: State, left: int, right: int, won: float, lost: float) -> None:
     learn(state.model, left, right, won, lost)
+    if state.model.seen.votes == state.model.seen.votes_at_fit:
+        estimate_spread(state.model)
 
 
 @kernel
 def update_group(state: State, shown: Items, places: Ints) -> None:
+    fitted = state.model.seen.votes_at_fit
     learn_ranking(state.model, shown, places, state.odds)
+    if state.model.seen.votes_at_fit > fitted:
+        estimate_spread(state.model)
 
 
 POLICY = Policy(

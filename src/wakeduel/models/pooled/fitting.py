@@ -24,7 +24,10 @@ from wakeduel.models.pooled.sparse import MISFIT_RANGE, POOLED_PRIOR_VARIANCE, P
 
 
 def fit(
-    counts: Counts, misfit_range: tuple[float, float] = MISFIT_RANGE, refit_growth: float = 0.02
+    counts: Counts,
+    misfit_range: tuple[float, float] = MISFIT_RANGE,
+    refit_growth: float = 0.02,
+    variance: float = POOLED_PRIOR_VARIANCE,
 ) -> Model:
     """The model of these counts, fitted from scratch."""
     size, pair_count = len(counts.items), len(counts.first)
@@ -32,15 +35,19 @@ def fit(
     pairs[:pair_count, 0], pairs[:pair_count, 1] = counts.first, counts.second
     least, most = misfit_range
     model = Model(
-        prior=Prior(1 / POOLED_PRIOR_VARIANCE, min(PRIOR_MISFIT, most), least, most, refit_growth),
+        prior=Prior(1 / variance, min(PRIOR_MISFIT, most), least, most, refit_growth),
         seen=Seen(pair_count, counts.votes),
         points=counts.points(),
         pairs=pairs,
         strength=np.zeros(size),
         own=np.zeros((size, size)),
         keep=np.ones((size, size)),
-        precision=np.ones(size),
-        last_fit=LastFit(np.ones(size), np.eye(size), np.eye(size, dtype=np.float32)),
+        precision=np.full(size, 1 / variance),
+        last_fit=LastFit(
+            np.full(size, 1 / variance),
+            variance * np.eye(size),
+            math.sqrt(variance) * np.eye(size, dtype=np.float32),
+        ),
         scratch=np.zeros((3, size)),
     )
     if pair_count:

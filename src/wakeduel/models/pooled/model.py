@@ -21,6 +21,8 @@ from wakeduel.models.pooled.sparse import PRIOR_MISFIT
 # LAPACK reads by columns, so its lower triangle is our upper one.
 _cholesky, _square_triangle = lapack("dpotrf", "L"), lapack("dlauum", "L")
 _invert_triangle = lapack("dtrtri", "LN")
+#: Only differences of θ matter. A constant in every cell pins the mean and leaves them alone.
+PIN = 100.0
 
 
 class Prior(Record):
@@ -168,8 +170,7 @@ def _move_strengths(model: Model) -> float:
 def invert_precision(model: Model) -> None:
     """Bring `covariance` and `factor` up to date: the one step whose cost is cubic in the items."""
     size, table = len(model.strength), model.last_fit.covariance
-    # Only differences of θ matter. A constant in every cell pins the mean and leaves them alone.
-    pin = 100.0 / size
+    pin = PIN / size
     for i in range(size):
         for j in range(i + 1, size):
             table[i, j] = pin - (1.0 - model.keep[i, j]) / model.prior.misfit
