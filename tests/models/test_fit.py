@@ -87,6 +87,14 @@ def test_a_long_rankings_sample_of_links_gives_nearly_its_intervals(monkeypatch,
     assert widths[0] == pytest.approx(widths[1], rel=0.05)
 
 
+@pytest.mark.parametrize("losses", [3, 50])
+def test_a_landslide_is_rated_by_its_odds(losses):
+    first, last = wd.rank({"left": ["a"], "right": ["b"], "wins": [10**7], "losses": [losses]}).rows
+    assert first.rating - last.rating == pytest.approx(
+        SCALE * np.log(10**7 / losses), abs=150 / losses
+    )
+
+
 def test_controls_and_clusters_agree_with_a_plain_regression():
     rng, size, count = np.random.default_rng(4), 5, 6_000
     left, voter, price = (

@@ -87,7 +87,8 @@ def test_views_need_no_table(shape, view):
     dense, sparse = both_ways(lambda: wd.rank(frame, **VIEWS[view]))
     assert_alike(dense, sparse, within=0.05)
     assert np.abs(columns(sparse)[1] / columns(dense)[1] - 1).mean() < 0.02
-    assert sparse.view == dense.view
+    for name, effect in dense.effects.items():
+        assert sparse.effects[name].to_dict() == pytest.approx(effect.to_dict(), abs=0.2)
     assert sparse.voters == dense.voters
 
 

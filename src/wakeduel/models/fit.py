@@ -26,8 +26,8 @@ from wakeduel.models.stages import Stages
 from wakeduel.models.terms import FLAT, Entrants, Prior, item_term
 
 _MOST_STEPS, _WHOLE_ROUNDS = 100, 8
-# A fit has settled when no coefficient moves by more: in log-odds, under fixed spreads, where
-# Newton's error is the square of its last step; or else in standard deviations.
+# A fit has settled when no logit moves by more: under fixed spreads, where Newton's error is the
+# square of its last step; and under estimated ones, which must not move by a larger share either.
 _TOLERANCE, _SETTLED = 1e-4, 0.02
 # An item's share of ties counts as much as that of all votes once it has this much information.
 _BORROWED = 5.0
@@ -130,7 +130,7 @@ def _newton(design: Design, base: Fit | None) -> Fit:
         prior = 1 / np.concatenate([spread.variances for spread in spreads])
         keeps = 1 / (1 + point.information / prior[size:]) if len(prior) > size else 1.0
         precision = Precision(design, point.information * keeps, prior[:size], precision)
-        before, (point, reach) = point, _step(point, precision, prior, keeps)
+        point, reach = _step(point, precision, prior, keeps)
         if not estimated and reach < _TOLERANCE:
             break
         if (
@@ -140,18 +140,20 @@ def _newton(design: Design, base: Fit | None) -> Fit:
         variances, rounds = _variances(precision, prior, keeps), rounds + 1
         # Whether a coefficient with a vote or two is odd may swing for ever, so later moves shrink.
         share = 0.5 ** max(rounds - _WHOLE_ROUNDS, 0)
+        shape = _shape(point, precision)
         for at in estimated:
             own, old = design.places[at], spreads[at].variances
-            new = spreads[at].next(terms[at], point.coefficients[own], variances[own])
+            new = spreads[at].next(
+                terms[at], point.coefficients[own], variances[own], shape[:, own]
+            )
             spreads[at] = new._replace(variances=old * (new.variances / old) ** share)
-        moved = np.abs(point.coefficients - before.coefficients) / np.sqrt(variances)
         changed = np.abs(np.concatenate([spread.variances for spread in spreads]) * prior - 1)
         changed[size:] *= 1 - keeps  # a pair's own spread matters only as far as its votes speak
         is_tempered = is_flat or np.ndim(point.tempers) > 0
-        if is_tempered and max(moved.max(), (changed * variances * prior).max()) < _SETTLED:
+        if is_tempered and max(reach, (changed * variances * prior).max()) < _SETTLED:
             break
         if not is_flat:
-            dispersions, tempers = _dispersions(point), _tempers(precision, prior, keeps)
+            dispersions, tempers = _dispersions(point), _tempers(point, precision, prior, keeps)
             point = replace(point, tempers=tempers, weights=design.pair_weights(dispersions))
     assert precision is not None
     if is_flat and (dispersions := _dispersions(point)).min() < 1:
@@ -186,19 +188,34 @@ def _step(
 def _variances(precision: Precision, prior: Floats, keeps: Floats | float) -> Floats:
     local, size = precision.local, precision.design.size
     if len(prior) == size:
-        return local.diagonal()
+        return precision.variances()
     legs = product(precision.design.legs, repeat=2)
     of_logits = sum(local.at(a.columns, b.columns) * (a.values * b.values) for a, b in legs)
-    return np.append(local.diagonal(), keeps / prior[size:] + (1 - keeps) ** 2 * of_logits)
+    return np.append(precision.variances(), keeps / prior[size:] + (1 - keeps) ** 2 * of_logits)
 
 
-def _tempers(precision: Precision, prior: Floats, keeps: Floats | float) -> Floats:
+def _shape(point: Point, precision: Precision) -> Floats:
+    """The loss's second derivative in each coefficient, and its third with the other sign."""
+    design, leans = point.design, np.tanh(point.logits / 2)
+    shape = [
+        design.totals(precision.information, 2),
+        design.totals(precision.information * leans, 3),
+    ]
+    if design.whole_size == design.size:
+        return np.array(shape)
+    return np.hstack([shape, [point.information, point.information * leans]])
+
+
+def _tempers(point: Point, precision: Precision, prior: Floats, keeps: Floats | float) -> Floats:
     """By MacKay's (1992) approximation, with each coefficient's variance given all the others."""
     alone, design = 1 / precision.matrix.diagonal(), precision.design
     variances = sum(alone[leg.columns] * leg.values**2 for leg in design.legs)
     if len(prior) > design.size:
         variances = keeps * (keeps * variances + 1 / prior[design.size :])
-    return np.asarray(1 / np.sqrt(1 + np.pi / 8 * variances))[: design.entrants.pairs]
+    # Far out in a tail, that goes too far: there the logit moves by half its variance.
+    in_a_tail = 1 - variances / (2 * np.abs(point.logits) + 1e-9)
+    tempers = np.maximum(1 / np.sqrt(1 + np.pi / 8 * variances), in_a_tail)
+    return np.asarray(tempers[: design.entrants.pairs])
 
 
 def _dispersions(point: Point) -> Floats:

@@ -50,6 +50,16 @@ class Precision:
         """The covariance within each block, if all outside it were known."""
         return Blocks.of(self.partition, self.matrix).inverse()
 
+    def variances(self) -> Floats:
+        """Of the coefficients, quickly. What lies outside a block adds its part to first order."""
+        if self.is_dense:
+            return self.local.diagonal()
+        cells, labels, whole = self.matrix.tocoo(), self.partition.labels, self.matrix.diagonal()
+        outside = cells.data**2 / whole[cells.col] * (labels[cells.row] != labels[cells.col])
+        lost = np.bincount(cells.row, outside, len(whole)) / np.maximum(whole - self.prior, 1e-300)
+        held = np.maximum(1 / self.local.diagonal() - self.prior, 0)
+        return np.asarray(1 / (self.prior + held * np.maximum(1 - lost, 0.25)))
+
     def solve(self, columns: Floats) -> Floats:
         if self.is_dense:
             return self.local.times(columns)
