@@ -4,6 +4,9 @@ A fit says what the votes and all other priors make of each coefficient: a norma
 weigh a grid of spreads. An odd coefficient, or an odd group of them, may have a wide spread of its
 own, so that many which agree cannot flatten it. Each coefficient then gets the one prior variance
 that gives it the mean of this mixture, as in expectation propagation (Minka 2001).
+
+Intervals and chances take the posterior as normal, and so would miss the mixture's long tail. So a
+coefficient that is part of a rating gets the variance of the normal with the same fourth moment.
 """
 
 import math
@@ -11,12 +14,16 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wakeduel.core.counts import Floats
+from wakeduel.core.counts import Floats, Ints
 from wakeduel.models.terms import Term
 
 _RANGE, _POINTS = (math.log(0.005), math.log(8.0)), 16
-# The spreads of what is odd, and the logarithms of their chances.
-_ODD_SPREADS, _ODD_CHANCES = np.array([0.5, 1.0, 2.0, 4.0]), np.log([0.35, 0.35, 0.2, 0.1])
+# The spreads of what is odd, as multiples of the least, and their chances.
+_ODD_SPREADS, _ODD_CHANCES = np.array([1.0, 2.0, 4.0]), np.array([0.55, 0.35, 0.1])
+# The chance that one coefficient is odd though its group is not.
+_ODD_ALONE = 0.02
+# In log-odds. So close to 0, a normal likelihood is as good as the true one.
+_NEAR = 0.25
 
 
 class Spread(NamedTuple):
@@ -34,37 +41,79 @@ class Spread(NamedTuple):
         spread = term.prior.spread
         return cls(np.full(term.size, spread**2), np.zeros(term.size), np.array([spread]), spread)
 
-    def next(self, term: Term, means: Floats, variances: Floats) -> "Spread":
-        """Given the coefficients' posterior under this one."""
+    def next(self, term: Term, means: Floats, variances: Floats, shape: Floats) -> "Spread":
+        """Given the coefficients' posterior under this one, and their `shape` for `_skew`."""
         held = np.maximum(1 / variances - 1 / self.variances, 1e-7 / self.variances)
         seen = means / (variances * held)
         grid = np.linspace(*self.span, _POINTS)
-        squares = np.append(np.exp(2 * grid), _ODD_SPREADS**2)
+        squares = np.append(np.exp(2 * grid), (term.prior.odd_spread * _ODD_SPREADS) ** 2)
         keeps = 1 / (1 + squares[:, None] * held)
         evidence = 0.5 * (np.log(keeps) - keeps * (seen**2 * held))
-        if term.groups is not None:
-            evidence = np.array([np.bincount(term.groups, row) for row in evidence])
-        common, chances = _weigh(term, grid, evidence)
-        each = chances if term.groups is None else chances[:, term.groups]
+        far = np.flatnonzero(np.abs(means) > _NEAR)
+        moves = seen[far] * (1 - keeps[:, far]) - means[far]
+        evidence[:, far] -= _skew(moves, held[far], *shape[:, far])
+        if term.groups is None:
+            common, each = _weigh(term, grid, evidence)
+            of_groups = _unmet(term, common)[:, None]
+        else:
+            common, each, of_groups = _weigh_groups(term, term.groups, grid, evidence)
         kept = each * keeps
         mean = kept.sum(axis=0)
-        doubt = seen**2 * (each * (keeps - mean) ** 2).sum(axis=0)
+        apart = seen**2 * (keeps - mean) ** 2
+        doubt, unmet = (each * apart).sum(axis=0), squares @ of_groups
+        if term.items is not None:
+            own = squares[:, None] * keeps
+            fourth = (each * (apart * (apart / 3 + 2 * own) + own**2)).sum(axis=0)
+            doubt = np.maximum(doubt, np.sqrt(fourth) - squares @ kept)
+            unmet = np.sqrt(squares**2 @ of_groups)
 
         centre = float(common @ grid)
         reach = max(4 * math.sqrt(common @ (grid - centre) ** 2), 2 * (grid[1] - grid[0]), 0.05)
         if (common[[0, -1]] * (grid[[0, -1]] != _RANGE)).max() > 0.2:  # it may lie beyond
             reach = max(reach, grid[-1] - grid[0])
         span = max(centre - reach, _RANGE[0]), min(centre + reach, _RANGE[1])
-        odd, usual = term.prior.odd, common @ squares[:_POINTS]
-        fresh = (1 - odd) * usual + odd * np.exp(_ODD_CHANCES) @ squares[_POINTS:]
-        of_groups = np.sqrt(np.append(squares @ chances, fresh))
         typical = math.sqrt(np.mean(means**2 + variances))
-        return Spread(squares @ kept / mean, doubt, of_groups, typical, span)
+        return Spread(squares @ kept / mean, doubt, np.sqrt(unmet), typical, span)
+
+
+def _skew(moves: Floats, held: Floats, information: Floats, lean: Floats) -> Floats:
+    """How much more the log-likelihood falls with these moves than a normal one would.
+
+    A lopsided record holds little information where it stands, yet rules out 0 firmly. So it is taken
+    as a binomial with the same second derivative, `information`, and the same third, `-lean`.
+    """
+    information = np.maximum(information, held)
+    chance = 0.5 + 0.5 * np.clip(lean / information, -0.999, 0.999)
+    logits = np.clip(moves * held / information, -30, 30)  # the other coefficients follow in part
+    fall = (np.log1p(chance * np.expm1(logits)) - chance * logits) / (chance * (1 - chance))
+    return np.asarray(information * (fall - logits**2 / 2))
+
+
+def _unmet(term: Term, common: Floats) -> Floats:
+    """The chance of each spread for a coefficient, or a group, that no vote has met."""
+    return np.append((1 - term.prior.odd) * common, term.prior.odd * _ODD_CHANCES)
+
+
+def _weigh_groups(
+    term: Term, groups: Ints, grid: Floats, evidence: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """As `_weigh`, for each coefficient; and for an unmet one in each group, and in a new group."""
+    likelihoods = np.exp(evidence - evidence.max(axis=0)) + 1e-300
+    alone = _ODD_ALONE * _ODD_CHANCES[:, None] * likelihoods[_POINTS:]
+    along = (1 - _ODD_ALONE) * likelihoods
+    either = along + alone.sum(axis=0)
+    common, chances = _weigh(term, grid, np.array([np.bincount(groups, x) for x in np.log(either)]))
+    shares = chances[:, groups] / either
+    each = shares * along
+    each[_POINTS:] += alone * shares.sum(axis=0)
+    unmet = (1 - _ODD_ALONE) * np.column_stack([chances, _unmet(term, common)])
+    unmet[_POINTS:] += _ODD_ALONE * _ODD_CHANCES[:, None]
+    return common, each, unmet
 
 
 def _weigh(term: Term, grid: Floats, evidence: Floats) -> tuple[Floats, Floats]:
     """The chance of each common spread; and for each group, of each spread, the odd ones last."""
-    as_odd = evidence[_POINTS:] + (_ODD_CHANCES + math.log(term.prior.odd))[:, None]
+    as_odd = evidence[_POINTS:] + np.log(term.prior.odd * _ODD_CHANCES)[:, None]
     usual = evidence[:_POINTS] + math.log1p(-term.prior.odd)
     top = np.maximum(as_odd.max(axis=0), usual.max(axis=0))
     as_odd, usual = np.exp(as_odd - top), np.exp(usual - top)

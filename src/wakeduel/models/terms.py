@@ -25,6 +25,8 @@ class Prior(NamedTuple):
     #: The chance that a coefficient, or a group of them, has a wide spread of its own.
     odd: float = 0.04
     fixed: bool = False
+    #: The least that such a wide spread may be.
+    odd_spread: float = 1.0
 
 
 FLAT = Prior(WIDE, fixed=True)
@@ -101,7 +103,13 @@ def segment_term(entrants: Entrants, segments: NDArray[Any]) -> Term:
     columns[named] = found
     groups, items = np.divmod(cells, size)
     return Term(
-        SEGMENT, len(cells), columns, named.astype(np.float64), Prior(0.25, 0.2), items, groups
+        SEGMENT,
+        len(cells),
+        columns,
+        named.astype(np.float64),
+        Prior(0.25, 0.2, odd_spread=0.5),
+        items,
+        groups,
     )
 
 
