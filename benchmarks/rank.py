@@ -6,6 +6,7 @@ python -m benchmarks.rank random "small shelves"  # only catalogues, of these sh
 """
 
 import sys
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -18,7 +19,7 @@ import wakeduel as wd
 from benchmarks.tables import at_most, print_table
 from tests.standings.catalogues import SHAPES, as_frame, catalogue
 from tests.standings.simulated import names, uniform_duels
-from wakeduel.models import covariance
+from wakeduel.models import precision
 
 MILLION = 1_000_000
 
@@ -59,9 +60,9 @@ def against_evalica():
     ratings += 1000 - ratings.mean()
     yield f"evalica {evalica.__version__}, pandas, ratings alone", f"{theirs:.3f}", "", ""
     for kind, frame in (("pandas", pandas), ("Polars", polars)):
-        board, ours = timed(lambda frame=frame: wd.rank(frame), 5)
-        gap = max(abs(row.rating - ratings[row.item]) for row in board.rows)
-        ratio = at_most(ours / theirs, 1)
+        ours = timed(lambda frame=frame: wd.rank(frame), 5)[1]
+        gap = max(abs(x.rating - ratings[x.item]) for x in wd.rank(frame, prior="flat").rows)
+        ratio = at_most(ours / theirs, 0.5)
         yield f"wakeduel, {kind}, with intervals", f"{ours:.3f}", ratio, f"{gap:.2f}"
 
 
@@ -104,10 +105,47 @@ def growth():
     )
 
 
+def races_cost(as_races):
+    """Seconds and peak megabytes for 50 races of 1,000 items, or for 50,000 pair votes on them."""
+    rng, frame = np.random.default_rng(0), frame_of(1_000, 50_000)
+    if as_races:
+        strengths, entrants = rng.normal(0, 0.7, 1_000), np.array(names(1_000))
+        orders = [entrants[np.argsort(-strengths - rng.gumbel(size=1_000))] for _ in range(50)]
+        race, place = np.divmod(np.arange(50_000), 1_000)
+        frame = pl.DataFrame({"race": race, "name": np.concatenate(orders), "place": place + 1})
+    return timed(lambda: wd.rank(frame), 3)[1], megabytes("VmHWM")
+
+
+def races():
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
+        pairs, raced = (fresh.submit(races_cost, x).result() for x in (False, True))
+    yield "50,000 pair votes", f"{pairs[0]:.2f}", f"{pairs[1]:,.0f}"
+    yield "50 races", f"{raced[0]:.2f}", f"{raced[1]:,.0f}"
+    yield "Races over pairs", *(at_most(x, 3, ".1f") for x in np.divide(raced, pairs))
+
+
+def with_voters_and_prompts():
+    rng, plain = np.random.default_rng(0), frame_of(100, MILLION)
+    known = {
+        "voter": rng.integers(5_000, size=MILLION),
+        "prompt": rng.integers(1_000, size=MILLION),
+    }
+    frames = {
+        "Plain": plain,
+        "With voters and prompts": plain.hstack(pl.DataFrame(known).cast(pl.String)),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        seconds = []
+        for name, frame in frames.items():
+            frame.write_parquet(path := Path(folder, "votes.parquet"))
+            seconds.append(timed(lambda path=path: wd.rank(path), 7)[1])
+            yield name, f"{seconds[-1]:.3f}", at_most(seconds[-1] / seconds[0], 2, ".1f")
+
+
 def largest_error(shape):
     """Of any item's margin at 2,000 items, without the table of all pairs against with it."""
     frame, margins = as_frame(catalogue(shape, 2_000, 40_000, 0.3)[0]), []
-    for covariance.TABLE_ITEMS in (2_000, 0):
+    for precision.DENSE in (2_000, 0):
         margins.append({row.item: row.high - row.rating for row in wd.rank(frame).rows})
     return max(abs(margins[1][item] / margin - 1) for item, margin in margins[0].items())
 
@@ -144,4 +182,10 @@ if __name__ == "__main__":
         "From a Polars frame, each in a new process",
         ["", "CPU seconds", "Peak MB, with the frame", "More for best"],
         growth(),
+    )
+    print_table("1,000 items", ["", "CPU seconds", "Peak MB"], races())
+    print_table(
+        "A million votes on 100 items in Parquet; 5,000 voters and 1,000 prompts",
+        ["", "CPU seconds", "Over plain"],
+        with_voters_and_prompts(),
     )
