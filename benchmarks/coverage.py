@@ -12,7 +12,7 @@ import wakeduel as wd
 from benchmarks.tables import at_most, print_table
 from tests.standings.simulated import held, names, outcome_chances, uniform_votes
 from wakeduel.core.counts import Counts
-from wakeduel.models.evidence import proven_pairs
+from wakeduel.standings.proofs import proven_pairs
 from wakeduel.standings.best import find_best
 from wakeduel.standings.board import from_counts
 

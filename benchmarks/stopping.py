@@ -1,6 +1,6 @@
 """Is it safe to stop at `decided`, and how soon does `settle` get there? All votes are simulated.
 
-python -m benchmarks.stopping [errors] [votes] [forecasts]
+python -m benchmarks.stopping [errors] [votes]
 """
 
 import sys
@@ -13,7 +13,6 @@ from tests.standings.looking import (
     CLUSTERED_RISKS,
     RISKS,
     TRAP,
-    forecast_ratios,
     share_wrong,
     votes_to_decide,
 )
@@ -54,16 +53,8 @@ def vote_rows():
         )
 
 
-def forecast_rows():
-    for name, chances, _ in instances():
-        for within in (0.0, 0.05):
-            ratios = forecast_ratios(chances, within, after=300, runs=RUNS // 8)
-            spread = np.quantile(ratios, [0.1, 0.5, 0.9])
-            yield name, within, len(ratios), *(f"{ratio:.1f}" for ratio in spread)
-
-
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ["errors", "votes", "forecasts"]
+    parts = sys.argv[1:] or ["errors", "votes"]
     if "errors" in parts:
         print_table(
             f"A look after every vote: % of {RUNS} runs that are ever wrongly decided or proven",
@@ -75,10 +66,4 @@ if __name__ == "__main__":
             "Mean votes until decided, with its standard error",
             ["", "settle", SETTLE, "uniform, within 0.05"],
             vote_rows(),
-        )
-    if "forecasts" in parts:
-        print_table(
-            f"Votes still taken, over votes_needed after 300 votes, in {RUNS // 8} runs of settle",
-            ["", "within", "Runs with a forecast", "Lowest tenth", "Median", "Highest tenth"],
-            forecast_rows(),
         )

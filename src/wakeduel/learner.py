@@ -1,19 +1,23 @@
 """A policy over item names, in memory."""
 
 import secrets
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NoReturn, overload
+from datetime import date
+from time import time_ns
+from typing import TYPE_CHECKING, NamedTuple, NoReturn, Unpack, overload
 
+from wakeduel.core import details
+from wakeduel.core.context import PROMPT, VOTER
 from wakeduel.core.counts import Counts
+from wakeduel.core.details import Features, Labels
 from wakeduel.core.errors import WakeduelError, whole_number
 from wakeduel.core.goals import check_goal
 from wakeduel.core.names import check_available, check_name, warn_of
 from wakeduel.core.rankings import Order, check_ranking, check_size
 from wakeduel.core.segments import SEGMENT, Segment, check_room, check_segment
 from wakeduel.core.streams import new_stream
-from wakeduel.core.views import View
+from wakeduel.core.views import View, ViewKeywords
 from wakeduel.core.vote_rows import VoteRows
 from wakeduel.core.votes import Outcome, VoteLog, check_outcome
 from wakeduel.policies.chooser import Chooser
@@ -24,6 +28,18 @@ from wakeduel.policies.remembering import Memory
 if TYPE_CHECKING:
     from wakeduel.standings.answer import Best
     from wakeduel.standings.leaderboard import Leaderboard
+
+
+class _Said(NamedTuple):
+    """What a call said of its vote, checked."""
+
+    segment: str | None = None
+    given: details.Details | None = None
+    time: int | None = None
+    weight: float | None = None
+
+
+_NOTHING = _Said()
 
 
 class Learner:
@@ -52,6 +68,8 @@ class Learner:
         self._goal, self._view = check_goal(goal), View.from_keywords(half_life=half_life)
         self._votes, self._latest = VoteRows(), 0
         self._segments: set[str] = set()
+        self._labels: set[str] = set()
+        self._forms: dict[str, bool] = {}
         spec, memory = any_policy(policy), Memory(self._log, self._view.half_life)
         self._chooser = Chooser(spec.for_goal(self._goal), Counts.empty(), seed, memory)
         self._steady_until = 0
@@ -100,18 +118,29 @@ class Learner:
             return self._chooser.choose_group(names, self._stream, size, segment)
         return self._chooser.choose(names, self._stream, distinct, self._rounds, segment)
 
-    def update(self, left: str, right: str, outcome: Outcome, *, segment: Segment = None) -> None:
+    def update(
+        self,
+        left: str,
+        right: str,
+        outcome: Outcome,
+        *,
+        segment: Segment = None,
+        voter: str | int | None = None,
+        prompt: str | int | None = None,
+        labels: Labels | None = None,
+        features: Features | None = None,
+        time: date | str | None = None,
+        weight: float = 1.0,
+    ) -> None:
         """Take the outcome of any duel, at any time: "left", "right", "tie" or "skip".
 
-        A skip, and an item against itself, count as no vote.
+        A skip, and an item against itself, count as no vote. The keywords are those of
+        `Arena.record`, for the views of `leaderboard` and `best`.
         """
         left, right, outcome = check_name(left), check_name(right), check_outcome(outcome)
-        segment = self._known(segment)
+        said = self._check(2, segment, voter, prompt, labels, features, time, weight)
         warn_of(self._chooser.join((left, right)))
-        if outcome != "skip" and left != right:
-            self._keep(self._chooser.places(left, right), outcome, (), segment)
-            wins, losses, ties = (int(outcome == kind) for kind in ("left", "right", "tie"))
-            self._chooser.add(left, right, wins, losses, ties, segment)
+        self._add_pair(left, right, outcome, said)
 
     def update_ranking(
         self,
@@ -120,23 +149,31 @@ class Learner:
         *,
         worst: str | None = None,
         segment: Segment = None,
+        voter: str | int | None = None,
+        prompt: str | int | None = None,
+        labels: Labels | None = None,
+        features: Features | None = None,
+        time: date | str | None = None,
+        weight: float = 1.0,
     ) -> None:
         """Take one vote on the items `shown`: the first places, best first, and the `worst`.
 
         A list within `ranking` holds items that tie. One item alone counts as no vote.
+        The other keywords are those of `update`.
 
         >>> learner = Learner()
         >>> learner.update_ranking(["a", "b", "c", "d"], ["b"], worst="a")
         >>> learner.leaderboard().votes, learner.best().item
         (1, 'b')
         """
-        vote, segment = check_ranking(shown, ranking, worst, least=1), self._known(segment)
+        vote = check_ranking(shown, ranking, worst, least=1)
+        said = self._check(len(vote.items), segment, voter, prompt, labels, features, time, weight)
         warn_of(self._chooser.join(vote.items))
         if len(vote.items) == 2:
-            self.update(vote.items[0], vote.items[1], vote.outcome, segment=segment)
+            self._add_pair(vote.items[0], vote.items[1], vote.outcome, said)
         elif len(vote.items) > 2:
-            self._keep(self._chooser.numbers(vote.items), vote.outcome, vote.places, segment)
-            self._chooser.add_ranking(vote, segment)
+            self._keep(self._chooser.numbers(vote.items), vote.outcome, vote.places, said)
+            self._chooser.add_ranking(vote, said.segment)
 
     def best(
         self,
@@ -144,30 +181,86 @@ class Learner:
         within: float = 0.0,
         goal: str | None = None,
         *,
-        segment: Segment = None,
+        anchor: str | None = None,
+        **view: Unpack[ViewKeywords],
     ) -> "Best":
-        """Who is best among `available` (by default, all items), and whether it is safe to stop."""
+        """Who is best among `available`, and whether it is safe to stop.
+
+        By default that is all items. A view of some labels or dates takes those with votes there.
+        """
+        from wakeduel.standings.available import in_view
         from wakeduel.standings.best import find_best
 
-        viewed = self._view.half_life or not self._votes.is_plain or segment is not None
-        if viewed or self._may_have_changed():
-            return self.leaderboard(segment=segment).best(available, within, goal)
-        return find_best(self._chooser.counts(), available, within, goal=goal or self._goal)
+        asked = self._viewed(view)
+        is_plain = self._votes.is_plain and asked == View() and anchor is None
+        if is_plain and not self._may_have_changed():
+            return find_best(self._chooser.counts(), available, within, goal=goal or self._goal)
+        board = self._rank(asked, anchor)
+        if available is None:
+            available = in_view(board.counts.items, board, asked) or None
+        return board.best(available, within, goal)
 
-    def leaderboard(self, *, segment: Segment = None) -> "Leaderboard":
-        """The ratings of the votes so far, as `rank` gives them."""
+    def leaderboard(
+        self, *, anchor: str | None = None, **view: Unpack[ViewKeywords]
+    ) -> "Leaderboard":
+        """The ratings of the votes so far, as `rank` gives them for the same view."""
+        return self._rank(self._viewed(view), anchor)
+
+    def _rank(self, view: View, anchor: str | None) -> "Leaderboard":
         from wakeduel.standings.viewing import from_votes
 
-        view = replace(self._view, segment=check_segment(segment))
-        return replace(from_votes(self._log(), view), _goal=self._goal)
+        return replace(from_votes(self._log(), view, anchor), _goal=self._goal)
+
+    def _viewed(self, keywords: ViewKeywords) -> View:
+        """The learner's own half-life holds unless another is given."""
+        view = View.from_keywords(**keywords)
+        if keywords.get("half_life") is None:
+            return replace(view, half_life=self._view.half_life)
+        return view
+
+    def _check(
+        self,
+        size: int,
+        segment: object,
+        voter: object,
+        prompt: object,
+        labels: object,
+        features: object,
+        time: object,
+        weight: object,
+    ) -> _Said:
+        is_bare = segment is voter is prompt is labels is features is time is None
+        if is_bare and type(weight) is float and weight == 1.0:
+            return _NOTHING
+        given = details.check_details(voter, prompt, segment, labels, features)
+        details.check_sizes(given.features, size)
+        details.check_forms(self._forms, details.forms_of(given.features))
+        details.check_name_room("labels", self._labels, given.labels)
+        moment = None if time is None else details.check_time(time)
+        known = self._known(given.labels.get(SEGMENT))
+        return _Said(known, given, moment, details.check_weight(weight))
+
+    def _add_pair(self, left: str, right: str, outcome: Outcome, said: _Said) -> None:
+        if outcome != "skip" and left != right:
+            self._keep(self._chooser.places(left, right), outcome, (), said)
+            record = int(outcome == "left"), int(outcome == "right"), int(outcome == "tie")
+            self._chooser.add(left, right, *record, said.segment)
 
     def _keep(
-        self, items: Sequence[int], outcome: Outcome, places: Sequence[int], segment: str | None
+        self, items: Sequence[int], outcome: Outcome, places: Sequence[int], said: _Said
     ) -> None:
-        self._latest = max(time.time_ns() // 1000, self._latest + 1)
-        if segment is not None:
-            self._segments.add(segment)
-        self._votes.append(items, outcome, places, self._latest, {SEGMENT: segment})
+        self._latest = max(time_ns() // 1000, self._latest + 1)
+        if said.given is None:
+            self._votes.append(items, outcome, places, self._latest)
+            return
+        voter, prompt, labels, features = said.given
+        self._labels.update(labels)
+        self._forms |= details.forms_of(features)
+        if said.segment is not None:
+            self._segments.add(said.segment)
+        time = self._latest if said.time is None else said.time
+        named = {VOTER: voter, PROMPT: prompt, **labels}
+        self._votes.append(items, outcome, places, time, named, features, said.weight)
 
     def _known(self, segment: Segment) -> str | None:
         if (name := check_segment(segment)) is not None:

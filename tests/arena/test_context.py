@@ -8,9 +8,9 @@ import pytest
 
 import wakeduel as wd
 from tests.arena.helpers import context_of, import_as_read, simulated_votes, write_csv
-from wakeduel.arena.context import MAX_NAMES
 from wakeduel.arena.transfer.sources import Source
 from wakeduel.core.context import NO_TIME, Context, Label
+from wakeduel.core.details import MAX_NAMES
 from wakeduel.core.votes import VoteLog
 
 

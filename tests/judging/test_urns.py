@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from wakeduel.files.answers import Prompt
-from wakeduel.judging.urns import Bet, couples
+from wakeduel.judging.urns import Urn, couples
 from wakeduel.models.bets import STAKES
 
 
@@ -38,7 +38,7 @@ def test_a_bet_is_at_best_fair_over_every_order_of_an_even_urn(there, back, shar
     for first in range(4):
         rests = list(itertools.permutations(set(range(4)) - {first}))
         for one, other in itertools.product(rests, rests):
-            bet, steps = Bet(8, share, STAKES), []
+            bet, steps = Urn(8, share, STAKES), []
             for i, j in zip((first, *one), (first, *other), strict=True):
                 bet.take((there[i], back[j]))
                 steps.append(bet.wealth)
@@ -47,7 +47,7 @@ def test_a_bet_is_at_best_fair_over_every_order_of_an_even_urn(there, back, shar
 
 
 def test_a_bet_is_won_once_the_rest_cannot_undo_it():
-    bet = Bet(8, 0.5, STAKES)
+    bet = Urn(8, 0.5, STAKES)
     for _ in range(2):
         bet.take((1, 1))
     assert 1 < bet.wealth < 20

@@ -10,7 +10,7 @@ tally = st.integers(0, 40)
 
 def test_wealth_is_the_product_over_the_votes():
     scores = np.array([1, 1, 1, 0, 0.5, 0.5])
-    assert wealth(3, 1, 2, 0.45, 0.7) == pytest.approx(np.prod(1 + 0.7 * (scores - 0.45)))
+    assert wealth(3, 1, 2, 0.45, (0.7,)) == pytest.approx(np.prod(1 + 0.7 * (scores - 0.45)))
 
 
 @given(tally, tally, tally, st.floats(0, 0.499), st.floats(0, 1))

@@ -1,6 +1,11 @@
-import pytest
+from urllib.parse import urlencode
 
+import pytest
+from playwright.sync_api import expect
+
+import wakeduel as wd
 from tests.arena.test_views import votes_of_a_study
+from wakeduel.core.names import percent
 from wakeduel.core.notes import worded
 from wakeduel.server.voices import in_a_request
 
@@ -27,3 +32,23 @@ def test_the_routes_take_a_view(client):
 def test_a_bad_view_is_refused_with_its_cause(client):
     refusal = client.get("/v1/arenas/default/leaderboard", params={"since": "Tuesday"})
     assert refusal.is_client_error and "must be a date" in refusal.json()["error"]["message"]
+
+
+@pytest.mark.parametrize("view", [{"where": "cup=home"}, {"since": "2024-02-01"}])
+def test_a_view_has_one_answer_everywhere(serve, visit, cli, view):
+    client = serve()
+    record = {"left": "a", "right": "b", "cup": "home", "time": "2024-03-01"}
+    away = {"left": "x", "right": "y", "cup": "away", "time": "2024-01-01", "winner": "left"}
+    votes = [record | {"winner": winner} for winner in ["left"] * 9 + ["right"] * 4]
+    client.arena.import_votes([*votes, away])
+    client.arena.add("newcomer")
+    best = wd.rank(client.settings.store, **view).best()
+    assert (best.item, best.rivals) == ("a", ["b"])
+    assert client.arena.best(**view) == best
+    assert client.get("/v1/arenas/default/best", params=view).json() == best.to_dict()
+    flags = [f"--{name}={value}" for name, value in view.items()]
+    assert cli("arena", "best", client.settings.store, *flags, "--json").json() == best.to_dict()
+    page = visit(client, f"/leaderboard?{urlencode(view)}")
+    expect(page.locator("#best-probability")).to_have_text(percent(best.probability))
+    assert "x" in client.arena.best(["a", "x"], **view).rivals
+    assert "newcomer" in client.arena.best().rivals

@@ -14,12 +14,14 @@ from wakeduel.core.counts import Counts
 from wakeduel.core.streams import new_stream, uniform
 from wakeduel.core.votes import VoteLog
 from wakeduel.lab.scenarios.preferences import from_gap
-from wakeduel.models import evidence
+from wakeduel.models.bets import PROOF_STAKES, wealth
+from wakeduel.models.decision import Race, proof_bar
 from wakeduel.models.estimate import Estimate
 from wakeduel.models.terms import FLAT
 from wakeduel.policies.registry import parse_policy
 from wakeduel.policies.settle import bet_on_holding, bet_on_losing, is_rival, is_ruled_out
-from wakeduel.standings.best import find_best, start_race
+from wakeduel.standings.best import find_best
+from wakeduel.standings.trials import Trials
 from wakeduel.standings.weighing import weigher
 
 LEFT, RIGHT, TIE = range(3)
@@ -87,7 +89,7 @@ def play_in_clusters(seed, clusters, votes=400, uneven=False):
     ways = [rng.choice(len(x), votes, p=x / x.sum()) for x in activity]
     lead = sum(rng.normal(0, 1.5, count)[way] for count, way in zip(clusters, ways, strict=True))
     outcome = np.where(rng.random(votes) < 1 / (1 + np.exp(-lead)), LEFT, RIGHT)
-    left, right, ones = np.zeros(votes, np.int64), np.ones(votes, np.int64), np.ones(2)
+    left, right = np.zeros(votes, np.int64), np.ones(votes, np.int64)
 
     def support(n):
         log = VoteLog(tuple(names(2)), left[:n], right[:n], outcome[:n])
@@ -149,13 +151,14 @@ def votes_to_decide(policy, chances, within, seed):
     raise AssertionError(f"{policy} has not decided after {votes:,} votes")
 
 
-def forecast_ratios(chances, within, after, runs):
-    """The votes that `settle` still takes `after` so many, over any forecast made then."""
+def forecast_ratios(chances, within, looks, runs):
+    """The votes that `settle` still takes after each look, over any forecast made then."""
     policy, ratios = f"settle:within={within}", []
     for seed in range(runs):
-        forecast = find_best(*play(policy, chances, after, seed).look(after, within)).votes_needed
-        if forecast and (votes := votes_to_decide(policy, chances, within, seed)) > after:
-            ratios.append((votes - after) / forecast)
+        run = play(policy, chances, max(looks), seed)
+        forecasts = {at: x for at in looks if (x := find_best(*run.look(at, within)).votes_needed)}
+        votes = votes_to_decide(policy, chances, within, seed) if forecasts else 0
+        ratios += [(votes - at) / forecast for at, forecast in forecasts.items() if votes > at]
     return ratios
 
 
@@ -184,11 +187,11 @@ def wrong_answers(chances, joined, within):
 
 def _supported_looks(run, within):
     for votes in range(1, len(run.left) + 1):
-        race, _ = start_race(*run.look(votes, within))
-        unopposed = np.zeros(len(run.chances), bool)
-        if within or np.count_nonzero(~race.ruled_out) == 1:
-            for item in np.flatnonzero(~race.ruled_out):
-                unopposed[item] = not race.rivals(item).any()
+        race, items = Trials(*run.look(votes, within)).race, np.arange(run.joined[votes - 1])
+        unopposed, left = np.zeros(len(run.chances), bool), ~is_ruled_out(race, items, len(items))
+        if within or np.count_nonzero(left) == 1:
+            for item in np.flatnonzero(left):
+                unopposed[item] = not is_rival(race, item, items, len(items)).any()
         yield votes, unopposed
 
 
@@ -198,7 +201,7 @@ def _plain_looks(run, within):
     unopposed = np.zeros((votes, size), bool)
     tables, proof = np.zeros((5, size, size)), np.zeros((votes, 2))
     tables[2:4] = 1
-    # The evidence for a proof is beyond compiled code: it gets that of each vote's own pair.
+    # The bet for a proof, on each vote's own pair.
     low, high = np.minimum(run.left, run.right), np.maximum(run.left, run.right)
     low_won = (run.outcome == LEFT) == (run.left == low)
     record = np.column_stack([low_won, ~low_won]) * (run.outcome != TIE)[:, None].astype(int)
@@ -206,17 +209,18 @@ def _plain_looks(run, within):
         at = low * size + high == pair
         record[at] = record[at].cumsum(axis=0)
     most, least = record.max(axis=1), record.min(axis=1)
-    proof[np.arange(votes), record.argmin(axis=1)] = evidence.log_evidence(most, least)
+    proof[np.arange(votes), record.argmin(axis=1)] = wealth(most, least, 0, 0.5, PROOF_STAKES)
     firsts = np.unique(np.column_stack([low, high]), return_index=True)[1] // 2
     voted_on = np.searchsorted(np.sort(firsts), np.arange(votes), "right")
-    bars = np.log([evidence.proof_bar(count) for count in range(2, size + 1)])[voted_on - 2]
-    _watch(run[1:5], proof, bars, float(within), tables, np.zeros(size, bool), unopposed)
+    bars = np.array([proof_bar(count) for count in range(2, size + 1)])[voted_on - 2]
+    race = Race(float(within), *np.zeros((2, size)), tables[2], tables[3])
+    _watch(run[1:5], proof, bars, race, tables, unopposed)
     for at in np.flatnonzero(unopposed.any(axis=1)):
         yield at + 1, unopposed[at]
 
 
 @entry
-def _watch(columns, proof, bars, within, tables, out, unopposed):
+def _watch(columns, proof, bars, race, tables, unopposed):
     left, right, outcome, joined = columns
     wins, ties, losing, holding, beaten = tables[0], tables[1], tables[2], tables[3], tables[4]
     for vote in range(len(left)):
@@ -226,7 +230,7 @@ def _watch(columns, proof, bars, within, tables, out, unopposed):
             ties[i, j] += outcome[vote] == TIE
         for i, j in ((a, b), (b, a)):
             losing[i, j] = bet_on_losing(wins[i, j], wins[j, i])
-            holding[i, j] = bet_on_holding(wins[i, j], wins[j, i], ties[i, j], within)
+            holding[i, j] = bet_on_holding(wins[i, j], wins[j, i], ties[i, j], race.within)
             beaten[i, j] = proof[vote, int(i > j)]
         for i in range(count):
             won = lost = one_by_one = strongest = 0.0
@@ -234,11 +238,10 @@ def _watch(columns, proof, bars, within, tables, out, unopposed):
                 won, lost = won + wins[i, j], lost + wins[j, i]
                 one_by_one += losing[i, j] * (wins[i, j] + wins[j, i] + ties[i, j] > 0)
                 strongest = max(strongest, beaten[i, j])
-            overall = bet_on_losing(won, lost)
-            out[i] = strongest >= bars[vote] or is_ruled_out(overall, one_by_one, count, within)
+            race.pooled[i] = bet_on_losing(won, lost)
+            race.one_by_one[i] = np.inf if strongest >= bars[vote] else one_by_one
         for i in range(count):
-            free = not out[i]
+            free = not is_ruled_out(race, i, count)
             for j in range(count):
-                if free and j != i:
-                    free = not is_rival(out[j], losing[i, j], holding[i, j], count, within)
+                free = free and not is_rival(race, i, j, count)
             unopposed[vote, i] = free

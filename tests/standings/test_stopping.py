@@ -5,11 +5,12 @@ import wakeduel as wd
 from tests.standings import looking
 from tests.standings.simulated import records
 from wakeduel.core.counts import Counts
+from wakeduel.core.totals import Totals
 from wakeduel.lab.scenarios.preferences import from_gap, instance
 from wakeduel.lab.simulation.replay import estimate_preferences
 from wakeduel.models import decision
 from wakeduel.models.bets import bet_on_holding as holding
-from wakeduel.standings import race
+from wakeduel.standings import trials
 from wakeduel.standings.best import find_best
 from wakeduel.standings.weighing import Support
 
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.xdist_group("settle")
 SETTLE = "settle:within=0.05"
 
 
-def support_of(belief, trials=None, pooled=None, **more):
+def support_of(belief, trials=None, pooled=None, clustered=True):
     """`pooled` gives the counts that the items' pooled records come from."""
     trials = trials or belief
     pooled = pooled or trials
@@ -27,7 +28,7 @@ def support_of(belief, trials=None, pooled=None, **more):
         points = pooled.points()[np.ix_(at, at)]
         return np.array([points.sum(axis=1), points.sum(axis=0), np.zeros(len(at))])
 
-    return Support(belief, trials, pooled_records, **more)
+    return Support(Totals.of_counts(belief), None, trials, pooled_records, clustered)
 
 
 def test_three_nil_is_neither_proven_nor_decided(cases):
@@ -156,7 +157,7 @@ def test_a_planted_low_bar_is_caught(within, monkeypatch):
 
     assert looking.share_wrong(run_of, within, runs=60) <= 0.05
     if within:
-        monkeypatch.setattr(race, "bet_on_holding", lambda *record: 100 * holding(*record))
+        monkeypatch.setattr(trials, "bet_on_holding", lambda *x, within: 100 * holding(*x, within))
     else:
         monkeypatch.setattr(decision, "_BAR", 2.6)
     assert looking.share_wrong(run_of, within, runs=60) > 0.05
@@ -165,12 +166,20 @@ def test_a_planted_low_bar_is_caught(within, monkeypatch):
 def test_the_bars_leave_room_for_every_item_that_may_join():
     """The wealth that each newcomer's bets need, from the rule itself: their risks must add up."""
     wealth, items = np.geomspace(1, 1e9, 5000), range(2, 2000)
-    cleared = (~decision.is_rival(False, 0.0, wealth, k, 0.05) for k in items)
-    assert 0.015 < sum(1 / wealth[flags.argmax()] for flags in cleared) < 0.02
-    out = (decision.is_ruled_out(0.0, wealth, k, 0.0) for k in items)
-    pooled = 1 / wealth[decision.is_ruled_out(wealth, 0.0, 2000, 0.0).argmax()]
-    assert 2 / wealth[decision.is_ruled_out(wealth, wealth, 2, 0.0).argmax()] < 0.05  # a dead heat
-    assert 0.035 < pooled + sum(1 / wealth[flags.argmax()] for flags in out) < 0.039
+    places, none = np.arange(len(wealth)), np.zeros(len(wealth))
+
+    def risk(flags):
+        return 1 / wealth[flags.argmax()]
+
+    def ruled_out(pooled, one_by_one, available):
+        race = decision.Race(0.0, pooled, one_by_one, none, none)
+        return decision.is_ruled_out(race, places, available)
+
+    race = decision.Race(0.05, none, none, none[None], wealth[None])
+    assert 0.015 < sum(risk(~decision.is_rival(race, -1, places, k)) for k in items) < 0.02
+    assert 2 * risk(ruled_out(wealth, wealth, 2)) < 0.05  # a dead heat
+    pooled = risk(ruled_out(wealth, none, 2000))
+    assert 0.035 < pooled + sum(risk(ruled_out(none, wealth, k)) for k in items) < 0.039
 
 
 @pytest.mark.long
@@ -186,10 +195,3 @@ def test_settle_decides_the_chances_of_real_models_soon(data):
     chances = estimate_preferences(wd.rank(data / "arena33k/human.jsonl").counts)
     votes = [looking.votes_to_decide(SETTLE, chances, 0.05, seed) for seed in range(100)]
     assert np.mean(votes) <= 1700
-
-
-@pytest.mark.long
-def test_the_forecast_is_of_the_right_size():
-    ratios = looking.forecast_ratios(instance("hard", 10), 0.05, after=300, runs=40)
-    assert len(ratios) > 30
-    assert 0.6 < np.median(ratios) < 1.6

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from wakeduel.arena import settings, voting
-from wakeduel.arena.context import check_time
 from wakeduel.arena.dueling import DuelingArena
 from wakeduel.arena.edits import Edit, find_edits, replace_contents
 from wakeduel.arena.records import (
@@ -30,6 +29,7 @@ from wakeduel.arena.values import (
     check_names,
 )
 from wakeduel.core.counts import Counts
+from wakeduel.core.details import check_time
 from wakeduel.core.errors import (
     ConflictError,
     WakeduelError,
@@ -161,7 +161,11 @@ class Arena(DuelingArena):
         goal: str | None = None,
         **view: Unpack[ViewKeywords],
     ) -> "Best":
-        """The best of the `available` items, or of the active ones, and how sure that is."""
+        """The best of the `available` items, and how sure that is.
+
+        By default those are the active ones. A view of some labels or dates takes only those
+        of them that have votes there.
+        """
         snapshot = self._current()
         return snapshot.best(available, within, goal, snapshot.view(view))
 

@@ -7,14 +7,7 @@ from typing import TYPE_CHECKING
 
 from wakeduel.arena import voting
 from wakeduel.arena.asking import Question, ask_again, check_pairs
-from wakeduel.arena.context import (
-    Features,
-    Labels,
-    check_context,
-    check_time,
-    check_voter,
-    check_weight,
-)
+from wakeduel.arena.context import check_context
 from wakeduel.arena.opening import OpenedArena
 from wakeduel.arena.records import (
     Duel,
@@ -22,11 +15,14 @@ from wakeduel.arena.records import (
     Vote,
 )
 from wakeduel.arena.storage import queries
-from wakeduel.arena.values import (
-    Metadata,
+from wakeduel.arena.values import Metadata, encode_metadata, new_id
+from wakeduel.core.details import (
+    Features,
+    Labels,
     check_short_text,
-    encode_metadata,
-    new_id,
+    check_time,
+    check_voter,
+    check_weight,
 )
 from wakeduel.core.errors import NotFoundError, WakeduelError, quoted
 from wakeduel.core.names import check_available, warn_of

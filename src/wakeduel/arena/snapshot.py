@@ -94,8 +94,8 @@ class Snapshot:
     def best(
         self, available: Iterable[str] | None, within: float, goal: str | None, view: View
     ) -> "Best":
-        names = self._active if available is None else check_available(available)
-        question = tuple(names), check_within(within), check_goal(goal or self.settings.goal), view
+        names = None if available is None else tuple(check_available(available))
+        question = names, check_within(within), check_goal(goal or self.settings.goal), view
         return self._bests.get(question, partial(self._find_best, *question))
 
     def _read_known_context(self) -> KnownContext:
@@ -115,31 +115,36 @@ class Snapshot:
             board = from_counts(self.counts, anchor=anchor, prior=view.prior)
         return replace(board, _goal=self.settings.goal)
 
-    def _find_best(self, names: Sequence[str], within: float, goal: str, view: View) -> "Best":
+    def _find_best(
+        self, available: Sequence[str] | None, within: float, goal: str, view: View
+    ) -> "Best":
+        from wakeduel.standings.available import in_view
         from wakeduel.standings.best import find_best
 
+        names = self._active if available is None else available
+        basis = self._basis(view) if names else self.counts
+        if available is None and not isinstance(basis, Counts):
+            names = in_view(names, basis, view)
         if not names:
             return find_best(Counts.empty(), None, within, goal=goal)
-        if not self._needs_votes(view):
-            return find_best(self.counts, names, within, goal=goal)
-        if len(self.counts.items) > MAX_ITEMS:
-            return self._best_in_catalogue(names, within, goal, view)
-        last_view, anchor = self._last_anchored  # any anchor will do, and saves a fit
-        board = self.leaderboard(anchor if last_view == view else None, view)
-        return board.best(names, within, goal)
+        if isinstance(basis, Counts):
+            return find_best(basis, names, within, goal=goal)
+        return basis.best(names, within, goal)
 
-    def _best_in_catalogue(
-        self, names: Sequence[str], within: float, goal: str, view: View
-    ) -> "Best":
-        """Leaves out the items without votes, and rates the rest only if counts will not do."""
+    def _basis(self, view: View) -> "Counts | Leaderboard":
+        """What `best` goes by: the counts where they will do, since a board takes another fit."""
         from wakeduel.models.shifts import find_shifts
-        from wakeduel.standings.best import find_best
         from wakeduel.standings.viewing import from_votes
 
-        log = self.votes(self._wanted(view)).take(slice(None))
+        if not self._needs_votes(view):
+            return self.counts
+        if len(self.counts.items) <= MAX_ITEMS:
+            last_view, anchor = self._last_anchored  # any anchor will do, and saves a fit
+            return self.leaderboard(anchor if last_view == view else None, view)
+        log = self.votes(self._wanted(view)).take(slice(None))  # only the items with votes
         if not (self._is_viewed(view) or find_shifts(log)):
-            return find_best(log.counts(), names, within, goal=goal)
-        return self._boards.get(view, partial(from_votes, log, view)).best(names, within, goal)
+            return log.counts()
+        return self._boards.get(view, partial(from_votes, log, view))
 
     def _is_viewed(self, view: View) -> bool:
         detailed = self.names_anyone or self._head.outgrows_counts()

@@ -6,21 +6,20 @@ import secrets
 import time
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 
+from wakeduel.core.details import UNSTORABLE
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.names import check_name
 
 Metadata = Mapping[str, Any]
 
-MAX_TEXT_LENGTH = 500
 MAX_METADATA_LENGTH = 100_000
 MAX_METADATA_DEPTH = 32
 
 _ARENA_NAME = re.compile("[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SKIPPED = "wakeduel:skipped"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -43,24 +42,6 @@ def check_names(names: Iterable[object]) -> list[str]:
             raise WakeduelError("Give each name as its own argument: ('a', 'b'), or (*names).")
         checked.append(check_name(name))
     return checked
-
-
-def is_short_text(value: object, limit: int = MAX_TEXT_LENGTH) -> TypeGuard[str]:
-    return (
-        isinstance(value, str)
-        and len(value) <= limit
-        and bool(value.strip())
-        and not _UNSTORABLE.search(value)
-    )
-
-
-def check_short_text(what: str, value: object, limit: int = MAX_TEXT_LENGTH) -> str:
-    if not is_short_text(value, limit):
-        raise WakeduelError(
-            f"{what} must be text of 1 to {limit:,} characters, not blank and without "
-            f"NUL or broken Unicode; {quoted(value)} is not."
-        )
-    return str(value)
 
 
 def new_id() -> str:
@@ -97,7 +78,7 @@ def encode_metadata(metadata: object) -> str | None:
             f"The metadata takes {len(text):,} characters; the limit is {MAX_METADATA_LENGTH:,}. "
             "Store a reference to long content instead."
         )
-    if _UNSTORABLE.search(text):
+    if UNSTORABLE.search(text):
         raise WakeduelError("The metadata holds broken Unicode (a lone surrogate).")
     return text
 

@@ -10,7 +10,8 @@ from wakeduel.arena.records import Receipt, Vote
 from wakeduel.arena.storage import queries
 from wakeduel.arena.storage.ledger import Ledger, numbers_of
 from wakeduel.arena.storage.rows import DuelRow, VoteRow, ranking_text
-from wakeduel.arena.values import check_short_text, join_metadata, now
+from wakeduel.arena.values import join_metadata, now
+from wakeduel.core.details import check_short_text
 from wakeduel.core.errors import ConflictError, NotFoundError, WakeduelError, quoted
 from wakeduel.core.names import check_name
 from wakeduel.core.rankings import Ranking

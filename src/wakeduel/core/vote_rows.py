@@ -8,11 +8,9 @@ import numpy as np
 
 from wakeduel.core.context import NO_TIME, Context, Label
 from wakeduel.core.counts import Floats, Ints
+from wakeduel.core.details import Features
 from wakeduel.core.rankings import Rankings
 from wakeduel.core.votes import OUTCOMES, Outcome, VoteLog
-
-#: One number for the vote, or one for each of its items.
-Feature = float | Sequence[float]
 
 
 class VoteRows:
@@ -23,6 +21,7 @@ class VoteRows:
         # Only the votes that have a value: their rows, each with its code or its numbers.
         self._labels: dict[str, tuple[dict[str, int], array[int]]] = {}
         self._features: dict[str, tuple[bool, array[int], array[float]]] = {}
+        self._weights: dict[int, float] = {}
 
     def __len__(self) -> int:
         return len(self._times)
@@ -30,7 +29,7 @@ class VoteRows:
     @property
     def is_plain(self) -> bool:
         """Whether counts say all that there is to say, times aside."""
-        return not (self._entrants or self._labels)
+        return not (self._entrants or self._labels or self._weights)
 
     def append(
         self,
@@ -39,12 +38,15 @@ class VoteRows:
         places: Sequence[int] = (),
         time: int = NO_TIME,
         labels: Mapping[str, str | None] | None = None,
-        features: Mapping[str, Feature] | None = None,
+        features: Features | None = None,
+        weight: float | None = None,
     ) -> None:
         """`places` are for more than two items. A feature has the same form in every vote."""
         row = len(self)
         self._rows.extend((items[0], items[1], OUTCOMES.index(outcome), len(places)))
         self._times.append(time)
+        if weight is not None:
+            self._weights[row] = weight
         if places:
             self._entrants.extend(items)
             self._places.extend(places)
@@ -72,9 +74,11 @@ class VoteRows:
         entrants, places = np.array([self._entrants, self._places], np.int32)
         rankings = Rankings(sizes.astype(np.int64), entrants, places, of_entrants)
         ranked = rankings if len(entrants) else None
-        return VoteLog(
-            items, left, right, outcome.astype(np.int8), context=context, rankings=ranked
-        )
+        weight = np.ones(len(self)) if self._weights else None
+        if weight is not None:
+            weight[list(self._weights)] = list(self._weights.values())
+        ends = outcome.astype(np.int8)
+        return VoteLog(items, left, right, ends, context=context, rankings=ranked, weight=weight)
 
     def _numbers(self, sizes: Ints) -> tuple[dict[str, Floats], dict[str, Floats]]:
         """Each feature for every vote, and for every entrant of a ranking."""

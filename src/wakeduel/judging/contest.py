@@ -11,7 +11,8 @@ from wakeduel.core.counts import Counts
 from wakeduel.core.streams import new_stream
 from wakeduel.files.answers import Prompt
 from wakeduel.judging.calls import Verdict
-from wakeduel.judging.urns import Couple, Evidence, couples
+from wakeduel.judging.urns import Couple, Urns, couples
+from wakeduel.models.decision import is_rival, is_ruled_out
 from wakeduel.models.fit import fit_strengths
 from wakeduel.policies.chooser import Chooser, Pair
 from wakeduel.policies.registry import parse_policy
@@ -41,7 +42,10 @@ class Contest:
         # For each pair, the couples that are still to be drawn.
         self._undrawn = answered.astype(np.float64) @ answered.T
         np.fill_diagonal(self._undrawn, 0)
-        self._evidence = Evidence(2 * self._undrawn, within)
+        self._bets = Urns(2 * self._undrawn, within)
+        self._ruled_out, self._winners, self._unrivalled = np.zeros((3, len(models)), np.bool_)
+        #: Whether column stands in the way of row.
+        self._rivals = ~np.eye(len(models), dtype=np.bool_)
         self._urns: dict[Pair, list[Couple]] = {}
         policy = "active-rank" if whole_order else f"settle:within={min(within, 0.49)}"
         self._chooser = Chooser(parse_policy(policy), Counts.empty(self._models), seed)
@@ -51,18 +55,18 @@ class Contest:
 
     @property
     def decided(self) -> bool:
-        return bool(self._evidence.winners.any())
+        return bool(self._winners.any())
 
     def standing(self, roughly: bool = True) -> tuple[str, list[str]]:
         """The leader, and the rivals in its way, the strongest first."""
-        evidence, votes = self._evidence, self._chooser.votes
+        votes = self._chooser.votes
         if votes > self._fitted_votes * (_REFIT_GROWTH if roughly else 1):
             self._strengths = fit_strengths(self._chooser.counts()).round(9)
             self._fitted_votes = votes
-        order = -self._strengths, self._unheard, evidence.ruled_out, ~evidence.winners
+        order = -self._strengths, self._unheard, self._ruled_out, ~self._winners
         leader, *others = np.lexsort(order)
-        if not evidence.ruled_out[leader]:
-            others = [x for x in others if evidence.rivals[leader, x] and not self.decided]
+        if not self._ruled_out[leader]:
+            others = [x for x in others if self._rivals[leader, x] and not self.decided]
         return self._models[leader], [self._models[x] for x in others]
 
     def replay(self, known: Mapping[str, Verdict]) -> None:
@@ -98,12 +102,21 @@ class Contest:
         there, back = verdicts
         pair = there.call.left, there.call.right
         points = _LEFT_POINTS[there.reply.outcome], _RIGHT_POINTS[back.reply.outcome]
-        self._evidence.take(self._index[pair[0]], self._index[pair[1]], points)
+        self._bets.take(self._index[pair[0]], self._index[pair[1]], points)
+        self._decide()
         record = Counter(points)
         self._unheard[[self._index[model] for model in pair]] &= record[None] == len(points)
         self._chooser.add(*pair, record[1.0], record[0.0], record[0.5])
         if pair in self._chooser.waiting:  # which holds only the latest
             self._chooser.waiting.remove(pair)
+
+    def _decide(self) -> None:
+        race, items = self._bets.race, np.arange(len(self._models))
+        self._ruled_out = is_ruled_out(race, items, len(items))
+        self._rivals = is_rival(race, items[:, None], items, len(items))
+        # A decision holds whenever it came, so replies that were still on their way keep it.
+        self._unrivalled |= ~self._rivals.any(axis=1) & ~self._ruled_out
+        self._winners = self._unrivalled & ~self._ruled_out
 
     def _urn(self, pair: Pair) -> list[Couple]:
         if pair not in self._urns:

@@ -130,10 +130,11 @@ class Judgement:
 
     def _elsewhere(self, item: str) -> str:
         start, best = "On other prompts of this kind", self.beyond
+        too = "the best too" + ", or near it" * bool(self.within)
         if self.carries_over:
-            return f"{start}, {item} is the best too{', or near it' * bool(self.within)}."
+            return f"{start}, {item} is {too}."
         if best.item == self.item and best.state == "likely" and best.probability >= _PROBABLE:
-            return f"{start}, {item} is probably the best too, but these verdicts do not prove it."
+            return f"{start}, {item} is probably {too}, but these verdicts do not prove it."
         if (
             best.item in (None, self.item)
             or best.state == "cycle"

@@ -13,16 +13,15 @@ import numpy as np
 from wakeduel.core.counts import Floats
 from wakeduel.files.answers import Prompt
 from wakeduel.judging.calls import Call, digest
-from wakeduel.models.bets import STAKES, holding_stakes
-from wakeduel.models.decision import Flags, is_rival, is_ruled_out
+from wakeduel.models.bets import LOG_OF_PLENTY, STAKES, gain, holding_stakes
+from wakeduel.models.decision import Race
 
 Couple = tuple[Call, Call]
 #: An item's points from a couple's two calls. None where there was no verdict.
 Points = Sequence[float | None]
 
 # Of its wealth, what a bet may lose on one call.
-_MOST_AT_RISK = 0.75
-_PLENTY = 1e100
+_MOST_AT_RISK, _HIGHEST_STAKE = 0.75, 2.0
 _ROUNDING = 1e-9
 
 
@@ -41,8 +40,8 @@ def couples(prompts: Sequence[Prompt], one: str, other: str, shuffle: str) -> li
     return list(zip(there, back, strict=True))
 
 
-class Bet:
-    """That an item takes over `share` of the points in an urn of so many `calls`.
+class Urn:
+    """The bet that an item takes over `share` of the points in an urn of so many `calls`.
 
     Each call is bet against the share that the rest of the urn would need (Waudby-Smith and
     Ramdas, 2020). One without a verdict could have gone either way, so it scores as a loss.
@@ -51,74 +50,64 @@ class Bet:
     def __init__(self, calls: int, share: float, stakes: Sequence[float]) -> None:
         self._calls = self._left = calls
         self._share, self._stakes, self._surplus = share, np.array(stakes), 0.0
-        self._wealths = np.ones(len(stakes))
+        self._gains = np.zeros(len(stakes))
 
     @property
     def wealth(self) -> float:
         if self._surplus - self._left * self._share > _ROUNDING:
-            return _PLENTY  # the rest cannot undo it
-        return 0.0 if self.is_lost else float(self._wealths.mean())
+            return float(np.exp(LOG_OF_PLENTY))  # the rest cannot undo it
+        return 0.0 if self.is_lost else _mean_wealth(self._gains)
 
     @property
     def is_lost(self) -> bool:
         return self._surplus + self._left * (1 - self._share) <= _ROUNDING
 
     def take(self, points: Points) -> Floats:
-        """Returns the factor by which the wealth of each stake grew."""
+        """Returns what each stake gained."""
         scores = np.array([0.0 if x is None else x for x in points])
         needed = min(max(self._share - self._surplus / self._left, _ROUNDING), 1.0)
         # A lead in the whole urn is the larger in its rest, the less is left.
         stakes = np.minimum(self._stakes * self._calls / self._left, _MOST_AT_RISK / needed)
         draws = scores.mean(keepdims=True) if self._left == self._calls else scores
-        factors: Floats = (1 + np.outer(draws - needed, np.minimum(stakes, 2.0))).prod(axis=0)
-        self._wealths = np.minimum(self._wealths * factors, _PLENTY)
+        gains: Floats = gain(draws[:, None], needed, np.minimum(stakes, _HIGHEST_STAKE)).sum(axis=0)
+        self._gains += gains
         self._surplus += float((scores - self._share).sum())
         self._left -= len(scores)
-        return factors
+        return gains
 
 
-class Evidence:
-    """The bets among all items, under the rule of `best`. `calls` is the size of each urn."""
+def _mean_wealth(gains: Floats) -> float:
+    return float(np.exp(np.minimum(gains, LOG_OF_PLENTY)).mean())
+
+
+class Urns:
+    """Keeps the `race` level with the calls on all pairs. `calls` is the size of each urn."""
 
     def __init__(self, calls: Floats, within: float) -> None:
-        self._calls, self._within, self._size = calls, within, len(calls)
-        self._bets: dict[tuple[int, int], tuple[Bet, Bet, Bet]] = {}
+        self._calls, size = calls, len(calls)
+        self._urns: dict[tuple[int, int], tuple[Urn, Urn, Urn]] = {}
+        self._pooled_gains = np.zeros((size, len(STAKES)))
         # Of row against column.
-        self._losing, self._threat, self._holding = np.zeros((3, *calls.shape))
-        self._may_lose, self._unmet = calls > 0, calls > 0
-        self._overall = np.ones((self._size, len(STAKES)))
-        self.ruled_out: Flags = np.zeros(self._size, np.bool_)
-        #: Whether column stands in the way of row.
-        self.rivals: Flags = ~np.eye(self._size, dtype=np.bool_)
-        self._unrivalled = np.zeros(self._size, np.bool_)
-
-    @property
-    def winners(self) -> Flags:
-        """A decision holds whenever it came, so replies that were still on their way keep it."""
-        return self._unrivalled & ~self.ruled_out
+        self._losing, self._holding = np.zeros((2, size, size))
+        self._may_lose = calls > 0
+        # An item may be ruled out by others, and yet beat a leader that it has not met.
+        self._threat = np.where(calls > 0, np.inf, 0.0)
+        self.race = Race(within, np.ones(size), np.zeros(size), self._threat, self._holding)
 
     def take(self, one: int, other: int, points: Points) -> None:
         """The next couple of this pair's urn, as the points of `one`."""
-        rest = [None if x is None else 1 - x for x in points]
-        for pair, won, lost in (((one, other), points, rest), ((other, one), rest, points)):
-            if pair not in self._bets:
-                calls, within = int(self._calls[pair]), self._within
-                holding = Bet(calls, 0.5 - within, holding_stakes(within))
-                self._bets[pair] = Bet(calls, 0.5, STAKES), Bet(calls, 0.5, STAKES), holding
-            losing, threat, holding = self._bets[pair]
-            overall = self._overall[pair[0]] * losing.take(lost)
-            self._overall[pair[0]] = np.minimum(overall, _PLENTY)
+        rest, race = [None if x is None else 1 - x for x in points], self.race
+        for item, opponent, won, lost in ((one, other, points, rest), (other, one, rest, points)):
+            if (pair := (item, opponent)) not in self._urns:
+                calls = int(self._calls[pair])
+                holding = Urn(calls, 0.5 - race.within, holding_stakes(race.within))
+                self._urns[pair] = Urn(calls, 0.5, STAKES), Urn(calls, 0.5, STAKES), holding
+            losing, threat, holding = self._urns[pair]
+            self._pooled_gains[item] += losing.take(lost)
             holding.take(won)
             # This bet only holds a decision up, so it takes the worst that may have happened.
             threat.take([1.0 if x is None else x for x in lost])
-            self._threat[pair] = threat.wealth
-            self._losing[pair], self._holding[pair] = losing.wealth, holding.wealth
-            self._may_lose[pair], self._unmet[pair] = not losing.is_lost, False
-
-        rule = self._size, self._within
-        self.ruled_out = is_ruled_out(self._overall.mean(axis=1), self._losing.sum(axis=1), *rule)
-        self.ruled_out &= self._may_lose.any(axis=1)
-        self.rivals = is_rival(self.ruled_out, self._threat, self._holding, *rule)
-        self.rivals |= self._unmet  # it may be ruled out by others, and yet beat the leader
-        np.fill_diagonal(self.rivals, False)
-        self._unrivalled |= ~self.rivals.any(axis=1) & ~self.ruled_out
+            self._threat[pair], self._holding[pair] = threat.wealth, holding.wealth
+            self._losing[pair], self._may_lose[pair] = losing.wealth, not losing.is_lost
+            race.pooled[item] = _mean_wealth(self._pooled_gains[item]) * self._may_lose[item].any()
+            race.one_by_one[item] = self._losing[item].sum()

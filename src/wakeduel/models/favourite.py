@@ -31,22 +31,27 @@ class Favourite(NamedTuple):
     worst: Floats
 
 
-def find_favourite(posterior: Posterior, indices: Ints, candidates: NDArray[np.bool_]) -> Favourite:
+def find_favourite(
+    posterior: Posterior, indices: Ints, candidates: NDArray[np.bool_], margin: float = 0.0
+) -> Favourite:
     """The candidate that fares best against its toughest rival, among two `indices` or more.
 
     An item that beats all others with a probability above ½ is always that one. Below ½, the
-    highest probability would often go to the item about which least is known.
+    highest probability would often go to the item about which least is known. The `margin`
+    is a head start, which its probability, leads and logits include.
     """
     worst = posterior.worst(indices)
     order = np.argsort(-worst.round(9), kind="stable")  # rounding errors break no ties
     item = int(order[candidates[order]][0])
     if len(indices) <= shortlist_length(posterior):
         block = posterior.among(indices)
+        block.logit[item] += margin
         logits, leads = block.logit[item], _leads(block, item)
         probability = _chance_to_beat_all(block, item, leads)
     else:
-        shortlist, logits, leads, beats_rest = _draw_up(posterior, indices, item)
+        shortlist, logits, leads, beats_rest = _draw_up(posterior, indices, item, margin)
         block = posterior.among(indices[shortlist])
+        block.logit[0] += margin
         leads[shortlist] = _leads(block, 0)
         probability = _chance_to_beat_all(block, 0, leads[shortlist], beats_rest)
     return Favourite(item, probability, leads.round(9), order, logits, worst)
@@ -61,7 +66,7 @@ def shortlist_length(posterior: Posterior) -> int:
 
 
 def _draw_up(
-    posterior: Posterior, indices: Ints, item: int
+    posterior: Posterior, indices: Ints, item: int, margin: float
 ) -> tuple[Ints, Floats, Floats, Callable[[Floats], Floats]]:
     """The item and its closest rivals; its logits and leads; and its chance against all the others.
 
@@ -70,6 +75,7 @@ def _draw_up(
     """
     strengths, length = posterior.strengths, shortlist_length(posterior)
     logits, keep, noise = (x[indices] for x in posterior.against(indices[item]))
+    logits += margin
     column = strengths.columns(indices[[item]])[indices, 0]
     shared = column / np.sqrt(column[item])
     # Within one table, a variance holds what moves with the item's strength. In a block it hardly does.

@@ -23,8 +23,9 @@ from wakeduel.policies.kernels.picking import highest
 # The very bets and rule that `best` uses, and the functions that they call.
 bet_on_losing: Callable[..., Any] = rare_kernel(bets.bet_on_losing)
 bet_on_holding: Callable[..., Any] = rare_kernel(bets.bet_on_holding)
-is_ruled_out: Callable[..., Any] = kernel(decision.is_ruled_out)
+is_ruled_out = kernel(decision.is_ruled_out)
 is_rival = kernel(decision.is_rival)
+kernel(bets.gain)
 kernel(bets.wealth)
 kernel(bets.holding_stakes)
 kernel(decision.allowance)
@@ -34,14 +35,12 @@ _EVEN = 0.2
 
 
 class State(NamedTuple):
-    within: float
+    #: Its bets by item follow the available items, so each round places them anew.
+    race: decision.Race
     model: Model
-    # Of row against column: its wins, and the wealth of the two bets.
+    #: Of row against column.
     wins: Floats
-    losing: Floats
-    holding: Floats
     # Scratch, by item.
-    ruled_out: decision.Flags
     scores: Floats
     tied: Items
 
@@ -55,15 +54,15 @@ def init(counts: Counts, within: float = 0.0) -> State:
     ):
         wins[pairs], losing[pairs] = won, bet_on_losing(won, lost)
         holding[pairs] = bet_on_holding(won, lost, counts.ties, within)
-    scratch = np.zeros(size, np.bool_), np.zeros(size), np.zeros(size, np.uint32)
-    return State(within, fit(counts), wins, losing, holding, *scratch)
+    race = decision.Race(within, np.ones(size), np.zeros(size), losing, holding)
+    return State(race, fit(counts), wins, np.zeros(size), np.zeros(size, np.uint32))
 
 
 @kernel
 def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
-    _rule_out(state, available)
+    _pool_bets(state, available)
     leader = _leader(state, available, stream)
     rival = _draw_rival(state, leader, available, True, stream)
     if rival == leader:
@@ -77,16 +76,16 @@ def _logit(state: State, i: int, j: int) -> float:
 
 
 @kernel
-def _rule_out(state: State, available: Items) -> None:
+def _pool_bets(state: State, available: Items) -> None:
     for item in available:
         wins = losses = one_by_one = 0.0
         for other in available:
             wins += state.wins[item, other]
             losses += state.wins[other, item]
             if state.model.points[item, other] + state.model.points[other, item]:
-                one_by_one += state.losing[item, other]
-        overall = bet_on_losing(wins, losses)
-        state.ruled_out[item] = is_ruled_out(overall, one_by_one, len(available), state.within)
+                one_by_one += state.race.threat[item, other]
+        state.race.pooled[item] = bet_on_losing(wins, losses)
+        state.race.one_by_one[item] = one_by_one
 
 
 @kernel
@@ -97,7 +96,8 @@ def _leader(state: State, available: Items, stream: Stream) -> int:
         for other in available:
             if other != item:
                 worst = min(worst, _logit(state, item, other))
-        state.scores[item] = math.tanh(worst) - 2.0 * state.ruled_out[item]
+        is_out = is_ruled_out(state.race, item, len(available))
+        state.scores[item] = math.tanh(worst) - 2.0 * is_out
     return highest(state.scores, available, -1, state.tied, stream)
 
 
@@ -108,11 +108,7 @@ def _draw_rival(
     """The closer an item is, the likelier. The leader itself, if there is none to draw."""
     drawn, total = leader, 0.0
     for item in available:
-        threat, holding = state.losing[leader, item], state.holding[leader, item]
-        if item != leader and (
-            not in_the_way
-            or is_rival(state.ruled_out[item], threat, holding, len(available), state.within)
-        ):
+        if is_rival(state.race, leader, item, len(available)) if in_the_way else item != leader:
             weight = 1.0 / (max(_logit(state, leader, item), 0.0) + _EVEN)
             total += weight
             if uniform(stream) * total <= weight:
@@ -122,13 +118,13 @@ def _draw_rival(
 
 @kernel
 def _opponent(state: State, leader: int, rival: int, available: Items, stream: Stream) -> int:
-    if state.ruled_out[rival]:
+    if is_ruled_out(state.race, rival, len(available)):
         return leader
     for item in available:
         state.scores[item] = _logit(state, item, rival)
     # Only the leader's own votes can clear a rival. Near ½ the margin is a logit of 4 × within,
     # and counts for a little less, since clearing has the higher bar.
-    state.scores[leader] = max(state.scores[leader], 0.0) + 3.0 * state.within
+    state.scores[leader] = max(state.scores[leader], 0.0) + 3.0 * state.race.within
     return highest(state.scores, available, rival, state.tied, stream)
 
 
@@ -138,11 +134,13 @@ def update(state: State, left: int, right: int, won: float, lost: float) -> None
     if won != lost:
         state.wins[left, right] += won
         state.wins[right, left] += lost
+    threat: Any = state.race.threat
+    holding: Any = state.race.holding
     for i, j in ((left, right), (right, left)):
         wins, losses = state.wins[i, j], state.wins[j, i]
         ties = 2.0 * (state.model.points[i, j] - wins)
-        state.losing[i, j] = bet_on_losing(wins, losses)
-        state.holding[i, j] = bet_on_holding(wins, losses, ties, state.within)
+        threat[i, j] = bet_on_losing(wins, losses)
+        holding[i, j] = bet_on_holding(wins, losses, ties, state.race.within)
 
 
 POLICY = Policy(

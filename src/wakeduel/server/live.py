@@ -16,11 +16,13 @@ from wakeduel.core.errors import StoreUnavailableError, WakeduelError, counted
 from wakeduel.core.goals import Goal
 from wakeduel.core.notes import worded
 from wakeduel.core.rankings import Ranking
+from wakeduel.core.views import View
 from wakeduel.reports.standings import page
 from wakeduel.server.paging import Page, Search
 from wakeduel.server.schemas import LeaderboardQuery
 from wakeduel.server.voices import on_the_page
 from wakeduel.standings.answer import Best
+from wakeduel.standings.available import in_view
 from wakeduel.standings.leaderboard import Leaderboard
 
 T = TypeVar("T")
@@ -85,8 +87,10 @@ class Standings:
                 self._recent = [(x, _order(x)) for x in arena.history(last=_RECENT_VOTES)][::-1]
             else:
                 self._board = arena.leaderboard(anchor=query.anchor, **query.view())
-                if self._votes and self._states.active and not query.voters:
-                    self._best = self._board.best(self._states.active, query.within, query.goal)
+                if self._votes and not query.voters:
+                    view = View.from_keywords(**query.view())
+                    if names := in_view(self._states.active, self._board, view):
+                        self._best = self._board.best(names, query.within, query.goal)
         except StoreUnavailableError:
             raise
         except WakeduelError as error:  # it stands under the form, where the view can be corrected

@@ -24,7 +24,8 @@ class Best:
 
     #: None where there are several items, and no vote on any of them.
     item: str | None
-    #: Under the pooled model, that `item` is the best available item by the goal.
+    #: Under the pooled model, that `item` is the best available item by the goal, or `within`
+    #: of it. It is at least 0.95 once `decided`.
     probability: float
     #: The available items that none is proven to beat, the most promising first.
     contenders: list[str]
@@ -80,6 +81,7 @@ class Best:
             return "There is no data yet on the available items"
         item, chance = named(self.item), percent(self.probability)
         best = _TITLES[self.goal] + (f" of the {self._among:,} available" if self._among else "")
+        margin = f", or within {self.within:g} of it" if self.within else ""
         match self.state:
             case "no-data":
                 return f"There is no data yet on {item}, the only available item"
@@ -97,13 +99,12 @@ class Best:
             case "cycle":
                 return f"No item is {best}: {listed(self.cycle, 8)} beat each other in a cycle"
             case _ if self.decided:
-                margin = f", or within {self.within:g} of it" if self.within else ""
                 return f"It is safe to stop: {item} is {best}{margin}"
             case "likely":
                 unlinked = "" if self._linked else ": no votes link it to some rivals"
-                return (
-                    f"{item} is likely {best} ({chance}), but that is no reason to stop{unlinked}"
-                )
+                likely = f"{item} is likely {best}{margin} ({chance})"
+                return f"{likely}, but that is no reason to stop{unlinked}"
+        best += f"{margin}," if margin else ""
         return f"The race is open: {item} leads, and its chance to be {best} is {chance}"
 
     def _outlook(self) -> list[str]:
@@ -165,7 +166,8 @@ def in_doubt(whole: Best, recent: Best) -> Best:
     if whole.item is None or whole._among == 1:
         return whole
     agree = recent.item == whole.item
-    probability = min(whole.probability, recent.probability if agree else 1 - recent.probability)
+    lately = recent.probability if agree else min(1 - recent.probability, 0.5)
+    probability = min(whole.probability, lately)
     if agree and whole.state == recent.state and whole.state in ("proven", "cycle"):
         return replace(whole, probability=probability)
     sure = agree and {whole.state, recent.state} <= {"likely", "proven"}

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import logit
 
 from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import MAX_ITEMS, Counts, Ints
@@ -12,18 +13,18 @@ from wakeduel.core.goals import DEFAULT_GOAL, Goal, check_goal
 from wakeduel.core.names import check_available
 from wakeduel.core.notes import Note
 from wakeduel.core.totals import Totals
-from wakeduel.models.decision import check_within
-from wakeduel.models.evidence import proven_pairs
+from wakeduel.models.decision import ERROR_RATE, check_within, is_rival, is_ruled_out
 from wakeduel.models.favourite import SOLVED_ITEMS, find_favourite, shortlist_length
 from wakeduel.models.graph import group_labels, in_name_order, item_votes
 from wakeduel.models.posterior import Posterior
 from wakeduel.models.scores import Scores, draw_scores
 from wakeduel.standings.answer import Best, State
+from wakeduel.standings.forecast import votes_needed
 from wakeduel.standings.proofs import Proofs
-from wakeduel.standings.race import Race
+from wakeduel.standings.trials import Trials
 from wakeduel.standings.weighing import Support
 
-LIKELY = 0.95
+LIKELY = 1 - ERROR_RATE
 # A lead of fewer standard deviations may well be none, and a tie takes for ever to decide.
 _CLEAR_LEAD = 1.0
 _OTHER_GOALS: tuple[Goal, ...] = ("copeland", "borda")
@@ -78,26 +79,6 @@ def _check_scorable(goal: Goal, available: int, known: int) -> None:
         )
 
 
-def start_race(
-    counts: Counts, names: list[str], within: float, support: Support | None
-) -> tuple[Race, Proofs]:
-    """The bets among these sorted names, and the proofs."""
-    trials = in_name_order(support.trials if support else counts, names)
-    place = {name: index for index, name in enumerate(names)}
-    moved = np.array([place.get(name, -1) for name in trials.items], np.int64)
-    # Absent items raise the bar of a proof too: they may be back at the next look.
-    winners, losers = (moved[side] for side in proven_pairs(trials))
-    present = (winners >= 0) & (losers >= 0)
-    proofs = Proofs(winners[present], losers[present], len(names))
-
-    first, second = moved[trials.first], moved[trials.second]
-    present = (first >= 0) & (second >= 0)
-    columns = (first, second, trials.wins, trials.losses, trials.ties)
-    among = Counts(tuple(names), *(column[present] for column in columns))
-    records = support.records(names) if support else None
-    return Race(among, within, proofs.losses() > 0, records), proofs
-
-
 def _judge(
     counts: Counts, names: list[str], within: float, support: Support | None, goal: Goal
 ) -> Best:
@@ -121,10 +102,11 @@ def _judge(
         pair = (names[0], names[1]) if names else None
         return Best(None, 0.0, names, "no-data", pair, rivals=list(names))
 
-    race, proofs = start_race(counts, names, within, support)
+    trials, everyone = Trials(counts, names, within, support), np.arange(len(names))
+    proofs, ruled_out = trials.proofs, is_ruled_out(trials.race, everyone, len(names))
     unbeaten = proofs.losses() == 0
     candidates = unbeaten if unbeaten.any() else proofs.in_top_cycles()
-    for preferred in (has_votes, ~race.ruled_out):  # an item that nobody has tried is no answer
+    for preferred in (has_votes, ~ruled_out):  # an item that nobody has tried is no answer
         if (candidates & preferred).any():
             candidates = candidates & preferred
 
@@ -134,14 +116,20 @@ def _judge(
         if goal != DEFAULT_GOAL:
             scores = draw_scores(fitted.among(indices), goal, has_votes)
             return _by_score(names, proofs, goal, scores)
-        favourite = find_favourite(fitted, indices, candidates)
-        if race.ruled_out.all() and len(names) <= shortlist_length(fitted):
+        favourite = find_favourite(fitted, indices, candidates, logit(0.5 + within))
+        if ruled_out.all() and len(names) <= shortlist_length(fitted):
             block = fitted.among(indices)
             winners = {x: names[draw_scores(block, x, has_votes).order[0]] for x in _OTHER_GOALS}
     leader, probability = favourite.item, favourite.probability
     closest = np.argsort(favourite.leads, kind="stable")[:-1]
     unproven: Ints = closest[~proofs.beaten_by(leader)[closest]]
-    rivals = unproven if race.ruled_out[leader] else closest[race.rivals(leader)[closest]]
+    in_the_way = is_rival(trials.race, leader, closest, len(names))
+    rivals = unproven if ruled_out[leader] else closest[in_the_way]
+    # The bets assume less than the model, so where they have spoken, it may not contradict them.
+    if not len(rivals):
+        probability = max(probability, LIKELY)
+    elif ruled_out[leader]:
+        probability = min(probability, ERROR_RATE)
     rival_names = [names[index] for index in rivals]
     if not unbeaten.any():
         cycle = tuple(names[index] for index in proofs.cycle_through(leader))
@@ -160,8 +148,7 @@ def _judge(
     # Only the prior speaks against strangers, so the doubt lies there.
     rival = strangers[0] if state == "likely" and len(strangers) else doubted[0]
     foreseeable = within > 0 or bool((favourite.leads[rivals] >= _CLEAR_LEAD).all())
-    foreseeable &= not race.ruled_out[leader]
-    logits = favourite.logits, favourite.worst
+    foreseeable &= not ruled_out[leader]
     return Best(
         names[leader],
         probability,
@@ -170,10 +157,10 @@ def _judge(
         next_pair=(names[leader], names[rival]),
         decided=not len(rivals),
         rivals=rival_names,
-        votes_needed=race.votes_needed(leader, rivals, *logits) if foreseeable else None,
+        votes_needed=votes_needed(trials, favourite, rivals) if foreseeable else None,
         winners=winners,
         _linked=groups[rival] == groups[leader],
-        _all_lose=bool(race.ruled_out.all()),
+        _all_lose=bool(ruled_out.all()),
     )
 
 
@@ -187,6 +174,7 @@ def _by_score(names: list[str], proofs: Proofs, goal: Goal, scores: Scores) -> B
     contenders = [names[leader], *(names[x] for x in others if most[x] >= least.max())]
     threats = [x for x in others if most[x] > least[leader]]
     if not threats:
+        probability = max(probability, LIKELY)
         return Best(names[leader], probability, contenders, "proven", decided=True, votes_needed=0)
     rivals = [x for x in threats if scores.probability[x] >= _RIVAL_CHANCE] or threats[:1]
     doubt = scores.doubt

@@ -6,8 +6,29 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
-from wakeduel.core.counts import Ints
-from wakeduel.models.decision import Flags
+from wakeduel.core.counts import Counts, Ints
+from wakeduel.models.bets import PROOF_STAKES, wealth
+from wakeduel.models.decision import Flags, proof_bar
+from wakeduel.models.graph import item_votes
+
+
+def proven_pairs(counts: Counts) -> tuple[Ints, Ints]:
+    """The winners and losers of the pairs that are proven.
+
+    The chance that any of them is wrong, at any look, is at most `ERROR_RATE`, however many items
+    join later. An item joins with its first vote.
+    """
+    bar = proof_bar(max(2, int(np.count_nonzero(item_votes(counts)))))
+    most, least = np.maximum(counts.wins, counts.losses), np.minimum(counts.wins, counts.losses)
+    # No stake earns more than this bound, which spares most pairs the bet.
+    hopeful = np.flatnonzero(np.log(2) * (most - least) ** 2.0 > np.log(bar) * (most + least))
+    if not len(hopeful):
+        return hopeful, hopeful
+    most, least = most[hopeful], least[hopeful]
+    proven = hopeful[wealth(most, least, 0 * most, 0.5, PROOF_STAKES) >= bar]
+    first, second = counts.first[proven], counts.second[proven]
+    first_won = counts.wins[proven] > counts.losses[proven]
+    return np.where(first_won, first, second), np.where(first_won, second, first)
 
 
 class Proofs(NamedTuple):

@@ -13,8 +13,9 @@ from wakeduel.arena.storage.arena_row import Head
 from wakeduel.arena.storage.rows import DuelRow, Names, VoteRow
 from wakeduel.arena.storage.schema import duels, items, of_arena, pairs, votes
 from wakeduel.arena.storage.store import Store
-from wakeduel.arena.values import decode_metadata, decode_time, is_short_text, now, split_metadata
+from wakeduel.arena.values import decode_metadata, decode_time, now, split_metadata
 from wakeduel.core.counts import Counts
+from wakeduel.core.details import is_short_text
 from wakeduel.core.errors import NotFoundError, WakeduelError, quoted
 from wakeduel.core.values import spelt
 

@@ -21,7 +21,7 @@ from wakeduel.arena.context import ContextNames
 from wakeduel.arena.storage.arena_row import Head
 from wakeduel.arena.storage.schema import votes
 from wakeduel.arena.storage.store import Store
-from wakeduel.core.context import NO_TIME, PROMPT, VOTER, Context, Label, Wanted
+from wakeduel.core.context import CATEGORY, NO_TIME, PROMPT, VOTER, Context, Label, Wanted
 from wakeduel.core.errors import StoreUnavailableError
 from wakeduel.core.rankings import Rankings
 from wakeduel.core.segments import SEGMENT
@@ -205,9 +205,10 @@ class VoteColumns:
         def among(names: Iterable[str]) -> list[str]:
             return [x for x in names if wanted.everything or x in wanted.labels + wanted.features]
 
+        unasked = [SEGMENT] * bool(known.segments) + [CATEGORY] * (CATEGORY in known.labels)
         labels = {
             name: self._labels.setdefault(name, _LabelColumn(name))
-            for name in (VOTER, PROMPT, *among(known.labels), *[SEGMENT] * bool(known.segments))
+            for name in (VOTER, PROMPT, *among(known.labels), *unasked)
         }
         features = {
             name: self._features.setdefault(name, _feature_column(name, known.features[name]))

@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from wakeduel.arena.values import check_short_text, encode_metadata, parse_metadata, parse_time
+from wakeduel.arena.values import encode_metadata, parse_metadata, parse_time
 from wakeduel.core.context import Wanted
+from wakeduel.core.details import check_short_text
 from wakeduel.core.errors import WakeduelError, quoted, refuse_url
 from wakeduel.core.names import check_name
 from wakeduel.core.notes import Note

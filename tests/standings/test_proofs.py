@@ -1,26 +1,14 @@
 import numpy as np
 import pytest
-from scipy.integrate import quad
-from scipy.stats import beta
 
 from tests.standings.simulated import records
-from wakeduel.models.evidence import log_evidence, proof_bar, proven_pairs
+from wakeduel.models.decision import proof_bar
+from wakeduel.standings.proofs import proven_pairs
 
 
 def proven(counts):
     winners, losers = proven_pairs(counts)
     return {(counts.items[i], counts.items[j]) for i, j in zip(winners, losers, strict=True)}
-
-
-@pytest.mark.parametrize(("wins", "losses"), [(0, 0), (3, 0), (30, 12), (99, 80)])
-def test_the_evidence_is_the_wealth_of_the_bets(wins, losses):
-    def wealth(p):
-        bets = {1: 0.4, 8: 0.35, 80: 0.2, 5000: 0.05}
-        stake = sum(share * 2 * beta.pdf(p, shape, shape) for shape, share in bets.items())
-        return stake * (2 * p) ** wins * (2 - 2 * p) ** losses
-
-    plain = quad(wealth, 0.5, 1, points=[0.52])[0]
-    assert np.exp(log_evidence(np.array([wins]), np.array([losses]))) == pytest.approx([plain])
 
 
 def test_the_exact_chance_of_a_false_proof_is_within_its_bound():

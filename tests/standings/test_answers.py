@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wakeduel as wd
+from tests.standings.answers import FORECASTS, disagreements, upset
+from tests.standings.looking import forecast_ratios
+from tests.standings.simulated import any_counts, records
+from wakeduel.standings.answer import in_doubt
+from wakeduel.standings.best import find_best
+
+questions = st.sampled_from([(0.0, None), (0.05, None), (0.2, None), (0.0, "copeland")])
+available = st.sets(st.sampled_from("abcdef"), min_size=2)
+
+
+@given(any_counts(300), available, questions)
+def test_the_fields_of_an_answer_agree(counts, names, question):
+    assert not disagreements(find_best(counts, names, question[0], goal=question[1]))
+
+
+@given(any_counts(300), any_counts(300), available, questions)
+def test_they_agree_after_a_change_too(whole, recent, names, question):
+    both = (find_best(x, names, question[0], goal=question[1]) for x in (whole, recent))
+    assert not disagreements(in_doubt(*both))
+
+
+@pytest.mark.parametrize("within", [0, 0.05])
+@pytest.mark.parametrize("record", [(12, 0), (20, 0), (40, 13), (400, 300)])
+def test_an_item_that_wins_every_direct_record_is_best_against_the_ratings(record, within):
+    best = find_best(upset(*record), list("abcd"), within)
+    assert (best.item, best.decided, disagreements(best)) == ("a", True, [])
+
+
+def test_with_a_margin_the_chance_is_of_being_good_enough():
+    even = records(("a", "b", 210, 190))
+    strict, lenient = find_best(even), find_best(even, within=0.05)
+    assert (strict.state, lenient.state, lenient.decided) == ("open", "likely", False)
+    assert str(lenient).startswith("a is likely the best, or within 0.05 of it (")
+
+
+@pytest.mark.long
+@pytest.mark.xdist_group("settle")
+@pytest.mark.parametrize("within", [0.0, 0.05])
+@pytest.mark.parametrize("setting", FORECASTS)
+def test_the_median_forecast_is_within_a_factor_of_one_and_a_half(setting, within):
+    chances, looks = FORECASTS[setting]
+    ratios = forecast_ratios(chances, within, looks, runs=50 if within else 150)
+    assert len(ratios) >= 15
+    assert 1 / 1.5 < np.median(ratios) < 1.5
+
+
+def test_categories_that_follow_each_other_are_no_change_of_strength(tmp_path):
+    rng, learner = np.random.default_rng(0), wd.Learner()
+    with wd.Arena(tmp_path / "a.db") as arena:
+        for number in range(400):
+            category, chance = ("coding", 0.8) if number < 200 else ("writing", 0.2)
+            vote = "a", "b", "left" if rng.random() < chance else "right"
+            moment = np.datetime64("2024-01-01T00") + number
+            for add in (arena.record, learner.update):
+                add(*vote, labels={"category": category}, time=str(moment) + ":00")
+        for board in (arena.leaderboard(), learner.leaderboard()):
+            assert not board.changes
+            assert any("categories differ" in warning for warning in board.warnings)
