@@ -30,7 +30,7 @@ def trial(runs, spread, segments=10, votes=300, seed=0):
         strengths = rng.normal(0, 0.7, 10) + rng.normal(0, spread, (segments, 10))
         log = segment_votes(rng, strengths, votes)
         board = from_votes(log, View(segment="s0"))
-        alone = from_votes(log, View(where=(("segment", ("s0",)),)))
+        alone = from_votes(log, View(where=(("segment", ("s0",)),), prior="flat"))
         hits += covered(board, strengths[0])
         widths.append([np.mean([x.high - x.low for x in b.rows]) for b in (board, alone)])
         warned += bool(from_votes(log, View()).differences)

@@ -14,14 +14,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wakeduel.core.counts import Floats, Ints
+from wakeduel.core.counts import Floats
 from wakeduel.models.terms import Term
 
 _RANGE, _POINTS = (math.log(0.005), math.log(8.0)), 16
-# The spreads of what is odd, as multiples of the least, and their chances.
-_ODD_SPREADS, _ODD_CHANCES = np.array([1.0, 2.0, 4.0]), np.array([0.55, 0.35, 0.1])
-# The chance that one coefficient is odd though its group is not.
-_ODD_ALONE = 0.02
+# Of each of a prior's `odd_spreads`.
+_ODD_CHANCES = np.array([0.55, 0.35, 0.1])
 # In log-odds. So close to 0, a normal likelihood is as good as the true one.
 _NEAR = 0.25
 
@@ -46,17 +44,18 @@ class Spread(NamedTuple):
         held = np.maximum(1 / variances - 1 / self.variances, 1e-7 / self.variances)
         seen = means / (variances * held)
         grid = np.linspace(*self.span, _POINTS)
-        squares = np.append(np.exp(2 * grid), (term.prior.odd_spread * _ODD_SPREADS) ** 2)
+        squares = np.append(np.exp(2 * grid), np.square(term.prior.odd_spreads))
         keeps = 1 / (1 + squares[:, None] * held)
         evidence = 0.5 * (np.log(keeps) - keeps * (seen**2 * held))
         far = np.flatnonzero(np.abs(means) > _NEAR)
         moves = seen[far] * (1 - keeps[:, far]) - means[far]
         evidence[:, far] -= _skew(moves, held[far], *shape[:, far])
-        if term.groups is None:
-            common, each = _weigh(term, grid, evidence)
-            of_groups = _unmet(term, common)[:, None]
-        else:
-            common, each, of_groups = _weigh_groups(term, term.groups, grid, evidence)
+        if term.groups is not None:
+            evidence = np.array([np.bincount(term.groups, row) for row in evidence])
+        common, chances = _weigh(term, grid, evidence)
+        each = chances if term.groups is None else chances[:, term.groups]
+        fresh = np.append((1 - term.prior.odd) * common, term.prior.odd * _ODD_CHANCES)
+        of_groups = fresh[:, None] if term.groups is None else np.column_stack([chances, fresh])
         kept = each * keeps
         mean = kept.sum(axis=0)
         apart = seen**2 * (keeps - mean) ** 2
@@ -87,28 +86,6 @@ def _skew(moves: Floats, held: Floats, information: Floats, lean: Floats) -> Flo
     logits = np.clip(moves * held / information, -30, 30)  # the other coefficients follow in part
     fall = (np.log1p(chance * np.expm1(logits)) - chance * logits) / (chance * (1 - chance))
     return np.asarray(information * (fall - logits**2 / 2))
-
-
-def _unmet(term: Term, common: Floats) -> Floats:
-    """The chance of each spread for a coefficient, or a group, that no vote has met."""
-    return np.append((1 - term.prior.odd) * common, term.prior.odd * _ODD_CHANCES)
-
-
-def _weigh_groups(
-    term: Term, groups: Ints, grid: Floats, evidence: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """As `_weigh`, for each coefficient; and for an unmet one in each group, and in a new group."""
-    likelihoods = np.exp(evidence - evidence.max(axis=0)) + 1e-300
-    alone = _ODD_ALONE * _ODD_CHANCES[:, None] * likelihoods[_POINTS:]
-    along = (1 - _ODD_ALONE) * likelihoods
-    either = along + alone.sum(axis=0)
-    common, chances = _weigh(term, grid, np.array([np.bincount(groups, x) for x in np.log(either)]))
-    shares = chances[:, groups] / either
-    each = shares * along
-    each[_POINTS:] += alone * shares.sum(axis=0)
-    unmet = (1 - _ODD_ALONE) * np.column_stack([chances, _unmet(term, common)])
-    unmet[_POINTS:] += _ODD_ALONE * _ODD_CHANCES[:, None]
-    return common, each, unmet
 
 
 def _weigh(term: Term, grid: Floats, evidence: Floats) -> tuple[Floats, Floats]:

@@ -25,11 +25,13 @@ class Prior(NamedTuple):
     #: The chance that a coefficient, or a group of them, has a wide spread of its own.
     odd: float = 0.04
     fixed: bool = False
-    #: The least that such a wide spread may be.
-    odd_spread: float = 1.0
+    #: What such a wide spread may be, the likeliest first.
+    odd_spreads: tuple[float, float, float] = (1.0, 2.0, 4.0)
 
 
 FLAT = Prior(WIDE, fixed=True)
+# However many segments agree, one with few votes of its own may well differ.
+_SEGMENTS = Prior(0.25, 0.4, odd_spreads=(0.7, 1.0, 1.5))
 
 
 class Entrants(NamedTuple):
@@ -107,7 +109,7 @@ def segment_term(entrants: Entrants, segments: NDArray[Any]) -> Term:
         len(cells),
         columns,
         named.astype(np.float64),
-        Prior(0.25, 0.2, odd_spread=0.5),
+        _SEGMENTS,
         items,
         groups,
     )
