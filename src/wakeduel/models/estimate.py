@@ -24,7 +24,7 @@ TermMaker = Callable[[Entrants], Term]
 
 
 def design_of(votes: VoteLog, weights: Floats, prior: Prior, makers: Sequence[TermMaker]) -> Design:
-    """With a term for the items, one for the segments if the votes have any, and then the others."""
+    """With a term for the items, one for the segments if there are any, and then the others."""
     entrants, label = Entrants.of(votes), votes.context.labels.get(SEGMENT)
     segments = [] if label is None else [segment_term(entrants, label.codes)]
     terms = [item_term(entrants, prior), *segments, *(make(entrants) for make in makers)]
@@ -42,7 +42,7 @@ def mix_of(label: Label | None, weights: Floats, segment: str | None) -> Floats 
 
 
 class Estimate:
-    """Of votes in the order of their items' names. `counts` are theirs, and `ways` their clusters."""
+    """Of votes in their items' name order. `counts` are theirs, and `ways` their clusters."""
 
     def __init__(
         self,
@@ -103,13 +103,13 @@ class Estimate:
 
     @cached_property
     def independent(self) -> Floats:
-        """Each item's variance about its centre, if votes were independent and the spreads known."""
+        """Each item's variance about its centre, for independent votes and known spreads."""
         with threads_for(self.fit.design.size):
             return self.strengths.variances(self.field)
 
     @cached_property
     def doubts(self) -> Floats:
-        """What doubt about the spreads, and about segments that an item has not met, adds to those."""
+        """What doubt about the spreads, and about an item's unmet segments, adds to those."""
         return self.strengths.doubts(self.field)
 
     @property
@@ -121,7 +121,10 @@ class Estimate:
     def variances(self) -> Floats:
         """Each item's about its centre, with all that is in doubt."""
         field, (inflation, seen) = self.field, self._clustered
-        own = _inflated(self.independent, inflation)
+        # If its votes said nothing, a rating would be off by itself and by the prior's spread.
+        means = self.strengths.means - field.means(self.strengths.means)
+        most = np.minimum(means**2 + self.fit.spreads[0].of_groups[-1] ** 2, WIDE**2)
+        own = _inflated(self.independent, inflation, most)
         # What the sandwich cannot see of an item, as when one voter cast all its votes, also
         # moves the centre from which the others are measured.
         unseen = (
@@ -173,9 +176,9 @@ class Estimate:
         return self._sandwich.inflation(ratios, slice(size)), np.maximum(ratios, 1)
 
 
-def _inflated(variances: Floats, inflation: Floats) -> Floats:
-    """Votes never leave less known than a flat prior does."""
-    return np.maximum(variances, np.minimum(variances * inflation, WIDE**2))
+def _inflated(variances: Floats, inflation: Floats, most: Floats | float = WIDE**2) -> Floats:
+    """Votes never leave less known than the prior does."""
+    return np.maximum(variances, np.minimum(variances * inflation, most))
 
 
 def pair_inflation(inflation: Floats, variances: Floats, first: Chosen, second: Chosen) -> Floats:
