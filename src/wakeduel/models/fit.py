@@ -25,7 +25,7 @@ from wakeduel.models.spreads import Spread
 from wakeduel.models.stages import Stages
 from wakeduel.models.terms import FLAT, Entrants, Prior, item_term
 
-_MOST_STEPS, _WHOLE_ROUNDS = 100, 8
+_MOST_STEPS, _WHOLE_ROUNDS, _MOST_ROUNDS = 100, 8, 16
 # A fit has settled when no logit moves by more: under fixed spreads, where Newton's error is the
 # square of its last step; and under estimated ones, which must not move by a larger share either.
 _TOLERANCE, _SETTLED = 1e-4, 0.02
@@ -130,12 +130,11 @@ def _newton(design: Design, base: Fit | None) -> Fit:
         prior = 1 / np.concatenate([spread.variances for spread in spreads])
         keeps = 1 / (1 + point.information / prior[size:]) if len(prior) > size else 1.0
         precision = Precision(design, point.information * keeps, prior[:size], precision)
-        point, reach = _step(point, precision, prior, keeps)
+        point, moves = _step(point, precision, prior, keeps)
+        reach = moves.max(initial=0)
         if not estimated and reach < _TOLERANCE:
             break
-        if (
-            not estimated or reach > 1
-        ):  # spreads mean nothing while logits are far from their places
+        if not estimated or reach > 1:  # spreads mean nothing while logits are still far off
             continue
         variances, rounds = _variances(precision, prior, keeps), rounds + 1
         # Whether a coefficient with a vote or two is odd may swing for ever, so later moves shrink.
@@ -150,9 +149,10 @@ def _newton(design: Design, base: Fit | None) -> Fit:
         changed = np.abs(np.concatenate([spread.variances for spread in spreads]) * prior - 1)
         changed[size:] *= 1 - keeps  # a pair's own spread matters only as far as its votes speak
         is_tempered = is_flat or np.ndim(point.tempers) > 0
-        if is_tempered and max(reach, (changed * variances * prior).max()) < _SETTLED:
+        unrest = max(map(_nearly_largest, (moves, changed * variances * prior)))
+        if (is_tempered and unrest < _SETTLED) or rounds == _MOST_ROUNDS:
             break
-        if not is_flat:
+        if not is_flat and rounds <= _WHOLE_ROUNDS:
             dispersions, tempers = _dispersions(point), _tempers(point, precision, prior, keeps)
             point = replace(point, tempers=tempers, weights=design.pair_weights(dispersions))
     assert precision is not None
@@ -164,8 +164,8 @@ def _newton(design: Design, base: Fit | None) -> Fit:
 
 def _step(
     point: Point, precision: Precision, prior: Floats, keeps: Floats | float
-) -> tuple[Point, float]:
-    """The next point, and the most that a whole step would have moved a logit."""
+) -> tuple[Point, Floats]:
+    """The next point, and how far a whole step would have moved each logit."""
     design, pulled = point.design, point.coefficients * prior
     size, surprises, own = design.size, point.surprises, np.zeros(0)
     if has_own := len(prior) > size:  # each pair's own step, if the others took none
@@ -182,7 +182,15 @@ def _step(
     while share * reach > 1 and not moved.loss(prior) < point.loss(prior):
         share /= 2
         moved = replace(point, coefficients=point.coefficients + share * step)
-    return moved, reach
+    return moved, np.abs(moves)
+
+
+def _nearly_largest(values: Floats) -> float:
+    """Among thousands, a few are always on the move."""
+    spared = len(values) // 1_000
+    return float(
+        np.partition(values, -1 - spared)[-1 - spared] if spared else values.max(initial=0)
+    )
 
 
 def _variances(precision: Precision, prior: Floats, keeps: Floats | float) -> Floats:

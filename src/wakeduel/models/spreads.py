@@ -14,14 +14,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wakeduel.core.counts import Floats
-from wakeduel.models.terms import Term
+from wakeduel.core.counts import Floats, Tallies
+from wakeduel.models.terms import PAIR, Term
 
 _RANGE, _POINTS = (math.log(0.005), math.log(8.0)), 16
 # Of each of a prior's `odd_spreads`.
 _ODD_CHANCES = np.array([0.55, 0.35, 0.1])
 # In log-odds. So close to 0, a normal likelihood is as good as the true one.
 _NEAR = 0.25
+_MANY = 20_000
 
 
 class Spread(NamedTuple):
@@ -42,7 +43,24 @@ class Spread(NamedTuple):
     def next(self, term: Term, means: Floats, variances: Floats, shape: Floats) -> "Spread":
         """Given the coefficients' posterior under this one, and their `shape` for `_skew`."""
         held = np.maximum(1 / variances - 1 / self.variances, 1e-7 / self.variances)
-        seen = means / (variances * held)
+        seen, typical = means / (variances * held), math.sqrt(np.mean(means**2 + variances))
+        if term.name != PAIR or term.size < _MANY:
+            return self._next(term, held, seen, means, shape, np.ones(1))._replace(typical=typical)
+        # Pairs may be millions, but most have a vote or two. So like ones are taken together.
+        keys = np.round([np.log(held), np.log1p(seen**2 * held)] / np.array([[0.05], [0.02]]))
+        keys = (keys - keys.min(axis=1, keepdims=True)).astype(np.int64)
+        sizes = np.bincount(keys := keys[0] * (keys[1].max() + 1) + keys[1])
+        kinds, sizes = (sizes > 0).cumsum()[keys] - 1, sizes[sizes > 0]
+        held, squares = (np.bincount(kinds, x) / sizes for x in (held, seen**2 * held))
+        found = self._next(term, held, np.sqrt(squares / held), 0 * held, shape, sizes)
+        return Spread(
+            found.variances[kinds], found.doubt[kinds], found.of_groups, typical, found.span
+        )
+
+    def _next(
+        self, term: Term, held: Floats, seen: Floats, means: Floats, shape: Floats, times: Tallies
+    ) -> "Spread":
+        """The votes alone put each coefficient at `seen`, with the precision `held`."""
         grid = np.linspace(*self.span, _POINTS)
         squares = np.append(np.exp(2 * grid), np.square(term.prior.odd_spreads))
         keeps = 1 / (1 + squares[:, None] * held)
@@ -52,7 +70,7 @@ class Spread(NamedTuple):
         evidence[:, far] -= _skew(moves, held[far], *shape[:, far])
         if term.groups is not None:
             evidence = np.array([np.bincount(term.groups, row) for row in evidence])
-        common, chances = _weigh(term, grid, evidence)
+        common, chances = _weigh(term, grid, evidence, times)
         each = chances if term.groups is None else chances[:, term.groups]
         fresh = np.append((1 - term.prior.odd) * common, term.prior.odd * _ODD_CHANCES)
         of_groups = fresh[:, None] if term.groups is None else np.column_stack([chances, fresh])
@@ -71,8 +89,7 @@ class Spread(NamedTuple):
         if (common[[0, -1]] * (grid[[0, -1]] != _RANGE)).max() > 0.2:  # it may lie beyond
             reach = max(reach, grid[-1] - grid[0])
         span = max(centre - reach, _RANGE[0]), min(centre + reach, _RANGE[1])
-        typical = math.sqrt(np.mean(means**2 + variances))
-        return Spread(squares @ kept / mean, doubt, np.sqrt(unmet), typical, span)
+        return Spread(squares @ kept / mean, doubt, np.sqrt(unmet), self.typical, span)
 
 
 def _skew(moves: Floats, held: Floats, information: Floats, lean: Floats) -> Floats:
@@ -88,14 +105,14 @@ def _skew(moves: Floats, held: Floats, information: Floats, lean: Floats) -> Flo
     return np.asarray(information * (fall - logits**2 / 2))
 
 
-def _weigh(term: Term, grid: Floats, evidence: Floats) -> tuple[Floats, Floats]:
+def _weigh(term: Term, grid: Floats, evidence: Floats, times: Tallies) -> tuple[Floats, Floats]:
     """The chance of each common spread; and for each group, of each spread, the odd ones last."""
     as_odd = evidence[_POINTS:] + np.log(term.prior.odd * _ODD_CHANCES)[:, None]
     usual = evidence[:_POINTS] + math.log1p(-term.prior.odd)
     top = np.maximum(as_odd.max(axis=0), usual.max(axis=0))
     as_odd, usual = np.exp(as_odd - top), np.exp(usual - top)
     either = usual + as_odd.sum(axis=0) + 1e-300
-    score = np.log(either).sum(axis=1) + grid - np.exp(grid) / term.prior.spread
+    score = (np.log(either) * times).sum(axis=1) + grid - np.exp(grid) / term.prior.spread
     common = np.exp(score - score.max())
     common /= common.sum()
     shares = common[:, None] / either
