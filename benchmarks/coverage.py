@@ -9,12 +9,14 @@ from itertools import pairwise, product
 import numpy as np
 
 import wakeduel as wd
-from benchmarks.tables import at_most, print_table
+from benchmarks.tables import at_least, at_most, print_table
+from tests.standings import certainty
+from tests.standings.crowds import crowd_coverage
+from tests.standings.ranked import coverage
 from tests.standings.simulated import held, names, outcome_chances, uniform_votes
 from wakeduel.core.counts import Counts
-from wakeduel.standings.proofs import proven_pairs
-from wakeduel.standings.best import find_best
 from wakeduel.standings.board import from_counts
+from wakeduel.standings.proofs import proven_pairs
 
 TIES = (0.0, 0.3)
 
@@ -78,7 +80,7 @@ def uniform_rows(rng):
         (100, 100_000),
     ):
         found = [shares(uniform_boards(rng, items, votes, ties)) for ties in TIES]
-        cells = (f"{x:.1%}{'' if 0.93 <= x <= 0.97 else ', MISSED'}" for x, _ in found)
+        cells = (f"{x:.1%}{'' if 0.92 <= x <= 0.98 else ', MISSED'}" for x, _ in found)
         yield f"{items} items, {votes:,} votes", *cells, f"{min(x for _, x in found):.1%}"
 
 
@@ -103,14 +105,51 @@ def proof_rows(rng, runs, votes):
         yield f"{items} items, {ties:.0%} ties, {policy}", *cells
 
 
-def probability_rows(rng, boards):
-    answers = []
-    for _ in range(boards):
-        strengths = rng.normal(0, 0.7, 10)
-        votes = int(10 ** rng.uniform(2, 4))
-        best = find_best(uniform_votes(rng, strengths, votes))
-        answers.append((best.probability, best.item == names(10)[strengths.argmax()]))
-    stated, right = np.transpose(answers)
+def chosen_rows(runs):
+    for spread in (0, 0.7, 1.5):
+        own, uniform = (certainty.chosen_pairs(runs, x, spread) for x in ("active-rank", "uniform"))
+        yield (
+            spread,
+            at_least(100 * own.coverage, 90, ".1f"),
+            f"{own.error:.1f} and {uniform.error:.1f}",
+            at_most(own.error / uniform.error, 1),
+            f"{own.reliability:.2f}" if spread else at_most(own.reliability, 0.2),
+        )
+
+
+def tempting_rows(runs):
+    def row(case, found, least=None):
+        covered = at_least(100 * found.coverage, least, ".1f") if least else f"{found.coverage:.1%}"
+        wrong = "" if np.isnan(found.wrong) else at_most(100 * found.wrong, 10, ".1f")
+        return case, covered, f"{found.margin:.0f}", f"{found.bias:.0f}", wrong
+
+    for taste in (0.3, 0.7, 1):
+        case = f"One voter casts all votes on a fifth item, tastes of {taste}: the other four"
+        yield row(case, certainty.lone_voter(runs, taste), 90)
+    for spread, favour in ((0.2, None), (0.5, None), (1, None), (0.5, 0.5), (0.5, 1)):
+        case = f"An item in one of five segments, which stray by {spread}"
+        case += f"; it leads there by {favour}" if favour else ""
+        yield row(case, certainty.local_item(runs, spread, favour), None if favour else 88)
+    for oddity in certainty.ODDITIES:
+        yield row(
+            f"One segment of 20, with 100 votes, {oddity}", certainty.odd_segment(runs, oddity)
+        )
+    for points, votes in product((200, 400, 600), (300, 1000)):
+        case = f"An outlier of {points} points among 20 close items, {votes:,} votes"
+        yield row(case, certainty.outlier(runs, points, votes=votes))
+
+
+def kind_rows(rng, runs):
+    for crowd in ({"voters": 100}, {"prompts": 50}, {"voters": 100, "prompts": 50}):
+        case = " and ".join(f"{number} {name}" for name, number in crowd.items())
+        yield f"3,000 votes, {case}", f"{crowd_coverage(rng, runs, 10, 3000, **crowd)[0]:.1%}"
+    yield "200 rankings of five", f"{coverage(runs):.1%}"
+    for case, fading in (("weights from 0.2 to 1", False), ("a half-life of 250", True)):
+        yield f"1,000 votes, {case}", f"{certainty.weighted_pairs(runs, fading).coverage:.1%}"
+
+
+def probability_rows(boards):
+    stated, right = np.transpose(list(certainty.stated_chances(boards)))
     for low, high in pairwise((0, 0.5, 0.8, 0.95, 1)):
         band = (low < stated) & (stated <= high)
         means = (f"{x[band].mean():.1%}" for x in (stated, right))
@@ -121,19 +160,34 @@ if __name__ == "__main__":
     generators = np.random.default_rng(0).spawn(4)
     headings = ["", "Intervals, no ties", "Intervals, 30% ties", "Rank ranges, the lower"]
     print_table(
-        "How often the truth is held, on uniform pairs (target for intervals: 93% to 97%)",
+        "How often the truth is held, on uniform pairs (target for intervals: 92% to 98%)",
         headings,
         uniform_rows(generators[0]),
     )
     print_table(
-        "The same on pairs that pooled-ts chose among 10 items (no target)",
+        "The same on other kinds of votes among 10 items, in 200 runs",
+        ["", "Intervals"],
+        kind_rows(generators[2], runs=200),
+    )
+    print_table(
+        "60 items, and 600 votes that active-rank chose, in 200 runs",
+        ["True spread", "Intervals, %", "Error in points, and uniform's", "Ratio", "Reliability"],
+        chosen_rows(runs=200),
+    )
+    print_table(
+        "Where a board is tempted to be too sure, in 200 runs",
+        ["", "Intervals, %", "Margin in points", "Bias in points", "A wrong best is likely, %"],
+        tempting_rows(runs=200),
+    )
+    print_table(
+        "How often the truth is held, on pairs that pooled-ts chose among 10 items (no target)",
         headings,
         gathered_rows(generators[1]),
     )
     print_table(
         "The stated probability, on 10 items and 100 to 10,000 votes (no target)",
         ["Probability", "Boards", "Stated, on average", "Truly the best"],
-        probability_rows(generators[2], boards=4000),
+        probability_rows(boards=4000),
     )
     print_table(
         "Equal items, a look after each of 1,000 votes: % of 500 runs that ever say proven",

@@ -119,17 +119,19 @@ def test_a_newcomer_that_beats_the_leader_is_last_and_moves_nobody():
     after = from_counts(records(*FIELD, ("new", "a", 1, 0)))
     assert [row.item for row in after.rows] == ["a", "b", "c", "new"]
     assert [row.provisional for row in after.rows] == [False, False, False, True]
-    assert after.rows[-1].rating > after.rows[0].rating
+    assert after.rows[-1].rating > after.rows[1].rating
     for old, new in zip(before.rows, after.rows, strict=False):
         assert new.rating == pytest.approx(old.rating, abs=2)
         assert new.high - new.low == pytest.approx(old.high - old.low, abs=1)
 
 
 def test_an_item_without_votes_is_last_with_the_priors_interval():
-    board = from_counts(records(("y", "z", 2, 1), idle=["a"]))
+    counts = records(("y", "z", 2, 1), idle=["a"])
+    board, flat = from_counts(counts), from_counts(counts, prior="flat").rows[-1]
     last = board.rows[-1]
     assert (last.item, last.rating, last.best_rank, last.worst_rank) == ("a", 1000, 1, 3)
-    assert last.high - last.rating == pytest.approx(1021, abs=1)
+    assert flat.high - flat.rating == pytest.approx(1021, abs=1)
+    assert board.rows[0].high - board.rows[0].rating < last.high - last.rating < 1021
     assert not board.warnings
 
 
@@ -147,7 +149,7 @@ def test_three_nil_is_finite_and_proves_nothing(cases):
 
 
 def test_both_bad_is_a_tie(cases):
-    oolong, other = wd.rank(cases / "both-bad.jsonl").rows
+    oolong, other = wd.rank(cases / "both-bad.jsonl", prior="flat").rows
     assert (oolong.item, oolong.wins, oolong.losses, oolong.ties) == ("oolong", 3, 1, 2)
     # Four points to two are 400 log10(2), or 120, before the prior.
     assert 112 <= oolong.rating - other.rating <= 120

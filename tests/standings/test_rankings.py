@@ -19,7 +19,7 @@ def ratings(board):
 
 
 def test_nascar_drivers_with_one_race_are_provisional(data):
-    board = wd.rank(data / "nascar2002/nascar2002.txt")
+    board = wd.rank(data / "nascar2002/nascar2002.txt", prior="flat")
     rating = ratings(board)
     assert (board.votes, len(board.rows), board.rows[0].item) == (36, 83, "51")
     assert [rating["51"] - rating[x] for x in ("66", "82")] == pytest.approx([3, 42], abs=3)
@@ -28,6 +28,7 @@ def test_nascar_drivers_with_one_race_are_provisional(data):
         (x, True) for x in ("58", "68", "54")
     ]
     assert board.best().item == "51"
+    assert wd.rank(data / "nascar2002/nascar2002.txt").rows[0].item == "51"
 
 
 def test_a_row_that_stands_for_many_votes_equals_them():

@@ -39,9 +39,9 @@ REFERENCES = {
 
 
 @pytest.mark.parametrize("file", REFERENCES)
-def test_the_top_and_the_last_match_with_no_flags(cli, data, file):
+def test_the_top_and_the_last_match_under_the_flat_prior(cli, data, file):
     votes, ratings = REFERENCES[file]
-    board = cli("rank", data / file, "--json").json()
+    board = cli("rank", data / file, "--prior", "flat", "--json").json()
     rows = [*board["rows"][: len(ratings) - 1], board["rows"][-1]]
     assert board["votes"] == votes
     assert {row["item"]: row["rating"] for row in rows} == pytest.approx(ratings, abs=1)

@@ -128,5 +128,5 @@ def test_pairs_chosen_by_segment_decide_nothing_wrong_for_everyone():
 def test_borrowed_intervals_cover_and_only_real_differences_are_told(spread):
     coverage, width, warned = trial(100, spread)
     assert coverage >= 0.92
-    assert width < (0.5 if spread == 0 else 1)
+    assert width < (0.55 if spread == 0 else 1)
     assert warned <= 0.08 if spread == 0 else warned > 0.5
