@@ -141,7 +141,8 @@ def test_an_import_says_what_context_it_cannot_keep(local):
     local.record("a", "b", "left", features={"n": (1, 2)})
     imported = import_as_read(local, source(Context(features={"n": np.ones(3), "m": np.ones(3)})))
     assert (
-        "Left out 'n'. In this arena the feature 'n' is a number for each item" in imported.notes[0]
+        "Left out 'n'. In earlier votes the feature 'n' is a number for each item"
+        in imported.notes[0]
     )
     assert next(local.history(last=1)).features == {"m": 1}
     again = import_as_read(local, source(Context(labels={"voter": Label.of("uvw")})))

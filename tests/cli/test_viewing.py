@@ -25,7 +25,15 @@ def test_json_has_what_was_asked_for_and_no_more(cli, study, cases):
     assert board["voters"][0].keys() >= {"voter", "votes", "left_share", "flagged"}
     assert (board["clusters"], board["best"]["decided"]) == ({"voter": 12, "prompt": 15}, False)
     plain = cli("rank", cases / "one-sided.csv", "--json").json()
-    assert plain.keys() == {"votes", "rows", "anchor", "warnings", "notes"}
+    assert plain.keys() == {
+        "votes",
+        "rows",
+        "anchor",
+        "spreads",
+        "reliability",
+        "warnings",
+        "notes",
+    }
 
 
 def test_an_arenas_commands_take_the_same_flags(cli, study, tmp_path):

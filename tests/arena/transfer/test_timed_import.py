@@ -127,7 +127,7 @@ def test_the_same_long_run_at_other_times_is_a_question(add, days):
 def test_a_shuffled_enlargement_of_an_import_that_kept_no_times(arena, add, order, per_day):
     rows = timed(600, names="abcd", per_day=per_day)
     arena.import_votes([row[:3] for row in order(rows[:200])])
-    with pytest.raises(wd.ConflictError, match="--overlap"):
+    with pytest.raises(wd.ConflictError, match="overlap="):
         add(shuffled(rows))
     assert add(shuffled(rows), overlap="skip").added == 400
     assert tally(arena.counts()) == tally_of(row[:3] for row in rows)
