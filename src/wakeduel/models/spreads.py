@@ -29,7 +29,7 @@ class Spread(NamedTuple):
     #: For each coefficient: its prior variance, and what doubt about that adds to its posterior's.
     variances: Floats
     doubt: Floats
-    #: The standard deviation of a coefficient that no vote has met: in each group, and in a new one.
+    #: The standard deviation of a coefficient that no vote has met: by group, and in a new one.
     of_groups: Floats
     typical: float
     #: The logarithms between which the common spread is sought next.
@@ -95,7 +95,7 @@ class Spread(NamedTuple):
 def _skew(moves: Floats, held: Floats, information: Floats, lean: Floats) -> Floats:
     """How much more the log-likelihood falls with these moves than a normal one would.
 
-    A lopsided record holds little information where it stands, yet rules out 0 firmly. So it is taken
+    A lopsided record holds little information where it stands, yet rules out 0 firmly. It is taken
     as a binomial with the same second derivative, `information`, and the same third, `-lean`.
     """
     information = np.maximum(information, held)
