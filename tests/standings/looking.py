@@ -12,17 +12,16 @@ from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.compiled import entry
 from wakeduel.core.counts import Counts
 from wakeduel.core.streams import new_stream, uniform
+from wakeduel.core.totals import Totals
 from wakeduel.core.votes import VoteLog
 from wakeduel.lab.scenarios.preferences import from_gap
 from wakeduel.models.bets import PROOF_STAKES, wealth
 from wakeduel.models.decision import Race, proof_bar
-from wakeduel.models.estimate import Estimate
-from wakeduel.models.terms import FLAT
 from wakeduel.policies.registry import parse_policy
 from wakeduel.policies.settle import bet_on_holding, bet_on_losing, is_rival, is_ruled_out
 from wakeduel.standings.best import find_best
 from wakeduel.standings.trials import Trials
-from wakeduel.standings.weighing import weigher
+from wakeduel.standings.weighing import Support, trials_of
 
 LEFT, RIGHT, TIE = range(3)
 TRAP = np.loadtxt(Path(__file__).parents[1] / "cases/trap.txt")
@@ -93,7 +92,10 @@ def play_in_clusters(seed, clusters, votes=400, uneven=False):
 
     def support(n):
         log = VoteLog(tuple(names(2)), left[:n], right[:n], outcome[:n])
-        return weigher(Estimate(log, log.counts(), FLAT, ways=[way[:n] for way in ways]), None)()
+        shares = np.array([log.outcome == code for code in (LEFT, RIGHT, TIE)], float)
+        # The rule goes by the trials alone, which spares a fit after every vote.
+        trials = trials_of(log, np.ones(n), [way[:n] for way in ways], shares, np.ones(n), None)
+        return Support(Totals.of_counts(trials[0]), None, *trials)
 
     return Run(from_gap(0, 2), left, right, outcome, 2 * right, support)
 

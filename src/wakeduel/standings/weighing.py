@@ -67,7 +67,7 @@ def weigher(estimate: Estimate, own: NDArray[np.bool_] | None) -> Callable[[], S
         belief = _belief(votes, weights, shares * worth)
         tried = weights if own is None else weights * own
         exact = votes.counts(tried) if votes.rankings and not (ways or makers) else None
-        return Support(belief, mix, *_trials(votes, tried, ways, shares, worth, exact))
+        return Support(belief, mix, *trials_of(votes, tried, ways, shares, worth, exact))
 
     return cache(weigh)
 
@@ -86,7 +86,7 @@ def _belief(votes: VoteLog, weights: Floats, shares: Floats) -> Totals:
     )
 
 
-def _trials(
+def trials_of(
     votes: VoteLog,
     tried: Floats,
     ways: Ways,
