@@ -33,12 +33,14 @@ class Strengths:
         #: Each coefficient's part in its item's strength.
         self._parts = np.zeros(design.size)
         self._parts[: self.size] = 1
+        #: In log-odds, for each segment of the `mix`.
+        self.segment_spreads = np.zeros(0)
         unmet = np.zeros(self.size)
         for term, own, spread in zip(design.terms, design.places, fit.spreads, strict=True):
             if term.name == SEGMENT and mix is not None:
                 assert term.groups is not None and term.items is not None
                 self._parts[own] = mix[term.groups]
-                spreads = np.full(len(mix), spread.of_groups[-1])
+                self.segment_spreads = spreads = np.full(len(mix), spread.of_groups[-1])
                 spreads[: len(spread.of_groups) - 1] = spread.of_groups[:-1]
                 due = (mix * spreads) ** 2
                 unmet += due.sum() - np.bincount(term.items, due[term.groups], self.size)

@@ -48,6 +48,8 @@ def weigher(estimate: Estimate, own: NDArray[np.bool_] | None) -> Callable[[], S
         sum(term.size for term in estimate.fit.design.terms[: 1 + (mix is not None)]), None
     )
 
+    segment_spreads = estimate.strengths.segment_spreads
+
     def weigh() -> Support:
         pieces, _, pairs = votes.pieces
         shares = np.array([pieces.outcome == code for code in (LEFT, RIGHT, TIE)], np.float64)
@@ -66,10 +68,30 @@ def weigher(estimate: Estimate, own: NDArray[np.bool_] | None) -> Callable[[], S
         worth = 1 / pair_inflation(wider, variances, pieces.left, pieces.right)
         belief = _belief(votes, weights, shares * worth)
         tried = weights if own is None else weights * own
+        if own is None and mix is not None:
+            tried = tried * _representative(votes, weights, mix, segment_spreads)
         exact = votes.counts(tried) if votes.rankings and not (ways or makers) else None
         return Support(belief, mix, *trials_of(votes, tried, ways, shares, worth, exact))
 
     return cache(weigh)
+
+
+def _representative(votes: VoteLog, weights: Floats, mix: Floats, spreads: Floats) -> Floats:
+    """How much of each vote is a trial for all the segments together.
+
+    Where pairs are chosen by segment, a pair's votes come from another mix of segments than all
+    votes do. Its logit is then off by the segments' own terms, however many its votes.
+    """
+    pieces, rows = votes.pieces.log, np.arange(len(weights))[votes.pieces.rows]
+    codes, pairs, weights = pieces.context.labels[SEGMENT].codes, _pairs(pieces), weights[rows]
+    mix, variances, named = mix / mix.sum(), 2 * spreads**2, weights * (codes >= 0)
+    of_pair, of_cell = group_sums(named, pairs), group_sums(named, pairs, codes)
+    # Of Σ variance · (votes − due)² over all segments, less twice what chance would give.
+    excess = group_sums(variances[codes] * named * (of_cell - 2 * of_pair * mix[codes]), pairs)
+    excess += of_pair**2 * (variances @ mix**2) - 2 * of_pair * (variances @ (mix - mix**2))
+    shares = 1 / (1 + np.maximum(excess, 0) / np.maximum(4 * group_sums(weights, pairs), 1e-300))
+    counted = np.maximum(np.bincount(rows, minlength=len(votes.left)), 1)
+    return np.asarray(np.bincount(rows, shares, len(counted)) / counted)
 
 
 def _belief(votes: VoteLog, weights: Floats, shares: Floats) -> Totals:
