@@ -44,7 +44,7 @@ CIRCLE = [
             None,
             "likely",
             ["a", "b"],
-            "a is likely the best (96%), but that is no reason to stop. Still in the way: b. "
+            "a is likely the best (95%), but that is no reason to stop. Still in the way: b. "
             "It may take about 11 more votes. Compare a with b next.",
         ),
         (

@@ -168,3 +168,12 @@ def test_fading_mends_a_broken_launch():
     leads = drifting.leads_after_a_broken_launch
     assert sum(leads(seed, half_life=500) for seed in range(10)) >= 9
     assert sum(map(leads, range(5))) <= 2
+
+
+def test_a_file_that_is_sorted_by_category_shows_no_change(cases):
+    board = wd.rank(cases / "sorted-by-category.csv")
+    assert (board.changes, [x.code for x in board.warnings]) == ((), ["segments-differ"])
+    assert {(x.segment, x.item) for x in board.differences if x.points > 0} == {
+        ("coding", "alder"),
+        ("writing", "birch"),
+    }

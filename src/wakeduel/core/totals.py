@@ -29,7 +29,7 @@ class Totals(VoteLog):
 
     @classmethod
     def of_pairs(cls, pairs: VoteLog, records: Floats, segments: Label | None) -> Self:
-        """`records` has three rows: each of the `pairs`' wins, losses and ties, for its left item."""
+        """`records` has three rows: the wins, losses and ties of each pair's left item."""
         if segments is None:
             return cls.of_counts(Counts.from_pairs(pairs.items, pairs.left, pairs.right, *records))
         size, in_order = len(pairs.items), pairs.left < pairs.right

@@ -62,7 +62,7 @@ class Borrowing:
         self._to_shared = _passed_on(ends, self._information, self.spreads[self._segment])
 
     def counts(self, segment: int) -> Counts:
-        """What all votes count for in this segment, which may have none. A tie is half a win and half a loss.
+        """What all votes count for in this segment, which may have none. A tie is half of each.
 
         Their `votes` are all of them, since a policy sets those against all the rounds.
         """

@@ -1,7 +1,7 @@
 """Votes that belong together, as those of one voter or on one prompt do, and what that costs.
 
-Each array of `ways` gives every vote's cluster, or -1 where the vote stands alone. The sandwich sums
-surprises within clusters; with two ways, what both count is taken off once. For few clusters, each
+Each array of `ways` gives every vote's cluster, or -1 where the vote stands alone. The sandwich
+sums surprises within clusters; with two ways, what both count is taken off once. With few, each
 sum is scaled up for the share of it that the fit absorbs, and Student's t has as many degrees of
 freedom as the coefficient has effective clusters, less one. The result lies between independence
 and clusters in which every vote repeats the first.

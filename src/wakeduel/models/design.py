@@ -68,7 +68,7 @@ class Design:
         )
 
     def pair_weights(self, dispersions: Floats | None = None) -> Floats:
-        """How many votes each pair counts for. Those of items that often tie vary less, and say more."""
+        """How many votes each pair counts for. Where items often tie, votes say more."""
         pairs = self.entrants.pairs
         weights = self.weights[self.rows[:pairs]] if self.votes.rankings else self.weights
         if dispersions is None or dispersions.min() >= 1:

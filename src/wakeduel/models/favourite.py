@@ -78,7 +78,7 @@ def _draw_up(
     logits += margin
     column = strengths.columns(indices[[item]])[indices, 0]
     shared = column / np.sqrt(column[item])
-    # Within one table, a variance holds what moves with the item's strength. In a block it hardly does.
+    # Only a whole table's variances hold much of what moves with the item's strength.
     own = strengths.local_variances()[indices] - shared**2 * strengths.fit.precision.is_dense
     slopes = keep * np.hypot(shared[item] - shared, np.sqrt(strengths.unmet[indices[item]]))
     spreads = np.sqrt(keep**2 * np.maximum(own, 0) + noise)

@@ -103,14 +103,14 @@ class Fit:
 
     @cached_property
     def doubt(self) -> Blocks:
-        """What doubt about the spreads adds to the covariance. Each coefficient's takes others along."""
+        """What doubt about the spreads adds. Each coefficient's takes others along with it."""
         local = self.precision.local
         own = np.concatenate([spread.doubt for spread in self.spreads])[: self.design.size]
         return local.around_diagonal(own / local.diagonal() ** 2)
 
 
 def fit(design: Design, base: Fit | None = None) -> Fit:
-    """A `base` is the fit without the last terms. The others then keep the spreads that it found."""
+    """A `base` is the fit without the last terms. The others keep the spreads that it found."""
     with threads_for(design.size):
         return _newton(design, base)
 

@@ -1,6 +1,6 @@
 """A fit's precision matrix, and the one solver.
 
-It is inverted exactly within blocks. Up to `DENSE` coefficients there is one block, and that is all.
+It is inverted exactly within blocks. Up to `DENSE` coefficients a single block holds them all.
 Beyond, the matrix is sparse, and the blocks guide conjugate gradients.
 """
 

@@ -66,7 +66,7 @@ class Stages:
         if (stands_for := self._rankings.links.stands_for).max() == 1:
             return np.asarray(links)
         links *= stands_for
-        # A sample of the links is scaled, so that each entrant has just the information that is due.
+        # A sample of the links is scaled, so that each entrant has the information that is due.
         due = np.maximum(bend - sway**2 + odds * (self._exposure - odds * earlier), 0)
         for _ in range(3):
             held = np.bincount(ahead, links, len(due)) + np.bincount(behind, links, len(due))

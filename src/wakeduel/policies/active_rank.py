@@ -17,9 +17,9 @@ import numpy as np
 from wakeduel.core.compiled import kernel, signed, summing_kernel
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.streams import Stream, below, uniform
-from wakeduel.models.pooled.fitting import fit, learn, learn_ranking
+from wakeduel.models.pooled.fitting import learn, learn_ranking
 from wakeduel.models.pooled.model import Model, covariance_of
-from wakeduel.models.pooled.spread import estimate_spread, spread_doubt, spread_of
+from wakeduel.models.pooled.spread import estimate_spread, fit_with_spread, spread_doubt
 from wakeduel.policies.contract import Groups, Items, Policy
 
 # The leaderboard orders items by strength alone, so pairs get next to no term of their own.
@@ -48,7 +48,7 @@ def init(counts: Counts) -> State:
     size = len(counts.items)
     side = min(size, _LARGEST_FIELD)
     tables = (np.zeros((side, side)) for _ in range(4))
-    model = fit(counts, (_MISFIT, _MISFIT), variance=spread_of(counts) ** 2)
+    model = fit_with_spread(counts, (_MISFIT, _MISFIT))
     return State(model, np.zeros(size, np.uint32), np.zeros(size), np.zeros(size), *tables)
 
 

@@ -29,7 +29,7 @@ def from_counts(
 
 
 def tabulate(estimate: Estimate, counts: Counts, anchor: str | None, is_plain: bool) -> Leaderboard:
-    """`counts` are the records to show. Unless `is_plain`, the ratings may well differ from them."""
+    """`counts` are the records to show. Unless `is_plain`, the ratings may differ from them."""
     wins = item_totals(counts, counts.wins, counts.losses)
     losses = item_totals(counts, counts.losses, counts.wins)
     ties = item_totals(counts, counts.ties, counts.ties)
@@ -84,7 +84,7 @@ def effects_of(estimate: Estimate) -> Iterator[tuple[str, Effect]]:
 
 
 def _reliability(estimate: Estimate) -> float:
-    """Estimated spreads draw ratings in, so the true strengths vary by as much more as is unknown."""
+    """Under estimated spreads, strengths vary more than their ratings by what is unknown."""
     field, means = estimate.field, estimate.strengths.means
     if not (ranked := field.ranked & (field.sizes > 1)).any():
         return 0.0

@@ -54,7 +54,7 @@ def weigher(estimate: Estimate, own: NDArray[np.bool_] | None) -> Callable[[], S
         pieces, _, pairs = votes.pieces
         shares = np.array([pieces.outcome == code for code in (LEFT, RIGHT, TIE)], np.float64)
         if makers:
-            # The points that the controls brought go back, and votes say less where they are entangled.
+            # The points that controls brought go back. Votes entangled with them say less.
             design, without = design_of(votes, weights, prior, makers), coefficients.copy()
             without[effects] = 0
             brought = expit(design.logits(coefficients)) - expit(design.logits(without))

@@ -34,7 +34,7 @@ def test_counts_per_pair_cannot_be_replayed():
 def test_the_demo_is_derived_from_arena33k(data):
     log = read_votes(data / "arena33k" / "human.jsonl")
     assert make_replay(log, "arena33k").launches() == demo.LAUNCHES
-    for row in from_counts(log.counts()).rows:
+    for row in from_counts(log.counts(), prior="flat").rows:
         assert demo.MODELS[row.item][0] == pytest.approx(row.rating, abs=1)
 
 

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from wakeduel.core.context import LENGTH, NO_TIME, PROMPT, VOTER, Context, Label, Wanted
+from wakeduel.core.context import CATEGORY, LENGTH, NO_TIME, PROMPT, VOTER, Context, Label, Wanted
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import WakeduelError, suggestion
 from wakeduel.core.notes import Note, Options
@@ -88,6 +88,12 @@ class _Reader:
         self._read_time()
         if len(self.labels.get(SEGMENT, [()])[0]) > MAX_SEGMENTS:
             self._rename_segment()
+        # Categories that were judged one after another would pass for a change over time.
+        for name in rows.matching(frozenset([CATEGORY]))[:1] if self.time is not None else ():
+            if label := self._label(name):
+                self.labels[CATEGORY] = label
+                self.aliases |= {name: CATEGORY} if name != CATEGORY else {}
+                rows.used.add(name)
         if self.told:
             rows.notes.append(Note("context", "Found {parts:|, }.", parts=self.told))
         for name in (*wanted.features, *wanted.labels):

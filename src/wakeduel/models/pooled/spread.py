@@ -2,22 +2,33 @@
 
 import math
 
-from wakeduel.core.compiled import rare_kernel
+from wakeduel.core.compiled import entry, rare_kernel
 from wakeduel.core.counts import Counts, Floats
-from wakeduel.core.totals import Totals
-from wakeduel.models.fit import fit_items
+from wakeduel.models.pooled.fitting import fit
 from wakeduel.models.pooled.model import PIN, Model
-from wakeduel.models.terms import Prior
 
 #: In log-odds, before any vote. It also stands as one imaginary item in every later estimate.
 _FIRST_SPREAD = 0.3
+_MOST_FITS = 12
 
 
-def spread_of(counts: Counts) -> float:
-    """The one to start from: as a leaderboard of these counts has it."""
-    if not len(counts.first):
-        return _FIRST_SPREAD
-    return fit_items(Totals.of_counts(counts), prior=Prior()).spreads[0].typical
+def fit_with_spread(counts: Counts, misfit_range: tuple[float, float]) -> Model:
+    """The model of these counts, under the spread at which its estimates come to rest."""
+    variance = _FIRST_SPREAD**2
+    for _ in range(_MOST_FITS):
+        model = fit(counts, misfit_range, variance=variance)
+        if not len(counts.first):
+            break
+        _estimate_once(model)
+        earlier, variance = variance, 1 / model.prior.strength_precision
+        if abs(variance / earlier - 1) < 0.01:
+            break
+    return model
+
+
+@entry
+def _estimate_once(model: Model) -> None:
+    estimate_spread(model)
 
 
 @rare_kernel
