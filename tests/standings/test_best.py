@@ -45,7 +45,7 @@ CIRCLE = [
             "likely",
             ["a", "b"],
             "a is likely the best (95%), but that is no reason to stop. Still in the way: b. "
-            "It may take about 11 more votes. Compare a with b next.",
+            "It may take about 6 more votes. Compare a with b next.",
         ),
         (
             [

@@ -19,7 +19,7 @@ from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.streams import Stream, below, uniform
 from wakeduel.models.pooled.fitting import learn, learn_ranking
 from wakeduel.models.pooled.model import Model, covariance_of
-from wakeduel.models.pooled.spread import estimate_spread, fit_with_spread, spread_doubt
+from wakeduel.models.pooled.spread import fit_with_spread, follow_spread, spread_doubt
 from wakeduel.policies.contract import Groups, Items, Policy
 
 # The leaderboard orders items by strength alone, so pairs get next to no term of their own.
@@ -154,7 +154,7 @@ def _dot(one: Floats, other: Floats, count: int) -> float:
 def update(state: State, left: int, right: int, won: float, lost: float) -> None:
     learn(state.model, left, right, won, lost)
     if state.model.seen.votes == state.model.seen.votes_at_fit:
-        estimate_spread(state.model)
+        follow_spread(state.model)
 
 
 @kernel
@@ -162,7 +162,7 @@ def update_group(state: State, shown: Items, places: Ints) -> None:
     fitted = state.model.seen.votes_at_fit
     learn_ranking(state.model, shown, places, state.odds)
     if state.model.seen.votes_at_fit > fitted:
-        estimate_spread(state.model)
+        follow_spread(state.model)
 
 
 POLICY = Policy(

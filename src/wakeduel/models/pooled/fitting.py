@@ -86,7 +86,7 @@ def learn(model: Model, i: int, j: int, won: float, lost: float) -> None:
         or model.precision[i] > 1.5 * model.last_fit.precision[i]
         or model.precision[j] > 1.5 * model.last_fit.precision[j]
     ):
-        _refit(model)
+        refit(model)
 
 
 def ranking_learner(learn: Callable[[Any, int, int, float, float], None]) -> Callable[..., None]:
@@ -121,7 +121,7 @@ learn_ranking = ranking_learner(learn)
 
 
 @rare_kernel
-def _refit(model: Model) -> None:
+def refit(model: Model) -> None:
     misfit = estimate_misfit(model)
     for _ in range(10):
         if newton_step(model, misfit) < 0.1:

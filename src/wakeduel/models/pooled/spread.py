@@ -2,37 +2,43 @@
 
 import math
 
+from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.compiled import entry, rare_kernel
 from wakeduel.core.counts import Counts, Floats
-from wakeduel.models.pooled.fitting import fit
+from wakeduel.models.pooled.fitting import fit, refit
 from wakeduel.models.pooled.model import PIN, Model
 
 #: In log-odds, before any vote. It also stands as one imaginary item in every later estimate.
 _FIRST_SPREAD = 0.3
-_MOST_FITS = 12
+_MOST_FITS, _AGREED = 20, 0.005
 
 
 def fit_with_spread(counts: Counts, misfit_range: tuple[float, float]) -> Model:
-    """The model of these counts, under the spread at which its estimates come to rest."""
-    variance = _FIRST_SPREAD**2
-    for _ in range(_MOST_FITS):
-        model = fit(counts, misfit_range, variance=variance)
-        if not len(counts.first):
-            break
-        _estimate_once(model)
-        earlier, variance = variance, 1 / model.prior.strength_precision
-        if abs(variance / earlier - 1) < 0.01:
-            break
+    model = fit(counts, misfit_range, variance=_FIRST_SPREAD**2)
+    if len(counts.first):
+        with blas_threads_for(len(counts.items)):
+            _follow_from_python(model)
     return model
 
 
 @entry
-def _estimate_once(model: Model) -> None:
-    estimate_spread(model)
+def _follow_from_python(model: Model) -> None:
+    follow_spread(model)
 
 
 @rare_kernel
-def estimate_spread(model: Model) -> None:
+def follow_spread(model: Model) -> None:
+    """After a fit: estimate the spread and fit again, until the two agree."""
+    for _ in range(_MOST_FITS):
+        earlier = model.prior.strength_precision
+        _estimate_spread(model)
+        if abs(model.prior.strength_precision / earlier - 1.0) < _AGREED:
+            break
+        refit(model)
+
+
+@rare_kernel
+def _estimate_spread(model: Model) -> None:
     """Set the prior of the next fit from the last one, by MacKay's update."""
     size, precision = len(model.strength), model.prior.strength_precision
     # The votes say nothing of the mean, and the pin is no vote.
