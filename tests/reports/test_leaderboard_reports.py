@@ -18,7 +18,7 @@ from wakeduel.reports.figure import save
 from wakeduel.reports.standings.head_to_head import band_records
 from wakeduel.reports.standings.page import as_page
 from wakeduel.reports.standings.plot import plot_intervals
-from wakeduel.reports.standings.table import TerminalTable, as_csv
+from wakeduel.reports.standings.table import TerminalTable, as_csv, footnotes
 from wakeduel.standings.board import from_counts
 
 HOSTILE = [
@@ -81,6 +81,25 @@ def test_on_a_narrow_terminal_the_records_give_way_before_the_names():
     assert "12,345" not in narrow
     assert "12,345" in printed(board, 100)
     assert "gemini-1.5-pro" in printed(board, 40)
+
+
+def test_the_spread_and_the_reliability_stand_under_the_table_and_on_the_page():
+    board = from_counts(records(("a", "b", 70, 30), ("b", "c", 70, 30)))
+    spread, reliability = round(board.spreads["item"]), int(100 * board.reliability)
+    told = f"spread is {spread} points. The reliability is {reliability}%"
+    assert told in " ".join(footnotes(board))
+    assert told in as_page(board, None, "Votes")
+
+
+def test_the_flat_prior_is_not_told_as_a_spread():
+    told = " ".join(footnotes(from_counts(records(("a", "b", 70, 30)), prior="flat")))
+    assert "reliability" in told and "spread" not in told
+
+
+@pytest.mark.parametrize(("wins", "is_noise"), [(52, True), (70, False)])
+def test_the_table_says_when_the_votes_cannot_tell_the_items_apart(wins, is_noise):
+    board = from_counts(records(("a", "b", wins, 100 - wins)))
+    assert ("cannot tell the items apart" in " ".join(footnotes(board))) == is_noise
 
 
 def test_the_csv_keeps_every_name_and_starts_no_formula(hostile):

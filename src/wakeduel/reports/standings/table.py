@@ -12,14 +12,18 @@ from rich.table import Table
 from rich.text import Text
 
 from wakeduel.core.errors import counted
-from wakeduel.core.names import named
+from wakeduel.core.names import named, percent
 from wakeduel.core.notes import as_flags, worded
+from wakeduel.models.ratings import SCALE
+from wakeduel.models.terms import FLAT, ITEM
 from wakeduel.standings.leaderboard import Leaderboard, Row
 
 HEADINGS = ("Rank", "Item", "Rating", "95% interval", "Could rank", "Wins", "Losses", "Ties")
 #: The whole board, beside its segments.
 ALL = "(all)"
 _LONGEST_NAME, _LEAST_FOR_NAMES = 100, 16
+# Of two items, one is likely the best from about this reliability on.
+_TELLING = 0.7
 
 
 def cells(row: Row) -> tuple[str, ...]:
@@ -46,10 +50,24 @@ def footnotes(board: Leaderboard) -> list[str]:
     lines = [
         f"{counted(board.votes, 'vote')} on {counted(len(board.rows), 'item')}.",
         f"{model} ratings on the Elo scale, with {centre} at 1000.",
+        signal_and_noise(board),
     ]
     if provisional := sum(row.provisional for row in board.rows):
         lines.append(f"* Provisional, with few votes: {counted(provisional, 'item')}.")
     return [*lines, *worded(board.view, as_flags)]
+
+
+def signal_and_noise(board: Leaderboard) -> str:
+    """The board's spread and reliability, in one line."""
+    reliability = percent(board.reliability)
+    # An outlier may stand out among many items whose order is noise.
+    all_open = all((row.best_rank, row.worst_rank) == (1, len(board.rows)) for row in board.rows)
+    if all_open and board.reliability < _TELLING:
+        return f"The votes cannot tell the items apart yet: the reliability is {reliability}."
+    told = f"The reliability is {reliability}, and the rest is noise."
+    if (spread := board.spreads[ITEM]) == SCALE * FLAT.spread:  # assumed, and not estimated
+        return told
+    return f"The items' spread is {counted(round(spread), 'point')}. {told}"
 
 
 def rating_span(rows: Sequence[Row]) -> tuple[float, float]:
