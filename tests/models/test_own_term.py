@@ -32,6 +32,15 @@ def test_a_term_from_outside_works_on_a_file_and_in_an_arena(tmp_path):
         lambda entrants: wd.Term("unknown", values=entrants.items * float("nan")),
         lambda entrants: wd.Term("beyond", size=1, columns=entrants.items),
         lambda entrants: wd.Term("pair", values=entrants.positions),
+        lambda entrants: wd.Term("text", values=["1", "0", "x", "0"]),
+        lambda entrants: wd.Term("columnless", size=2),
+        lambda entrants: wd.Term("prior", prior="flat"),
+        lambda entrants: wd.Term("spread", prior=wd.Prior(spread=0)),
+        lambda entrants: wd.Term("odd", prior=wd.Prior(odd=1)),
+        lambda entrants: wd.Term("unit", effects=("unit",), unit=0),
+        lambda entrants: wd.Term("effects", effects=("one", "too many")),
+        lambda entrants: wd.Term("items", 2, entrants.items, items=[0, 2]),
+        lambda entrants: wd.Term("groups", 2, entrants.items, groups=[0]),
     ],
 )
 def test_a_term_that_does_not_fit_the_votes_is_refused(make):

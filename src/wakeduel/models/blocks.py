@@ -59,9 +59,7 @@ class Blocks(NamedTuple):
                 tables[:] = np.linalg.inv(tables)
                 continue
             for table in tables:
-                upper = lapack.dpotri(lapack.dpotrf(table.T)[0], overwrite_c=True)[0]
-                np.add(upper, upper.T, out=table)
-                table.flat[:: len(table) + 1] /= 2
+                _invert(table)
         return found
 
     def around(self, filling: "Blocks") -> "Blocks":
@@ -92,6 +90,20 @@ class Blocks(NamedTuple):
         for members, tables in self.tables():
             product[members] = tables @ columns[members]
         return product
+
+
+def _invert(table: Floats) -> None:
+    """In place. An item's segments meet only the item, which spares its large block a factoring."""
+    own = np.arange(1, len(table))
+    if len(table) > _LARGEST and np.count_nonzero(table[1:, 1:]) == len(own):
+        held = table[own, own]
+        along = np.append(1.0, -table[0, 1:] / held)
+        np.outer(along / (table[0] @ along), along, out=table)
+        table[own, own] += 1 / held
+        return
+    upper = lapack.dpotri(lapack.dpotrf(table.T)[0], overwrite_c=True)[0]
+    np.add(upper, upper.T, out=table)
+    table.flat[:: len(table) + 1] /= 2
 
 
 def close_items(precision: csr_array, sizes: Ints) -> Ints:

@@ -48,11 +48,14 @@ class Sandwich:
                 sums /= np.sqrt(np.maximum(1 - held / whole[columns], 1e-9))
                 self._sums.append((sign, _table(rows, columns, sums, size, fit.precision.is_dense)))
                 if count == 1:
-                    together = _sums_by(columns, held**2, size)
-                    together += design.totals(squares * is_alone, 4) if is_alone.any() else 0
-                    freedom = _sums_by(columns, held, size)
-                    freedom += design.totals(information * is_alone, 2) if is_alone.any() else 0
-                    freedom = freedom**2 / np.maximum(together, 1e-300) - 1
+                    together, total = (
+                        _sums_by(columns, held**2, size),
+                        _sums_by(columns, held, size),
+                    )
+                    if is_alone.any():
+                        together += design.totals(squares * is_alone, 4)
+                        total += design.totals(information * is_alone, 2)
+                    freedom = total**2 / np.maximum(together, 1e-300) - 1
                     self._freedom = np.minimum(self._freedom, freedom)
                     self._most += np.maximum(together / apart - 1, 0)
         # The links of a ranking go together, which their information allows for.
@@ -113,9 +116,8 @@ def _of_links(fit: Fit, design: Design) -> tuple[Floats, Floats]:
     one, other, _ = ranked.links
     way = np.sign(ranked.places[other] - ranked.places[one])
     wins = point.stages.as_wins() * design.weights[design.rows[links]]
-    return np.append(
-        point.surprises, way * wins * expit(-way * point.logits[links])
-    ), point.information
+    of_rankings = way * wins * expit(-way * point.logits[links])
+    return np.append(point.surprises, of_rankings), point.information
 
 
 def _groups(keys: Ways) -> Ints:
@@ -144,11 +146,8 @@ def _cluster_sums(
 ) -> tuple[Ints, Ints, Floats, Floats]:
     """For each cluster and each coefficient in it: the two, its surprises and its information."""
     links = slice(None) if clusters.min(initial=0) >= 0 else np.flatnonzero(clusters >= 0)
-    starts, surprises, information = (
-        clusters[links] * design.size,
-        surprises[links],
-        information[links],
-    )
+    starts = clusters[links] * design.size
+    surprises, information = surprises[links], information[links]
     legs = [leg.take(links) for leg in design.legs]
     keys = [starts + leg.columns for leg in legs]
     span = int(starts.max(initial=0)) + design.size

@@ -121,13 +121,11 @@ class Strengths:
         scatter = np.minimum(squares / done / first, 1) * 2**0.5
         needed = (np.quantile(scatter, _NEARLY_ALL) / (2 * _ERROR)) ** 2
         directions = duals = np.zeros((len(self._parts), 0))
-        if (batches := int(np.clip(np.ceil(needed / BATCH), done, _MOST_BATCHES))) == _MOST_BATCHES:
+        batches = int(np.clip(np.ceil(needed / BATCH), done, _MOST_BATCHES))
+        if batches == _MOST_BATCHES:
             directions, duals = self._directions(draws, field, scatter**2 / first)
-            known, squares, done = (
-                known + np.square(centred(directions)).sum(axis=1),
-                0 * squares,
-                0,
-            )
+            known += np.square(centred(directions)).sum(axis=1)
+            squares, done = np.zeros(self.size), 0
         for whole, own in islice(draws, batches - done):
             squares += np.square(centred(whole - own - directions @ (duals.T @ whole))).mean(axis=1)
         variances = known + squares / batches

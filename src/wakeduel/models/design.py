@@ -61,16 +61,14 @@ class Design:
     @cached_property
     def scores(self) -> Floats:
         """The points of each pair's left item."""
-        return (
-            self.votes.scores[self.rows[: self.entrants.pairs]]
-            if self.votes.rankings
-            else self.votes.scores
-        )
+        return self._of_pairs(self.votes.scores)
+
+    def _of_pairs(self, of_votes: Floats) -> Floats:
+        return of_votes[self.rows[: self.entrants.pairs]] if self.votes.rankings else of_votes
 
     def pair_weights(self, dispersions: Floats | None = None) -> Floats:
         """How many votes each pair counts for. Where items often tie, votes say more."""
-        pairs = self.entrants.pairs
-        weights = self.weights[self.rows[:pairs]] if self.votes.rankings else self.weights
+        pairs, weights = self.entrants.pairs, self._of_pairs(self.weights)
         if dispersions is None or dispersions.min() >= 1:
             return weights
         left, right = dispersions[self.entrants.items[: 2 * pairs]].reshape(2, -1)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from wakeduel.core.context import Chosen, Label
-from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.segments import SEGMENT
 from wakeduel.core.totals import Totals
 from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
@@ -21,6 +21,8 @@ from wakeduel.models.terms import WIDE, Entrants, Prior, Term, item_term, segmen
 
 #: Makes a term for these entrants.
 TermMaker = Callable[[Entrants], Term]
+
+_SOLVED_EFFECTS, _ROUNDING = 64, 1e-13
 
 
 def design_of(votes: VoteLog, weights: Floats, prior: Prior, makers: Sequence[TermMaker]) -> Design:
@@ -54,13 +56,8 @@ class Estimate:
         ways: Ways = (),
         segment: str | None = None,
     ) -> None:
-        self.votes, self.counts, self.prior, self.makers, self.ways = (
-            votes,
-            counts,
-            prior,
-            makers,
-            ways,
-        )
+        self.votes, self.counts, self.prior = votes, counts, prior
+        self.makers, self.ways = makers, ways
         self.weights = votes.weights if weights is None else weights
         label = votes.context.labels.get(SEGMENT)
         if makers or votes.rankings:
@@ -86,19 +83,15 @@ class Estimate:
         weights, leads = design.pair_weights(), 2 * design.scores - 1
         votes, leads = np.tile(weights, 2), np.append(weights * leads, -weights * leads)
         if ranked := design.votes.rankings:
-            level = ranked.levels.level[ranked.levels.places]
-            behind, rivals = ranked.levels.behind[level], ranked.sizes[ranked.rows] - 1
-            ahead, each = (
-                rivals + 1 - behind - ranked.levels.sizes[level],
-                design.weights[ranked.rows] / rivals,
-            )
-            votes, leads = (
-                np.append(votes, (behind + ahead) * each),
-                np.append(leads, (behind - ahead) * each),
-            )
-        votes, leads = np.round(
-            [np.bincount(design.entrants.items, x, size) for x in (votes, leads)], 9
-        )
+            levels, rivals = ranked.levels, ranked.sizes[ranked.rows] - 1
+            level = levels.level[levels.places]
+            behind = levels.behind[level]
+            ahead = rivals + 1 - behind - levels.sizes[level]
+            each = design.weights[ranked.rows] / rivals
+            votes = np.append(votes, (behind + ahead) * each)
+            leads = np.append(leads, (behind - ahead) * each)
+        items = design.entrants.items
+        votes, leads = np.round([np.bincount(items, x, size) for x in (votes, leads)], 9)
         return Field.of(votes, leads, group_labels(self.counts))
 
     @cached_property
@@ -127,9 +120,8 @@ class Estimate:
         own = _inflated(self.independent, inflation, most)
         # What the sandwich cannot see of an item, as when one voter cast all its votes, also
         # moves the centre from which the others are measured.
-        unseen = (
-            np.maximum(own - self.independent * seen, 0) * (field.shares / (1 - field.shares)) ** 2
-        )
+        unseen = np.maximum(own - self.independent * seen, 0)
+        unseen *= (field.shares / (1 - field.shares)) ** 2
         variances = own + (field.totals(unseen) - unseen) * (field.sizes > 2)
         # Only the prior places a smaller group beside the main one.
         ranked = field.totals(field.ranked)
@@ -140,25 +132,25 @@ class Estimate:
     @cached_property
     def effect_variances(self) -> Floats:
         """Of the coefficients. Those of the items and the segments mean little by themselves."""
-        precision, design = self.fit.precision, self.fit.design
-        variances = precision.local.diagonal()
-        clustered = self._sandwich.of_blocks.diagonal() if self._sandwich else variances.copy()
-        # A term with one coefficient meets every block, and so is worth a solve.
-        if single := [
-            x.start
-            for term, x in zip(design.terms, design.places, strict=True)
-            if term.columns is None
-        ]:
-            solved = precision.solve(
-                np.asarray(np.arange(design.size)[:, None] == single, np.float64)
-            )
-            variances[single] = solved[single].diagonal()
-            clustered[single] = self._sandwich.along(solved) if self._sandwich else 0
-        if self._sandwich:
-            variances = _inflated(
-                variances, self._sandwich.inflation(clustered / variances, slice(None))
-            )
+        precision, sandwich = self.fit.precision, self._sandwich
+        # The blocks miss what an effect shares with others, so each is worth a solve.
+        named = self._effects_to_solve()
+        solved = precision.solve(
+            np.asarray(np.arange(len(precision.prior))[:, None] == named, float)
+        )
+        variances = precision.variances()
+        variances[named] = solved[named].diagonal()
+        if sandwich:
+            ratios = sandwich.of_blocks.diagonal() / precision.local.diagonal()
+            ratios[named] = sandwich.along(solved) / variances[named]
+            variances = _inflated(variances, sandwich.inflation(ratios, slice(None)))
         return variances + self.fit.doubt.diagonal()
+
+    def _effects_to_solve(self) -> Ints:
+        design = self.fit.design
+        terms = zip(design.terms, design.places, strict=True)
+        places = [own for term, own in terms if term.effects and term.size <= _SOLVED_EFFECTS]
+        return np.array([at for own in places for at in range(own.start, own.stop)], np.int64)
 
     @cached_property
     def _sandwich(self) -> Sandwich | None:
@@ -172,7 +164,10 @@ class Estimate:
             if self._sandwich is None:
                 return np.ones(size), np.ones(size)
             plain = np.maximum(centred(self.fit.precision.local, self.field), 1e-300)
-            ratios = centred(self._sandwich.of_blocks, self.field) / plain
+            clustered = self._sandwich.of_blocks
+            # Under vast counts, centring leaves only rounding, which must not pass for agreement.
+            rounding = _ROUNDING * clustered.diagonal()[:size]
+            ratios = (centred(clustered, self.field) + rounding) / plain
         return self._sandwich.inflation(ratios, slice(size)), np.maximum(ratios, 1)
 
 

@@ -52,7 +52,7 @@ class Field:
     def totals(self, values: NDArray[Any]) -> Floats:
         """For each item, the sum over its group: of a vector, or of each column."""
         if values.ndim > 1:
-            return np.column_stack([self.totals(column) for column in values.T])
+            return np.reshape([self.totals(column) for column in values.T], values.T.shape).T
         return np.asarray(np.bincount(self.groups, values)[self.groups], np.float64)
 
     def less_centre(self, columns: Floats) -> Floats:

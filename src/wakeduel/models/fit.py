@@ -234,10 +234,8 @@ def _dispersions(point: Point) -> Floats:
     """
     design, weights = point.design, point.design.pair_weights()
     size, pairs = design.terms[0].size, design.entrants.pairs
-    saved, whole = (
-        design.votes.tie_shares[design.rows[:pairs]] * weights / 4,
-        point.chances * (1 - point.chances) * weights,
-    )
+    saved = design.votes.tie_shares[design.rows[:pairs]] * weights / 4
+    whole = point.chances * (1 - point.chances) * weights
     items, overall = design.entrants.items[: 2 * pairs], saved.sum() / (whole.sum() + 1)
     saved, whole = np.array([np.bincount(items, np.tile(x, 2), size) for x in (saved, whole)])
     own = np.maximum(1 - (saved + _BORROWED * overall) / (whole + _BORROWED), LEAST_DISPERSION)
@@ -247,11 +245,8 @@ def _dispersions(point: Point) -> Floats:
 def fit_items(votes: VoteLog, weights: Floats | None = None, prior: Prior = FLAT) -> Fit:
     """With no other term."""
     entrants = Entrants.of(votes)
-    return fit(
-        Design(
-            entrants, [item_term(entrants, prior)], votes.weights if weights is None else weights
-        )
-    )
+    weights = votes.weights if weights is None else weights
+    return fit(Design(entrants, [item_term(entrants, prior)], weights))
 
 
 def fit_strengths(counts: Counts) -> Floats:

@@ -86,11 +86,8 @@ def _sure_above(strengths: Floats, groups: Ints, own: Floats, theirs: Floats) ->
 def _sure_pairs(
     estimate: Estimate, critical: float, rising: Floats, falling: Floats
 ) -> tuple[Ints, Ints]:
-    strengths, inflation, groups = (
-        estimate.strengths.means,
-        estimate.inflation,
-        estimate.field.groups,
-    )
+    strengths, groups = estimate.strengths.means, estimate.field.groups
+    inflation = estimate.inflation
     items = np.arange(size := len(strengths))
     covariance = estimate.strengths.among(items)
     variance = covariance.diagonal()
@@ -117,11 +114,8 @@ def _overstated(estimate: Estimate, critical: float, way: int) -> Floats:
     An item that never won may be far weaker than rated, but not far stronger. So find the move at
     which its likelihood ratio reaches `critical`, and the variance that would give the same.
     """
-    design, strengths, prior = (
-        estimate.fit.design,
-        estimate.strengths.means,
-        estimate.fit.spreads[0].variances,
-    )
+    design, strengths = estimate.fit.design, estimate.strengths.means
+    prior = estimate.fit.spreads[0].variances
     if design.votes.rankings:
         return np.zeros(len(strengths))
     items, others = design.entrants.items, np.roll(design.entrants.items, design.entrants.pairs)

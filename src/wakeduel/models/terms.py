@@ -104,15 +104,7 @@ def segment_term(entrants: Entrants, segments: NDArray[Any]) -> Term:
     columns = np.zeros(len(named), np.int64)
     columns[named] = found
     groups, items = np.divmod(cells, size)
-    return Term(
-        SEGMENT,
-        len(cells),
-        columns,
-        named.astype(np.float64),
-        _SEGMENTS,
-        items,
-        groups,
-    )
+    return Term(SEGMENT, len(cells), columns, named.astype(np.float64), _SEGMENTS, items, groups)
 
 
 def pair_term(entrants: Entrants) -> Term:

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from wakeduel.core import selection
 from wakeduel.core.context import LENGTH
+from wakeduel.core.counts import Ints
 from wakeduel.core.errors import WakeduelError, counted, quoted
 from wakeduel.core.names import named
 from wakeduel.core.notes import Note
@@ -14,7 +16,7 @@ from wakeduel.core.segments import SEGMENT
 from wakeduel.core.views import SIDE, View
 from wakeduel.core.votes import VoteLog
 from wakeduel.models.estimate import TermMaker
-from wakeduel.models.terms import ITEM, PAIR, Entrants, Term
+from wakeduel.models.terms import ITEM, PAIR, Entrants, Prior, Term
 from wakeduel.standings.leaderboard import Effect
 
 
@@ -56,21 +58,40 @@ def _checked(make: TermMaker, entrants: Entrants) -> Term:
         raise WakeduelError(
             Note("bad-term", "{--terms} must make a Term, not {made!q}.", made=term)
         )
-    count = len(entrants.items)
-    values = np.ones(count) if term.values is None else np.asarray(term.values, np.float64)
-    columns = np.zeros(count, np.int64) if term.columns is None else np.asarray(term.columns)
-    if term.name in (ITEM, SEGMENT, PAIR):
-        problem = "another name"
-    elif values.shape != (count,) or not np.isfinite(values).all():
-        problem = f"a finite value for each of the {count:,} entrants"
-    elif columns.shape != (count,) or not np.isin(columns, np.arange(term.size)).all():
-        problem = f"a column below its size for each of the {count:,} entrants"
-    else:
-        return replace(
-            term, values=values, columns=None if term.columns is None else columns.astype(np.int64)
-        )
-    raise WakeduelError(
-        Note("bad-term", "The term {name!q} needs {what}.", name=term.name, what=problem)
+
+    def need(is_met: object, what: str) -> None:
+        if not is_met:
+            told = "The term {name!q} needs {what}."
+            raise WakeduelError(Note("bad-term", told, name=term.name, what=what))
+
+    def places(given: Any, count: int, limit: int, what: str) -> Ints | None:
+        if given is None:
+            return None
+        need(np.shape(given) == (count,) and np.isin(given, np.arange(limit)).all(), what)
+        return np.asarray(given, np.int64)
+
+    count, size, prior = len(entrants.items), term.size, term.prior
+    values = np.ones(count) if term.values is None else np.asarray(term.values)
+    is_finite = values.dtype.kind in "biuf" and np.isfinite(values).all()
+    of_entrants, of_own = f"for each of the {count:,} entrants", "for each of its coefficients"
+    need(term.name not in (ITEM, SEGMENT, PAIR), "another name")
+    need(values.shape == (count,) and is_finite, f"a finite value {of_entrants}")
+    need(size == 1 or term.columns is not None, "columns, or a size of 1")
+    need(isinstance(prior, Prior), "a Prior as its prior")
+    need(0 < prior.spread < np.inf and 0 < prior.odd < 1, "a spread above 0, and odd within 0 to 1")
+    need(0 < term.unit < np.inf, "a unit above 0")
+    need(len(term.effects) in (0, size), f"an effect's name {of_own}, or none")
+    columns = places(term.columns, count, size, f"a column below its size {of_entrants}")
+    items, known = term.items, len(entrants.votes.items)
+    is_by_item = size == known and columns is not None and (columns == entrants.items).all()
+    if items is None and is_by_item:
+        items = np.arange(size)  # a catalogue's solver must keep each with its item
+    return replace(
+        term,
+        values=values.astype(np.float64),
+        columns=columns,
+        items=places(items, size, known, f"an item's place {of_own}"),
+        groups=places(term.groups, size, size, f"a group below its size {of_own}"),
     )
 
 

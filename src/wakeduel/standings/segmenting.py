@@ -95,17 +95,11 @@ def _straying(pairs: VoteLog, codes: Ints, count: int) -> Floats:
     """For each segment, its largest surprise on an item, in standard deviations."""
     strengths, size = fit_strengths(pairs.counts()), len(pairs.items)
     chances = expit(strengths[pairs.left] - strengths[pairs.right])
-    surprises, held = (
-        (pairs.scores - chances) * pairs.weights,
-        chances * (1 - chances) * pairs.weights,
-    )
+    of_left = (pairs.scores - chances) * pairs.weights
+    information = chances * (1 - chances) * pairs.weights
     cells, cell = np.unique((codes + 1) * size + [pairs.left, pairs.right], return_inverse=True)
-    surprises, held = np.array(
-        [
-            np.bincount(cell.ravel(), np.append(x, sign * x))
-            for x, sign in ((surprises, -1), (held, 1))
-        ]
-    )
+    surprises = np.bincount(cell.ravel(), np.append(of_left, -of_left))
+    held = np.bincount(cell.ravel(), np.tile(information, 2))
     segments, items = np.divmod(cells, size)
     # The fit has absorbed this segment's share.
     left = 1 - held / np.maximum(np.bincount(items, held)[items], 1e-12)

@@ -39,15 +39,9 @@ def weigher(estimate: Estimate, own: NDArray[np.bool_] | None) -> Callable[[], S
     """It keeps none of the fit's arrays. Only the `own` votes are trials, if those are given."""
     votes, weights, ways, mix = estimate.votes, estimate.weights, estimate.ways, estimate.mix
     counts, prior, makers = estimate.counts, estimate.prior, estimate.makers
-    coefficients, variances, wider = (
-        estimate.fit.coefficients,
-        estimate.independent,
-        estimate.inflation,
-    )
-    effects = slice(
-        sum(term.size for term in estimate.fit.design.terms[: 1 + (mix is not None)]), None
-    )
-
+    variances, wider = estimate.independent, estimate.inflation
+    coefficients, terms = estimate.fit.coefficients, estimate.fit.design.terms
+    effects = slice(sum(term.size for term in terms[: len(terms) - len(makers)]), None)
     segment_spreads = estimate.strengths.segment_spreads
 
     def weigh() -> Support:
