@@ -75,3 +75,17 @@ def test_a_term_by_item_need_not_name_its_items(both):
 def test_items_with_more_segments_than_a_block_holds(both):
     dense, sparse = both(simulated(4, 3_000, segment=150), segment="7")
     assert widths(sparse) == pytest.approx(widths(dense), rel=0.05)
+
+
+def test_an_item_in_many_segments_needs_no_large_block(monkeypatch):
+    rng, size = np.random.default_rng(0), 3_000
+    left = rng.integers(6, size=size)
+    right = (left + rng.integers(1, 6, size=size)) % 6
+    won = rng.logistic(size=size) + 0.3 * (left - right) > 0
+    votes = {"left": left, "right": right, "segment": rng.integers(80, size=size)}
+    votes = {name: x.astype(str).tolist() for name, x in votes.items()}
+    votes["outcome"] = np.where(won, "left", "right").tolist()
+    dense = wd.rank(votes)
+    monkeypatch.setattr(precision, "DENSE", 0)
+    widths = [[row.high - row.low for row in board.rows] for board in (dense, wd.rank(votes))]
+    assert widths[1] == pytest.approx(widths[0], rel=0.05)

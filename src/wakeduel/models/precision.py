@@ -19,6 +19,8 @@ from wakeduel.models.design import Design
 DENSE = 1_500
 #: Columns are solved for so many at a time.
 BATCH = 16
+# With more, memory would grow with the square of the segments.
+_MOST_OF_AN_ITEM = 32
 _MOST_ITERATIONS, _TOLERANCE, _LINKS_AT_ONCE = 1_000, 1e-7, 1 << 18
 
 
@@ -38,10 +40,15 @@ class Precision:
         self.partition: Partition = earlier.partition if earlier else self._partition()
 
     def _partition(self) -> Partition:
-        """All of an item's coefficients share its block. Any other stands alone."""
+        """An item's coefficients share its block, the best known first. Any other stands alone."""
         if self.is_dense:
             return _one_block(self.design.size)
-        owners, items = self.design.owners, self.design.terms[0].size
+        owners, items = self.design.owners.copy(), self.design.terms[0].size
+        order = np.lexsort(
+            (self.prior - self.matrix.diagonal(), np.arange(len(owners)) >= items, owners)
+        )
+        places = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
+        owners[order[places >= _MOST_OF_AN_ITEM]] = -1
         labels = close_items(self.matrix[:items, :items], np.bincount(owners[owners >= 0]))
         return Partition(np.where(owners < 0, labels.max() + (owners < 0).cumsum(), labels[owners]))
 
