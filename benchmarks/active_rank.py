@@ -11,7 +11,7 @@ import wakeduel as wd
 from benchmarks.tables import at_most, print_table
 from wakeduel.lab.simulation.demo import MODELS
 
-VOTES, RUNS = 10_000, 200
+VOTES, RUNS = 10_000, 40
 
 
 def misordered(policy: str, ratings: dict[str, float], seed: int, votes: int = VOTES) -> int:

@@ -2,7 +2,7 @@
 
     python -m benchmarks.answers
 
-The first table uses real football results. The other votes are simulated.
+The table of views uses real football results. The other votes are simulated.
 """
 
 import itertools
@@ -12,12 +12,13 @@ from pathlib import Path
 import numpy as np
 
 import wakeduel as wd
-from benchmarks.tables import at_most, data_folder, print_table
+from benchmarks.tables import at_least, at_most, data_folder, print_table
 from tests.standings.answers import FORECASTS, disagreements, upset
 from tests.standings.looking import forecast_ratios
 from wakeduel.standings.best import find_best
 
 RUNS = 200
+SORTED = Path(__file__).parent.parent / "tests/cases/sorted-by-category.csv"
 VIEWS = (
     {"where": "tournament=British Home Championship"},
     {"since": "1900-01-01", "until": "1913-12-31"},
@@ -43,6 +44,11 @@ def agreement_rows():
         yield within, len(answers), len(chances), f"{min(chances):.0%}", at_most(broken, 0, "d")
 
 
+def sorted_rows():
+    board = wd.rank(SORTED)
+    yield SORTED.name, at_most(len(board.changes), 0, "d"), at_least(len(board.differences), 1, "d")
+
+
 def forecast_rows():
     for (name, (chances, looks)), within in itertools.product(FORECASTS.items(), (0.0, 0.05)):
         ratios = forecast_ratios(chances, within, looks, RUNS)
@@ -62,6 +68,11 @@ def main():
         "An item that wins every direct record, against the ratings",
         ["within", "Answers", "Decided", "Their lowest chance", "Fields that disagree"],
         agreement_rows(),
+    )
+    print_table(
+        "Votes that came one category after another",
+        ["", "Changes over time", "Differences between categories"],
+        sorted_rows(),
     )
     print_table(
         f"Votes still taken, over votes_needed, at two looks in each of {RUNS} runs of settle",

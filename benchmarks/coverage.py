@@ -1,14 +1,19 @@
-"""Do the intervals hold the truth, and is `proven` rarely wrong? All votes are simulated.
+"""Do the intervals hold the truth, and is `proven` rarely wrong? The votes are simulated.
 
-python -m benchmarks.coverage
+python -m benchmarks.coverage [uniform] [kinds] [chosen] [tempting] [answers] [gathered]
+    [probability] [proofs]
+
+Without a part, it runs them all. `answers` also reads real football results.
 """
 
+import sys
 from collections import Counter
 from itertools import pairwise, product
 
 import numpy as np
 
 import wakeduel as wd
+from benchmarks import answers
 from benchmarks.tables import at_least, at_most, print_table
 from tests.standings import certainty
 from tests.standings.crowds import crowd_coverage
@@ -156,41 +161,52 @@ def probability_rows(boards):
         yield f"{low:.0%} to {high:.0%}", band.sum(), *means
 
 
-if __name__ == "__main__":
+def main(parts):
     generators = np.random.default_rng(0).spawn(4)
     headings = ["", "Intervals, no ties", "Intervals, 30% ties", "Rank ranges, the lower"]
-    print_table(
-        "How often the truth is held, on uniform pairs (target for intervals: 92% to 98%)",
-        headings,
-        uniform_rows(generators[0]),
-    )
-    print_table(
-        "The same on other kinds of votes among 10 items, in 200 runs",
-        ["", "Intervals"],
-        kind_rows(generators[2], runs=200),
-    )
-    print_table(
-        "60 items, and 600 votes that active-rank chose, in 200 runs",
-        ["True spread", "Intervals, %", "Error in points, and uniform's", "Ratio", "Reliability"],
-        chosen_rows(runs=200),
-    )
-    print_table(
-        "Where a board is tempted to be too sure, in 200 runs",
-        ["", "Intervals, %", "Margin in points", "Bias in points", "A wrong best is likely, %"],
-        tempting_rows(runs=200),
-    )
-    print_table(
-        "How often the truth is held, on pairs that pooled-ts chose among 10 items (no target)",
-        headings,
-        gathered_rows(generators[1]),
-    )
-    print_table(
-        "The stated probability, on 10 items and 100 to 10,000 votes (no target)",
-        ["Probability", "Boards", "Stated, on average", "Truly the best"],
-        probability_rows(boards=4000),
-    )
-    print_table(
-        "Equal items, a look after each of 1,000 votes: % of 500 runs that ever say proven",
-        ["", "Among all items", "Among any two"],
-        proof_rows(generators[3], runs=500, votes=1000),
-    )
+    tables = {
+        "uniform": lambda: print_table(
+            "How often the truth is held, on uniform pairs (target for intervals: 92% to 98%)",
+            headings,
+            uniform_rows(generators[0]),
+        ),
+        "kinds": lambda: print_table(
+            "How often it is held on other kinds of votes among 10 items, in 200 runs",
+            ["", "Intervals"],
+            kind_rows(generators[2], runs=200),
+        ),
+        "chosen": lambda: print_table(
+            "60 items, and 600 votes that active-rank chose, in 200 runs",
+            ["True spread", "Intervals, %", "Error, and uniform's", "Ratio", "Reliability"],
+            chosen_rows(runs=200),
+        ),
+        "tempting": lambda: print_table(
+            "Where a board is tempted to be too sure, in 200 runs",
+            ["", "Intervals, %", "Margin in points", "Bias in points", "A wrong best is likely, %"],
+            tempting_rows(runs=200),
+        ),
+        "answers": answers.main,
+        "gathered": lambda: print_table(
+            "How often the truth is held, on pairs that pooled-ts chose among 10 items (no target)",
+            headings,
+            gathered_rows(generators[1]),
+        ),
+        "probability": lambda: print_table(
+            "The stated probability, on 10 items and 100 to 10,000 votes (no target)",
+            ["Probability", "Boards", "Stated, on average", "Truly the best"],
+            probability_rows(boards=4000),
+        ),
+        "proofs": lambda: print_table(
+            "Equal items, a look after each of 1,000 votes: % of 500 runs that ever say proven",
+            ["", "Among all items", "Among any two"],
+            proof_rows(generators[3], runs=500, votes=1000),
+        ),
+    }
+    if unknown := set(parts) - tables.keys():
+        raise SystemExit(f"There is no part {min(unknown)!r}. Choose from {', '.join(tables)}.")
+    for part in parts or tables:
+        tables[part]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
