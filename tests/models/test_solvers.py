@@ -78,11 +78,11 @@ def test_items_with_more_segments_than_a_block_holds(both):
 
 
 def test_an_item_in_many_segments_needs_no_large_block(monkeypatch):
-    rng, size = np.random.default_rng(0), 3_000
-    left = rng.integers(6, size=size)
-    right = (left + rng.integers(1, 6, size=size)) % 6
-    won = rng.logistic(size=size) + 0.3 * (left - right) > 0
-    votes = {"left": left, "right": right, "segment": rng.integers(80, size=size)}
+    rng, size = np.random.default_rng(0), 8_000
+    left = rng.integers(20, size=size)
+    right = (left + rng.integers(1, 20, size=size)) % 20
+    won = rng.logistic(size=size) + 0.1 * (left - right) > 0
+    votes = {"left": left, "right": right, "segment": rng.integers(40, size=size)}
     votes = {name: x.astype(str).tolist() for name, x in votes.items()}
     votes["outcome"] = np.where(won, "left", "right").tolist()
     dense = wd.rank(votes)
