@@ -4,6 +4,7 @@ import functools
 import io
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -17,6 +18,9 @@ from wakeduel.core.errors import WakeduelError
 from wakeduel.files.faults import fault
 
 Result = TypeVar("Result")
+
+if hasattr(signal, "siginterrupt"):  # importing Polars makes every wait go on after Ctrl-C
+    signal.siginterrupt(signal.SIGINT, True)
 
 
 @functools.cache
