@@ -119,6 +119,15 @@ def test_segments_dates_and_controls_give_the_librarys_ratings(study, open_board
     expect(page.locator("#problem")).to_contain_text("“Since” is later than “Until”")
 
 
+def test_a_feature_is_one_control_and_its_sides_are_none(serve, open_board):
+    service = serve()
+    votes = {"left": ["a", "b"], "right": ["b", "a"], "outcome": ["left", "tie"]}
+    numbers = {"left_length": [10, 30], "right_length": [20, 15], "prompt_length": [5, 9]}
+    service.arena.import_votes(pl.DataFrame(votes | numbers))
+    controls = open_board(service).get_by_role("group", name="Control for").locator("bdi")
+    expect(controls).to_have_text(["side", "length", "prompt_length"])
+
+
 def test_a_spammer_is_flagged_previewed_and_retracted_after_a_confirmation(study, open_board):
     page = open_board(study)
     page.get_by_role("link", name="Voters").click()

@@ -16,7 +16,9 @@ from wakeduel.core.errors import StoreUnavailableError, WakeduelError, counted
 from wakeduel.core.goals import Goal
 from wakeduel.core.notes import worded
 from wakeduel.core.rankings import Ranking
-from wakeduel.core.views import View
+from wakeduel.core.views import SIDE, View
+from wakeduel.files.cells import key
+from wakeduel.files.header import Header
 from wakeduel.reports.standings import page
 from wakeduel.server.paging import Page, Search
 from wakeduel.server.schemas import LeaderboardQuery
@@ -77,6 +79,7 @@ class Standings:
 
     def __init__(self, arena: Arena, query: PageQuery, offered: frozenset[str] | None) -> None:
         self._known, self._votes = arena.context(), arena.counts().votes
+        self._controls = _controls(self._known.features)
         self._goal, self._states = arena.settings["goal"], States(arena, offered)
         self.paged = len(self._states.of) > MOST_UNPAGED and not query.recent
         self._board: Leaderboard | None = None
@@ -131,6 +134,7 @@ class Standings:
             **{"problem": None, "page": None} | part,
             query=query,
             known=self._known,
+            controls=self._controls,
             own_goal=self._goal,
             votes=votes,
             states=states.of,
@@ -182,6 +186,13 @@ def _order(vote: Vote) -> list[list[str]]:
     """The items of each place, best first."""
     places = vote.places or (1 + (vote.outcome == "right"), 1 + (vote.outcome == "left"))
     return Ranking(vote.items or (vote.left, vote.right), places).order()
+
+
+def _controls(features: Sequence[str]) -> list[str]:
+    """An import keeps left_length and right_length beside length, which stands for both."""
+    wholes = set(map(key, features))
+    sides = {name for x in Header(features).groups if x.stem in wholes for name in x.columns}
+    return [SIDE, *(name for name in features if name not in sides)]
 
 
 def _link(query: PageQuery, segment: str = "", without: str = "", **tab: object) -> str:
