@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from wakeduel.cli.standings import AvailableFlag, WithinFlag, check_outputs
-from wakeduel.cli.terminal import JsonFlag, notify, show, show_json, status_line
+from wakeduel.cli.terminal import JsonFlag, agrees, notify, show, show_json, status_line
 from wakeduel.core.errors import WakeduelError, counted, quoted
 from wakeduel.core.names import named
 
@@ -171,7 +171,7 @@ def _parameters(given: list[str] | None) -> dict[str, Any]:
 
 def _confirm() -> None:
     try:
-        agreed = typer.confirm("Go ahead?", err=True)
+        agreed = agrees("Go ahead?")
     except typer.Abort:
         notify("")
         agreed = False

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from wakeduel.core.context import CATEGORY
 from wakeduel.core.counts import check_item_count
 from wakeduel.core.errors import WakeduelError, counted, quoted
 from wakeduel.core.names import check_name, listed, twins
@@ -20,8 +21,6 @@ from wakeduel.files.polars_threads import in_fresh_process, polars_hangs
 from wakeduel.files.reading import Reading
 from wakeduel.files.sheet import Request, Sheet, each
 from wakeduel.files.thoughts import PARTS, after_thinking, spoken
-
-CATEGORY = "category"
 
 # What each part may be called, the likeliest first.
 _ID = ("(prompt|question|instruction|query|problem|task)(id|uid|idx|index|no|number)|qid", "u?id")

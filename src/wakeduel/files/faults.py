@@ -23,5 +23,11 @@ class UnclearError(WakeduelError):
         self.choices = choices
 
 
+def which_sheet(place: str, noun: str, sheets: list[str]) -> UnclearError:
+    template = "{place}: the {noun}s could be in {sheets!l}. Choose one with {--sheet}."
+    note = Note("which-sheet", template, place=place, noun=noun, sheets=sheets)
+    return UnclearError(note, [{"sheet": sheet} for sheet in sheets])
+
+
 class EmptyJsonLines(WakeduelError):
     """There is nothing to rank, but it is also what an arena without votes exports."""

@@ -15,7 +15,7 @@ from wakeduel.core.counts import Ints
 from wakeduel.core.errors import printable
 from wakeduel.core.notes import Note
 from wakeduel.files import limits
-from wakeduel.files.cells import as_text, nested_texts, trimmed
+from wakeduel.files.cells import NESTED, as_text, nested_texts, trimmed
 from wakeduel.files.faults import fault
 from wakeduel.files.reading import Reading
 
@@ -184,6 +184,11 @@ def _places(hashes: NDArray[np.uint64], known: NDArray[np.uint64]) -> NDArray[np
     order = order[known[order].argsort()]
     places[shared] = order[np.searchsorted(known[order], hashes[shared])]
     return places
+
+
+def holds_nested(series: pl.Series) -> bool:
+    """Whether any cell is a list or an object."""
+    return series.dtype == pl.String and series.str.contains(rf"^{NESTED}[\[{{]").any()
 
 
 def as_label(series: pl.Series) -> Label:

@@ -15,6 +15,7 @@ from wakeduel.core.counts import MAX_ITEMS
 from wakeduel.core.notes import Note
 from wakeduel.core.votes import VoteLog
 from wakeduel.files import limits
+from wakeduel.files.cells import NESTED
 from wakeduel.files.faults import UnclearError, fault
 from wakeduel.files.formats.sources import read_sheet
 from wakeduel.files.header import Header
@@ -100,7 +101,7 @@ def _votes(sheet: Sheet, reading: Reading, extras: Sequence[str], wanted: Wanted
     found = _counted(rows, found)
     log, origin = with_context(rows, found, wanted), found.origin
     kept: dict[str, Any] = {
-        name: rows.each(column, lambda x: literal(rows, x.lstrip("\x1e")) or None, object)
+        name: rows.each(column, lambda x: literal(rows, x.lstrip(NESTED)) or None, object)
         for name in extras
         if (column := rows.header.find(name)) is not None
     }

@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wakeduel.core.context import LENGTH, PROMPT
+from wakeduel.core.context import CATEGORY, LENGTH, PROMPT
 from wakeduel.core.errors import WakeduelError, counted, quoted
 from wakeduel.core.names import listed, named
 from wakeduel.core.selection import side_wins
 from wakeduel.core.views import SIDE, View
 from wakeduel.core.vote_rows import VoteRows
 from wakeduel.core.votes import VoteLog
-from wakeduel.files.answers import CATEGORY, Answers
+from wakeduel.files.answers import Answers
 from wakeduel.judging.calls import FAILED, TIMED_OUT, Reply, Verdict
 from wakeduel.judging.responses import TOO_LONG
 from wakeduel.standings.answer import Best

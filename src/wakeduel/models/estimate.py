@@ -60,7 +60,7 @@ class Estimate:
         self.makers, self.ways = makers, ways
         self.weights = votes.weights if weights is None else weights
         label = votes.context.labels.get(SEGMENT)
-        if makers or votes.rankings:
+        if makers or votes.rankings or isinstance(votes, Totals):
             design = self.by_vote
         else:
             if label is None and weights is None:

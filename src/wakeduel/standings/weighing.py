@@ -17,7 +17,7 @@ from wakeduel.core.votes import LEFT, RIGHT, TIE, VoteLog
 from wakeduel.models.clusters import Ways, group_sums, repeats
 from wakeduel.models.estimate import Estimate, design_of, pair_inflation
 from wakeduel.models.fit import as_pairs
-from wakeduel.models.terms import Prior
+from wakeduel.models.terms import Entrants, Prior
 
 _NEARLY_ALL = 0.9
 
@@ -152,16 +152,12 @@ def _pairs(log: VoteLog) -> Ints:
 
 def _entrants(votes: VoteLog) -> tuple[Ints, Ints, Ints, Floats]:
     """Every entrant's item and vote; and each piece's two entrants, and the pairs it stands for."""
-    ranked = votes.rankings
-    pairs = np.arange(len(votes.left)) if ranked is None else np.flatnonzero(ranked.sizes == 0)
-    items, rows = np.append(votes.left[pairs], votes.right[pairs]), np.tile(pairs, 2)
-    ends = np.arange(len(items)).reshape(2, -1)
-    stands_for = np.ones(len(pairs))
-    if ranked:
+    _, items, rows, pairs = Entrants.of(votes)
+    ends, stands_for = np.arange(2 * pairs).reshape(2, -1), np.ones(pairs)
+    if ranked := votes.rankings:
         stands_for = np.append(stands_for, ranked.links.stands_for[ranked.decisive])
-        ends = np.hstack([ends, len(items) + np.array(ranked.links[:2])[:, ranked.decisive]])
-        items, rows = np.append(items, ranked.items), np.append(rows, ranked.rows)
-    return items.astype(np.int64), rows, ends, stands_for
+        ends = np.hstack([ends, 2 * pairs + np.array(ranked.links[:2])[:, ranked.decisive]])
+    return items, rows, ends, stands_for
 
 
 def _within_bounds(wins: Tallies, losses: Tallies) -> tuple[Floats, Floats]:

@@ -173,7 +173,6 @@ votes = Table(
 )
 
 #: The sources whose rows had no ids, with the digests by which they are known again.
-#: Rows with a negative `arena` are the digests of `contents.py`.
 imports = Table(
     "wakeduel_imports",
     tables,

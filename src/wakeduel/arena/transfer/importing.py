@@ -69,13 +69,9 @@ def import_source(
         done += len(chunk)
         if progress:
             progress(done / due)
-    if ledger.head.last_vote > ledger.before.last_vote:
-        ledger.set_context_names(contexts.names.encode())
-    ledger.set_context_names(
-        ContextNames.decode(ledger.head.context_names)
-        .also_called(source.log.context.aliases)
-        .encode()
-    )
+    has_grown = ledger.head.last_vote > ledger.before.last_vote
+    names = contexts.names if has_grown else ContextNames.decode(ledger.head.context_names)
+    ledger.set_context_names(names.also_called(source.log.context.aliases).encode())
     ledger.finish()
     if totals["added"] and queries.count_votes(ledger.connection, ledger.head) > MAX_VOTES:
         raise ConflictError(

@@ -79,7 +79,7 @@ class Source:
 
 
 def read_source(source: object, reading: Reading, overlap: str | None = None) -> Source:
-    from wakeduel.files.formats.sources import EmptyJsonLines
+    from wakeduel.files.faults import EmptyJsonLines
     from wakeduel.files.votes import read_votes
 
     if overlap not in (None, "skip", "add"):

@@ -13,7 +13,7 @@ from wakeduel.core.notes import Note
 from wakeduel.core.rankings import check_ranking
 from wakeduel.files import limits
 from wakeduel.files.cells import NESTED, as_text
-from wakeduel.files.faults import UnclearError, fault
+from wakeduel.files.faults import fault, which_sheet
 from wakeduel.files.output import RANKING_COLUMNS
 from wakeduel.files.sheet import TRIPLE, Request, Sheet, distinct_names, sheet_of, texts
 
@@ -178,9 +178,7 @@ def document_sheet(name: str, document: Mapping[Any, Any], request: Request) -> 
         template = "{place} has no {noun}s under the key {sheet!q}. Check {--sheet}."
         raise fault("no-sheet", template, place=name, noun=request.noun, sheet=asked)
     if asked is None and len(found) > 1:
-        template = "{place}: the {noun}s could be in {sheets!l}. Choose one with {--sheet}."
-        note = Note("which-sheet", template, place=name, noun=request.noun, sheets=list(found))
-        raise UnclearError(note, [{"sheet": key} for key in found])
+        raise which_sheet(name, request.noun, list(found))
     where = next(iter(found), "") if asked is None else asked
     label = f"{name}, under {quoted(where)}" if where else name
     return records_sheet(label, in_batches(found.get(where, [document])), request, "record")

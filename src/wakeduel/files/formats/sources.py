@@ -19,8 +19,6 @@ from wakeduel.files.formats.unpacking import FilePath, unpacked
 from wakeduel.files.formats.workbook import workbook_sheet
 from wakeduel.files.sheet import Request, Sheet
 
-__all__ = ["EmptyJsonLines", "read_sheet"]
-
 
 def read_sheet(source: Any, request: Request) -> Sheet:
     if isinstance(source, str | os.PathLike):

@@ -8,9 +8,8 @@ from itertools import islice
 from typing import Any
 
 from wakeduel.core.errors import WakeduelError, import_extra, quoted
-from wakeduel.core.notes import Note
 from wakeduel.files.cells import as_text, folded
-from wakeduel.files.faults import UnclearError, fault
+from wakeduel.files.faults import fault, which_sheet
 from wakeduel.files.formats.grid import TOP_ROWS, Row, find_header, grid_sheet, is_empty
 from wakeduel.files.formats.unpacking import Content
 from wakeduel.files.sheet import Request, Sheet, damaged
@@ -59,7 +58,5 @@ def _chosen(name: str, sheets: dict[str, Any], request: Request) -> Any:
     filled = [title for title, rows in tops.items() if rows]
     likely = [title for title in filled if find_header(tops[title], request)] or filled
     if len(likely) > 1:
-        template = "{place}: the {noun}s could be in {sheets!l}. Choose one with {--sheet}."
-        note = Note("which-sheet", template, place=name, noun=request.noun, sheets=likely)
-        raise UnclearError(note, [{"sheet": title} for title in likely])
+        raise which_sheet(name, request.noun, likely)
     return sheets[(likely or list(sheets))[0]]

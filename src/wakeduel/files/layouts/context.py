@@ -28,7 +28,7 @@ from wakeduel.files.layouts.repeats import is_rounded
 from wakeduel.files.layouts.rows import Entrants, Found, Rows, spanned
 from wakeduel.files.layouts.times import PROBLEMS, read_times
 from wakeduel.files.output import EXPORT_COLUMNS
-from wakeduel.files.sheet import distinct
+from wakeduel.files.sheet import distinct, holds_nested
 from wakeduel.files.texts import answer_length
 
 #: An arena takes this many labels, and as many features.
@@ -219,8 +219,7 @@ class _Reader:
     def _read_column(self, name: str, column: str) -> bool:
         """As a feature if it holds numbers that are no ids, and else as a label."""
         rows, series = self.rows, self.rows.sheet.series(column)
-        is_text = series.dtype == pl.String
-        if is_text and series.str.contains(rf"^{NESTED}[\[{{]").any():
+        if holds_nested(series):
             return False
         is_measure = not _ID_NAME.fullmatch(column) and are_numbers(rows, column)
         if is_measure and not series.dtype.is_float():

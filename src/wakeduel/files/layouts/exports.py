@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from wakeduel.files.cells import NESTED
 from wakeduel.files.header import Header
 from wakeduel.files.layouts.rows import Rows
 from wakeduel.files.reading import Reading
@@ -207,7 +208,9 @@ def _worked_out(sheet: Sheet, expression: pl.Expr) -> pl.Series:
     def text(own: str) -> pl.Series:
         if not (names := Header(sheet.names).by_word.get(own)):
             return pl.repeat(None, sheet.size, dtype=pl.String, eager=True)
-        return sheet.series(names[0]).cast(pl.String).str.strip_chars("\x1e ").replace("", None)
+        return (
+            sheet.series(names[0]).cast(pl.String).str.strip_chars(NESTED + " ").replace("", None)
+        )
 
     frame = pl.DataFrame({own: text(own) for own in expression.meta.root_names()})
     return frame.select(expression).to_series()

@@ -17,7 +17,7 @@ from wakeduel.files.header import ANSWERS, IDS, UNFIT, UNKNOWN, Group, is_bookke
 from wakeduel.files.layouts.numbers import are_numbers
 from wakeduel.files.layouts.rows import Rows, spanned
 from wakeduel.files.output import unguarded
-from wakeduel.files.sheet import distinct, each
+from wakeduel.files.sheet import distinct, each, holds_nested
 
 Codes = NDArray[np.int32]
 #: Texts that are this long on average are no names.
@@ -85,9 +85,7 @@ def _without_strangers(rows: Rows, group: Group) -> Group:
 
 def fitness(rows: Rows, group: Group) -> float:
     head = pl.concat(_head(rows, name) for name in group.columns[:2])
-    if head.is_empty() or (head.str.strip_chars() == "").all():
-        return max(group.fitness, ANSWERS) + 0.5
-    if head.str.contains(rf"^{NESTED}[\[{{]").any():
+    if head.is_empty() or (head.str.strip_chars() == "").all() or holds_nested(head):
         return max(group.fitness, ANSWERS) + 0.5
     if head.str.len_chars().sum() > _LONG * len(head):
         return max(group.fitness, UNKNOWN) + 0.25

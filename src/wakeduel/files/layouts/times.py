@@ -11,6 +11,7 @@ from wakeduel.core.context import NO_TIME, microseconds
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.errors import WakeduelError
 from wakeduel.core.values import latest_time
+from wakeduel.files.cells import NESTED
 from wakeduel.files.layouts.numbers import plain_numbers
 from wakeduel.files.layouts.rows import Mask
 from wakeduel.files.vocabulary import MISSING
@@ -67,7 +68,7 @@ def _read(series: pl.Series) -> Times:
         if (moments != NO_TIME).any() or not (numbers > 1e7).any():  # or else, as in 20240131
             return Times(moments, (moments == NO_TIME) & ~np.isnan(numbers))
     texts = series.dt.to_string() if series.dtype.is_temporal() else series.cast(pl.String)
-    texts = texts.str.strip_chars("\x1e \t\xa0").fill_null("")
+    texts = texts.str.strip_chars(NESTED + " \t\xa0").fill_null("")
     short = (texts.str.len_bytes() < 6).arg_true()
     filled = np.ones(len(texts), np.bool_)
     filled[short] = ~texts.gather(short).str.to_lowercase().is_in(list(MISSING)).to_numpy()
