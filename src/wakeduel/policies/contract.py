@@ -29,7 +29,12 @@ from wakeduel.core.streams import Stream
 Items = NDArray[np.uint32]  # unsigned, which spares every look-up a test for a negative index
 Choose = Callable[[Any, Items, int, bool, Stream], tuple[int, int]]
 Update = Callable[[Any, int, int, float, float], None]
+Enter = Callable[[Any, int], None]
+Grow = Callable[[Any, int, int, int], Any]
 State = TypeVar("State")
+
+#: In place of a segment's number.
+EVERYONE = -1
 
 
 class Parameter(NamedTuple):
@@ -65,6 +70,15 @@ class Policy:
     #: Whether it may be given other segments' votes, as fractions. Its state then has a pooled
     #: `model`. Any other policy learns each segment apart.
     borrows: bool = False
+    #: The kernel `enter(state, segment)`, for a policy whose one state serves all segments. The
+    #: choices and votes that follow are those of this segment, numbered from 0, or of `EVERYONE`,
+    #: as at the start. Any other policy has a state for each segment.
+    enter: Enter | None = None
+    #: `grow(state, items, segments, votes)`, in Python, for a policy without tables of all pairs.
+    #: It returns this state, or a larger copy, with room for so many items and segments in all,
+    #: and for so many more votes on pairs. A ranking counts as all its pairs. Call it before the
+    #: kernels meet any of those: it is quick where there is room.
+    grow: Grow | None = None
     #: Whether it wants votes on weak items too.
     ranks_all: bool = False
     #: For a policy without tables of all pairs: how many items a state can take, joined or not.

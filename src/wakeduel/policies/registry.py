@@ -85,6 +85,16 @@ class PolicySpec:
         pursued = goal if goal in _load(self.name).goals else None
         return self if pursued == self.goal else replace(self, goal=pursued)
 
+    def goal_warning(self, goal: "Goal") -> str | None:
+        """What to tell a user who sets this goal, if the policy pursues another."""
+        policy = _load(self.name)
+        if goal == "condorcet" or goal in policy.goals or policy.ranks_all:
+            return None
+        return (
+            f"The policy {self} cannot pursue the goal {goal}: it looks for an item that beats "
+            f"all the others. Use {DEFAULT_POLICY}, which can."
+        )
+
     def parameters(self, rounds: int = _OPEN_ENDED_ROUNDS) -> dict[str, float]:
         """The parameters that this spec sets; the rest are at their defaults."""
         preset = self.policy.paper(rounds) if self.paper and self.policy.paper else {}
@@ -106,6 +116,9 @@ class OwnSpec:
 
     def for_goal(self, goal: "Goal") -> "OwnSpec":
         return self
+
+    def goal_warning(self, goal: "Goal") -> None:
+        """What it pursues is not known."""
 
     def check_items(self, items: int) -> None:
         """Its own limits are not known."""

@@ -49,5 +49,6 @@ POLICY = Policy(
     choose,
     update,
     groups=Groups(choose_group, update_group),
+    ranks_all=True,
     room=lambda state: MAX_CATALOGUE,
 )
