@@ -2,37 +2,46 @@
 
 import numpy as np
 
+import wakeduel as wd
 from benchmarks.tables import at_most, print_table
 from tests.standings.segmented import trial
-from wakeduel.core.blas_threads import one_blas_thread
-from wakeduel.lab.scenarios.scenario import make_scenario
-from wakeduel.lab.simulation.job import engine, new_job, play
 
-RUNS, TRIALS = 50, 200
+RUNS, LEARNER_RUNS, TRIALS = 50, 10, 200
 TARGETS = {0: 60, 0.3: 185, 1: 260}
 
 
-def one_learner(job, number, loop, state):
-    """The regret of a run in which every segment gets the same state."""
-    return play(job, range(number, number + 1), loop, lambda run: state).curves[0, -1]
+class Untold:
+    """A learner that is not told of segments. The simulator makes one for each."""
+
+    def __init__(self, items, rng):
+        self.learner = wd.Learner(distinct=True, seed=int(rng.integers(2**32)))
+
+    def choose(self, available, round_number):
+        return tuple(map(int, self.learner.choose(map(str, available))))
+
+    def update(self, winner, loser):
+        self.learner.update(str(winner), str(loser), "left")
+
+
+def one_for_all(scenario, seed):
+    """The regret of a run in which every segment gets the same learner."""
+    untold = Untold(None, np.random.default_rng(seed))
+    return wd.simulate(lambda items, rng: untold, runs=1, seed=seed, **scenario).regret
 
 
 def regret_row(spread):
-    scenario = make_scenario(rounds=20_000, segments=20, spread=spread)
-    job = new_job("pooled-ts", scenario, runs=RUNS, seed=1, distinct=True)
-    loop, start, borrower = engine(job)
-    with one_blas_thread:
-        borrowing = play(job, range(RUNS), loop, start, borrower).curves[:, -1]
-        apart = play(job, range(RUNS), loop, start).curves[:, -1]
-        shared = [one_learner(job, number, loop, start(None)) for number in range(RUNS)]
-    error = borrowing.std(ddof=1) / RUNS**0.5
-    own = f"{at_most(borrowing.mean(), TARGETS[spread], '.0f')} ± {error:.0f}"
-    return spread, own, f"{np.mean(shared):,.0f}", f"{apart.mean():.0f}"
+    scenario = {"rounds": 20_000, "segments": 20, "spread": spread, "distinct": True}
+    told = wd.simulate(runs=RUNS, seed=1, **scenario)
+    shared = np.mean([one_for_all(scenario, seed) for seed in range(LEARNER_RUNS)])
+    apart = wd.simulate(Untold, runs=LEARNER_RUNS, seed=1, **scenario)
+    own = f"{at_most(told.regret, TARGETS[spread], '.0f')} ± {told.stderr:.0f}"
+    return spread, own, f"{shared:,.0f}", f"{apart.regret:.0f}"
 
 
 def main():
     print_table(
-        f"Regret: hard, 20 segments, different items, 20,000 rounds, {RUNS} runs",
+        f"Regret: hard, 20 segments, different items, 20,000 rounds; {RUNS} runs of borrowing, "
+        f"and {LEARNER_RUNS} of the others",
         ["Spread", "Borrowing", "One shared learner", "Separate learners"],
         map(regret_row, TARGETS),
     )

@@ -22,8 +22,7 @@ PolicyFlag = Annotated[
         metavar="SPEC",
         help="NAME, NAME:paper, NAME:key=value, or your own FILE.py:Class or MODULE:Class, with "
         f":key=value if it takes any. Repeat to compare. Names: {', '.join(POLICY_NAMES)}. "
-        f"Default: {', '.join(USUAL_POLICIES)}, and tracking-ts if preferences change; for a "
-        "larger size, those of them that can show it.",
+        f"Default: {', '.join(USUAL_POLICIES)}; for a larger size, those that can show it.",
     ),
 ]
 RunsFlag = Annotated[int, typer.Option(metavar="N", help="How many runs to average.")]
@@ -48,11 +47,11 @@ def run_policies(
     """`settings` are those of `new_job`."""
     from wakeduel.lab.simulation.class_spec import load_policy
     from wakeduel.lab.simulation.dispatch import run_all
-    from wakeduel.lab.simulation.job import new_job
+    from wakeduel.lab.simulation.job import new_job, warn_of_goals
 
-    usual = [*USUAL_POLICIES, *(["tracking-ts"] if scenario.changes or scenario.drift else [])]
-    usual = ["pooled-ts", "uniform"] if scenario.size > 2 else usual
+    usual = ("pooled-ts", "uniform") if scenario.size > 2 else USUAL_POLICIES
     jobs = [new_job(load_policy(x), scenario, **settings) for x in policies or usual]
+    warn_of_goals((job.policy, scenario.goal) for job in jobs)
     with progress_bar("Simulating (a policy compiles on first use)") as advance:
         return run_all(jobs, workers=workers, progress=advance)
 

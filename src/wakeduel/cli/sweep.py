@@ -54,6 +54,7 @@ def sweep(
     """
     from wakeduel.lab.simulation.cluster import connect
     from wakeduel.lab.simulation.dispatch import default_workers
+    from wakeduel.lab.simulation.job import warn_of_goals
     from wakeduel.lab.sweeps.folder import PLOT, TABLE, SweepFolder
     from wakeduel.lab.sweeps.grid import read_grid
     from wakeduel.reports.figure import save
@@ -62,6 +63,7 @@ def sweep(
 
     grid = read_grid(spec)
     folder = SweepFolder(out, grid, replace=replace)
+    warn_of_goals((each.policy, each.recipe.goal) for each in grid.combinations)
     if (table := folder.earlier_table()) is not None:
         notify(f"Computed by wakeduel {folder.engine}. Nothing was run: --replace runs it again.")
     else:

@@ -19,7 +19,7 @@ import numba
 import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils
-from numba.extending import get_cython_function_address, intrinsic
+from numba.extending import get_cython_function_address, intrinsic, overload
 
 from wakeduel.core.lazy_kernels import KernelCompiler
 
@@ -66,6 +66,12 @@ def _as_kernel(function: Function, **options: object) -> Function:
     return function
 
 
+def by_type(function: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Marks what, given the types of its arguments, returns the kernel to stand for `function`."""
+    merged = overload(function, _OPTIONS, strict=False, inline="always")
+    return cast(Callable[[Function], Function], merged)
+
+
 def entry(function: Function) -> Function:
     """Compile on first call, without the GIL, and keep the result on disk where that works."""
     if numba.config.DISABLE_JIT:
@@ -83,7 +89,8 @@ def entry(function: Function) -> Function:
 
 def _compile(function: FunctionType, signature: tuple[Any, ...]) -> Callable[..., Any]:
     # Numba notices edits to the entry's own file only, and names cache files by this name.
-    function.__qualname__ = f"{function.__name__}_{source_digest(function)}"
+    # With the types in it too, two processes never number the files of one name differently.
+    function.__qualname__ = f"{function.__name__}_{source_digest(function, signature)}"
     for flush_first in (False, True):
         try:
             cached = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
@@ -98,9 +105,9 @@ def _compile(function: FunctionType, signature: tuple[Any, ...]) -> Callable[...
     return cast(Callable[..., Any], numba.njit(nogil=True, **_OPTIONS)(function))
 
 
-def source_digest(function: FunctionType) -> str:
-    """A digest of all the source and constants that `function` is compiled from."""
-    parts = {f"{numba.config.BOUNDSCHECK}", _file_digest(__file__)}
+def source_digest(function: FunctionType, signature: tuple[Any, ...]) -> str:
+    """A digest of all the source, constants and types that `function` is compiled from."""
+    parts = {f"{numba.config.BOUNDSCHECK}", _file_digest(__file__), str(signature)}
     seen, waiting = set(), [function]
     while waiting:
         if (current := waiting.pop()) in seen:

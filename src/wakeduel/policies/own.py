@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from wakeduel.core.counts import Counts
+from wakeduel.core.counts import Counts, Ints
 from wakeduel.core.errors import WakeduelError, quoted
 from wakeduel.core.streams import Stream, new_stream
 from wakeduel.policies.contract import Items
@@ -125,8 +125,27 @@ def choose_sides(
     return (first, int(second)) if stream[0] % 2 else (int(second), first)
 
 
+def choose_group(
+    policy: OwnPolicy, available: Items, shown: Items, stream: Stream, round_number: int
+) -> None:
+    """A duel of more than two: the policy picks again and again among the items not yet shown."""
+    picked: list[int] = []
+    while len(picked) < len(shown):
+        rest = available[~np.isin(available, picked)]
+        pair = choose(policy, rest, round_number, False, stream) if len(rest) > 1 else rest.tolist()
+        picked += dict.fromkeys(pair)
+    shown[:] = picked[: len(shown)]
+
+
 def update(policy: OwnPolicy, left: int, right: int, won: float, lost: float) -> None:
+    left, right = int(left), int(right)
     if won != lost:
         policy.update(*((left, right) if won > lost else (right, left)))
     elif tie := getattr(policy, "tie", None):
         tie(left, right)
+
+
+def update_group(policy: OwnPolicy, shown: Items, places: Ints) -> None:
+    """A ranking, as each item's win over each that is placed after it."""
+    for winner, loser in np.argwhere(places[:, None] < places):
+        policy.update(int(shown[winner]), int(shown[loser]))

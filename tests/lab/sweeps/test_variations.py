@@ -70,3 +70,16 @@ def test_a_parameter_named_like_a_key_splits_no_scenario(sweep, no_plot, tmp_pat
 def test_a_mistake_is_listed_under_its_key(sweep, line, message):
     refused, table = sweep(SMALL + line)
     assert refused.status == 2 and table is None and message in refused.err
+
+
+def test_every_key_goes_with_every_other(sweep, no_plot):
+    keys = {"goal": "borda", "drift": 0.1, "ties": 0.2, "segments": 2, "size": 3, "delay": 4}
+    lines = "\n".join(f"{key} = {value!r}" for key, value in keys.items())
+    _, table = sweep(SMALL.replace("3", "4") + lines)
+    expected = wd.simulate("uniform", items=4, rounds=60, runs=2, **keys)
+    assert table["regret"].item() == expected.regret > 0
+
+
+def test_a_policy_that_cannot_play_a_scenario_is_a_mistake(sweep):
+    refused, table = sweep(SMALL.replace("uniform", "rucb") + "size = [2, 3]")
+    assert table is None and "policy: The policy rucb only knows pairs" in refused.err

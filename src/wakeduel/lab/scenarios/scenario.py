@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wakeduel.core.counts import MAX_ITEMS, Floats, check_item_count
-from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion, whole_number
+from wakeduel.core.counts import Floats, check_item_count
+from wakeduel.core.errors import WakeduelError, quoted, suggestion, whole_number
 from wakeduel.core.goals import DEFAULT_GOAL, Goal, check_goal
 from wakeduel.core.rankings import check_size
 from wakeduel.core.segments import MAX_SEGMENTS
@@ -63,13 +63,10 @@ class Scenario:
     places: int = 1
 
     @property
-    def varied(self) -> bool:
-        return bool(self.goal != DEFAULT_GOAL or self.changes or self.drift or self.ties)
-
-    @property
     def plain(self) -> bool:
         """Whether it is the paper's setting: its regret, one set of preferences, pairs, no ties."""
-        return not self.varied and (self.segments, self.size) == (1, 2)
+        varied = self.goal != DEFAULT_GOAL or self.changes or self.drift or self.ties
+        return not varied and (self.segments, self.size) == (1, 2)
 
     @property
     def items(self) -> int:
@@ -152,13 +149,6 @@ def _with_segments(scenario: Scenario, segments: int, spread: float) -> Scenario
         if spread:
             raise WakeduelError("spread says how segments differ. Give segments too, such as 20.")
         return scenario
-    if scenario.changes or scenario.drift:
-        raise WakeduelError("Segments cannot be simulated with changes or drift. Leave those out.")
-    if segments > (most := MAX_ITEMS**2 // scenario.items**2):
-        raise WakeduelError(
-            f"With {scenario.items:,} items the limit is {counted(most, 'segment')}, "
-            f"not {segments:,}, since each holds tables of all pairs. Use fewer."
-        )
     words = f"{scenario.description}, {segments} segments with a spread of {spread:g}"
     return replace(scenario, description=words, segments=segments, spread=spread)
 
@@ -170,14 +160,10 @@ def _with_size(scenario: Scenario, size: int, places: int) -> Scenario:
         return scenario
     if size > scenario.items:
         raise WakeduelError(f"A size of {size} needs more than {scenario.items} items. Add items.")
-    if scenario.goal != DEFAULT_GOAL or scenario.ties:
-        raise WakeduelError(
-            "Duels of more than two are simulated without a goal or ties. Leave those out."
-        )
     if not all(map(has_scores, [scenario.preferences, *(x.preferences for x in scenario.changes)])):
         raise WakeduelError(
             "Duels of more than two need a score for each item, and no scores give these "
-            "preferences. Use easy, medium, hard, gap:0.1 or scores:3,2,1."
+            "preferences. Use easy, medium, hard or scores:3,2,1."
         )
     named = (
         "the winner" if places == 1 else "all places" if places == size - 1 else f"{places} places"

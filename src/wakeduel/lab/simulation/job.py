@@ -2,26 +2,24 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wakeduel.core.blas_threads import one_blas_thread
-from wakeduel.core.counts import Counts, Floats, Ints
-from wakeduel.core.errors import WakeduelError, whole_number
+from wakeduel.core.counts import MAX_ITEMS, Floats, Ints
+from wakeduel.core.errors import WakeduelError, counted, whole_number
 from wakeduel.core.goals import DEFAULT_GOAL, Goal
-from wakeduel.core.streams import new_stream
 from wakeduel.lab.scenarios.scenario import Scenario
-from wakeduel.lab.simulation import group_loop, varied_loop
-from wakeduel.lab.simulation import loop as plain_loop
 from wakeduel.lab.simulation.class_spec import ClassSpec
-from wakeduel.lab.simulation.loop import TIE, Loop, Run, World, new_run, new_world
-from wakeduel.lab.simulation.segment_loop import Borrower, Segmented, draw_segments
-from wakeduel.policies import own
+from wakeduel.lab.simulation.duel_table import Played, duel_table, played
+from wakeduel.lab.simulation.players import Player, compiled_player, own_player
+from wakeduel.lab.simulation.rounds import new_run, new_world
+from wakeduel.lab.simulation.variations import new_variations
 from wakeduel.policies.own import OwnPolicyFactory
 from wakeduel.policies.registry import AnySpec, PolicySpec, any_policy, check_group_policy
 
@@ -71,22 +69,36 @@ def new_job(
         delay=whole_number("delay", delay, 0, MAX_DELAY),
         duels=bool(duels),
     )
-    if scenario.size > 2:
-        check_group_policy(job.policy)
-        if job.duels:
-            raise WakeduelError("duels=True keeps pairs only. Leave it out, or leave out size.")
-    check_delay(job.delay, scenario.segments)
-    if job.duels and job.total_rounds > MAX_DUELS:
+    check_policy(job.policy, scenario.goal, scenario.items, scenario.segments, scenario.size)
+    if job.duels and job.total_rounds > (most := 2 * MAX_DUELS // scenario.size):
         raise WakeduelError(
-            f"duels=True keeps at most {MAX_DUELS:,} rounds in all, not {job.total_rounds:,}. "
+            f"duels=True keeps at most {most:,} rounds in all, not {job.total_rounds:,}. "
             "Use fewer runs or rounds."
         )
     return job
 
 
-def check_delay(delay: int, segments: int) -> None:
-    if segments > 1 and delay:
-        raise WakeduelError("Segments cannot be simulated with a delay. Leave out one of the two.")
+def check_policy(
+    spec: AnySpec | ClassSpec, goal: Goal, items: int, segments: int, size: int
+) -> None:
+    """Refuse a scenario that this policy cannot play."""
+    if not isinstance(spec, PolicySpec):
+        return
+    policy = (spec := spec.for_goal(goal)).policy
+    if size > 2:
+        check_group_policy(spec)
+    if not (policy.enter or policy.grow) and segments > (most := MAX_ITEMS**2 // items**2):
+        raise WakeduelError(
+            f"With {items:,} items, {spec} takes at most {counted(most, 'segment')}, not "
+            f"{segments:,}, since it keeps tables of all pairs for each. Use fewer, or pooled-ts."
+        )
+
+
+def warn_of_goals(pursuits: Iterable[tuple[AnySpec | ClassSpec, Goal]]) -> None:
+    """Once for each policy that cannot pursue its goal. It still runs, as a baseline."""
+    said = (spec.goal_warning(goal) for spec, goal in pursuits if isinstance(spec, PolicySpec))
+    for sentence in filter(None, dict.fromkeys(said)):
+        warnings.warn(sentence, stacklevel=3)
 
 
 @lru_cache(maxsize=16)
@@ -101,55 +113,42 @@ class Batch(NamedTuple):
     curves: Floats  # one row for each run
     leaderless_rounds: int
     seconds: float
-    duels: list[NDArray[np.void]]  # of each run, if they are kept
+    duels: list[Played]  # of each run, if they are kept
 
 
 def play_batch(job: Job, numbers: range, watch: Callable[[int], None] | None = None) -> Batch:
     """Play the runs with these numbers. `watch` hears of rounds played, and may raise to stop."""
     with one_blas_thread:  # the number of threads would change the rounding, and so the results
-        return play(job, numbers, *engine(job), watch=watch)
+        return play(job, numbers, _player(job), watch)
+
+
+def _player(job: Job) -> Player:
+    spec, scenario = job.policy, job.scenario
+    if not isinstance(spec, PolicySpec):
+        return own_player(spec.factory, scenario)
+    spec = spec.for_goal(scenario.goal).for_items(scenario.items, simulated=True)
+    return compiled_player(spec.policy, scenario, **spec.parameters(scenario.rounds))
 
 
 def play(
-    job: Job,
-    numbers: range,
-    loop: Loop,
-    start: Callable[[Run], Any],
-    borrower: Borrower | None = None,
-    watch: Callable[[int], None] | None = None,
+    job: Job, numbers: range, player: Player, watch: Callable[[int], None] | None = None
 ) -> Batch:
     scenario, rounds = job.scenario, job.scenario.rounds
-    world = new_world(scenario, checkpoints(rounds), job.distinct)
+    world = new_world(scenario, checkpoints(rounds), job.distinct, job.delay)
     curves, leaderless = np.empty((len(numbers), len(world.checkpoints))), 0
-    seconds, step = 0.0, max(1, 1_000_000 // (scenario.items**2 * scenario.segments**2))
+    seconds, step = 0.0, max(1, 1_000_000 // scenario.items**2)
     duels = []
     for row, number in enumerate(numbers):
         began = time.perf_counter()
-        run = new_run(world, job.seed, number, min(job.delay, rounds), rounds * job.duels)
-        if scenario.segments == 1:
-            play_on = partial(
-                loop, start(run), _own_world(scenario, world, run, job.seed, number), run
-            )
-        else:
-            worlds = [
-                _own_world(
-                    x, new_world(x, world.checkpoints, job.distinct), run, job.seed, number, at
-                )
-                for at, x in enumerate(draw_segments(scenario, job.seed, number))
-            ]
-            stream = new_stream(job.seed, number, 7)
-            play_on = partial(
-                Segmented(worlds, scenario.items, partial(start, run), borrower, stream).play,
-                loop,
-                run,
-            )
+        run = new_run(world, scenario.size, rounds * job.duels, job.seed, number)
+        play_on = player(world, run, new_variations(scenario, job.seed, number))
         seconds += time.perf_counter() - began
         if row == 0:
             play_on(0)  # compile off the clock
-        played = 0
-        while played < rounds:
-            began, ahead = time.perf_counter(), min(step, rounds - played)
-            play_on(played := played + ahead)
+        done = 0
+        while done < rounds:
+            began, ahead = time.perf_counter(), min(step, rounds - done)
+            play_on(done := done + ahead)
             seconds += (took := time.perf_counter() - began)
             step = max(1, min(4 * step, int(ahead * _SLICE_SECONDS / (took + 1e-9))))
             if watch:
@@ -157,35 +156,9 @@ def play(
         curves[row] = run.curve
         leaderless += int(run.so_far.leaderless_rounds)
         if job.duels:
-            duels.append(run.duels[run.duels["round"] > 0])
+            duels.append(played(run))
         del play_on  # or two large states would be alive while the next is built
     return Batch(curves, leaderless, seconds, duels)
-
-
-def _own_world(scenario: Scenario, world: World, run: Run, *key: int) -> object:
-    if not (scenario.varied or scenario.size > 2):
-        return world
-    varied = varied_loop.new_varied(scenario, world, run, *key)
-    return varied if scenario.size == 2 else group_loop.new_grouped(scenario, varied, run)
-
-
-def engine(job: Job) -> tuple[Loop, Callable[[Run], Any], Borrower | None]:
-    """The job's loop, what makes a run's policy state, and how its segments borrow."""
-    spec, scenario = job.policy, job.scenario
-    loops = varied_loop if scenario.varied else plain_loop
-    if not isinstance(spec, PolicySpec):
-        loop = loops.interpreted_loop(own.choose, own.update)
-        return loop, lambda run: own.start(spec.factory, scenario.items, run.policy_stream), None
-    spec = spec.for_goal(scenario.goal)
-    if scenario.segments == 1:  # segments read their votes off the tables
-        spec = spec.for_items(scenario.items, simulated=True)
-    policy, no_votes = spec.policy, Counts.empty([str(item) for item in range(scenario.items)])
-    init = partial(policy.init, **spec.parameters(scenario.rounds))
-    if scenario.size > 2:
-        loop = group_loop.compiled_loop(check_group_policy(spec))
-    else:
-        loop = loops.compiled_loop(policy.choose, policy.update)
-    return loop, lambda run: init(no_votes), init if policy.borrows else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,7 +180,8 @@ class Result:
     #: The share of rounds in which no available item beat all the others.
     leaderless: float
     #: With `duels=True`, a row for each duel: run, round, left, right, winner, best, leaderless
-    #: and regret; and the segment, if there are several. A tie has no winner.
+    #: and regret; and the segment, if there are several. A tie has no winner. Larger duels have
+    #: shown and places in place of left and right.
     duels: "pl.DataFrame | None" = field(default=None, repr=False)
     #: The goal that regret is measured against.
     goal: Goal = DEFAULT_GOAL
@@ -230,6 +204,7 @@ def summarise(name: str, scenario: Scenario, batches: Sequence[Batch]) -> Result
     curves = np.concatenate([batch.curves for batch in batches])
     runs, rounds, mean = len(curves), scenario.rounds, curves.mean(axis=0)
     stderr = curves.std(axis=0, ddof=1) / math.sqrt(runs) if runs > 1 else np.zeros_like(mean)
+    duels = [run for batch in batches for run in batch.duels]
     return Result(
         policy=name,
         regret=float(mean[-1]),
@@ -240,18 +215,7 @@ def summarise(name: str, scenario: Scenario, batches: Sequence[Batch]) -> Result
         curve=mean,
         curve_stderr=stderr,
         leaderless=sum(batch.leaderless_rounds for batch in batches) / (runs * rounds),
-        duels=_duel_table([run for batch in batches for run in batch.duels], scenario),
+        duels=duel_table(duels, scenario) if duels else None,
         goal=scenario.goal,
         changes=np.array([change.round for change in scenario.changes], np.int64),
     )
-
-
-def _duel_table(runs: list[NDArray[np.void]], scenario: Scenario) -> "pl.DataFrame | None":
-    if not runs:
-        return None
-    import polars as pl
-
-    numbers = pl.Series("run", np.repeat(np.arange(len(runs)), list(map(len, runs))))
-    table = pl.DataFrame(np.concatenate(runs)).insert_column(0, numbers)
-    table = table.drop(*["segment"] * (scenario.segments == 1))
-    return table.with_columns(pl.when(pl.col("winner") != TIE).then("winner"))

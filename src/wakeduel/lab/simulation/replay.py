@@ -17,10 +17,10 @@ from wakeduel.core.votes import VoteLog
 from wakeduel.lab.scenarios.availability import Availability, stretches
 from wakeduel.lab.scenarios.scenario import Scenario
 from wakeduel.lab.simulation.job import Result, new_job, play, summarise
-from wakeduel.lab.simulation.loop import compiled_loop
+from wakeduel.lab.simulation.players import compiled_player
 from wakeduel.models.fit import fit_strengths
 from wakeduel.policies import uniform
-from wakeduel.policies.contract import Items
+from wakeduel.policies.contract import Items, Policy
 
 # A pair's own record is blended with this many imaginary votes that follow the ratings.
 _PRIOR_VOTES = 10
@@ -67,7 +67,8 @@ class Replay:
     def logged(self, *, seed: int = 0, distinct: bool = False) -> Result:
         job = new_job("uniform", self.scenario, runs=1, seed=seed, distinct=distinct)
         pairs = _Pairs(np.array(self.log.left, np.int32), np.array(self.log.right, np.int32))
-        batch = play(job, range(1), compiled_loop(_as_logged, uniform.update), lambda run: pairs)
+        policy = Policy("logged", lambda counts: pairs, _as_logged, uniform.update)
+        batch = play(job, range(1), compiled_player(policy, self.scenario))
         return summarise("logged", self.scenario, [batch])
 
 

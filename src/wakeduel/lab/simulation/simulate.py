@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 
 from wakeduel.lab.scenarios.scenario import Description, make_scenario
 from wakeduel.lab.simulation.dispatch import Progress, run_all
-from wakeduel.lab.simulation.job import Result, new_job
+from wakeduel.lab.simulation.job import Result, new_job, warn_of_goals
 from wakeduel.policies.own import OwnPolicyFactory
 from wakeduel.policies.registry import DEFAULT_POLICY
 
@@ -81,4 +81,5 @@ def simulate(
     job = new_job(
         policy, scenario, runs=runs, seed=seed, distinct=distinct, delay=delay, duels=duels
     )
+    warn_of_goals([(job.policy, scenario.goal)])
     return run_all([job], executor=executor, workers=workers, progress=progress)[0]

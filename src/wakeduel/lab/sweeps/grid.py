@@ -11,11 +11,12 @@ import numpy as np
 import polars as pl
 
 from wakeduel.core.errors import WakeduelError, quoted
+from wakeduel.core.goals import Goal
 from wakeduel.lab.scenarios.scenario import Scenario, beside, make_preferences, make_scenario
 from wakeduel.lab.simulation.class_spec import ClassSpec, load_policy
-from wakeduel.lab.simulation.job import Job, Result, check_delay, new_job
+from wakeduel.lab.simulation.job import Job, Result, check_policy, new_job
 from wakeduel.lab.sweeps.spec import VARIATIONS, Changes, Mistakes, Spec, read_spec
-from wakeduel.policies.registry import PolicySpec, check_group_policy
+from wakeduel.policies.registry import PolicySpec
 
 # A mistake under any other key leaves the number of items or of rounds in doubt.
 _NO_BEARING_ON_SIZE = {"policy", "availability", "distinct", "delay", "runs", "seed", *VARIATIONS}
@@ -28,7 +29,7 @@ class Recipe(NamedTuple):
     availability: str
     items: int
     rounds: int
-    goal: str
+    goal: Goal
     changes: Changes
     drift: float
     ties: float
@@ -130,12 +131,11 @@ def read_grid(path: Path) -> Grid:
                         made = _scenario(home, *base, *variation) if varied else plain
                         recipes.append(Recipe._make((*base, *variation, _digest(made))))
     mistakes.report()
+    shapes = dict.fromkeys((x.goal, x.items, x.segments, x.size) for x in recipes)
     policies = [load_policy(text, home) for text in spec.policy]
-    for policy in policies * (max(spec.size) > 2):
-        with mistakes.under("size"):
-            check_group_policy(policy)
-    with mistakes.under("delay"):
-        check_delay(max(spec.delay), max(spec.segments))
+    for policy, (goal, items, segments, size) in product(policies, shapes):
+        with mistakes.under("policy"):
+            check_policy(policy, goal, items, segments, size)
     mistakes.report()
     parts = product(recipes, spec.distinct, spec.delay, policies)
     return Grid(spec, home, [Combination(*combination) for combination in parts])

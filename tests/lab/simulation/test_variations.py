@@ -109,7 +109,7 @@ def test_a_policy_hears_the_ties_that_the_table_shows(delay):
     settings = {"preferences": [1, 3], "availability": "always", "rounds": 4_000, "duels": True}
     winners = wd.simulate(lambda *_: spy, runs=1, ties=0.3, delay=delay, **settings).duels["winner"]
     assert [winner for _, winner, _ in spy.heard] == winners.to_list()[: 4_000 - delay]
-    assert {pair for _, winner, pair in spy.heard if winner is None} == {(0, 1)}
+    assert {pair for _, winner, pair in spy.heard if winner is None} == {(1, 0)}
     assert winners.is_null().mean() == pytest.approx(0.3, abs=0.025)
     assert winners.mean() == pytest.approx(0.75, abs=0.025)
 

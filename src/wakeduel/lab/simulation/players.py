@@ -1,0 +1,63 @@
+"""A policy, made ready for the loop: its moves, and a state for all segments or for each."""
+
+from collections.abc import Callable
+from functools import partial
+from math import comb
+from typing import Any
+
+from wakeduel.core.counts import Counts
+from wakeduel.core.streams import Stream, new_stream
+from wakeduel.lab.scenarios.scenario import Scenario
+from wakeduel.lab.simulation.loop import Moves, compiled_loop, interpreted_loop
+from wakeduel.lab.simulation.rounds import Run, World
+from wakeduel.lab.simulation.stacks import stacked
+from wakeduel.lab.simulation.variations import Variations
+from wakeduel.policies import own
+from wakeduel.policies.contract import Groups, Items, Policy
+from wakeduel.policies.own import OwnPolicy, OwnPolicyFactory
+
+#: Starts a run. What it returns plays on to the end of the given round.
+Player = Callable[[World, Run, Variations | None], Callable[[int], None]]
+
+
+def compiled_player(policy: Policy, scenario: Scenario, **parameters: float) -> Player:
+    segmented, items = scenario.segments > 1, scenario.items
+    groups = policy.groups if scenario.size > 2 else None
+    enter = policy.enter if segmented else None
+    apart = segmented and not enter
+    loop = compiled_loop(Moves(policy.choose, policy.update, groups, enter, apart), scenario.plain)
+    no_votes = Counts.empty([str(item) for item in range(items)])
+
+    def grown(state: Any, rounds: int) -> Any:
+        segments, votes = scenario.segments if enter else 0, rounds * comb(scenario.size, 2)
+        return policy.grow(state, items, segments, votes) if policy.grow else state
+
+    def start(world: World, run: Run, variations: Variations | None) -> Callable[[int], None]:
+        state = policy.init(no_votes, **parameters)
+        if apart:  # a stack cannot grow
+            state = stacked([grown(state, scenario.rounds)] * scenario.segments)
+
+        def play_on(until: int) -> None:
+            nonlocal state
+            if not apart:
+                state = grown(state, until - int(run.now.round_number))
+            loop(state, world, run, variations, until)
+
+        return play_on
+
+    return start
+
+
+def own_player(factory: OwnPolicyFactory, scenario: Scenario) -> Player:
+    def start(world: World, run: Run, variations: Variations | None) -> Callable[[int], None]:
+        def choose_group(policy: OwnPolicy, available: Items, shown: Items, stream: Stream) -> None:
+            own.choose_group(policy, available, shown, stream, int(run.now.round_number))
+
+        groups = Groups(choose_group, own.update_group) if scenario.size > 2 else None
+        loop = interpreted_loop(Moves(own.choose, own.update, groups, apart=True), scenario.plain)
+        first = run.policy_stream
+        streams = [first, *(new_stream(int(first[0]), n) for n in range(1, scenario.segments))]
+        states = [own.start(factory, scenario.items, stream) for stream in streams]
+        return partial(loop, states, world, run, variations)
+
+    return start

@@ -1,0 +1,187 @@
+"""The scenario's half of a round: who is available, and then what the duel costs and who wins."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wakeduel.core.compiled import Record, kernel, signed
+from wakeduel.core.counts import Floats, Ints
+from wakeduel.core.streams import Stream, new_stream, uniform
+from wakeduel.lab.scenarios.availability import (
+    ADAPTIVE,
+    GAUSSIAN,
+    SCHEDULE,
+    Availability,
+    copy_stretch,
+    draw_gaussian,
+    draw_independent,
+)
+from wakeduel.lab.scenarios.scenario import Scenario
+from wakeduel.lab.simulation.referee import find_maximin, measure_gaps, race, worst_chance
+from wakeduel.lab.simulation.variations import Now, Variations, chance, vary
+from wakeduel.policies.contract import Items
+
+# Equal gaps, summed in different orders, may differ by this much.
+_ROUNDING = 1e-12
+
+
+class World(NamedTuple):
+    """What all runs share, and none writes."""
+
+    stages: Floats  # the first preferences, and then those of each change
+    place: NDArray[np.uint32]
+    item_at: NDArray[np.uint32]
+    total_order: bool
+    availability: Availability
+    checkpoints: Ints
+    distinct: bool
+    delay: int
+
+
+class SoFar(Record):
+    regret: float
+    leaderless_rounds: int
+    stretches: int  # of a schedule
+    checkpoints: int
+    row: int  # this round's, in the ring of duels
+
+
+_SMALL = [(name, np.int16) for name in ("size", "best", "segment")]
+#: A round that has under two items available has a size under 2, and no duel.
+DUEL = np.dtype([*_SMALL, ("leaderless", bool), ("regret", float)], align=True)
+
+
+class Run(NamedTuple):
+    """One run in progress. It can stop after any round, and go on with the same result."""
+
+    available: Items
+    now: Now
+    so_far: SoFar
+    curve: Floats  # regret at each checkpoint
+    normals: Floats
+    # A ring with a row for each round, as far back as the delay, or as far as they are kept.
+    duels: NDArray[np.void]
+    shown: Items
+    places: Ints
+    # Separate streams, so that every policy meets the same scenario.
+    availability_stream: Stream
+    outcome_stream: Stream
+    referee_stream: Stream
+    policy_stream: Stream
+
+
+def new_world(scenario: Scenario, checkpoints: Ints, distinct: bool, delay: int) -> World:
+    place, total = scenario.order
+    kind, share, *tables = scenario.availability
+    first, later = scenario.preferences, [change.preferences for change in scenario.changes]
+    return World(
+        stages=_own(np.stack([first, *later]) if later else first[None]),
+        place=_own(place),
+        item_at=np.argsort(place).astype(np.uint32),
+        total_order=total and not (later or scenario.drift or scenario.spread),
+        availability=Availability(kind, float(share), *map(_own, tables)),
+        checkpoints=checkpoints,
+        distinct=bool(distinct),
+        delay=min(delay, scenario.rounds),
+    )
+
+
+def _own(array: Any) -> Any:
+    """Arrays may come off the network read-only or unaligned, which would be another type."""
+    return np.require(array, requirements=["C", "A", "W"])
+
+
+def new_run(world: World, size: int, kept: int, seed: int, number: int) -> Run:
+    """It keeps the duels of so many rounds."""
+    rows = kept + world.delay + 1
+    return Run(
+        np.zeros(len(world.place), np.uint32),
+        Now(),
+        SoFar(),
+        np.zeros(len(world.checkpoints)),
+        np.zeros(world.availability.loadings.shape[1]),
+        np.zeros(rows, DUEL),
+        np.zeros((rows, size), np.uint32),
+        np.zeros((rows, size), np.int64),
+        *(new_stream(seed, number, purpose) for purpose in range(4)),
+    )
+
+
+@kernel
+def open_round(world: World, run: Run, variations: Variations | None) -> int:
+    """Start the next round, and return how many items `run.available` holds."""
+    now, rule, stream, changed = run.now, world.availability, run.availability_stream, True
+    now.round_number += 1
+    if rule.kind == SCHEDULE:
+        begun = run.so_far.stretches
+        changed = begun == 0 or now.round_number > rule.last_rounds[begun - 1]
+        if changed:
+            now.count = copy_stretch(rule, begun, run.available)
+            run.so_far.stretches += 1
+    elif rule.kind == GAUSSIAN:
+        now.count = draw_gaussian(rule.loadings, run.available, run.normals, stream)
+    elif rule.kind == ADAPTIVE and now.last_cost > 0.0:
+        changed = False
+    else:
+        now.count = draw_independent(rule.chance, run.available, stream)
+    available = run.available[: now.count]
+    if variations is not None:
+        changed |= vary(variations, now, available)
+    if len(available) > 1 and (changed or now.tied):
+        matrix, top = world.stages[now.stage], world.place[available[0]]
+        for a in range(len(available)):
+            top = min(top, world.place[available[a]])
+        now.best = signed(world.item_at[top])
+        if not world.total_order:
+            find_maximin(matrix, variations, now, available, run.referee_stream)
+        if variations is not None:
+            measure_gaps(matrix, variations, now, available, world.distinct)
+        elif world.distinct:
+            nearest = worst_chance(matrix, variations, now.best, available, -math.inf)
+            now.floor = max(nearest - 0.5, 0.0)
+    return len(available)
+
+
+@kernel
+def close_round(world: World, run: Run, variations: Variations | None) -> int:
+    """Play this round's row of `run.shown`, and return the row whose vote is due to the policy."""
+    now, so_far, row = run.now, run.so_far, run.so_far.row
+    matrix, shown, places = world.stages[now.stage], run.shown[row], run.places[row]
+    size, left, right = min(now.count, len(shown)), signed(shown[0]), signed(shown[1])
+    places[1] = uniform(run.outcome_stream) < chance(matrix, variations, left, right)
+    places[0] = 1 - places[1]
+    if variations is None:
+        gaps = max(matrix[now.best, left] - 0.5, 0.0) + max(matrix[now.best, right] - 0.5, 0.0)
+        cost = 0.5 * (gaps - now.floor)
+    else:
+        cost = _vary_duel(matrix, variations, now, shown[:size], places, run.outcome_stream)
+    cost = cost if size > 1 and cost > _ROUNDING else 0.0
+
+    duel = run.duels[row]
+    duel["size"], duel["best"], duel["segment"] = size, now.best, now.segment
+    duel["leaderless"], duel["regret"], now.last_cost = now.leaderless, cost, cost
+    so_far.leaderless_rounds += now.leaderless and size > 1
+    so_far.regret += cost
+    if now.round_number == world.checkpoints[so_far.checkpoints]:
+        run.curve[so_far.checkpoints] = so_far.regret
+        so_far.checkpoints += 1
+    so_far.row = row + 1 if row + 1 < len(run.duels) else 0
+    return row - world.delay + len(run.duels) * (row < world.delay)
+
+
+@kernel
+def _vary_duel(
+    matrix: Floats, variations: Variations, now: Now, shown: Items, places: Ints, luck: Stream
+) -> float:
+    """Rank a larger duel, or tie any. Return its cost under the goal."""
+    if len(shown) < 2:
+        return 0.0
+    if len(shown) > 2:
+        race(matrix, variations, shown, places, luck)
+    tied, gaps = uniform(variations.tie_stream) < variations.ties, 0.0
+    for a in range(len(shown)):
+        places[a] = 0 if tied and shown[0] != shown[1] else places[a]
+        gaps += variations.gaps[shown[a]]
+    return (gaps - now.floor) / len(shown)

@@ -1,0 +1,97 @@
+"""What the paper's setting leaves out: segments, changes, drift, ties, goals and larger duels.
+
+Kernels take them as an argument, which is None in the paper's setting. Numba then drops every
+branch that needs them, so that setting pays for none of this, in running or in compiling.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from wakeduel.core.compiled import Record, kernel
+from wakeduel.core.counts import Floats, Ints
+from wakeduel.core.goals import GOALS
+from wakeduel.core.streams import Stream, below, new_stream, normal
+from wakeduel.lab.scenarios.scenario import Scenario
+from wakeduel.policies.contract import Items
+
+_WIDEST_LOGIT = 300.0
+
+
+class Now(Record):
+    round_number: int
+    segment: int
+    stage: int  # how many changes have come
+    count: int  # of the available items
+    best: int
+    leaderless: bool  # `best` loses to one of the others
+    tied: bool  # `best` was drawn among equals
+    floor: float  # the least that the gaps of a duel's items can add up to
+    last_cost: float
+
+
+class Variations(NamedTuple):
+    """Those of one run."""
+
+    goal: int
+    drift: float
+    ties: float
+    size: int
+    places: int
+    change_rounds: Ints
+    # What is added to each item's log-score: by each segment, by this stage's drift, and by both.
+    offsets: Floats
+    wander: Floats
+    lift: Floats
+    gaps: Floats  # how far each available item is behind the best
+    scratch: Floats
+    drift_stream: Stream
+    tie_stream: Stream
+    segment_stream: Stream
+
+
+def new_variations(scenario: Scenario, seed: int, number: int) -> Variations | None:
+    if scenario.plain:
+        return None
+    random = np.random.default_rng(new_stream(seed, number, 6))
+    return Variations(
+        GOALS.index(scenario.goal),
+        scenario.drift,
+        scenario.ties,
+        scenario.size,
+        scenario.places,
+        np.array([*(change.round for change in scenario.changes), -1], np.int64),
+        scenario.spread * random.standard_normal((scenario.segments, scenario.items)),
+        *np.zeros((4, scenario.items)),
+        *(new_stream(seed, number, purpose) for purpose in (4, 5, 7)),
+    )
+
+
+@kernel
+def vary(variations: Variations, now: Now, available: Items) -> bool:
+    """Draw this round's segment and preferences. False if they are sure to be as they were."""
+    wander, segments = variations.wander, len(variations.offsets)
+    changes = now.round_number == variations.change_rounds[now.stage]
+    if changes:
+        now.stage += 1
+        for item in range(len(wander)):
+            wander[item] = 0.0
+    elif variations.drift > 0.0 and now.round_number > 1:
+        for item in range(len(wander)):
+            wander[item] += variations.drift * normal(variations.drift_stream)
+    now.segment = below(variations.segment_stream, segments)
+    for item in available:
+        variations.lift[item] = wander[item] + variations.offsets[now.segment, item]
+    return bool(changes or variations.drift > 0.0 or segments > 1)
+
+
+@kernel
+def chance(matrix: Floats, variations: Variations | None, i: int, j: int) -> float:
+    """That i beats j, once each item's lift is added to its log-score."""
+    if variations is not None:
+        shift = variations.lift[i] - variations.lift[j]
+        if shift != 0.0:
+            odds = matrix[i, j] * math.exp(min(max(shift, -_WIDEST_LOGIT), _WIDEST_LOGIT))
+            return float(odds / (odds + matrix[j, i]))
+    return float(matrix[i, j])
