@@ -20,7 +20,7 @@ from wakeduel.core.streams import Stream, below, uniform
 from wakeduel.models.pooled.fitting import learn, learn_ranking
 from wakeduel.models.pooled.model import Model, covariance_of
 from wakeduel.models.pooled.spread import fit_with_spread, follow_spread, spread_doubt
-from wakeduel.policies.contract import Groups, Items, Policy
+from wakeduel.policies.contract import Groups, Items, Policy, ignore_segment
 
 # The leaderboard orders items by strength alone, so pairs get next to no term of their own.
 _MISFIT = 1e-6
@@ -171,6 +171,6 @@ POLICY = Policy(
     choose,
     update,
     groups=Groups(choose_group, update_group),
-    borrows=True,
+    enter=ignore_segment,
     ranks_all=True,
 )

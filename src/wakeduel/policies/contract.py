@@ -21,7 +21,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeduel.core.compiled import entry
+from wakeduel.core.compiled import entry, kernel
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.goals import Goal
 from wakeduel.core.streams import Stream
@@ -61,15 +61,12 @@ class Policy:
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     #: The parameters of `name:paper`, given the number of rounds.
     paper: Callable[[int], dict[str, float]] | None = None
-    #: The policies that stand in for this one under goals other than the default.
-    goals: Mapping[Goal, "Policy"] = field(default_factory=dict)
+    #: The goals that it can pursue besides the default one.
+    goals: tuple[Goal, ...] = ()
     #: Whether the order of the votes matters, so that counts cannot rebuild the state. `update`
     #: then hears each stored vote in turn, and takes part of a vote too: won + lost ≤ 1.
     ordered: bool = False
     groups: Groups | None = None
-    #: Whether it may be given other segments' votes, as fractions. Its state then has a pooled
-    #: `model`. Any other policy learns each segment apart.
-    borrows: bool = False
     #: The kernel `enter(state, segment)`, for a policy whose one state serves all segments. The
     #: choices and votes that follow are those of this segment, numbered from 0, or of `EVERYONE`,
     #: as at the start. Any other policy has a state for each segment.
@@ -81,10 +78,13 @@ class Policy:
     grow: Grow | None = None
     #: Whether it wants votes on weak items too.
     ranks_all: bool = False
-    #: For a policy without tables of all pairs: how many items a state can take, joined or not.
-    room: Callable[[Any], int] | None = None
     #: Whether its functions are plain Python, and give the items in a random order.
     interpreted: bool = False
+
+
+@kernel
+def ignore_segment(state: Any, segment: int) -> None:
+    """The `enter` of a policy that chooses alike in all segments."""
 
 
 def fed(state: State, update: Update, counts: Counts) -> State:

@@ -1,125 +1,166 @@
 """`pooled-ts` under the goals `copeland` and `borda`.
 
-The item with the highest score under the fit meets the winner of a draw from the posterior.
+The item with the highest score under the beliefs meets the winner of a draw from them.
 
 A score depends on all of an item's opponents, so two contenders could meet for ever and never
-learn which is better. Where the draw disagrees with the fit, one of the two therefore sometimes
+learn which is better. Where the draw disagrees with the beliefs, one of the two therefore sometimes
 meets the opponent on which they differ most. The chance of such a probe grows with the score
-at stake, over what showing that opponent costs. A draw narrows the strengths by `scale`, but widens
-each pair's own term, which only that pair's votes can correct.
-
-It has no regret theorem.
+at stake, over what showing that opponent costs. Ever more seldom, any pair is checked.
 """
 
 import math
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wakeduel.core.compiled import kernel, rare_kernel, signed
-from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.goals import Goal
 from wakeduel.core.streams import Stream, normal, uniform
-from wakeduel.models.pooled.draws import Draws, draw_twice, empty_draws
-from wakeduel.models.pooled.fitting import fit, learn
-from wakeduel.models.pooled.model import Model, logit_at
-from wakeduel.policies.contract import Items, Parameter, Policy
-from wakeduel.policies.kernels.optimism import widened
-from wakeduel.policies.kernels.picking import NOBODY, highest
+from wakeduel.policies import pooled_ts
+from wakeduel.policies import uniform as any_pair
+from wakeduel.policies.beliefs.records import misfit, record
+from wakeduel.policies.beliefs.strengths import strength
+from wakeduel.policies.contract import Groups, Items, Policy
+from wakeduel.policies.kernels.picking import NOBODY, fill_with_highest, highest
 
-_EAGERNESS, _OWN_SCALE = 1.5, 1.25
+_EAGERNESS, _STRAY, _LEAST_MISFIT = 1.5, 1.25, 0.001
+_CHECKED = 0.1
+# Scoring takes the square of the items. Of more than so many, only the top of a draw are scored.
+_LARGEST_FIELD = 256
+_FITTED, _DRAWN, _ODDS, _DRAWN_ODDS = range(4)
 
 
 class State(NamedTuple):
     borda: bool
-    scale: float
-    model: Model
-    draws: Draws
-    fitted: Floats  # each item's score under the fit
-    drawn: Floats  # and in the draw
-    gains: NDArray[np.float32]  # how much more the row takes from the column in the draw
+    pooled: pooled_ts.State
+    field: Items
+    # The rest are by place in the field. `places` counts from 0 up.
+    places: Items
     tied: Items
+    rows: Floats  # each item's score and odds, under the beliefs and in the draw
+    gains: NDArray[np.float32]  # how much more the row takes from the column in the draw
 
 
-def init(goal: Goal, counts: Counts, scale: float = 0.65, classic: float = 0.0) -> State:
-    size = len(counts.items)
-    scores = np.zeros(size), np.zeros(size), np.zeros((size, size), np.float32)
-    tied = np.zeros(size, np.uint32)
-    return State(goal == "borda", scale, fit(counts), empty_draws(size), *scores, tied)
+def init(goal: Goal, counts: Counts, scale: float = 0.65) -> State:
+    size = _LARGEST_FIELD
+    field, places, tied = (np.arange(size, dtype=np.uint32) for _ in range(3))
+    rows, gains = np.zeros((4, size)), np.zeros((size, size), np.float32)
+    return State(goal == "borda", pooled_ts.init(counts, scale), field, places, tied, rows, gains)
+
+
+def grow(state: State, items: int, segments: int, votes: int) -> State:
+    return state._replace(pooled=pooled_ts.grow(state.pooled, items, segments, votes))
+
+
+@kernel
+def enter(state: State, segment: int) -> None:
+    pooled_ts.enter(state.pooled, segment)
 
 
 @rare_kernel
 def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
-    _score(state, available, widened(state.scale, state.model.seen.votes, round_number), stream)
-    first = highest(state.fitted, available, NOBODY, state.tied, stream)
+    if uniform(stream) * math.sqrt(round_number) < _CHECKED:
+        return any_pair.choose(any_pair.State(0), available, round_number, True, stream)
+    places = _score(state, available, stream)
+    fitted, drawn = state.rows[_FITTED], state.rows[_DRAWN]
+    first = highest(fitted, places, NOBODY, state.tied, stream)
     barred = first if distinct else NOBODY
-    expected = highest(state.fitted, available, barred, state.tied, stream) if distinct else first
-    second = highest(state.drawn, available, barred, state.tied, stream)
+    expected = highest(fitted, places, barred, state.tied, stream) if distinct else first
+    second = highest(drawn, places, barred, state.tied, stream)
 
-    at_stake = state.drawn[second] - state.drawn[expected]
+    at_stake = drawn[second] - drawn[expected]
     if at_stake > 0.0:
-        contender, opponent = _most_disputed(state, second, expected, available, stream)
-        cost = max(state.drawn[second] - state.drawn[opponent], 0.0)
-        if uniform(stream) * cost < _EAGERNESS * at_stake:
-            return contender, opponent
-    return first, second
+        contender, opponent = _most_disputed(state, second, expected, places, stream)
+        if uniform(stream) * max(drawn[second] - drawn[opponent], 0.0) < _EAGERNESS * at_stake:
+            first, second = contender, opponent
+    return signed(state.field[first]), signed(state.field[second])
+
+
+@rare_kernel
+def _score(state: State, available: Items, stream: Stream) -> Items:
+    """Fill the field and its scores, and return its places."""
+    pooled, count = state.pooled, min(len(available), _LARGEST_FIELD)
+    pooled_ts.draw(pooled, available, pooled.scale, stream)
+    fill_with_highest(state.field[:count], pooled.drawn, available)
+    rows, stray = state.rows, misfit(pooled.beliefs) + _LEAST_MISFIT
+    for a in range(count):
+        i = signed(state.field[a])
+        rows[_FITTED, a] = rows[_DRAWN, a] = state.gains[a, a] = 0.0
+        rows[_ODDS, a] = math.exp(strength(pooled.beliefs, i)[0])
+        rows[_DRAWN_ODDS, a] = math.exp(pooled.drawn[i])
+        for b in range(a):
+            won, lost, is_odd = record(pooled.beliefs, i, signed(state.field[b]))
+            own = 1.0 if is_odd else stray
+            kept = 1.0 / (1.0 + own * (won + lost))
+            fitted = kept * (own * won + rows[_ODDS, a] / (rows[_ODDS, a] + rows[_ODDS, b]))
+            drawn = rows[_DRAWN_ODDS, a] / (rows[_DRAWN_ODDS, a] + rows[_DRAWN_ODDS, b])
+            noise = _STRAY * math.sqrt(own * kept * fitted * (1.0 - fitted)) * normal(stream)
+            fitted, drawn = _lead(state, fitted), _lead(state, kept * (own * won + drawn) + noise)
+            rows[_FITTED, a], rows[_FITTED, b] = rows[_FITTED, a] + fitted, rows[_FITTED, b] - fitted
+            rows[_DRAWN, a], rows[_DRAWN, b] = rows[_DRAWN, a] + drawn, rows[_DRAWN, b] - drawn
+            state.gains[a, b], state.gains[b, a] = drawn - fitted, fitted - drawn
+    return state.places[:count]
 
 
 @kernel
-def _score(state: State, available: Items, scale: float, stream: Stream) -> None:
-    model = state.model
-    draw_twice(model, available, scale, state.draws, stream)
-    for a in range(len(available)):
-        i = available[a]
-        state.fitted[i] = state.drawn[i] = 0.0
-        for j in available[:a]:
-            noise = _OWN_SCALE * math.sqrt(model.prior.misfit * model.keep[i, j]) * normal(stream)
-            fitted = _lead(state, logit_at(model, model.strength, i, j))
-            drawn = _lead(state, logit_at(model, state.draws.first, i, j) + noise)
-            state.fitted[i], state.fitted[j] = state.fitted[i] + fitted, state.fitted[j] - fitted
-            state.drawn[i], state.drawn[j] = state.drawn[i] + drawn, state.drawn[j] - drawn
-            state.gains[i, j], state.gains[j, i] = drawn - fitted, fitted - drawn
-
-
-@kernel
-def _lead(state: State, logit: float) -> float:
+def _lead(state: State, chance: float) -> float:
     """What a pair adds to the first item's score, less the half that an even pair would."""
-    if state.borda:
-        return 1.0 / (1.0 + math.exp(-logit)) - 0.5
-    return 0.5 * (logit > 0.0) - 0.5 * (logit < 0.0)
+    return chance - 0.5 if state.borda else 0.5 * (chance > 0.5) - 0.5 * (chance < 0.5)
 
 
 @kernel
 def _most_disputed(
-    state: State, risen: int, fallen: int, available: Items, stream: Stream
+    state: State, risen: int, fallen: int, places: Items, stream: Stream
 ) -> tuple[int, int]:
     """The pair that did most to put `risen` above `fallen` in the draw."""
     pair, widest = (fallen, risen), 0.0
-    for item, sign in ((risen, 1.0), (fallen, -1.0)):
-        for other in available:
-            gain = float(state.gains[item, other])
+    for place, sign in ((risen, 1.0), (fallen, -1.0)):
+        for other in places:
+            gain = float(state.gains[place, other])
             dispute = sign * gain * (1.0 + 1e-9 * uniform(stream))  # no ties
             if dispute > widest:
-                pair, widest = (item, signed(other)), dispute
+                pair, widest = (place, signed(other)), dispute
     return pair
 
 
 @kernel
 def update(state: State, left: int, right: int, won: float, lost: float) -> None:
-    learn(state.model, left, right, won, lost)
+    pooled_ts.update(state.pooled, left, right, won, lost)
 
 
+@kernel
+def choose_group(state: State, available: Items, shown: Items, stream: Stream) -> None:
+    """The two that a pair would show, and then the highest drawn scores."""
+    votes = int(state.pooled.beliefs.totals.votes)
+    places, scores = _score(state, available, stream), state.pooled.drawn
+    first, second = choose(state, available, votes + 1, True, stream)
+    for item in available:
+        scores[item] -= 1e6  # those outside the field come last
+    for place in places:
+        scores[state.field[place]] = state.rows[_DRAWN, place]
+    scores[first] = scores[second] = math.inf
+    fill_with_highest(shown, scores, available)
+
+
+@kernel
+def update_group(state: State, shown: Items, places: Ints) -> None:
+    pooled_ts.update_group(state.pooled, shown, places)
+
+
+@cache
 def pursuing(goal: Goal) -> Policy:
-    parameters = {"scale": Parameter(0.0, 100.0)}
-    return Policy(
-        "pooled-ts",
-        partial(init, goal),
-        choose,
-        update,
-        parameters,
-        borrows=True,
+    return replace(
+        pooled_ts.POLICY,
+        init=partial(init, goal),
+        choose=choose,
+        update=update,
+        groups=Groups(choose_group, update_group),
+        enter=enter,
+        grow=grow,
     )

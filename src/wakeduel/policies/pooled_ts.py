@@ -1,148 +1,215 @@
-"""`pooled-ts`, the default: Thompson sampling on a model that shares votes between pairs.
+"""`pooled-ts`, the default: Thompson sampling on strengths, which direct records overrule.
 
-The first item is the one whose worst logit is highest in one draw from the pooled posterior. The
-second does best against it in another draw, which includes each pair's own noise; if no item wins
-there, the first item duels itself. Where two items must differ, most rounds show the first draw's
-runner-up instead, since the two best are then the pair that costs nothing. A third item is then
-tried mainly while one of those is away, so this waits for the available items to change.
-
-Three things keep it from settling on a wrong item:
-
-- Draws are narrowed by `scale`, which saves regret while votes keep coming to correct a mistake.
-  Once fewer than one round in ten has brought a vote, they widen towards the full posterior.
-- If no item beats all the others in the first draw, pairs with few votes get the benefit of the
-  doubt. Otherwise a few unlucky votes could keep the true best from ever coming first, while the
-  runner-up lost to it round after round.
-- One second draw in four trusts the strengths less, by a factor with a heavy tail. Otherwise a
-  challenger that looks weak by its other results would hardly ever be tried head to head.
-
-`classic` always takes the second draw, and keeps tables of all pairs however many the items. Its
-seeded choices never change.
-
-It has no regret theorem. For a guarantee, use `sldb-ucb` or `sldb-ed`.
+- **Draw** the strengths, narrowed by `scale`. The leader is the top of the draw, unless an
+  available item has beaten it directly.
+- **The second item** is the one likeliest to beat the leader. Where a pair's record contradicts the
+  strengths, a draw from that record replaces theirs. Wary rounds let every pair stray a little.
+- **The guard** now and then gives a rival that place, as long as its record leaves doubt that it
+  does worse. So no wrong belief holds for ever.
+- **Change** is noticed as votes come in: see `beliefs.changes`.
 """
 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from wakeduel.core.compiled import kernel, rare_kernel, signed
 from wakeduel.core.counts import Counts, Floats, Ints
-from wakeduel.core.streams import Stream, fill_normal, normal
-from wakeduel.models.pooled.draws import Draws, draw_twice, empty_draws
-from wakeduel.models.pooled.fitting import fit, learn, learn_ranking
-from wakeduel.models.pooled.model import Model, logit_at
+from wakeduel.core.streams import Noise, Stream, below, fill_normal, uniform
+from wakeduel.policies.beliefs.changes import hint_of_upset
+from wakeduel.policies.beliefs.records import evidence, misfit, record
+from wakeduel.policies.beliefs.state import Beliefs, grown
+from wakeduel.policies.beliefs.strengths import strength
+from wakeduel.policies.beliefs.votes import believed, learn, learn_ranking
 from wakeduel.policies.contract import Groups, Items, Parameter, Policy
-from wakeduel.policies.kernels.challenging import (
-    LastRound,
-    Row,
-    challenger,
-    draw_trust,
-    runner_up,
-    wants_runner_up,
-)
-from wakeduel.policies.kernels.optimism import widened
-from wakeduel.policies.kernels.picking import fill_with_highest
-from wakeduel.policies.pooled_goals import pursuing
+from wakeduel.policies.kernels.picking import any_of, fill_with_highest
 
-# The benefit of the doubt is sqrt(_DOUBT · log votes) standard deviations of a pair's own term.
-_DOUBT = 0.4
-_REFIT_GROWTH = 0.05
+# An item that meets itself teaches nothing, so where it may, the draws are so much wider.
+_ALONE, _CHALLENGE = 1.27, 1.4
+# The evidence at which an item counts as beaten.
+_BEATEN = 2.0
+# The share of wary rounds, and what each unit of misfit adds. Where two items must differ, the
+# second is tried anyway, so that fewer are needed.
+_WARY, _WARY_BY_MISFIT, _WARY_IF_DISTINCT = 0.05, 20.0, 0.1
+_STRAY = 1.7
+# The guard looks in one round of eight. It then acts with a chance that falls with the evidence,
+# and another that falls with the root of all votes, since even a sure loser may have changed.
+_GUARDED, _DOUBTED, _CHECKED, _CHECKS_FADE = 0.125, 0.056, 0.005, 1000.0
+# Among thousands a newcomer would hardly ever top a draw. It is new until it has so many votes.
+_NEW_VOTES, _FOR_NEWCOMERS = 4.0, 0.4
 
 
 class State(NamedTuple):
     scale: float
-    classic: bool
-    model: Model
-    draws: Draws
-    last: LastRound
+    beliefs: Beliefs
+    # Scratch, with a place for each item.
+    drawn: Floats
+    noise: Noise
+    queue: Items
 
 
-def init(counts: Counts, scale: float = 0.75, classic: float = 0.0) -> State:
-    model = fit(counts) if classic else fit(counts, refit_growth=_REFIT_GROWTH)
-    return State(scale, bool(classic), model, empty_draws(len(counts.items)), LastRound())
+def init(counts: Counts, scale: float = 0.67) -> State:
+    return _around(scale, believed(counts))
+
+
+def grow(state: State, items: int, segments: int, votes: int) -> State:
+    beliefs = grown(state.beliefs, items, segments, votes)
+    if len(beliefs.items) > len(state.drawn):
+        return _around(state.scale, beliefs)
+    return State(state.scale, beliefs, *state[2:])
+
+
+def _around(scale: float, beliefs: Beliefs) -> State:
+    size = len(beliefs.items)
+    noise, queue = np.zeros(size, np.float32), np.zeros(size, np.uint32)
+    return State(scale, beliefs, np.zeros(size), noise, queue)
+
+
+@kernel
+def enter(state: State, segment: int) -> None:
+    state.beliefs.totals.segment = segment
 
 
 @kernel
 def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
-    model, draws, classic = state.model, state.draws, state.classic
-    scale = widened(state.scale, model.seen.votes, round_number)
-    draw_twice(model, available, scale, draws, stream, not classic)
-    first = _leader(model, draws.first, available)
-    row, misfit = Row(first, model.own[first], model.keep[first]), model.prior.misfit
-    if distinct and not classic and wants_runner_up(state.last, available, misfit, stream):
-        return first, runner_up(row, draws.first, available)[0]
-    trust, noise = draw_trust(stream), model.scratch[0]
-    if classic:
-        for a in range(len(available)):
-            noise[a] = normal(stream)
-    else:
-        fill_normal(noise, len(available), stream)
-    variance = scale * scale * misfit
-    return first, challenger(row, draws.second, noise, available, variance, trust, distinct)
+    leader, second = draw(state, available, state.scale * (1.0 if distinct else _ALONE), stream)
+    is_disputed = _is_disputed(state, available, leader)
+    if is_disputed:
+        leader = _least_beaten(state, available, leader)
+    stray = misfit(state.beliefs)
+    wary = (_WARY + _WARY_BY_MISFIT * stray) * (_WARY_IF_DISTINCT if distinct else 1.0)
+    is_wary = uniform(stream) < wary
+    if is_wary or not distinct:
+        second = draw(state, available, state.scale * _CHALLENGE, stream)[0]
+    if is_wary or is_disputed:
+        second = _challenger(state, available, leader, 2.0 * stray * is_wary, distinct, stream)
+    if uniform(stream) < _GUARDED:
+        second = guarded(state, available, leader, second, stream)
+    return leader, second
 
 
 @kernel
-def _leader(model: Model, drawn: Floats, available: Items) -> int:
-    strongest = available[0]
-    for item in available:
-        strongest = item if drawn[item] > drawn[strongest] else strongest
-    # An item that beats all the others is still standing after a knockout.
-    standing, upset = strongest, False
-    for item in available:
-        if logit_at(model, drawn, standing, item) < 0.0:
-            standing, upset = item, True
-    if upset and _worst(model, drawn, standing, available, 0.0, 0.0) < 0.0:
-        return _hopeful_maximin(model, drawn, available, strongest)
-    return signed(standing)
+def draw(state: State, available: Items, scale: float, stream: Stream) -> tuple[int, int]:
+    """Draw the strengths, and return the two highest."""
+    top, second, highest, next_highest = available[0], available[0], -math.inf, -math.inf
+    fill_normal(state.noise, len(available), stream)
+    for a in range(len(available)):
+        item = available[a]
+        mean, variance = strength(state.beliefs, signed(item))
+        drawn = state.drawn[item] = mean + scale * math.sqrt(variance) * state.noise[a]
+        second = top if drawn > highest else item if drawn > next_highest else second
+        next_highest = max(next_highest, min(drawn, highest))
+        top, highest = (item if drawn > highest else top), max(drawn, highest)
+    return signed(top), signed(second)
+
+
+@kernel
+def _defeat(won: float, lost: float) -> float:
+    """The evidence that a record is a losing one, by Pinsker's bound; or 0 if there is little."""
+    is_clear = (lost > won) & ((lost - won) ** 2 > 2.0 * _BEATEN * (won + lost))
+    return 0.5 * (lost - won) ** 2 / (won + lost) if is_clear else 0.0
+
+
+@kernel
+def _is_disputed(state: State, available: Items, item: int) -> bool:
+    """Whether any of its records has a say."""
+    for rival in available:
+        won, lost, is_odd = record(state.beliefs, item, signed(rival))
+        if is_odd or _defeat(won, lost) > 0.0:
+            return True
+    return False
 
 
 @rare_kernel
-def _hopeful_maximin(model: Model, drawn: Floats, available: Items, guess: int) -> int:
-    doubt = _DOUBT * model.prior.misfit * math.log(2.0 + model.seen.votes)
-    best, best_worst = guess, _worst(model, drawn, guess, available, doubt, -math.inf)
+def _least_beaten(state: State, available: Items, top: int) -> int:
+    """Climb through those that beat it, the highest drawn first, until one is unbeaten."""
+    queue, queued, leader, least = state.queue, state.beliefs.scratch[0], top, math.inf
     for item in available:
-        if item != best and _hoped(model, drawn, item, best, doubt) > best_worst:
-            worst = _worst(model, drawn, item, available, doubt, best_worst)
-            if worst > best_worst:
-                best, best_worst = item, worst
-    return signed(best)
+        queued[item] = item == top
+    queue[0], done, count = top, 0, 1
+    while done < count and least > 0.0:
+        for a in range(done + 1, count):
+            if state.drawn[queue[a]] > state.drawn[queue[done]]:
+                queue[a], queue[done] = queue[done], queue[a]
+        candidate, defeats, done = signed(queue[done]), 0.0, done + 1
+        for rival in available:
+            won, lost, _ = record(state.beliefs, candidate, signed(rival))
+            defeat = _defeat(won, lost)
+            if defeat > 0.0 and not queued[rival]:
+                queue[count], queued[rival], count = rival, True, count + 1
+            defeats += defeat
+        if defeats < least:
+            leader, least = candidate, defeats
+    return leader
 
 
-@kernel
-def _hoped(model: Model, drawn: Floats, i: int, j: int, doubt: float) -> float:
-    return logit_at(model, drawn, i, j) + math.sqrt(doubt * model.keep[i, j])
+@rare_kernel
+def _challenger(
+    state: State, available: Items, leader: int, stray: float, distinct: bool, stream: Stream
+) -> int:
+    """Whoever does best against the leader, where a pair may stray; the leader, if nobody wins."""
+    second, least = leader, math.inf if distinct else 0.0
+    fill_normal(state.noise, len(available), stream)
+    for a in range(len(available)):
+        rival = signed(available[a])
+        won, lost, is_odd = record(state.beliefs, leader, rival)
+        own = 1.0 if is_odd else stray
+        kept = 1.0 / (1.0 + own * (won + lost))
+        lead = kept * (state.drawn[leader] - state.drawn[rival])
+        lead += (1.0 - kept) * (won - lost) / math.sqrt((won + 0.5) * (lost + 0.5))  # near a logit
+        lead += _STRAY * math.sqrt(own * kept) * state.noise[a]
+        if lead < least and rival != leader:
+            second, least = rival, lead
+    return second
 
 
-@kernel
-def _worst(
-    model: Model, drawn: Floats, item: int, available: Items, doubt: float, floor: float
-) -> float:
-    """The item's lowest logit against the others, or any one of them that is under `floor`."""
-    worst = math.inf
-    for rival in available:
-        if rival != item:
-            worst = min(worst, _hoped(model, drawn, item, rival, doubt))
-            if worst < floor:
-                break
-    return worst
+@rare_kernel
+def guarded(state: State, available: Items, leader: int, second: int, stream: Stream) -> int:
+    """`second`, or a rival in its place."""
+    beliefs = state.beliefs
+    if uniform(stream) < _FOR_NEWCOMERS:
+        newcomer, count = second, 0
+        for item in available:
+            if beliefs.items[item]["votes"] < _NEW_VOTES and item != leader:
+                count += 1
+                newcomer = signed(item) if below(stream, count) == 0 else newcomer
+        if count:
+            return newcomer
+    rival = any_of(available, len(available), stream)
+    won, lost, _ = record(beliefs, second, leader)
+    bar = min((won + 0.5) / (won + lost + 1.0), 0.5)
+    won, lost, _ = record(beliefs, rival, leader)
+    doubt = math.exp(-evidence(won, lost, bar)) if won < bar * (won + lost) else 1.0
+    hint = hint_of_upset(beliefs, rival, leader if second == leader else rival)
+    chance = _DOUBTED * doubt + _CHECKED * hint / math.sqrt(1 + beliefs.totals.votes / _CHECKS_FADE)
+    return rival if rival != leader and uniform(stream) < chance else second
 
 
 @kernel
 def update(state: State, left: int, right: int, won: float, lost: float) -> None:
-    learn(state.model, left, right, won, lost)
+    learn(state.beliefs, left, right, won, lost)
 
 
 @kernel
 def choose_group(state: State, available: Items, shown: Items, stream: Stream) -> None:
-    draw_twice(state.model, available, state.scale, state.draws, stream, True)
-    fill_with_highest(shown, state.draws.first, available)
+    """The leader and the top of the draw, with the last place guarded."""
+    leader = draw(state, available, state.scale, stream)[0]
+    if _is_disputed(state, available, leader):
+        leader = _least_beaten(state, available, leader)
+    state.drawn[leader] = math.inf
+    fill_with_highest(shown, state.drawn, available)
+    if uniform(stream) < _GUARDED:
+        rival, last = guarded(state, available, leader, signed(shown[-1]), stream), shown[-1]
+        if state.drawn[rival] < state.drawn[last]:
+            shown[-1] = rival
 
 
 @kernel
 def update_group(state: State, shown: Items, places: Ints) -> None:
-    learn_ranking(state.model, shown, places, state.draws.first)
+    learn_ranking(state.beliefs, shown, places)
 
 
 POLICY = Policy(
@@ -150,8 +217,10 @@ POLICY = Policy(
     init,
     choose,
     update,
-    parameters={"scale": Parameter(0.0, 100.0), "classic": Parameter(0.0, 1.0, or_zero=True)},
-    goals={"copeland": pursuing("copeland"), "borda": pursuing("borda")},
+    parameters={"scale": Parameter(0.0, 100.0)},
+    goals=("copeland", "borda"),
+    ordered=True,
     groups=Groups(choose_group, update_group),
-    borrows=True,
+    enter=enter,
+    grow=grow,
 )

@@ -25,14 +25,14 @@ POLICY_NAMES = (
     "dts",
     "active-rank",
     "settle",
-    "tracking-ts",
     "uniform",
 )
 
 # What `name:paper` takes for the number of rounds where no end is set: that of the paper's runs.
 _OPEN_ENDED_ROUNDS = 10_000
-# Up to so many items, a policy keeps tables of all pairs. The default does well without.
-_TABLED, _TABLED_BY_DEFAULT = 1_000, 256
+# Up to so many items, a policy may keep tables of all pairs.
+_TABLED = 1_000
+_OTHER_NAMES = {"tracking-ts": DEFAULT_POLICY}
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class PolicySpec:
     settings: tuple[tuple[str, float], ...]
     #: The goal that it pursues, if not the default. Set by `for_goal`.
     goal: "Goal | None" = None
-    #: Whether it runs without tables of all pairs. Set by `for_items`.
+    #: Whether it runs on a shortlist. Set by `for_items`.
     large: bool = False
 
     def __str__(self) -> str:
@@ -53,31 +53,11 @@ class PolicySpec:
 
     @property
     def policy(self) -> "Policy":
-        return (_for_catalogue if self.large else _tabled)(self.name, self.goal)
+        return (_on_shortlists if self.large else _pursuing)(self.name, self.goal)
 
-    @property
-    def _always_tabled(self) -> bool:
-        return self.name == "tracking-ts" or bool(dict(self.settings).get("classic"))
-
-    def check_items(self, items: int) -> None:
-        """Refuse more than it can take. It loads no policy, so a caller may hold a lock."""
-        from wakeduel.core.counts import MAX_ITEMS
-
-        if items > MAX_ITEMS and self._always_tabled:
-            raise ConflictError(
-                f"The policy {self} takes at most {MAX_ITEMS:,} items, retired ones included, "
-                f"not {items:,}. Use {DEFAULT_POLICY}, with a half-life if items change."
-            )
-
-    def for_items(self, items: int, *, simulated: bool = False) -> "PolicySpec":
-        """The same policy for so many items. The simulator's compiled loops take no shortlists."""
-        self.check_items(items)
-        if self._always_tabled or _tabled(self.name, self.goal).room:
-            return self
-        if self.name == DEFAULT_POLICY and not self.goal:
-            large = items > _TABLED_BY_DEFAULT
-        else:
-            large = items > _TABLED and not simulated
+    def for_items(self, items: int) -> "PolicySpec":
+        """The same policy for so many items."""
+        large = items > _TABLED and not _load(self.name).grow
         return self if large == self.large else replace(self, large=large)
 
     def for_goal(self, goal: "Goal") -> "PolicySpec":
@@ -120,9 +100,6 @@ class OwnSpec:
     def goal_warning(self, goal: "Goal") -> None:
         """What it pursues is not known."""
 
-    def check_items(self, items: int) -> None:
-        """Its own limits are not known."""
-
     def for_items(self, items: int) -> "OwnSpec":
         return self
 
@@ -140,34 +117,38 @@ def any_policy(policy: "str | OwnPolicyFactory") -> AnySpec:
 
 def stored_policy(text: str) -> PolicySpec:
     """A store holds a policy's name, and never its code."""
-    if text.partition(":")[0] not in POLICY_NAMES:
+    name, _, settings = text.partition(":")
+    if name not in (*POLICY_NAMES, *_OTHER_NAMES):
         raise ConflictError(
             f"The arena's policy is {quoted(text)}, which is not built in. In Python, give its "
             f"class: Arena(store, policy=...). Or change the policy, as to {DEFAULT_POLICY}."
         )
-    return parse_policy(text)
+    kept = [part for part in settings.split(",") if not part.startswith("classic=")]
+    return replace(parse_policy(f"{name}:{','.join(kept)}"), text=text)
 
 
 def check_group_policy(spec: object) -> "Groups":
     if isinstance(spec, PolicySpec) and spec.policy.groups:
         return spec.policy.groups
-    pursuing = f" under the goal {spec.goal}" if isinstance(spec, PolicySpec) and spec.goal else ""
     raise ConflictError(
-        f"The policy {spec}{pursuing} only knows pairs. For a larger size, use "
-        f"{'the default goal' if pursuing else 'pooled-ts, active-rank or uniform'}."
+        f"The policy {spec} only knows pairs. "
+        "For a larger size, use pooled-ts, active-rank or uniform."
     )
 
 
-def _tabled(name: str, goal: "Goal | None") -> "Policy":
-    return _load(name).goals[goal] if goal else _load(name)
+def _pursuing(name: str, goal: "Goal | None") -> "Policy":
+    if goal is None:
+        return _load(name)
+    from wakeduel.policies.pooled_goals import pursuing
+
+    return pursuing(goal)
 
 
 @cache
-def _for_catalogue(name: str, goal: "Goal | None") -> "Policy":
-    from wakeduel.policies import catalogue_ts, shortlisted
+def _on_shortlists(name: str, goal: "Goal | None") -> "Policy":
+    from wakeduel.policies.shortlisted import shortlisted
 
-    is_default = name == DEFAULT_POLICY and not goal
-    return catalogue_ts.POLICY if is_default else shortlisted.shortlisted(_tabled(name, goal))
+    return shortlisted(_pursuing(name, goal))
 
 
 def _load(name: str) -> "Policy":
@@ -177,7 +158,8 @@ def _load(name: str) -> "Policy":
 
 def parse_policy(spec: str) -> PolicySpec:
     head, _, tail = spec.partition(":") if isinstance(spec, str) else ("", "", "")
-    name = head.strip().lower()
+    written = head.strip().lower()
+    name = _OTHER_NAMES.get(written, written)
     if name not in POLICY_NAMES:
         raise WakeduelError(
             f"Unknown policy {quoted(spec)}.{suggestion(name, POLICY_NAMES)} "
@@ -189,7 +171,7 @@ def parse_policy(spec: str) -> PolicySpec:
     settings = tuple(_parse_setting(_load(name), part) for part in parts if part != "paper")
     if len(dict(settings)) < len(settings):
         raise WakeduelError(f"The policy {quoted(spec)} sets a parameter twice. Set it once.")
-    text = f"{name}:{','.join(parts)}" if parts else name
+    text = f"{written}:{','.join(parts)}" if parts else written
     return PolicySpec(text, name, "paper" in parts, settings)
 
 

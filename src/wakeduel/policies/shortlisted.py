@@ -1,8 +1,8 @@
 """A policy that keeps tables of all pairs, in a catalogue too large for them.
 
 Each time it is started on a shortlist of the available items, from their votes against each other.
-The shortlist is all of them if they are few. Otherwise it is the top of a draw from the catalogue's
-model, or a random sample for a policy that ranks everything.
+The shortlist is all of them if they are few. Otherwise it is the top of a draw from the default
+policy's beliefs, or a random sample for a policy that ranks everything.
 """
 
 from collections.abc import Callable
@@ -15,8 +15,9 @@ import numpy as np
 from wakeduel.core.compiled import entry, signed
 from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.streams import Stream
-from wakeduel.models.pooled.catalogue import Catalogue, find
-from wakeduel.policies import catalogue_ts, uniform
+from wakeduel.policies import pooled_ts, uniform
+from wakeduel.policies.beliefs.records import record
+from wakeduel.policies.beliefs.state import Beliefs
 from wakeduel.policies.contract import Groups, Items, Policy
 from wakeduel.policies.entries import compiled
 
@@ -24,21 +25,21 @@ LONGEST = 64
 
 
 class State(NamedTuple):
-    catalogue: catalogue_ts.State
+    pooled: pooled_ts.State
     start: Callable[[Counts], Any]
 
 
 def shortlisted(policy: Policy) -> Policy:
     own, large, sampler = (
         compiled(x.choose, x.update, x.groups)
-        for x in (policy, catalogue_ts.POLICY, uniform.POLICY)
+        for x in (policy, pooled_ts.POLICY, uniform.POLICY)
     )
     assert large.groups and sampler.groups
     draw, update_group = large.groups
     sample = sampler.groups.choose
 
     def init(counts: Counts, **parameters: float) -> State:
-        return State(catalogue_ts.init(counts), partial(policy.init, **parameters))
+        return State(pooled_ts.init(counts), partial(policy.init, **parameters))
 
     def started(state: State, available: Items, stream: Stream) -> tuple[Any, Items, Items]:
         """The policy's state on a shortlist; that list; and its items as the state knows them."""
@@ -46,10 +47,10 @@ def shortlisted(policy: Policy) -> Policy:
         if policy.ranks_all:
             sample(uniform.State(0), available, shortlist, stream)
         else:
-            draw(state.catalogue, available, shortlist, stream)
+            draw(state.pooled, available, shortlist, stream)
         shortlist.sort()
         points = np.zeros((len(shortlist), len(shortlist)))
-        _gather(state.catalogue.model, shortlist, points)
+        _gather(state.pooled.beliefs, shortlist, points)
         first, second = np.nonzero(np.triu(points + points.T))
         wins, losses = points[first, second], points[second, first]
         counts = Counts(("",) * len(shortlist), first, second, wins, losses, 0 * wins)
@@ -68,23 +69,26 @@ def shortlisted(policy: Policy) -> Policy:
         own.groups.choose(small, numbers, shown, stream)
         shown[:] = shortlist[shown]
 
+    def enter(state: State, segment: int) -> None:
+        pooled_ts.enter(state.pooled, segment)
+
     return replace(
         policy,
         init=init,
         choose=choose,
-        update=lambda state, *vote: large.update(state.catalogue, *vote),
+        update=lambda state, *vote: large.update(state.pooled, *vote),
         groups=own.groups
-        and Groups(choose_group, lambda state, *vote: update_group(state.catalogue, *vote)),
-        room=lambda state: catalogue_ts.room(state.catalogue),
+        and Groups(choose_group, lambda state, *vote: update_group(state.pooled, *vote)),
+        ordered=True,
+        enter=enter,
+        grow=lambda state, *room: state._replace(pooled=pooled_ts.grow(state.pooled, *room)),
         interpreted=True,
     )
 
 
 @entry
-def _gather(model: Catalogue, items: Items, points: Floats) -> None:
+def _gather(beliefs: Beliefs, items: Items, points: Floats) -> None:
     """The points of row over column, among these sorted items."""
     for b in range(len(items)):
         for a in range(b):
-            place = find(model, signed(items[a]), signed(items[b]))
-            if place >= 0:
-                points[a, b], points[b, a] = model.pairs[place]["won"], model.pairs[place]["lost"]
+            points[a, b], points[b, a], _ = record(beliefs, signed(items[a]), signed(items[b]))

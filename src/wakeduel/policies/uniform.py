@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from wakeduel.core.compiled import kernel, signed
-from wakeduel.core.counts import MAX_CATALOGUE, Counts, Ints
+from wakeduel.core.counts import Counts, Ints
 from wakeduel.core.streams import Stream, below
-from wakeduel.policies.contract import Groups, Items, Policy
+from wakeduel.policies.contract import Groups, Items, Policy, ignore_segment
 
 
 class State(NamedTuple):
@@ -50,5 +50,6 @@ POLICY = Policy(
     update,
     groups=Groups(choose_group, update_group),
     ranks_all=True,
-    room=lambda state: MAX_CATALOGUE,
+    enter=ignore_segment,
+    grow=lambda state, *room: state,
 )

@@ -44,10 +44,3 @@ def sure_losses(bounds: Bounds, item: int, available: Items, reach: float) -> in
     for a in range(len(available)):
         losses += bounds.deficit[item, available[a]] > reach
     return losses
-
-
-@kernel
-def widened(scale: float, votes: int, round_number: int) -> float:
-    """A scale for draws, which nears 1 once fewer than one round in ten has brought a vote."""
-    busy = min(1.0, votes / (0.1 * round_number))
-    return max(scale, 1.0 - (1.0 - scale) * busy)

@@ -27,12 +27,15 @@ def any_of(items: Items, count: int, stream: Stream) -> int:
 
 @kernel
 def fill_with_highest(shown: Items, scores: Floats, items: Items) -> None:
-    """The items with the highest `scores[item]`, which are spent."""
-    for place in range(len(shown)):
-        top = items[0]
-        for item in items:
-            top = item if scores[item] > scores[top] else top
-        shown[place], scores[top] = top, -math.inf
+    """The items with the highest `scores[item]`, from the highest down."""
+    for a, item in enumerate(items):
+        place = min(a, len(shown))
+        while place > 0 and scores[item] > scores[shown[place - 1]]:
+            if place < len(shown):
+                shown[place] = shown[place - 1]
+            place -= 1
+        if place < len(shown):
+            shown[place] = item
 
 
 @kernel

@@ -1,0 +1,93 @@
+"""The direct record of each pair, and how far it outweighs the strengths.
+
+A record is *odd* if it contradicts the strengths, and then speaks for itself. Any other pair strays
+from them by the *misfit*: the correlation that they leave between two votes on one pair.
+"""
+
+import math
+from typing import Any
+
+from wakeduel.core.compiled import kernel, rare_kernel
+from wakeduel.policies.beliefs.state import Beliefs
+from wakeduel.policies.beliefs.table import claim, key_of, look_up
+from wakeduel.policies.contract import EVERYONE
+
+# The evidence that makes a record odd.
+_ODD = 5.5
+# The misfit before any vote, and the weight of that guess: about that of ten pairs.
+_FIRST_MISFIT, _FIRST_WEIGHT = 0.01, 2.0
+# A pair's weight in the misfit grows with the logarithm of its votes, from about so many.
+_TELLING_VOTES = 10.0
+
+
+@kernel
+def record(beliefs: Beliefs, i: int, j: int) -> tuple[float, float, bool]:
+    """The points of `i` and of `j` in the segment that is served, and whether those are odd."""
+    found = look_up(beliefs.records, key_of(beliefs.totals.segment, i, j))
+    if found["era"] != beliefs.items[i]["era"] + beliefs.items[j]["era"]:
+        return 0.0, 0.0, False
+    lower, higher = found["one"], found["other"]
+    return (lower if i < j else higher), (higher if i < j else lower), found["odd"]
+
+
+@kernel
+def open_record(beliefs: Beliefs, segment: int, i: int, j: int) -> Any:
+    key = key_of(segment, i, j)
+    found = look_up(beliefs.records, key)
+    beliefs.totals.records += claim(found, key, beliefs.items[i]["era"] + beliefs.items[j]["era"])
+    return found
+
+
+@kernel
+def add_points(found: Any, won: float, lost: float, chance: float) -> None:
+    """All three are the lower item's, the `chance` by the strengths."""
+    won, lost = found["one"] + won, found["other"] + lost
+    # Pearson's statistic is never below the evidence, and needs no logarithm.
+    may_be = (won - (won + lost) * chance) ** 2 > _ODD * (won + lost) * chance * (1.0 - chance)
+    found["one"], found["other"] = won, lost
+    found["odd"] = may_be and evidence(won, lost, chance) > _ODD
+
+
+@kernel
+def add_for_everyone(beliefs: Beliefs, i: int, j: int, won: float, lost: float) -> None:
+    """A segment's vote is also one of everyone's. `i` is the lower item."""
+    if beliefs.totals.segment != EVERYONE:
+        chance = 1.0 / (1.0 + math.exp(beliefs.items[j]["mean"] - beliefs.items[i]["mean"]))
+        add_points(open_record(beliefs, EVERYONE, i, j), won, lost, chance)
+
+
+@rare_kernel
+def evidence(won: float, lost: float, chance: float) -> float:
+    """Against this chance of winning: n·KL(p̂, chance), the logarithm of a likelihood ratio."""
+    total = 0.0
+    if won > 0.0:
+        total += won * math.log(won / ((won + lost) * chance))
+    if lost > 0.0:
+        total += lost * math.log(lost / ((won + lost) * (1.0 - chance)))
+    return total
+
+
+@kernel
+def misfit(beliefs: Beliefs) -> float:
+    total = beliefs.totals.misfit + _FIRST_MISFIT * _FIRST_WEIGHT
+    return max(total, 0.0) / (beliefs.totals.misfit_weight + _FIRST_WEIGHT)
+
+
+@kernel
+def gauge_vote(beliefs: Beliefs, found: Any, surprise: float, votes: float, chance: float) -> None:
+    """Before a vote is added: does its surprise lean the way that the record's does?"""
+    before = found["one"] + found["other"]
+    weight = 1.0 / (before + _TELLING_VOTES) ** 2
+    beliefs.totals.misfit += weight * surprise * (found["one"] - before * chance)
+    beliefs.totals.misfit_weight += weight * votes * before * chance * (1.0 - chance)
+
+
+@kernel
+def gauge_record(beliefs: Beliefs, won: float, lost: float, chance: float) -> None:
+    """What `gauge_vote` would add up to on average, over the orders of these votes."""
+    votes = won + lost
+    if votes > 1.0:
+        weight = math.log1p(votes / _TELLING_VOTES) - votes / (votes + _TELLING_VOTES)
+        noise = won * lost / (votes * votes * (votes - 1.0))
+        beliefs.totals.misfit += weight * ((won / votes - chance) ** 2 - noise)
+        beliefs.totals.misfit_weight += weight * chance * (1.0 - chance)

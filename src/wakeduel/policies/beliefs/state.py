@@ -1,0 +1,71 @@
+"""The arrays that hold the beliefs, and how they grow."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wakeduel.core.compiled import Record
+from wakeduel.policies.beliefs.table import Table, empty_table, with_room
+from wakeduel.policies.contract import EVERYONE
+
+#: Of a strength, in log-odds. It is narrow, so that an item with few votes is not taken for best.
+PRIOR_VARIANCE = 1.0
+#: Of an item's strength between segments, before any vote.
+FIRST_SEGMENT_VARIANCE = 0.2**2
+
+_ITEM = np.dtype(
+    [
+        ("mean", float),
+        ("variance", float),
+        ("votes", float),
+        ("era", np.uint32),  # how often it was found to have changed
+        ("rises", float, 2),  # the evidence of a small and a large change, as ratios
+        ("falls", float, 2),
+    ],
+    align=True,
+)
+
+
+class Totals(Record):
+    segment: int  # the one that is served now
+    segment_variance: float
+    votes: float
+    next_review: float  # of the segments' variance, in votes
+    records: int
+    cells: int
+    misfit: float  # these two are a weighted sum, and its weight
+    misfit_weight: float
+
+
+class Beliefs(NamedTuple):
+    totals: Totals
+    items: NDArray[np.void]
+    #: By segment and pair: the points of the lower item and of the higher.
+    records: Table
+    #: By segment and item: what that segment's votes say of it, as a precision and a mean times it.
+    cells: Table
+    #: Rows of scratch, with a place for each item.
+    scratch: NDArray[np.float64]
+
+
+def no_beliefs() -> Beliefs:
+    totals = Totals(EVERYONE, FIRST_SEGMENT_VARIANCE)
+    return Beliefs(totals, np.zeros(0, _ITEM), empty_table(), empty_table(), np.zeros((3, 0)))
+
+
+def grown(beliefs: Beliefs, items: int, segments: int, votes: int) -> Beliefs:
+    """With room for so many items and segments, and for so many more votes on pairs."""
+    totals, known, records, cells, scratch = beliefs
+    if items > len(known):
+        fresh = np.zeros(max(items - len(known), len(known) // 2), _ITEM)
+        fresh["variance"], fresh["rises"], fresh["falls"] = PRIOR_VARIANCE, 1.0, 1.0
+        known = np.concatenate([known, fresh], dtype=_ITEM) if len(known) else fresh
+        scratch = np.zeros((3, len(known)))
+    taken, pairs = int(totals.records), items * (items - 1) // 2
+    # A segment's vote is also one of everyone's.
+    most = min(taken + votes * (2 if segments else 1), pairs * (segments + 1))
+    records = with_room(records, taken, most)
+    taken = int(totals.cells)
+    cells = with_room(cells, taken, min(taken + 2 * votes, items * segments))
+    return Beliefs(totals, known, records, cells, scratch)
