@@ -67,7 +67,11 @@ def choose(
 ) -> tuple[int, int]:
     if uniform(stream) * math.sqrt(round_number) < _CHECKED:
         return any_pair.choose(any_pair.State(0), available, round_number, True, stream)
-    places = _score(state, available, stream)
+    return _contenders(state, state.places[: _score(state, available, stream)], distinct, stream)
+
+
+@rare_kernel
+def _contenders(state: State, places: Items, distinct: bool, stream: Stream) -> tuple[int, int]:
     fitted, drawn = state.rows[_FITTED], state.rows[_DRAWN]
     first = highest(fitted, places, NOBODY, state.tied, stream)
     barred = first if distinct else NOBODY
@@ -83,8 +87,8 @@ def choose(
 
 
 @rare_kernel
-def _score(state: State, available: Items, stream: Stream) -> Items:
-    """Fill the field and its scores, and return its places."""
+def _score(state: State, available: Items, stream: Stream) -> int:
+    """Fill the field and its scores, and return its size."""
     pooled, count = state.pooled, min(len(available), _LARGEST_FIELD)
     pooled_ts.draw(pooled, available, pooled.scale, stream)
     fill_with_highest(state.field[:count], pooled.drawn, available)
@@ -102,10 +106,13 @@ def _score(state: State, available: Items, stream: Stream) -> Items:
             drawn = rows[_DRAWN_ODDS, a] / (rows[_DRAWN_ODDS, a] + rows[_DRAWN_ODDS, b])
             noise = _STRAY * math.sqrt(own * kept * fitted * (1.0 - fitted)) * normal(stream)
             fitted, drawn = _lead(state, fitted), _lead(state, kept * (own * won + drawn) + noise)
-            rows[_FITTED, a], rows[_FITTED, b] = rows[_FITTED, a] + fitted, rows[_FITTED, b] - fitted
+            rows[_FITTED, a], rows[_FITTED, b] = (
+                rows[_FITTED, a] + fitted,
+                rows[_FITTED, b] - fitted,
+            )
             rows[_DRAWN, a], rows[_DRAWN, b] = rows[_DRAWN, a] + drawn, rows[_DRAWN, b] - drawn
             state.gains[a, b], state.gains[b, a] = drawn - fitted, fitted - drawn
-    return state.places[:count]
+    return count
 
 
 @kernel
@@ -137,9 +144,8 @@ def update(state: State, left: int, right: int, won: float, lost: float) -> None
 @kernel
 def choose_group(state: State, available: Items, shown: Items, stream: Stream) -> None:
     """The two that a pair would show, and then the highest drawn scores."""
-    votes = int(state.pooled.beliefs.totals.votes)
-    places, scores = _score(state, available, stream), state.pooled.drawn
-    first, second = choose(state, available, votes + 1, True, stream)
+    places, scores = state.places[: _score(state, available, stream)], state.pooled.drawn
+    first, second = _contenders(state, places, True, stream)
     for item in available:
         scores[item] -= 1e6  # those outside the field come last
     for place in places:

@@ -31,8 +31,7 @@ class State(NamedTuple):
 
 def shortlisted(policy: Policy) -> Policy:
     own, large, sampler = (
-        compiled(x.choose, x.update, x.groups)
-        for x in (policy, pooled_ts.POLICY, uniform.POLICY)
+        compiled(x.choose, x.update, x.groups) for x in (policy, pooled_ts.POLICY, uniform.POLICY)
     )
     assert large.groups and sampler.groups
     draw, update_group = large.groups

@@ -126,7 +126,7 @@ def _player(job: Job) -> Player:
     spec, scenario = job.policy, job.scenario
     if not isinstance(spec, PolicySpec):
         return own_player(spec.factory, scenario)
-    spec = spec.for_goal(scenario.goal).for_items(scenario.items, simulated=True)
+    spec = spec.for_goal(scenario.goal)
     return compiled_player(spec.policy, scenario, **spec.parameters(scenario.rounds))
 
 

@@ -114,11 +114,10 @@ def _add_win(beliefs: Beliefs, winner: int, loser: int, chance: float) -> None:
 def believed(counts: Counts) -> Beliefs:
     beliefs = grown(no_beliefs(), len(counts.items), 0, len(counts.first))
     if len(counts.first):
-        won = counts.pair_points
         # A mixed order, since pairs that come sorted would teach one item at a time.
-        order = np.random.default_rng(0).permutation(len(won))
-        columns = counts.first, counts.second, won, counts.pair_votes - won
-        _take_counts(beliefs, *(column[order] for column in columns))
+        order = np.random.default_rng(0).permutation(len(counts.first))
+        won, votes = counts.pair_points[order], counts.pair_votes[order]
+        _take_counts(beliefs, counts.first[order], counts.second[order], won, votes - won)
     return beliefs
 
 
