@@ -21,8 +21,6 @@ from llvmlite import binding, ir
 from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic, overload
 
-from wakeduel.core.lazy_kernels import KernelCompiler
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -60,7 +58,7 @@ def _as_kernel(function: Function, **options: object) -> Function:
     if numba.config.DISABLE_JIT:
         return function
     compiled = numba.njit(
-        function, pipeline_class=KernelCompiler, no_cpython_wrapper=True, **_OPTIONS, **options
+        function, no_cpython_wrapper=True, **_OPTIONS, **options
     )
     vars(function).update(compiled=compiled, _numba_type_=numba.typeof(compiled))
     return function
