@@ -138,7 +138,6 @@ def choose_group(
 
 
 def update(policy: OwnPolicy, left: int, right: int, won: float, lost: float) -> None:
-    left, right = int(left), int(right)
     if won != lost:
         policy.update(*((left, right) if won > lost else (right, left)))
     elif tie := getattr(policy, "tie", None):

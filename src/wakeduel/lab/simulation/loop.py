@@ -5,14 +5,15 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from wakeduel.core.compiled import entry, signed
-from wakeduel.lab.simulation.rounds import Run, World, close_round, open_round
+from wakeduel.lab.simulation.rounds import Run, Vote, World, close_round, open_round
 from wakeduel.lab.simulation.stacks import part
 from wakeduel.lab.simulation.variations import Variations
 from wakeduel.policies.contract import Choose, Enter, Groups, Update
 
 #: Plays a run on, with the policy's state or states, to the end of the given round.
 Loop = Callable[[Any, World, Run, Variations | None, int], None]
-Half = Callable[[World, Run, Variations | None], int]
+Begin = Callable[[World, Run, Variations | None], int]
+End = Callable[[World, Run, Variations | None, int, int], Vote]
 
 
 class Moves(NamedTuple):
@@ -28,7 +29,7 @@ class Moves(NamedTuple):
     apart: bool = False
 
 
-def _loop(moves: Moves, begin: Half, end: Half) -> Loop:
+def _loop(moves: Moves, begin: Begin, end: End) -> Loop:
     # A closure, because Numba never caches a function that takes kernels as arguments.
     choose, update, groups, enter, apart = moves
     choose_group, update_group = groups or (None, None)
@@ -37,29 +38,29 @@ def _loop(moves: Moves, begin: Half, end: Half) -> Loop:
         stream = run.policy_stream
         for round_number in range(run.now.round_number + 1, until + 1):
             count = begin(world, run, variations)
+            left = right = 0
             if count > 1:
                 state = part(states, run.now.segment) if apart else states
                 if enter is not None:
                     enter(state, run.now.segment)
-                available, shown = run.available[:count], run.shown[run.so_far.row]
-                if choose_group is not None:
-                    choose_group(state, available, shown[:count], stream)
-                else:
+                available = run.available[:count]
+                if choose_group is None:
                     left, right = choose(state, available, round_number, world.distinct, stream)
-                    shown[0], shown[1] = left, right
+                else:
+                    shown = run.shown[run.so_far.row]
+                    choose_group(state, available, shown[:count], stream)
+                    left, right = signed(shown[0]), signed(shown[1])
 
-            due = end(world, run, variations)
-            duel, items, places = run.duels[due], run.shown[due], run.places[due]
-            size, segment = signed(duel["size"]), signed(duel["segment"])
-            if size > 1 and items[0] != items[1]:
+            due, left, right, won = end(world, run, variations, left, right)
+            if left != right:
+                size, segment = signed(run.duels[due]["size"]), signed(run.duels[due]["segment"])
                 state = part(states, segment) if apart else states
                 if enter is not None:
                     enter(state, segment)
                 if update_group is not None and size > 2:
-                    update_group(state, items[:size], places[:size])
+                    update_group(state, run.shown[due][:size], run.places[due][:size])
                 else:
-                    won = 0.5 + 0.5 * (places[1] - places[0])
-                    update(state, signed(items[0]), signed(items[1]), won, 1.0 - won)
+                    update(state, left, right, won, 1.0 - won)
 
     return play
 
@@ -76,13 +77,13 @@ def interpreted_loop(moves: Moves, plain: bool) -> Loop:
 
 
 @cache
-def _halves(plain: bool) -> tuple[Half, Half]:
+def _halves(plain: bool) -> tuple[Begin, End]:
     @entry
     def begin(world: World, run: Run, variations: Variations | None) -> int:
         return open_round(world, run, variations)
 
     @entry
-    def end(world: World, run: Run, variations: Variations | None) -> int:
-        return close_round(world, run, variations)
+    def end(world: World, run: Run, variations: Variations | None, left: int, right: int) -> Vote:
+        return close_round(world, run, variations, left, right)
 
     return begin, end

@@ -53,6 +53,10 @@ _SMALL = [(name, np.int16) for name in ("size", "best", "segment")]
 DUEL = np.dtype([*_SMALL, ("leaderless", bool), ("regret", float)], align=True)
 
 
+#: A duel's row in the ring, its first two items (equal if there is no vote) and the first's points.
+Vote = tuple[int, int, int, float]
+
+
 class Run(NamedTuple):
     """One run in progress. It can stop after any round, and go on with the same result."""
 
@@ -145,30 +149,39 @@ def open_round(world: World, run: Run, variations: Variations | None) -> int:
 
 
 @kernel
-def close_round(world: World, run: Run, variations: Variations | None) -> int:
-    """Play this round's row of `run.shown`, and return the row whose vote is due to the policy."""
+def close_round(
+    world: World, run: Run, variations: Variations | None, left: int, right: int
+) -> Vote:
+    """Play the duel that starts with these items, and return the vote that is due to the policy."""
     now, so_far, row = run.now, run.so_far, run.so_far.row
-    matrix, shown, places = world.stages[now.stage], run.shown[row], run.places[row]
-    size, left, right = min(now.count, len(shown)), signed(shown[0]), signed(shown[1])
-    places[1] = uniform(run.outcome_stream) < chance(matrix, variations, left, right)
-    places[0] = 1 - places[1]
+    matrix, size = world.stages[now.stage], min(now.count, run.shown.shape[1])
+    wins = uniform(run.outcome_stream) < chance(matrix, variations, left, right)
+    at_once = variations is None and len(run.duels) == 1  # the usual case skips the ring
+    if not at_once:
+        run.shown[row, 0], run.shown[row, 1] = left, right
+        run.places[row, 0], run.places[row, 1] = 1 - wins, wins
     if variations is None:
         gaps = max(matrix[now.best, left] - 0.5, 0.0) + max(matrix[now.best, right] - 0.5, 0.0)
         cost = 0.5 * (gaps - now.floor)
     else:
-        cost = _vary_duel(matrix, variations, now, shown[:size], places, run.outcome_stream)
-    cost = cost if size > 1 and cost > _ROUNDING else 0.0
-
-    duel = run.duels[row]
-    duel["size"], duel["best"], duel["segment"] = size, now.best, now.segment
-    duel["leaderless"], duel["regret"], now.last_cost = now.leaderless, cost, cost
-    so_far.leaderless_rounds += now.leaderless and size > 1
+        shown, places = run.shown[row][:size], run.places[row]
+        cost = _vary_duel(matrix, variations, now, shown, places, run.outcome_stream)
+    cost = now.last_cost = cost if (size > 1) & (cost > _ROUNDING) else 0.0
+    so_far.leaderless_rounds += now.leaderless & (size > 1)
     so_far.regret += cost
     if now.round_number == world.checkpoints[so_far.checkpoints]:
         run.curve[so_far.checkpoints] = so_far.regret
         so_far.checkpoints += 1
+    if at_once:
+        return row, left, right, 1.0 * wins
+
+    duel = run.duels[row]
+    duel["size"], duel["best"], duel["segment"] = size, now.best, now.segment
+    duel["leaderless"], duel["regret"] = now.leaderless, cost
     so_far.row = row + 1 if row + 1 < len(run.duels) else 0
-    return row - world.delay + len(run.duels) * (row < world.delay)
+    due = row - world.delay + len(run.duels) * (row < world.delay)
+    won = 0.5 + 0.5 * (run.places[due, 1] - run.places[due, 0])
+    return due, signed(run.shown[due, 0]), signed(run.shown[due, 1]), won
 
 
 @kernel

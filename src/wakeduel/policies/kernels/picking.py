@@ -9,7 +9,7 @@ from wakeduel.core.counts import Floats
 from wakeduel.core.streams import Stream, below
 from wakeduel.policies.contract import Items
 
-NOBODY = -1
+NOBODY = signed(-1)  # a plain -1 would be a type of its own, and compile its takers twice
 
 
 @kernel
