@@ -55,18 +55,20 @@ def sweep(
     from wakeduel.lab.simulation.cluster import connect
     from wakeduel.lab.simulation.dispatch import default_workers
     from wakeduel.lab.simulation.job import warn_of_goals
-    from wakeduel.lab.sweeps.folder import PLOT, TABLE, SweepFolder
+    from wakeduel.lab.sweeps.folder import PLOT, TABLE, SweepFolder, of_another_version
     from wakeduel.lab.sweeps.grid import read_grid
+    from wakeduel.lab.sweeps.spec import past_policy
     from wakeduel.reports.figure import save
     from wakeduel.reports.lab.sweep_plot import comparison_figure
     from wakeduel.reports.lab.tables import summary_table
 
-    grid = read_grid(spec)
+    past = of_another_version(out) and not replace
+    grid = read_grid(spec, past_policy) if past else read_grid(spec)
     folder = SweepFolder(out, grid, replace=replace)
-    warn_of_goals((each.policy, each.recipe.goal) for each in grid.combinations)
     if (table := folder.earlier_table()) is not None:
         notify(f"Computed by wakeduel {folder.engine}. Nothing was run: --replace runs it again.")
     else:
+        warn_of_goals((each.policy, each.recipe.goal) for each in grid.combinations)
         if workers is None and scheduler is None:
             workers = default_workers(each.policy for each in grid.combinations)
         with connect(scheduler, workers, notify) as team:

@@ -151,7 +151,7 @@ def test_a_larger_duel_is_ranked_by_its_segments_scores_or_tied():
         assert wins / wins.sum() == pytest.approx(scores / scores.sum(), abs=0.012)
 
 
-@pytest.mark.parametrize("name", [x for x in POLICY_NAMES if x != "tracking-ts"])
+@pytest.mark.parametrize("name", POLICY_NAMES)
 def test_the_loop_chooses_as_the_policy_does_when_python_drives_it(name):
     scenario = {"segments": 3, "spread": 1, "ties": 0.2, "delay": 2, "availability": "always"}
     duels = wd.simulate(name, items=5, rounds=300, runs=1, duels=True, **scenario).duels

@@ -68,3 +68,34 @@ def test_replacing_computes_everything_again_to_the_same_figures(sweep, no_plot,
     done, table = sweep(SPEC, "--replace", out=out)
     assert "Combinations: 8. Rounds to simulate: 800." in done.err and table.equals(TABLE)
     assert not contents(tmp_path / out / "parts").keys() & contents(RELEASED / out / "parts").keys()
+
+
+RETIRED = (RELEASED / "retired.toml").read_text()
+
+
+@pytest.mark.parametrize("lost", ["parts/*", "results.parquet"])
+def test_a_sweep_of_policies_that_are_gone_opens_whole(sweep, tmp_path, lost):
+    for path in (tmp_path / "retired").glob(lost):
+        path.unlink()
+    shown, table = sweep(RETIRED, out="retired")
+    assert shown.status == 0 and "Nothing was run" in shown.err
+    assert table.equals(pl.read_parquet(RELEASED / "retired" / "results.parquet"))
+    assert "tracking-ts" in shown.out and "pooled-ts:classic=1,scale=0.5" in shown.out
+
+
+def test_it_is_never_finished_or_run_again_by_other_rules(sweep, tmp_path):
+    folder = tmp_path / "retired"
+    (folder / "results.parquet").unlink()
+    min((folder / "parts").iterdir()).unlink()
+    before = contents(folder)
+    assert "7 of 8 combinations" in sweep(RETIRED, out="retired")[0].err
+    assert "no parameter 'classic'" in sweep(RETIRED, "--replace", out="retired")[0].err
+    assert "no parameter 'classic'" in sweep(RETIRED, out="fresh")[0].err
+    assert contents(folder) == before
+
+
+@pytest.mark.xdist_group("pooled-ts")
+def test_a_spec_may_still_give_both_names_of_the_default(sweep, no_plot):
+    _, table = sweep('policy = ["pooled-ts", "tracking-ts"]\nrounds = 50\nruns = 2')
+    assert table["name"].to_list() == ["pooled-ts", "tracking-ts"]
+    assert table["regret"].n_unique() == 1

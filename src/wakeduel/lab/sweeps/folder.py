@@ -147,5 +147,13 @@ class SweepFolder:
             return None
 
 
+def of_another_version(folder: Path) -> bool:
+    """Whether it holds results that this version may show, but never add to."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        record = json.loads((folder / RECORD).read_bytes())
+        return printable(record["versions"]["wakeduel"]) != engine_version()
+    return False
+
+
 def _digest(keys: list[str]) -> str:
     return hashlib.sha256(" ".join(sorted(set(keys))).encode()).hexdigest()

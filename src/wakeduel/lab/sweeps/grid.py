@@ -15,7 +15,7 @@ from wakeduel.core.goals import Goal
 from wakeduel.lab.scenarios.scenario import Scenario, beside, make_preferences, make_scenario
 from wakeduel.lab.simulation.class_spec import ClassSpec, load_policy
 from wakeduel.lab.simulation.job import Job, Result, check_policy, new_job
-from wakeduel.lab.sweeps.spec import VARIATIONS, Changes, Mistakes, Spec, read_spec
+from wakeduel.lab.sweeps.spec import VARIATIONS, Changes, Loader, Mistakes, Spec, name_of, read_spec
 from wakeduel.policies.registry import PolicySpec
 
 # A mistake under any other key leaves the number of items or of rounds in doubt.
@@ -86,7 +86,7 @@ class Grid:
             return {name: [getattr(row, name) for row in rows] for name in names}
 
         lists = columns(results, "finals", "checkpoints", "curve", "curve_stderr")
-        first = {"policy": list(map(str, specs)), **columns(specs, "name")}
+        first = {"policy": list(map(str, specs)), "name": list(map(name_of, specs))}
         varied = columns(recipes, *(key for key in VARIATIONS if key in self.spec.columns))
         if "changes" in varied:
             varied["changes"] = [
@@ -112,10 +112,10 @@ def _parameter(values: list[Any]) -> pl.Series:
     return pl.Series([None if value is None else str(value) for value in values])
 
 
-def read_grid(path: Path) -> Grid:
+def read_grid(path: Path, load: Loader = load_policy) -> Grid:
     """Makes each scenario once, so that no mistake is left to turn up in mid-sweep."""
     mistakes, recipes = Mistakes(path), []
-    spec, home = read_spec(path, mistakes), path.expanduser().parent
+    spec, home = read_spec(path, mistakes, load), path.expanduser().parent
     sized, schedules = _sized_preferences(spec, home, mistakes), list(spec.availability)
     if mistakes.keys - _NO_BEARING_ON_SIZE:  # don't blame a schedule for a size that we guessed
         schedules = [text for text in schedules if not _needs_a_size(home, text)]
@@ -132,7 +132,7 @@ def read_grid(path: Path) -> Grid:
                         recipes.append(Recipe._make((*base, *variation, _digest(made))))
     mistakes.report()
     shapes = dict.fromkeys((x.goal, x.items, x.segments, x.size) for x in recipes)
-    policies = [load_policy(text, home) for text in spec.policy]
+    policies = [load(text, home) for text in spec.policy]
     for policy, (goal, items, segments, size) in product(policies, shapes):
         with mistakes.under("policy"):
             check_policy(policy, goal, items, segments, size)

@@ -3,7 +3,8 @@
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -18,7 +19,7 @@ from wakeduel.files.formats.text import numbered_lines
 from wakeduel.lab.scenarios.scenario import MAX_ROUNDS, check_fraction, check_spread, read_changes
 from wakeduel.lab.simulation.class_spec import ClassSpec, class_named, load_policy
 from wakeduel.lab.simulation.job import MAX_DELAY, MAX_RUNS
-from wakeduel.policies.registry import PolicySpec
+from wakeduel.policies.registry import PolicySpec, stored_policy
 
 MAX_COMBINATIONS = 20_000
 VARIATIONS = ("goal", "changes", "drift", "ties", "segments", "spread", "size", "places")
@@ -30,6 +31,10 @@ _QUOTED_OR_NO_BREAK = re.compile(r"""("[^"]*"|'[^']*')|\xa0""")
 
 #: Rounds, in order, each with the preferences that start then.
 Changes = tuple[tuple[int, str], ...]
+
+
+#: Finds the policy that a spec names, given the spec's folder.
+Loader = Callable[[str, Path], PolicySpec | ClassSpec]
 
 
 class Spec(NamedTuple):
@@ -91,7 +96,7 @@ class Mistakes:
         raise WakeduelError("\n  ".join([f"{heading} Nothing was run.", *lines]))
 
 
-def read_spec(path: Path, mistakes: Mistakes) -> Spec:
+def read_spec(path: Path, mistakes: Mistakes, load: Loader) -> Spec:
     """The values that are sound. The others go to `mistakes`, for the caller to report."""
     table = _parse(path)
     fields: dict[str, Any] = {}
@@ -102,7 +107,7 @@ def read_spec(path: Path, mistakes: Mistakes) -> Spec:
             with mistakes.under(key):
                 span = (1, MAX_RUNS) if key == "runs" else (0, 2**63 - 1)
                 fields[key] = _number(value, *span)
-        elif axis := _axis(key, value, mistakes, path.expanduser().parent):
+        elif axis := _axis(key, value, mistakes, path.expanduser().parent, load):
             fields[key] = axis
     if "policy" not in table:
         mistakes.add("policy", 'It is missing. Add a line like: policy = ["pooled-ts", "uniform"]')
@@ -146,13 +151,15 @@ def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
 
-def _axis(key: str, value: object, mistakes: Mistakes, home: Path) -> tuple[object, ...]:
+def _axis(
+    key: str, value: object, mistakes: Mistakes, home: Path, load: Loader
+) -> tuple[object, ...]:
     values: dict[object, object] = {}
     with mistakes.under(key):
         for entry in _listed(value):
             with mistakes.under(key):
                 for checked in _READERS[key](entry):
-                    spec = load_policy(str(checked), home) if key == "policy" else None
+                    spec = load(str(checked), home) if key == "policy" else None
                     kept, meaning = (str(spec), _meaning(spec)) if spec else (checked, checked)
                     if meaning in values:
                         raise WakeduelError(f"{quoted(kept)} is there twice. Remove one.")
@@ -160,9 +167,25 @@ def _axis(key: str, value: object, mistakes: Mistakes, home: Path) -> tuple[obje
     return tuple(values.values())
 
 
+def past_policy(text: str, home: Path) -> PolicySpec | ClassSpec:
+    """As another version read it, with parameters that are gone. It is only to name results."""
+    name, _, listed = text.replace(" ", "").partition(":")
+    settings = [part.split("=") for part in listed.split(",") if part]
+    with suppress(WakeduelError, ValueError):
+        spec = stored_policy(f"{name.lower()}:{','.join(map('='.join, settings))}")
+        if len(spec.settings) + spec.paper < len(settings):
+            return replace(spec, settings=tuple((key, float(value)) for key, value in settings))
+    return load_policy(text, home)
+
+
+def name_of(spec: PolicySpec | ClassSpec) -> str:
+    """As it was written, where a policy has two."""
+    return spec.name if isinstance(spec, ClassSpec) else spec.text.partition(":")[0]
+
+
 def _meaning(spec: PolicySpec | ClassSpec) -> object:
     """Equal for specs that differ only in spelling, which would each take a place in the ranks."""
-    return spec.name, getattr(spec, "paper", False), repr(sorted(dict(spec.settings).items()))
+    return name_of(spec), getattr(spec, "paper", False), repr(sorted(dict(spec.settings).items()))
 
 
 def _policies(entry: object) -> list[str]:

@@ -1,16 +1,17 @@
 """Policies' regret side by side, in one scenario or over a sweep, and what the numbers mean."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import polars as pl
 from rich import box
 from rich.table import Column, Table
 
-from wakeduel.core.errors import printable
+from wakeduel.core.errors import WakeduelError, printable
 from wakeduel.core.goals import DEFAULT_GOAL
 from wakeduel.core.names import percent
 from wakeduel.lab.simulation.job import Result
-from wakeduel.policies.registry import POLICY_NAMES, parse_policy
+from wakeduel.policies.registry import parse_policy
 
 MEANING = (
     "Regret is the cost of showing items other than the best available one. Each round adds how "
@@ -91,8 +92,9 @@ def footnotes(results: Sequence[Result], distinct: bool) -> list[str]:
 
 
 def _pursues(result: Result) -> bool:
-    name = result.policy.partition(":")[0]
-    return name in POLICY_NAMES and result.goal in parse_policy(name).policy.goals
+    with suppress(WakeduelError):  # a user's class
+        return result.goal in parse_policy(result.policy).policy.goals
+    return False
 
 
 def against_the_log(results: Sequence[Result], logged: Result, distinct: bool) -> str:
