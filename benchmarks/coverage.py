@@ -1,7 +1,7 @@
 """Do the intervals hold the truth, and is `proven` rarely wrong? The votes are simulated.
 
-python -m benchmarks.coverage [uniform] [kinds] [chosen] [tempting] [answers] [gathered]
-    [probability] [proofs]
+python -m benchmarks.coverage [uniform] [kinds] [chosen] [tempting] [outliers] [answers]
+    [gathered] [probability] [proofs]
 
 Without a part, it runs them all. `answers` also reads real football results.
 """
@@ -23,7 +23,7 @@ from wakeduel.core.counts import Counts
 from wakeduel.standings.board import from_counts
 from wakeduel.standings.proofs import proven_pairs
 
-TIES = (0.0, 0.3)
+TIES, LEADS = (0.0, 0.3), (100, 200, 400, 800)
 
 
 def shares(boards):
@@ -131,7 +131,7 @@ def tempting_rows(runs):
     for taste in (0.3, 0.7, 1):
         case = f"One voter casts all votes on a fifth item, tastes of {taste}: the other four"
         yield row(case, certainty.lone_voter(runs, taste), 90)
-    for spread, favour in ((0.2, None), (0.5, None), (1, None), (0.5, 0.5), (0.5, 1)):
+    for spread, favour in ((0.2, None), (0.5, None), (1, None), (0.5, 0.5), (0.5, 1), (0.2, 1)):
         case = f"An item in one of five segments, which stray by {spread}"
         case += f"; it leads there by {favour}" if favour else ""
         yield row(case, certainty.local_item(runs, spread, favour), None if favour else 88)
@@ -139,9 +139,13 @@ def tempting_rows(runs):
         yield row(
             f"One segment of 20, with 100 votes, {oddity}", certainty.odd_segment(runs, oddity)
         )
-    for points, votes in product((200, 400, 600), (300, 1000)):
-        case = f"An outlier of {points} points among 20 close items, {votes:,} votes"
-        yield row(case, certainty.outlier(runs, points, votes=votes))
+
+
+def outlier_rows(runs):
+    for items, votes in product((10, 30, 60), (300, 1000, 5000)):
+        found = (certainty.outlier(runs, points, items, votes) for points in LEADS)
+        cells = (f"{at_least(100 * x.coverage, 90, '.1f')} ({x.bias:+.0f})" for x in found)
+        yield f"{items} items, {votes:,} votes", *cells
 
 
 def kind_rows(rng, runs):
@@ -184,6 +188,11 @@ def main(parts):
             "Where a board is tempted to be too sure, in 200 runs",
             ["", "Intervals, %", "Margin in points", "Bias in points", "A wrong best is likely, %"],
             tempting_rows(runs=200),
+        ),
+        "outliers": lambda: print_table(
+            "One outlier among close items: % of 300 runs that hold it, and its rating's bias",
+            ["", *(f"Leads by {points}" for points in LEADS)],
+            outlier_rows(runs=300),
         ),
         "answers": answers.main,
         "gathered": lambda: print_table(

@@ -146,7 +146,7 @@ def largest_error(shape):
     """Of any item's margin at 2,000 items, without the table of all pairs against with it."""
     frame, margins = as_frame(catalogue(shape, 2_000, 40_000, 0.3)[0]), []
     for precision.DENSE in (2_000, 0):
-        margins.append({row.item: row.high - row.rating for row in wd.rank(frame).rows})
+        margins.append({row.item: row.high - row.low for row in wd.rank(frame).rows})
     return max(abs(margins[1][item] / margin - 1) for item, margin in margins[0].items())
 
 

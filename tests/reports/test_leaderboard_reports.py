@@ -179,7 +179,7 @@ def test_the_bars_stand_on_one_labelled_scale_whether_folded_or_not(tab, long):
         spans = tab.locator(".board svg:visible .span")
         assert spans.count() == shown
         for place in (0, shown - 1):
-            expected = np.polyval(scale, long.rows[place].rating)
+            expected = np.polyval(scale, (long.rows[place].low + long.rows[place].high) / 2)
             assert middle(spans.nth(place)) == pytest.approx(expected, abs=1.5)
         tab.click("summary")
 

@@ -23,7 +23,7 @@ class Found(NamedTuple):
     #: In points: the root of the mean square, and the mean.
     error: float
     bias: float
-    #: Of an interval, either way.
+    #: Half an interval's width.
     margin: float
     reliability: float
     #: The share of boards that name a wrong best as `likely` or more.
@@ -32,22 +32,25 @@ class Found(NamedTuple):
 
 def found(trials, items=slice(None), judge_best=False):
     """Of these items, over (board, true strengths) pairs."""
-    misses, margins, reliabilities, wrong = [], [], [], []
+    misses, ends, reliabilities, wrong = [], [], [], []
     for board, strengths in trials:
         rows = sorted(board.rows, key=lambda row: row.item)
         ranked = [not row.provisional for row in rows]
+        if not any(ranked):
+            ranked = [row.wins + row.losses + row.ties > 0 for row in rows]
         truth = CENTRE + SCALE * (strengths - strengths[ranked].mean())
         misses.append(([row.rating for row in rows] - truth)[items])
-        margins.append(np.array([row.high - row.rating for row in rows])[items])
+        ends.append((np.array([(row.low, row.high) for row in rows]) - truth[:, None])[items])
         reliabilities.append(board.reliability)
         if judge_best:
             best = board.best()
             wrong.append(best.state != "open" and best.item != rows[strengths.argmax()].item)
+    lows, highs = np.reshape(ends, (-1, 2)).T
     return Found(
-        np.mean(np.abs(misses) <= margins),
+        np.mean((lows <= 0) & (highs >= 0)),
         np.sqrt(np.mean(np.square(misses))),
         np.mean(misses),
-        np.mean(margins),
+        np.mean(highs - lows) / 2,
         np.mean(reliabilities),
         np.mean(wrong) if judge_best else np.nan,
     )

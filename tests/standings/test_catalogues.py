@@ -25,7 +25,7 @@ def both_ways(rank):
 
 def columns(board):
     rows = sorted(board.rows, key=lambda row: row.item)
-    return np.array([(x.rating, x.high - x.rating, x.best_rank, x.worst_rank) for x in rows]).T
+    return np.array([(x.rating, (x.high - x.low) / 2, x.best_rank, x.worst_rank) for x in rows]).T
 
 
 def assert_alike(dense, sparse, within):

@@ -1,5 +1,7 @@
 """A board is as sure as its votes allow, and no surer. All votes are simulated."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,8 @@ import wakeduel as wd
 from tests.standings import certainty
 from tests.standings.crowds import crowd_coverage
 from tests.standings.ranked import coverage
-from tests.standings.simulated import names
+from tests.standings.simulated import names, records
+from wakeduel.standings.board import from_counts
 
 
 @pytest.mark.long
@@ -42,7 +45,7 @@ def test_one_voters_item_does_not_mislead_about_the_others(taste):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize(("spread", "favour"), [(0.2, None), (0.5, None), (0.5, 0.5)])
+@pytest.mark.parametrize(("spread", "favour"), [(0.2, None), (0.5, None), (0.5, 0.5), (0.5, 1)])
 def test_an_item_of_one_segment_is_in_doubt_overall(spread, favour):
     found = certainty.local_item(80, spread, favour)
     assert found.coverage >= 0.88
@@ -59,7 +62,25 @@ def test_a_small_odd_segment_is_seldom_given_the_wrong_best(oddity):
 def test_an_outlier_among_close_items_is_not_flattened(points, votes):
     found = certainty.outlier(100, points, votes=votes)
     assert abs(found.bias) < 50
-    assert found.coverage >= (0.8 if votes == 300 else 0.9)
+    assert found.coverage >= 0.9
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("items", "votes"), [(10, 100), (30, 100), (30, 1000), (60, 300)])
+def test_an_outlier_is_covered_whatever_its_lead(items, votes):
+    held = [certainty.outlier(60, x, items, votes).coverage for x in (100, -200, 400, 800)]
+    assert np.mean(held) >= 0.9
+    assert min(held) >= 0.85  # each has few runs
+
+
+def test_an_unbeaten_item_among_equals_may_be_far_ahead_but_is_not_rated_so():
+    pairs = [(a, b, 5, 5) for a, b in combinations(names(20), 2)]
+    board = from_counts(records(*pairs, *(("new", x, 1, 0) for x in names(4))))
+    rows = {row.item: row for row in board.rows}
+    new = rows.pop("new")
+    assert new.low < 1000 < new.rating < 1150
+    assert new.high > 1800
+    assert all(960 < row.low < row.high < 1040 for row in rows.values())
 
 
 @pytest.mark.long

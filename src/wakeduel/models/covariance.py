@@ -15,9 +15,12 @@ from scipy.sparse import csr_array
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.segments import SEGMENT
 from wakeduel.models.blocks import Blocks
+from wakeduel.models.design import Design
 from wakeduel.models.field import Field
 from wakeduel.models.fit import Fit
 from wakeduel.models.precision import BATCH
+from wakeduel.models.spreads import ODD_CHANCES
+from wakeduel.models.terms import Term
 
 _LEAST_BATCHES, _MOST_BATCHES, _DIRECTION_BATCHES = 1, 12, 4
 #: The aim: nearly all intervals have a standard error below this share of their width.
@@ -42,11 +45,10 @@ class Strengths:
                 self._parts[own] = mix[term.groups]
                 self.segment_spreads = spreads = np.full(len(mix), spread.of_groups[-1])
                 spreads[: len(spread.of_groups) - 1] = spread.of_groups[:-1]
-                due = (mix * spreads) ** 2
-                unmet += due.sum() - np.bincount(term.items, due[term.groups], self.size)
+                unmet = _unmet(design, term, mix, spreads)
         self.means = self._sums(self._parts * fit.coefficients[: design.size])
         #: The variance that each item has from the segments in which it has no vote.
-        self.unmet = np.maximum(unmet, 0)
+        self.unmet = unmet
 
     def among(self, items: Ints) -> Floats:
         """Their covariance."""
@@ -80,6 +82,10 @@ class Strengths:
     def doubts(self, field: Field) -> Floats:
         """What those two add."""
         return self.centred(self.fit.doubt, field) + field.centred_apart(self.unmet)
+
+    def before_votes(self, field: Field) -> Floats:
+        """What `variances` would be under the prior alone."""
+        return field.centred_apart(self._sums(self._parts**2 / self._precision.prior))
 
     def centred(self, covariance: Blocks, field: Field) -> Floats:
         """The same, if the coefficients had this covariance."""
@@ -163,3 +169,27 @@ class Strengths:
         return csr_array(
             (self._parts[used], (self._owners[used], used)), (self.size, len(self._parts))
         )
+
+
+def _unmet(design: Design, term: Term, mix: Floats, spreads: Floats) -> Floats:
+    """Segments that an item missed by chance stray each its own way, and so largely cancel.
+
+    But what kept it out of segments, such as doing badly there, may move them all one way. How far
+    is not shown by the items that are everywhere: the more it was kept out, the likelier it is odd.
+    """
+    assert term.groups is not None and term.items is not None and term.columns is not None
+    items, groups, size = term.items, term.groups, design.terms[0].size
+
+    def missing(of_segments: Floats) -> Floats:
+        return np.maximum(of_segments.sum() - np.bincount(items, of_segments[groups], size), 0)
+
+    votes = np.bincount(term.columns, design.weights[design.entrants.rows] * term.values)
+    shares = np.bincount(groups, votes, len(mix)) / max(votes.sum(), 1e-300)
+    # Each segment that it met stands for those that chance would have hidden (Horvitz-Thompson).
+    shown = 1 - (1 - shares[groups]) ** np.maximum(np.bincount(items, votes), 1)[items]
+    explained = np.bincount(items, shares[groups] / np.maximum(shown, 1e-15), size)
+    kept_out = np.maximum(shares.sum() - explained, 0)
+    as_odd = missing(mix) ** 2 * (ODD_CHANCES @ np.square(term.prior.odd_spreads))
+    together = (1 - kept_out) * missing(mix * spreads) ** 2 + kept_out * as_odd
+    together *= (kept_out / np.maximum(missing(shares), 1e-9)) ** 2
+    return np.maximum(missing((mix * spreads) ** 2), together)

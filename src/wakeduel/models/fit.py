@@ -108,6 +108,12 @@ class Fit:
         own = np.concatenate([spread.doubt for spread in self.spreads])[: self.design.size]
         return local.around_diagonal(own / local.diagonal() ** 2)
 
+    @property
+    def shape(self) -> Floats:
+        """Of the likelihood in each coefficient, for a `Binomial`."""
+        point = Point(self.design, self.coefficients, 1.0, self.design.pair_weights())
+        return _shape(point, self.precision)
+
 
 def fit(design: Design, base: Fit | None = None) -> Fit:
     """A `base` is the fit without the last terms. The others keep the spreads that it found."""

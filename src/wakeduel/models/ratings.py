@@ -8,6 +8,7 @@ from scipy.special import expit, ndtri
 
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.models.estimate import Estimate, pair_inflation
+from wakeduel.models.outliers import own_bounds
 from wakeduel.models.precision import threads_for
 
 CENTRE = 1000.0
@@ -23,10 +24,11 @@ _CLASS_WIDTH = 1.1
 
 
 class Ratings(NamedTuple):
-    """One entry for each item. An interval is `rating ± margin`."""
+    """One entry for each item."""
 
     rating: Floats
-    margin: Floats
+    low: Floats
+    high: Floats
     best_rank: Ints
     worst_rank: Ints
 
@@ -35,7 +37,16 @@ def rate(estimate: Estimate) -> Ratings:
     field, means = estimate.field, estimate.strengths.means
     ratings = CENTRE + SCALE * (means - field.means(means))
     with threads_for(estimate.fit.design.size):
-        return Ratings(ratings, REACH * np.sqrt(estimate.variances), *_rank_ranges(estimate))
+        return Ratings(ratings, *_intervals(estimate, ratings), *_rank_ranges(estimate))
+
+
+def _intervals(estimate: Estimate, ratings: Floats) -> tuple[Floats, Floats]:
+    """The posterior's. Where ratings are drawn in, they also reach as far as an outlier may lie."""
+    margins = REACH * np.sqrt(estimate.variances)
+    if estimate.prior.fixed:
+        return ratings - margins, ratings + margins
+    low, high = CENTRE + SCALE * own_bounds(estimate)
+    return np.minimum(ratings - margins, low), np.maximum(ratings + margins, high)
 
 
 def _rank_ranges(estimate: Estimate) -> tuple[Ints, Ints]:

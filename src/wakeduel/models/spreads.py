@@ -13,13 +13,14 @@ import math
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.special import expit, logit
 
 from wakeduel.core.counts import Floats, Tallies
 from wakeduel.models.terms import PAIR, Term
 
 _RANGE, _POINTS = (math.log(0.005), math.log(8.0)), 16
-# Of each of a prior's `odd_spreads`.
-_ODD_CHANCES = np.array([0.55, 0.35, 0.1])
+#: Of each of a prior's `odd_spreads`.
+ODD_CHANCES = np.array([0.55, 0.35, 0.1])
 # In log-odds. So close to 0, a normal likelihood is as good as the true one.
 _NEAR = 0.25
 _MANY = 20_000
@@ -72,7 +73,7 @@ class Spread(NamedTuple):
             evidence = np.array([np.bincount(term.groups, row) for row in evidence])
         common, chances = _weigh(term, grid, evidence, times)
         each = chances if term.groups is None else chances[:, term.groups]
-        fresh = np.append((1 - term.prior.odd) * common, term.prior.odd * _ODD_CHANCES)
+        fresh = np.append((1 - term.prior.odd) * common, term.prior.odd * ODD_CHANCES)
         of_groups = fresh[:, None] if term.groups is None else np.column_stack([chances, fresh])
         kept = each * keeps
         mean = kept.sum(axis=0)
@@ -92,22 +93,56 @@ class Spread(NamedTuple):
         return Spread(squares @ kept / mean, doubt, np.sqrt(unmet), self.typical, span)
 
 
-def _skew(moves: Floats, held: Floats, information: Floats, lean: Floats) -> Floats:
-    """How much more the log-likelihood falls with these moves than a normal one would.
+class Binomial(NamedTuple):
+    """How a log-likelihood falls below its tangent as a coefficient moves.
 
-    A lopsided record holds little information where it stands, yet rules out 0 firmly. It is taken
-    as a binomial with the same second derivative, `information`, and the same third, `-lean`.
+    A lopsided record holds little information where it stands, yet rules out 0 firmly. So it is
+    taken as a binomial with the same second and third derivatives, and not as normal.
     """
-    information = np.maximum(information, held)
-    chance = 0.5 + 0.5 * np.clip(lean / information, -0.999, 0.999)
-    logits = np.clip(moves * held / information, -30, 30)  # the other coefficients follow in part
-    fall = (np.log1p(chance * np.expm1(logits)) - chance * logits) / (chance * (1 - chance))
-    return np.asarray(information * (fall - logits**2 / 2))
+
+    #: The second derivative, once the other coefficients have followed.
+    held: Floats
+    chance: Floats
+    #: How much of a move reaches the logit, for the same reason.
+    follows: Floats
+
+    @classmethod
+    def of(cls, held: Floats, information: Floats, lean: Floats) -> Self:
+        """With the others fixed, the second derivative is `information` and the third `-lean`."""
+        information = np.maximum(information, held)
+        return cls(held, 0.5 + 0.5 * np.clip(lean / information, -0.999, 0.999), held / information)
+
+    @property
+    def steepest(self) -> tuple[Floats, Floats]:
+        """The tangent's slope if every vote was lost, and if every vote was won."""
+        information = self.held / self.follows
+        return -information / (1 - self.chance), information / self.chance
+
+    def fall(self, moves: Floats) -> Floats:
+        chance, logits = self.chance, moves * self.follows
+        fall = np.log1p(chance * np.expm1(np.minimum(logits, 30))) + np.maximum(logits - 30, 0)
+        return np.asarray(self._votes * (fall - chance * logits) / self.follows)
+
+    def derivatives(self, moves: Floats) -> tuple[Floats, Floats]:
+        """The fall's first and second."""
+        moved = expit(logit(self.chance) + moves * self.follows)
+        return self._votes * (moved - self.chance), self._votes * self.follows * moved * (1 - moved)
+
+    @property
+    def _votes(self) -> Floats:
+        return self.held / (self.follows * self.chance * (1 - self.chance))
+
+
+def _skew(moves: Floats, held: Floats, information: Floats, lean: Floats) -> Floats:
+    """How much more the log-likelihood falls with these moves than a normal one would."""
+    votes = Binomial.of(held, information, lean)
+    moves = np.clip(moves, -30 / votes.follows, 30 / votes.follows)
+    return np.asarray(votes.follows * (votes.fall(moves) - held * moves**2 / 2))
 
 
 def _weigh(term: Term, grid: Floats, evidence: Floats, times: Tallies) -> tuple[Floats, Floats]:
     """The chance of each common spread; and for each group, of each spread, the odd ones last."""
-    as_odd = evidence[_POINTS:] + np.log(term.prior.odd * _ODD_CHANCES)[:, None]
+    as_odd = evidence[_POINTS:] + np.log(term.prior.odd * ODD_CHANCES)[:, None]
     usual = evidence[:_POINTS] + math.log1p(-term.prior.odd)
     top = np.maximum(as_odd.max(axis=0), usual.max(axis=0))
     as_odd, usual = np.exp(as_odd - top), np.exp(usual - top)

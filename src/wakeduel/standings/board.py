@@ -33,18 +33,20 @@ def tabulate(estimate: Estimate, counts: Counts, anchor: str | None, is_plain: b
     wins = item_totals(counts, counts.wins, counts.losses)
     losses = item_totals(counts, counts.losses, counts.wins)
     ties = item_totals(counts, counts.ties, counts.ties)
-    field, (ratings, margins, best_ranks, worst_ranks) = estimate.field, rate(estimate)
+    field, (ratings, lows, highs, best_ranks, worst_ranks) = estimate.field, rate(estimate)
     unknown = field.sizes == 1
     # Rounding lets the name decide between items that differ only in their last bits.
     order = np.lexsort((-ratings.round(6), field.provisional, unknown))
-    shown = ratings if anchor is None else ratings - ratings[counts.items.index(anchor)] + CENTRE
+    shown = np.array([ratings, lows, highs])
+    if anchor is not None:
+        shown = shown - ratings[counts.items.index(anchor)] + CENTRE
     rows = tuple(
         Row(
             rank=place,
             item=counts.items[index],
-            rating=float(shown[index]),
-            low=float(shown[index] - margins[index]),
-            high=float(shown[index] + margins[index]),
+            rating=float(shown[0, index]),
+            low=float(shown[1, index]),
+            high=float(shown[2, index]),
             best_rank=min(int(best_ranks[index]), place),
             worst_rank=max(int(worst_ranks[index]), place),
             wins=int(wins[index]),

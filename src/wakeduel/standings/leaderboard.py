@@ -185,7 +185,7 @@ class Leaderboard:
         lines = [f"Leaderboard of {counted(len(self.rows), 'item')}, {counted(self.votes, 'vote')}"]
         lines += [
             f"{row.rank:>3}  {named(row.item):<{width}}  {row.rating:5.0f} "
-            f"± {row.high - row.rating:.0f}{'  provisional' if row.provisional else ''}"
+            f"({row.low:z.0f} to {row.high:z.0f}){'  provisional' if row.provisional else ''}"
             for row in shown
         ]
         if len(self.rows) > len(shown):

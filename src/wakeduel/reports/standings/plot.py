@@ -120,7 +120,10 @@ def _draw_by_name(axes: Axes, rows: Sequence[Row], lines: Sequence[Row]) -> None
             axes.errorbar(
                 [row.rating for row in chosen],
                 [row.rank for row in chosen],
-                xerr=[row.high - row.rating for row in chosen],
+                xerr=[
+                    [row.rating - row.low for row in chosen],
+                    [row.high - row.rating for row in chosen],
+                ],
                 fmt="o",
                 markersize=4.5,
                 color=colour,

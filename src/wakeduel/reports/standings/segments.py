@@ -36,7 +36,8 @@ def cell(row: Row | None) -> str:
     if row is None:
         return "-"
     rank = f"{row.rank}{'*' if row.provisional else '.'}"
-    return f"{rank} {row.rating:z4.0f} {f'±{row.high - row.rating:.0f}':>4}"
+    margin = max(row.high - row.rating, row.rating - row.low)
+    return f"{rank} {row.rating:z4.0f} {f'±{margin:.0f}':>4}"
 
 
 def left_out(board: Leaderboard, most: int) -> list[str]:
