@@ -89,3 +89,20 @@ def test_an_item_in_many_segments_needs_no_large_block(monkeypatch):
     monkeypatch.setattr(precision, "DENSE", 0)
     widths = [[row.high - row.low for row in board.rows] for board in (dense, wd.rank(votes))]
     assert widths[1] == pytest.approx(widths[0], rel=0.05)
+
+
+@pytest.mark.parametrize(("few", "within"), [(precision.FEW, 0.01), (0, 0.05)])
+def test_overall_ratings_allow_for_segments_that_a_block_has_no_room_for(
+    both, monkeypatch, few, within
+):
+    monkeypatch.setattr("wakeduel.models.estimate.FEW", few)
+    rng, log = np.random.default_rng(1), simulated(20, 20_000, segment=70)
+    strengths, codes = rng.normal(0, 0.3, (70, 20)), log.context.labels["segment"].codes
+    lost = strengths[codes, log.left] - strengths[codes, log.right] < rng.logistic(size=20_000)
+    dense, sparse = both(replace(log, outcome=lost.astype(np.int8)))
+    assert widths(sparse) == pytest.approx(widths(dense), rel=within)
+
+
+def test_a_few_voters_widen_a_catalogues_intervals_alike(both):
+    dense, sparse = both(simulated(400, 12_000, voter=6))
+    assert widths(sparse) == pytest.approx(widths(dense), rel=0.025)

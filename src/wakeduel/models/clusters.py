@@ -7,7 +7,7 @@ freedom as the coefficient has effective clusters, less one. The result lies bet
 and clusters in which every vote repeats the first.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -21,6 +21,7 @@ from wakeduel.core.counts import Floats, Ints
 from wakeduel.models.blocks import Blocks
 from wakeduel.models.design import Design
 from wakeduel.models.fit import Fit, Point
+from wakeduel.models.precision import BATCH, FEW
 
 Ways = Sequence[NDArray[Any]]
 
@@ -65,9 +66,11 @@ class Sandwich:
 
     @cached_property
     def of_blocks(self) -> Blocks:
-        """The sandwich within the precision's blocks."""
+        """The sandwich within the precision's blocks, apart from its `moves`."""
         partition, filling = self._precision.partition, self._alone
         for sign, sums in self._sums:
+            if self._are_few(sums):
+                continue
             if not self._precision.is_dense:  # with a row for each block, none is crossed
                 cells = sums.tocoo()
                 keys = (
@@ -77,6 +80,16 @@ class Sandwich:
                 sums = _table(rows, cells.col, cells.data, len(partition.labels), False)
             filling = filling + sign * (sums.T @ sums)
         return self._precision.local.around(Blocks.of(partition, filling))
+
+    def moves(self) -> Iterator[tuple[int, Floats]]:
+        """The rest of it, in batches: a sign, and how far each cluster moves the coefficients."""
+        for sign, sums in self._sums:
+            for at in range(0, sums.shape[0] if self._are_few(sums) else 0, BATCH):
+                yield sign, self._precision.solve(sums[at : at + BATCH].T.toarray())
+
+    def _are_few(self, sums: Any) -> bool:
+        """What blocks miss cancels only among many clusters."""
+        return not self._precision.is_dense and sums.shape[0] <= FEW
 
     def along(self, columns: Floats) -> Floats:
         """Its variance along each column, which has been solved for."""

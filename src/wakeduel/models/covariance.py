@@ -6,7 +6,7 @@ that is much, the directions that matter most are found, and their part is exact
 """
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -79,12 +79,18 @@ class Strengths:
         local = self.centred(self._precision.local, field)
         return local if self._precision.is_dense else self._drawn(field, local)
 
-    def doubts(self, field: Field) -> Floats:
-        """What those two add."""
-        return self.centred(self.fit.doubt, field) + field.centred_apart(self.unmet)
+    def solved(self, field: Field, items: Ints) -> tuple[Floats, Floats]:
+        """The same exactly, for these items; and their covariance with each coefficient."""
+        contrasts = self._map.T @ field.contrasts(items)
+        columns = self._precision.solve(contrasts)
+        return (contrasts * columns).sum(axis=0), columns
+
+    def moved(self, field: Field, columns: Floats) -> Floats:
+        """What each column of moves in the coefficients does to each item, about its centre."""
+        return field.less_centre(self._map @ columns)
 
     def before_votes(self, field: Field) -> Floats:
-        """What `variances` would be under the prior alone."""
+        """What they would be under the prior alone."""
         return field.centred_apart(self._sums(self._parts**2 / self._precision.prior))
 
     def centred(self, covariance: Blocks, field: Field) -> Floats:
@@ -99,6 +105,10 @@ class Strengths:
 
     def _within(self, covariance: Blocks, groups: Ints, shares: Floats) -> Floats:
         """Each item's covariance with the sum over its group, with these shares."""
+        return self._sums(self._parts * self._with_sums(covariance, groups, shares))
+
+    def _with_sums(self, covariance: Blocks, groups: Ints, shares: Floats) -> Floats:
+        """The same for each coefficient."""
         found = np.zeros(len(self._parts))
         for members, tables in covariance.tables():
             group, share = groups[owners := self._owners[members]], shares[owners]
@@ -106,7 +116,19 @@ class Strengths:
             found[members] = np.einsum(
                 "bij,bij,bj->bi", tables, together, share * self._parts[members]
             )
-        return self._sums(self._parts * found)
+        return found
+
+    def _across_blocks(self) -> Floats:
+        """An item's terms that its block had no room for meet it too, which the blocks miss."""
+        precision, size = self._precision, self.size
+        if not self._parts[size:].any():
+            return np.zeros(size)
+        along = self._with_sums(precision.local, np.arange(size), np.ones(size))
+        cells, labels = precision.matrix[:size].tocoo(), precision.partition.labels
+        apart = (self._owners[cells.col] == cells.row) & (labels[cells.col] != labels[cells.row])
+        return (
+            2 * along[:size] * np.bincount(cells.row, apart * cells.data * along[cells.col], size)
+        )
 
     def _drawn(self, field: Field, local: Floats) -> Floats:
         precision, draws = self._precision, self._precision.draws()
@@ -114,12 +136,9 @@ class Strengths:
         with_centre = self._map @ blocks(
             precision.matrix @ blocks(self._map.T @ field.shares[:, None])
         )
-        known = 2 * local - field.centred_variances(self._own(precision.local), with_centre[:, 0])
-
-        def centred(columns: Floats) -> Floats:
-            return field.less_centre(self._map @ columns)
-
-        squares = np.zeros(self.size)
+        of_blocks = self._own(precision.local) + self._across_blocks()
+        known = 2 * local - field.centred_variances(of_blocks, with_centre[:, 0])
+        centred, squares = partial(self.moved, field), np.zeros(self.size)
         for whole, own in islice(draws, done := _LEAST_BATCHES):
             squares += np.square(centred(whole - own)).mean(axis=1)
         first = np.maximum(known + squares / done, 1e-300)
@@ -137,8 +156,7 @@ class Strengths:
         variances = known + squares / batches
         # Where the draws have most to say, as of a hub, one solve for each item gives the truth.
         doubted = np.argsort(-scatter, kind="stable")[:BATCH]
-        contrasts = self._map.T @ field.contrasts(doubted)
-        variances[doubted] = (contrasts * precision.solve(contrasts)).sum(axis=0)
+        variances[doubted] = self.solved(field, doubted)[0]
         return np.maximum(variances, 0)
 
     def _directions(
@@ -147,7 +165,7 @@ class Strengths:
         """Where the conditional means vary most, by one power step; and the duals of those."""
         matrix, blocks, found = self._precision.matrix, self._precision.local.times, []
         for whole, own in islice(draws, _DIRECTION_BATCHES):
-            weighed = weights[:, None] * field.less_centre(self._map @ (whole - own))
+            weighed = weights[:, None] * self.moved(field, whole - own)
             weighed = self._map.T @ (weighed - field.shares[:, None] * field.totals(weighed))
             found.append(self._precision.solve(weighed - matrix @ blocks(weighed)))
         basis = np.hstack(found)
@@ -177,11 +195,13 @@ def _unmet(design: Design, term: Term, mix: Floats, spreads: Floats) -> Floats:
     But what kept it out of segments, such as doing badly there, may move them all one way. How far
     is not shown by the items that are everywhere: the more it was kept out, the likelier it is odd.
     """
-    assert term.groups is not None and term.items is not None and term.columns is not None
+    assert term.groups is not None and term.items is not None
+    assert term.columns is not None and term.values is not None
     items, groups, size = term.items, term.groups, design.terms[0].size
 
     def missing(of_segments: Floats) -> Floats:
-        return np.maximum(of_segments.sum() - np.bincount(items, of_segments[groups], size), 0)
+        met = np.bincount(items, of_segments[groups], size)
+        return np.asarray(np.maximum(of_segments.sum() - met, 0))
 
     votes = np.bincount(term.columns, design.weights[design.entrants.rows] * term.values)
     shares = np.bincount(groups, votes, len(mix)) / max(votes.sum(), 1e-300)
@@ -192,4 +212,4 @@ def _unmet(design: Design, term: Term, mix: Floats, spreads: Floats) -> Floats:
     as_odd = missing(mix) ** 2 * (ODD_CHANCES @ np.square(term.prior.odd_spreads))
     together = (1 - kept_out) * missing(mix * spreads) ** 2 + kept_out * as_odd
     together *= (kept_out / np.maximum(missing(shares), 1e-9)) ** 2
-    return np.maximum(missing((mix * spreads) ** 2), together)
+    return np.asarray(np.maximum(missing((mix * spreads) ** 2), together))

@@ -10,7 +10,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array, diags_array
 
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.models.terms import PAIR, Entrants, Term
@@ -108,17 +108,29 @@ class Design:
 
     def products(self, of_links: Floats, diagonal: Floats, dense: bool) -> Any:
         """The same for each two coefficients, as a symmetric matrix, plus a `diagonal`."""
-        size, cells = self.size, list(self._cells(of_links))
+        size, cells = self.size, self._cells(of_links)
         # The factor keeps it positive definite where vast counts would round the prior away.
         diagonal = diagonal + self.totals(of_links, 2) * (1 + 1e-12)
         if dense:
             sums = sum(np.bincount(i * size + j, x, size * size) for i, j, x in cells)
             table = np.reshape(sums, (size, size))
             return table + table.T + np.diag(diagonal)
-        every = np.arange(size)
-        i, j, x = map(np.concatenate, zip(*cells, (every, every, diagonal / 2), strict=True))
-        half = coo_array((x, (i.astype(np.int32), j.astype(np.int32))), (size, size)).tocsr()
+        pattern, places = self._pattern
+        sums = sum(
+            np.bincount(at, x, pattern.nnz) for at, (_, _, x) in zip(places, cells, strict=True)
+        )
+        half = csr_array((np.asarray(sums), pattern.indices, pattern.indptr), (size, size))
+        half = half + diags_array(diagonal / 2)
         return csr_array(half + half.T)
+
+    @cached_property
+    def _pattern(self) -> tuple[Any, list[Any]]:
+        """The sparse products' layout, and each cell's place in it. Sorting once serves a fit."""
+        cells = [(i, j) for i, j, _ in self._cells(np.zeros(len(self.rows)))]
+        rows, columns = (np.concatenate(x, dtype=np.int32) for x in zip(*cells, strict=True))
+        pattern = csr_array((np.ones(len(rows), np.int32), (rows, columns)), (self.size,) * 2)
+        pattern.data = np.arange(pattern.nnz, dtype=np.int32)
+        return pattern, [pattern[i, j] if len(i) else i for i, j in cells]
 
     def _cells(self, of_links: Floats) -> Iterator[tuple[Ints, Ints, Floats]]:
         for one, other in combinations(self.legs, 2):

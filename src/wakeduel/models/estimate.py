@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,13 +17,21 @@ from wakeduel.models.design import Design
 from wakeduel.models.field import Field
 from wakeduel.models.fit import fit
 from wakeduel.models.graph import group_labels
-from wakeduel.models.precision import threads_for
+from wakeduel.models.precision import BATCH, FEW, threads_for
 from wakeduel.models.terms import WIDE, Entrants, Prior, Term, item_term, segment_term
 
 #: Makes a term for these entrants.
 TermMaker = Callable[[Entrants], Term]
 
 _SOLVED_EFFECTS, _ROUNDING = 64, 1e-13
+
+
+class _Solved(NamedTuple):
+    """About the items' centres: for independent votes, what doubt adds, and by the sandwich."""
+
+    covariance: Floats
+    doubts: Floats
+    clustered: Floats
 
 
 def design_of(votes: VoteLog, weights: Floats, prior: Prior, makers: Sequence[TermMaker]) -> Design:
@@ -97,13 +106,25 @@ class Estimate:
     @cached_property
     def independent(self) -> Floats:
         """Each item's variance about its centre, for independent votes and known spreads."""
+        if self._solved:
+            return np.maximum(self._solved.covariance.diagonal(), 0)
         with threads_for(self.fit.design.size):
             return self.strengths.variances(self.field)
 
     @cached_property
     def doubts(self) -> Floats:
         """What doubt about the spreads, and about an item's unmet segments, adds to those."""
-        return self.strengths.doubts(self.field)
+        unmet = self.field.centred_apart(self.strengths.unmet)
+        if self._solved:
+            return self._solved.doubts + unmet
+        return self.strengths.centred(self.fit.doubt, self.field) + unmet
+
+    def table(self) -> Floats | None:
+        """The items' covariance within their groups, with those doubts. A catalogue has none."""
+        if self._solved:
+            return self._solved.covariance + np.diag(self._solved.doubts + self.strengths.unmet)
+        is_dense = self.fit.precision.is_dense
+        return self.strengths.among(np.arange(self.strengths.size)) if is_dense else None
 
     @property
     def inflation(self) -> Floats:
@@ -141,7 +162,10 @@ class Estimate:
         variances = precision.variances()
         variances[named] = solved[named].diagonal()
         if sandwich:
-            ratios = sandwich.of_blocks.diagonal() / precision.local.diagonal()
+            ratios = np.ones(len(variances))
+            if sum(len(term.effects) for term in self.fit.design.terms) > len(named):
+                ratios = sandwich.of_blocks.diagonal() / precision.local.diagonal()
+                ratios += sum(s * np.square(x).sum(axis=1) for s, x in sandwich.moves()) / variances
             ratios[named] = sandwich.along(solved) / variances[named]
             variances = _inflated(variances, sandwich.inflation(ratios, slice(None)))
         return variances + self.fit.doubt.diagonal()
@@ -157,18 +181,41 @@ class Estimate:
         return Sandwich(self.fit, self.by_vote, self.ways) if self.ways else None
 
     @cached_property
+    def _solved(self) -> _Solved | None:
+        """Where few items have too many terms for a table, each is worth a solve."""
+        strengths, sandwich, found = self.strengths, self._sandwich, []
+        if self.fit.precision.is_dense or (size := strengths.size) > FEW:
+            return None
+        with threads_for(self.fit.design.size):
+            for items in np.split(np.arange(size), range(BATCH, size, BATCH)):
+                own, columns = strengths.solved(self.field, items)
+                table, doubts = strengths.moved(self.field, columns), self.fit.doubt_along(columns)
+                found.append([table, doubts, sandwich.along(columns) if sandwich else own])
+        return _Solved(*map(np.hstack, zip(*found, strict=True)))
+
+    @cached_property
     def _clustered(self) -> tuple[Floats, Floats]:
         """Each item's inflation, and the part of it that its surprises show."""
-        size, centred = self.strengths.size, self.strengths.centred
+        size = self.strengths.size
         with threads_for(self.fit.design.size):
             if self._sandwich is None:
                 return np.ones(size), np.ones(size)
-            plain = np.maximum(centred(self.fit.precision.local, self.field), 1e-300)
-            clustered = self._sandwich.of_blocks
-            # Under vast counts, centring leaves only rounding, which must not pass for agreement.
-            rounding = _ROUNDING * clustered.diagonal()[:size]
-            ratios = (centred(clustered, self.field) + rounding) / plain
+            ratios = self._ratios(self._sandwich)
         return self._sandwich.inflation(ratios, slice(size)), np.maximum(ratios, 1)
+
+    def _ratios(self, sandwich: Sandwich) -> Floats:
+        """Each item's variance by the sandwich, over that for independent votes."""
+        strengths, field = self.strengths, self.field
+        independent = np.maximum(self.independent, 1e-300)
+        if self._solved:
+            return np.asarray(self._solved.clustered / independent)
+        # Under vast counts, centring leaves only rounding, which must not pass for agreement.
+        rounding = _ROUNDING * sandwich.of_blocks.diagonal()[: strengths.size]
+        local = np.maximum(strengths.centred(self.fit.precision.local, field), 1e-300)
+        ratios = (strengths.centred(sandwich.of_blocks, field) + rounding) / local
+        for sign, moves in sandwich.moves():
+            ratios += sign * np.square(strengths.moved(field, moves)).sum(axis=1) / independent
+        return ratios
 
 
 def _inflated(variances: Floats, inflation: Floats, most: Floats | float = WIDE**2) -> Floats:

@@ -105,8 +105,19 @@ class Fit:
     def doubt(self) -> Blocks:
         """What doubt about the spreads adds. Each coefficient's takes others along with it."""
         local = self.precision.local
-        own = np.concatenate([spread.doubt for spread in self.spreads])[: self.design.size]
-        return local.around_diagonal(own / local.diagonal() ** 2)
+        return local.around_diagonal(self._own_doubts / local.diagonal() ** 2)
+
+    def doubt_along(self, columns: Floats) -> Floats:
+        """The same along each column, which has been solved for."""
+        return np.asarray(self._doubted_pulls @ columns**2)
+
+    @cached_property
+    def _doubted_pulls(self) -> Floats:
+        return self._own_doubts / self.precision.variances() ** 2
+
+    @property
+    def _own_doubts(self) -> Floats:
+        return np.concatenate([spread.doubt for spread in self.spreads])[: self.design.size]
 
     @property
     def shape(self) -> Floats:

@@ -19,6 +19,8 @@ from wakeduel.models.design import Design
 DENSE = 1_500
 #: Columns are solved for so many at a time.
 BATCH = 16
+#: So many items, or clusters, are worth a solve each.
+FEW = 12 * BATCH
 # With more, memory would grow with the square of the segments.
 _MOST_OF_AN_ITEM = 32
 _MOST_ITERATIONS, _TOLERANCE, _LINKS_AT_ONCE = 1_000, 1e-7, 1 << 18

@@ -54,8 +54,8 @@ def _rank_ranges(estimate: Estimate) -> tuple[Ints, Ints]:
     strengths, field, precision = estimate.strengths, estimate.field, estimate.fit.precision
     critical = ndtri(_TAIL / max((size := strengths.size) - 1, 1)) ** 2
     rising, falling = (_overstated(estimate, critical, way) for way in (1, -1))
-    if precision.is_dense:
-        above, below = _sure_pairs(estimate, critical, rising, falling)
+    if (table := estimate.table()) is not None:
+        above, below = _sure_pairs(estimate, table, critical, rising, falling)
         return 1 + above, size - below
     # The sum of two items' parts bounds the variance of their difference. What is not an item's own
     # noise may move against the other's, so it counts twice. But before centring no two strengths
@@ -95,12 +95,11 @@ def _sure_above(strengths: Floats, groups: Ints, own: Floats, theirs: Floats) ->
 
 
 def _sure_pairs(
-    estimate: Estimate, critical: float, rising: Floats, falling: Floats
+    estimate: Estimate, covariance: Floats, critical: float, rising: Floats, falling: Floats
 ) -> tuple[Ints, Ints]:
     strengths, groups = estimate.strengths.means, estimate.field.groups
     inflation = estimate.inflation
     items = np.arange(size := len(strengths))
-    covariance = estimate.strengths.among(items)
     variance = covariance.diagonal()
     above, below = np.zeros(size, np.int64), np.zeros(size, np.int64)
     for start in range(0, size, 256):  # in bands, to need no second table of all pairs
