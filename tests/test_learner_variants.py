@@ -118,10 +118,3 @@ def test_in_a_catalogue_the_best_is_found_though_ratings_prefer_another():
             won = random.random() < chances[tuple(map(int, pair))]
             learner.update(*pair, "left" if won else "right")
         assert sum("0" in pair for pair in shown[-500:]) > 400
-
-
-def test_a_policy_that_needs_its_tables_says_so():
-    learner = wd.Learner("pooled-ts:classic=1")
-    with pytest.raises(wd.ConflictError, match="at most 5,000 items"):
-        learner.choose(map(str, range(5_001)))
-    assert learner.leaderboard().rows == ()

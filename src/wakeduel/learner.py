@@ -1,6 +1,7 @@
 """A policy over item names, in memory."""
 
 import secrets
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
@@ -13,17 +14,16 @@ from wakeduel.core.counts import Counts
 from wakeduel.core.details import Features, Labels
 from wakeduel.core.errors import WakeduelError, whole_number
 from wakeduel.core.goals import check_goal
-from wakeduel.core.names import check_available, check_name, warn_of
+from wakeduel.core.names import Looks, check_available, check_name, warn_of
 from wakeduel.core.rankings import Order, check_ranking, check_size
 from wakeduel.core.segments import SEGMENT, Segment, check_room, check_segment
 from wakeduel.core.streams import new_stream
 from wakeduel.core.views import View, ViewKeywords
 from wakeduel.core.vote_rows import VoteRows
-from wakeduel.core.votes import Outcome, VoteLog, check_outcome
+from wakeduel.core.votes import PLACES, Outcome, VoteLog, check_outcome
 from wakeduel.policies.chooser import Chooser
 from wakeduel.policies.own import OwnPolicyFactory
 from wakeduel.policies.registry import DEFAULT_POLICY, any_policy, check_group_policy
-from wakeduel.policies.remembering import Memory
 
 if TYPE_CHECKING:
     from wakeduel.standings.answer import Best
@@ -70,10 +70,15 @@ class Learner:
         self._segments: set[str] = set()
         self._labels: set[str] = set()
         self._forms: dict[str, bool] = {}
-        spec, memory = any_policy(policy), Memory(self._log, self._view.half_life)
-        self._chooser = Chooser(spec.for_goal(self._goal), Counts.empty(), seed, memory)
+        spec = any_policy(policy)
+        if sentence := spec.goal_warning(self._goal):
+            warnings.warn(sentence, stacklevel=2)
+        self._chooser = Chooser(
+            spec.for_goal(self._goal), Counts.empty(), seed, self._recall, self._view.half_life
+        )
+        self._looks = Looks()
         self._steady_until = 0
-        self._stream, self._distinct, self._rounds = new_stream(seed), distinct, 0
+        self._stream, self._distinct = new_stream(seed), distinct
 
     def __reduce__(self) -> NoReturn:
         raise WakeduelError("A Learner cannot be pickled or copied. To keep votes, use an Arena.")
@@ -110,13 +115,12 @@ class Learner:
             check_group_policy(self._chooser.policy)
         elif distinct and len(names) < 2:
             raise WakeduelError("Two different items need at least two available. Name another.")
-        warn_of(self._chooser.join(names))
-        self._rounds += 1
+        warn_of(self._looks.twins(self._chooser.join(names)))
         if segment is not None:
             self._segments.add(segment)
         if size > 2:
             return self._chooser.choose_group(names, self._stream, size, segment)
-        return self._chooser.choose(names, self._stream, distinct, self._rounds, segment)
+        return self._chooser.choose(names, self._stream, distinct, segment)
 
     def update(
         self,
@@ -139,8 +143,9 @@ class Learner:
         """
         left, right, outcome = check_name(left), check_name(right), check_outcome(outcome)
         said = self._check(2, segment, voter, prompt, labels, features, time, weight)
-        warn_of(self._chooser.join((left, right)))
-        self._add_pair(left, right, outcome, said)
+        warn_of(self._looks.twins(self._chooser.join((left, right))))
+        if outcome != "skip" and left != right:
+            self._add((left, right), outcome, PLACES[outcome], said)
 
     def update_ranking(
         self,
@@ -168,12 +173,9 @@ class Learner:
         """
         vote = check_ranking(shown, ranking, worst, least=1)
         said = self._check(len(vote.items), segment, voter, prompt, labels, features, time, weight)
-        warn_of(self._chooser.join(vote.items))
-        if len(vote.items) == 2:
-            self._add_pair(vote.items[0], vote.items[1], vote.outcome, said)
-        elif len(vote.items) > 2:
-            self._keep(self._chooser.numbers(vote.items), vote.outcome, vote.places, said)
-            self._chooser.add_ranking(vote, said.segment)
+        warn_of(self._looks.twins(self._chooser.join(vote.items)))
+        if len(vote.items) > 1:
+            self._add(vote.items, vote.outcome, vote.places, said)
 
     def best(
         self,
@@ -240,11 +242,12 @@ class Learner:
         known = self._known(given.labels.get(SEGMENT))
         return _Said(known, given, moment, details.check_weight(weight))
 
-    def _add_pair(self, left: str, right: str, outcome: Outcome, said: _Said) -> None:
-        if outcome != "skip" and left != right:
-            self._keep(self._chooser.places(left, right), outcome, (), said)
-            record = int(outcome == "left"), int(outcome == "right"), int(outcome == "tie")
-            self._chooser.add(left, right, *record, said.segment)
+    def _add(
+        self, shown: Sequence[str], outcome: Outcome, places: Sequence[int], said: _Said
+    ) -> None:
+        items = [self._chooser.index[name] for name in shown]
+        self._keep(items, outcome, places if len(shown) > 2 else (), said)
+        self._chooser.add(shown, places, said.segment, said.weight)
 
     def _keep(
         self, items: Sequence[int], outcome: Outcome, places: Sequence[int], said: _Said
@@ -276,6 +279,9 @@ class Learner:
                 return True
             self._steady_until = votes + min(votes // 100, 30)
         return False
+
+    def _recall(self, ordered: bool) -> VoteLog | None:
+        return self._log() if ordered or self._view.half_life or not self._votes.is_plain else None
 
     def _log(self) -> VoteLog:
         return self._votes.table(self._chooser.counts().items)

@@ -142,12 +142,12 @@ def test_many_new_votes_are_fed_in_outside_the_lock(tmp_path, monkeypatch):
         with closing(sqlite3.connect(path, timeout=0)) as connection:
             connection.execute("BEGIN IMMEDIATE")
 
-    monkeypatch.setattr("wakeduel.arena.catching_up._MOST_FED", 2)
+    monkeypatch.setattr("wakeduel.arena.follower._MOST_FED", 2)
     with wd.Arena(path := tmp_path / "a.db", seed=1) as arena:
         arena.import_votes(simulated_votes(200))
         arena.ask()
         chooser = arena._asker.follower.chooser
-        fed = spy(monkeypatch, chooser, "catch_up", check_unlocked)
+        fed = spy(monkeypatch, chooser, "add", check_unlocked)
         for other in NAMES[1:]:
             arena.record("a", other, "left")
         arena.ask()
@@ -167,24 +167,6 @@ def test_counts_are_kept_level_without_reading_them_all(arena, store, monkeypatc
             due, read = fresh.counts(), spy(patched, queries, "read_counts")
             np.testing.assert_equal(vars(arena.counts()), vars(due))
         assert not read
-
-
-@pytest.mark.parametrize("policy", ["tracking-ts", "pooled-ts:classic=1"])
-def test_a_policy_of_all_pairs_is_refused_and_nothing_changes(arena, store, policy):
-    with wd.Arena(store, policy, name="own") as own:
-        with pytest.raises(wd.ConflictError, match="at most 5,000 items"):
-            own.ask(MANY)
-        assert own.items() == []
-    arena.add(*MANY)
-    version = arena.version()
-    for call in (
-        lambda: arena.set_policy(policy),
-        lambda: arena.ask(["new", MANY[0]], policy=policy),
-        lambda: wd.Arena(store, policy),
-    ):
-        with pytest.raises(wd.ConflictError, match="at most 5,000 items"):
-            call()
-    assert (arena.version(), arena.policy, arena.verify().open_duels) == (version, "pooled-ts", 0)
 
 
 def test_a_full_arena_takes_no_new_name_but_goes_on(arena, monkeypatch):

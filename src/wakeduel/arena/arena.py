@@ -42,8 +42,7 @@ from wakeduel.core.names import check_name, warn_of
 from wakeduel.core.rankings import check_size
 from wakeduel.core.views import ViewKeywords
 from wakeduel.policies.registry import (
-    POLICY_NAMES,
-    parse_policy,
+    stored_policy,
 )
 
 if TYPE_CHECKING:
@@ -232,10 +231,9 @@ class Arena(DuelingArena):
 
         with self._reading() as (connection, head):
             items = len(self._roster.names(connection, head))
-        if head.policy.partition(":")[0] in POLICY_NAMES:
-            policy = parse_policy(head.policy).for_goal(settings.decode(head.settings).goal)
-            with suppress(ConflictError):  # too many items for it, as an ask will say
-                warm_up(policy, check_size(size) > 2 or head.rankings > 0, items)
+        with suppress(ConflictError):  # a user's own class
+            policy = stored_policy(head.policy).for_goal(settings.decode(head.settings).goal)
+            warm_up(policy, check_size(size) > 2 or head.rankings > 0, items)
         find_best(Counts.from_pairs("abc", [0, 1], [1, 2], [2, 1], [1, 0], [0, 1]))
 
     def _set_state(self, names: Iterable[str], state: State) -> None:

@@ -6,12 +6,14 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from wakeduel.arena import repeats, settings
-from wakeduel.arena.catching_up import Follower, Need
 from wakeduel.arena.context import StoredContext
+from wakeduel.arena.follower import Follower, Need
+from wakeduel.arena.reader import Reader
 from wakeduel.arena.records import Duel
-from wakeduel.arena.storage import queries
+from wakeduel.arena.storage import queries, recent
+from wakeduel.arena.storage.arena_row import Head
 from wakeduel.arena.storage.ledger import Ledger
-from wakeduel.arena.storage.roster import Roster, SharedRoster
+from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.storage.rows import DuelRow, list_text
 from wakeduel.arena.storage.writer import Writer
 from wakeduel.arena.values import encode_metadata, new_id, now, split_metadata
@@ -23,6 +25,7 @@ from wakeduel.policies.registry import AnySpec, check_group_policy, stored_polic
 
 if TYPE_CHECKING:
     from wakeduel.policies.chooser import Chooser
+    from wakeduel.policies.waiting import Waiting
 
 # In a busy arena, each rebuilding may be outdated before it ends. After so many tries, an ask
 # makes do with the votes as they were when its last rebuilding began.
@@ -48,11 +51,14 @@ class _Reserved(NamedTuple):
 
 
 class Asker:
-    def __init__(self, writer: Writer, seed: int | None, specs: dict[str, AnySpec]) -> None:
+    def __init__(
+        self, writer: Writer, reader: Reader, seed: int | None, specs: dict[str, AnySpec]
+    ) -> None:
         """`specs` holds the policies that this process was given, by their stored names."""
-        self.writer, self._specs = writer, specs
-        self.roster = SharedRoster(writer.store)
-        self.follower = Follower(writer, self.roster, seed)
+        self.writer, self.reader, self._specs = writer, reader, specs
+        self.follower = Follower(writer, reader, seed)
+        # The asks of one transaction share its waiting duels.
+        self._waiting: tuple[Head, Waiting] | None = None
         # Guards the follower. No transaction waits for it, so its holder may wait for one.
         self._lock = threading.Lock()
 
@@ -62,7 +68,7 @@ class Asker:
             last = tries >= _TRIES
             with self._lock:
                 with gate:  # a fork must not copy a compiler's held lock
-                    chooser = self.follower.prepare(outcome, afresh=last)
+                    chooser = self.follower.prepare(outcome)
                 if last:
                     outcome = self._try(question, _Reserved(chooser, frozenset(outcome.names)))
             if not last:
@@ -86,8 +92,6 @@ class Asker:
         row = request_id and queries.find_requested(ledger.connection, ledger.head.id, request_id)
         if row:
             repeats.check_same_question(row, question, roster)
-            if question.policy:
-                self._specs[text].check_items(len(roster.names))
         elif text not in self._specs:
             return text
         else:
@@ -112,9 +116,8 @@ class Asker:
         if question.size > 2:
             check_group_policy(policy.for_goal(settings.decode(stored).goal))
         names = _candidates(roster, question.available)
-        items = len(roster.names) + sum(x not in roster.numbers for x in question.available or ())
-        check_catalogue(items)
-        policy.check_items(items)
+        new = sum(name not in roster.numbers for name in question.available or ())
+        check_catalogue(len(roster.names) + new)
         question.context.check_size(min(question.size, len(names)))
         groups = question.size > 2 or ledger.before.rankings > 0
         return Need(policy, stored, names, question.context.segment(), groups)
@@ -147,10 +150,27 @@ class Asker:
         segment = question.context.segment()
         if (size := min(question.size, len(names))) > 2:
             return chooser.choose_group(names, stream, size, segment)
-        self.follower.note_waiting(chooser, ledger)
+        if not self._waiting or self._waiting[0] is not ledger.before:
+            self._waiting = ledger.before, _read_waiting(ledger)
+        chooser.waiting = waiting = self._waiting[1]
         pair = chooser.choose_avoiding(names, stream, question.avoid, segment)
-        chooser.waiting.append(pair)
+        waiting.add(pair, waiting.answered)
         return pair
+
+
+def _read_waiting(ledger: Ledger) -> "Waiting":
+    """Age is counted in later duels and not by the clock, so that a seed repeats the choices."""
+    from wakeduel.policies.waiting import Waiting
+
+    connection, head, names = ledger.connection, ledger.head, ledger.roster.names
+    rows = recent.waiting_duels(connection, head)
+    waiting, overtaken = Waiting(recent.share_answered(connection, head) if rows else 1.0), 0.0
+    for unanswered, (number, left, right, is_open, is_pair) in enumerate(rows):
+        later = head.last_duel - number
+        overtaken = max(overtaken, (later - unanswered) / (later + 1))
+        if is_pair:
+            waiting.add((names[left], names[right]), waiting.chance(overtaken) if is_open else 0.0)
+    return waiting
 
 
 def check_pairs(pairs: object) -> frozenset[frozenset[str]]:

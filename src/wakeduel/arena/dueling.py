@@ -76,6 +76,8 @@ class DuelingArena(OpenedArena):
             check_group_policy(self._specs[given])
         duel = self._asker.ask(question)
         warn_of(duel.warnings)
+        if given:
+            self._warn_of_goal(self._asker)
         return duel
 
     def ask_again(self, duel_id: str, *, request_id: str | None = None) -> Duel:

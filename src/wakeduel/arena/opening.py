@@ -2,18 +2,17 @@
 
 import os
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import partial
+import warnings
+from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import TYPE_CHECKING, NoReturn, Self
 
 from sqlalchemy import Connection
 
 from wakeduel.arena import settings
 from wakeduel.arena.asking import Asker
+from wakeduel.arena.reader import Reader
 from wakeduel.arena.snapshot import Snapshot
-from wakeduel.arena.storage.arena_row import Head, create_head, read_head, read_policy
-from wakeduel.arena.storage.ledger import Ledger
+from wakeduel.arena.storage.arena_row import Head, create_head, read_policy
 from wakeduel.arena.storage.location import locate
 from wakeduel.arena.storage.roster import SharedRoster
 from wakeduel.arena.storage.store import Store
@@ -21,11 +20,13 @@ from wakeduel.arena.storage.writer import Writer
 from wakeduel.arena.values import (
     check_arena_name,
 )
-from wakeduel.core.errors import NotFoundError, WakeduelError, whole_number
+from wakeduel.core.errors import ConflictError, NotFoundError, WakeduelError, whole_number
+from wakeduel.core.goals import DEFAULT_GOAL
 from wakeduel.policies.registry import (
     DEFAULT_POLICY,
     AnySpec,
     any_policy,
+    stored_policy,
 )
 
 if TYPE_CHECKING:
@@ -56,8 +57,6 @@ class OpenedArena:
         self._first_settings = settings.check_settings(goal, half_life)
         self._own_asker: Asker | None = None
         self._first_call = threading.Lock()
-        self._snapshot: Snapshot | None = None
-        self._taking_snapshot = threading.Lock()
         if not lazy:
             self._own_asker = self._open()
 
@@ -86,7 +85,8 @@ class OpenedArena:
     def set_policy(self, policy: "str | OwnPolicyFactory") -> None:
         """Change the policy, for every process. It starts from all the votes so far."""
         text = self._policy_text(policy)
-        self._writer.submit(partial(self._set_policy, text))
+        self._writer.submit(lambda ledger: ledger.set_policy(text))
+        self._warn_of_goal(self._asker)
 
     @property
     def settings(self) -> dict[str, str | None]:
@@ -98,6 +98,12 @@ class OpenedArena:
         """Change the goal or the half-life, for every process. "none" ends the fading."""
         if changes := settings.check_settings(goal, half_life):
             self._writer.submit(lambda ledger: ledger.set_settings(changes))
+        if goal is not None:
+            self._warn_of_goal(self._asker)
+
+    def goal_warning(self) -> str | None:
+        """A sentence, if the arena's policy cannot pursue its goal."""
+        return self._goal_warning(self._asker)
 
     def version(self) -> int:
         """A number that rises whenever the votes, the items, the policy or the settings change."""
@@ -111,7 +117,8 @@ class OpenedArena:
                 self._own_asker = self._own_asker or self._open()
         elif (writer := self._own_asker.writer).process != os.getpid():
             # A fork left the parent's threads behind.
-            self._own_asker = Asker(Writer(writer.store, self.name), self._seed, self._specs)
+            parts = Writer(writer.store, self.name), self._own_asker.reader
+            self._own_asker = Asker(*parts, self._seed, self._specs)
         return self._own_asker
 
     @property
@@ -120,7 +127,7 @@ class OpenedArena:
 
     @property
     def _roster(self) -> SharedRoster:
-        return self._asker.roster
+        return self._asker.reader.roster
 
     @property
     def _store(self) -> Store:
@@ -131,14 +138,20 @@ class OpenedArena:
         self._specs[spec.text] = spec
         return spec.text
 
-    def _set_policy(self, text: str, ledger: Ledger) -> None:
-        self._specs[text].check_items(len(ledger.roster.names))
-        ledger.set_policy(text)
+    def _goal_warning(self, asker: Asker) -> str | None:
+        with asker.reader.reading() as (_, head):
+            goal = settings.decode(head.settings).goal
+        if goal != DEFAULT_GOAL:  # which every policy serves, so that none need be loaded
+            with suppress(ConflictError):  # a user's own class
+                return stored_policy(head.policy).goal_warning(goal)
+        return None
 
-    @contextmanager
-    def _reading(self) -> Iterator[tuple[Connection, Head]]:
-        with self._store.reading() as connection:
-            yield connection, read_head(self._store, connection, self.name)
+    def _warn_of_goal(self, asker: Asker, depth: int = 3) -> None:
+        if sentence := self._goal_warning(asker):
+            warnings.warn(sentence, stacklevel=depth)
+
+    def _reading(self) -> AbstractContextManager[tuple[Connection, Head]]:
+        return self._asker.reader.reading()
 
     def _open(self) -> Asker:
         given, policy, create = self._opening
@@ -155,19 +168,14 @@ class OpenedArena:
                 remembered = (self.created and policy) or ""
             writer = Writer(store, self.name)
             if policy and policy != remembered:
-                writer.submit(partial(self._set_policy, policy))
+                writer.submit(lambda ledger: ledger.set_policy(policy))
             if self._first_settings:
                 writer.submit(lambda ledger: ledger.set_settings(self._first_settings))
+            asker = Asker(writer, Reader(store, self.name), self._seed, self._specs)
+            if (policy and policy != remembered) or "goal" in self._first_settings:
+                self._warn_of_goal(asker, depth=4)
             on_failure.pop_all()
-        return Asker(writer, self._seed, self._specs)
+        return asker
 
     def _current(self) -> Snapshot:
-        earlier = self._snapshot  # taken first, so that only a restore can make it the newer
-        # In this order, because a fork waits for transactions, and must not copy a held lock.
-        with self._reading() as (connection, head), self._taking_snapshot:
-            for snapshot in (self._snapshot, earlier):
-                if snapshot and snapshot.key == (head.version, self._store.interruptions):
-                    return snapshot
-            with self._roster.at(connection, head) as roster:
-                self._snapshot = Snapshot(self._store, connection, head, roster, earlier)
-            return self._snapshot
+        return self._asker.reader.current()

@@ -47,15 +47,15 @@ class Snapshot:
         self.key: tuple[int, int] = head.version, store.interruptions
         #: Whether any vote that counts has a voter or a prompt.
         self.names_anyone = head.named_votes > 0
-        self._head: Head = head
+        self.head: Head = head
         # After an interruption or a step back, the database may be one that was restored.
         if earlier and earlier.key[1] == store.interruptions and earlier.key[0] <= head.version:
-            self._columns: VoteColumns = earlier._columns
+            self.columns: VoteColumns = earlier.columns
             self.counts: Counts = counts_since(
                 connection, head, roster.names, earlier.counts, earlier.key[0]
             )
         else:
-            self._columns = VoteColumns(store)
+            self.columns = VoteColumns(store)
             self.counts = read_counts(connection, head, roster.names)
         self._active = roster.active()
         self.settings = settings.decode(head.settings)
@@ -67,11 +67,11 @@ class Snapshot:
 
     def context_names(self) -> ContextNames:
         """The labels and features that `votes` can be asked for."""
-        return ContextNames.decode(self._head.context_names)
+        return ContextNames.decode(self.head.context_names)
 
     def votes(self, wanted: Wanted) -> VoteLog:
         """The votes behind `counts`, in stored order. Reads only what no earlier snapshot has."""
-        return self._columns.log(self._head, self.counts.items, wanted)
+        return self.columns.log(self.head, self.counts.items, wanted)
 
     def known_context(self) -> KnownContext:
         return self._known.get(None, self._read_known_context)
@@ -100,7 +100,7 @@ class Snapshot:
 
     def _read_known_context(self) -> KnownContext:
         named = self.votes(Wanted()).context.labels if self.names_anyone else ()
-        names, timed = self.context_names(), self._columns.has_times(self._head)
+        names, timed = self.context_names(), self.columns.has_times(self.head)
         labels = tuple(dict.fromkeys((*names.labels, *named)))
         return KnownContext(labels, tuple(names.features), timed, names.segments)
 
@@ -108,7 +108,7 @@ class Snapshot:
         from wakeduel.standings import sides, viewing
         from wakeduel.standings.board import from_counts
 
-        suspect = sides.is_suspect(self._head.left_wins, self._head.right_wins)
+        suspect = sides.is_suspect(self.head.left_wins, self.head.right_wins)
         if self.counts.votes and (suspect or self._needs_votes(view)):
             board = viewing.from_votes(self.votes(self._wanted(view)), view, anchor)
         else:
@@ -147,11 +147,11 @@ class Snapshot:
         return self._boards.get(view, partial(from_votes, log, view))
 
     def _is_viewed(self, view: View) -> bool:
-        detailed = self.names_anyone or self._head.outgrows_counts()
+        detailed = self.names_anyone or self.head.outgrows_counts()
         return bool(detailed) or replace(view, prior=View.prior) not in (View(), View(cluster=()))
 
     def _needs_votes(self, view: View) -> bool:
-        return self._is_viewed(view) or self._columns.has_times(self._head)  # times show a change
+        return self._is_viewed(view) or self.columns.has_times(self.head)  # times show a change
 
     def _wanted(self, view: View) -> Wanted:
         """What the view needs, as the arena spells it."""

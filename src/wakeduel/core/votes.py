@@ -19,6 +19,8 @@ OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 # Codes in arrays of votes: positions in OUTCOMES. A skip is no vote.
 LEFT, RIGHT, TIE = 0, 1, 2
+#: A pair as a ranking of two.
+PLACES = {"left": (1, 2), "right": (2, 1), "tie": (1, 1)}
 
 
 def check_outcome(value: object) -> Outcome:

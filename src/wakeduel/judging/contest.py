@@ -14,8 +14,9 @@ from wakeduel.judging.calls import Verdict
 from wakeduel.judging.urns import Couple, Urns, couples
 from wakeduel.models.decision import is_rival, is_ruled_out
 from wakeduel.models.fit import fit_strengths
-from wakeduel.policies.chooser import Chooser, Pair
+from wakeduel.policies.chooser import Chooser
 from wakeduel.policies.registry import parse_policy
+from wakeduel.policies.waiting import Pair
 
 _LEFT_POINTS = {"left": 1.0, "right": 0.0, "tie": 0.5, "skip": None}
 _RIGHT_POINTS = {"left": 0.0, "right": 1.0, "tie": 0.5, "skip": None}
@@ -93,7 +94,7 @@ class Contest:
             names.remove(self._chance.choice(pair))
         # They are level with each other, but may yet lose to an item that is ruled out.
         rows, columns = np.nonzero(self._undrawn[[self._index[x] for x in contenders]])
-        if not len(rows) or (self._chooser.waiting and not self._whole_order):
+        if not len(rows) or (self._chooser.waiting.votes and not self._whole_order):
             return None
         at = self._chance.randrange(len(rows))
         return self._take(_ordered(contenders[rows[at]], self._models[columns[at]]))
@@ -106,9 +107,10 @@ class Contest:
         self._decide()
         record = Counter(points)
         self._unheard[[self._index[model] for model in pair]] &= record[None] == len(points)
-        self._chooser.add(*pair, record[1.0], record[0.0], record[0.5])
-        if pair in self._chooser.waiting:  # which holds only the latest
-            self._chooser.waiting.remove(pair)
+        for won in points:
+            if won is not None:
+                self._chooser.add(pair, (1 + (won < 0.5), 1 + (won > 0.5)))
+        self._chooser.waiting.add(pair, 1.0, -1)
 
     def _decide(self) -> None:
         race, items = self._bets.race, np.arange(len(self._models))
@@ -127,7 +129,7 @@ class Contest:
         i, j = self._index[pair[0]], self._index[pair[1]]
         couple = self._urn(pair)[-int(self._undrawn[i, j])]
         self._undrawn[[i, j], [j, i]] -= 1
-        self._chooser.waiting.append(pair)
+        self._chooser.waiting.add(pair, 1.0)
         return couple
 
 

@@ -1,45 +1,39 @@
 """One policy, run against a stream of votes on named items: for learners and arenas alike."""
 
 import math
-from bisect import bisect_left
-from collections import Counter, deque
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from itertools import filterfalse
-from typing import Any
 
 import numpy as np
 
 from wakeduel.core.counts import MAX_ITEMS, Counts, check_catalogue
-from wakeduel.core.names import Looks
-from wakeduel.core.rankings import Ranking
 from wakeduel.core.streams import Stream, new_stream
+from wakeduel.core.views import HalfLife
+from wakeduel.core.vote_rows import VoteRows
+from wakeduel.core.votes import VoteLog
 from wakeduel.policies.contract import Items
 from wakeduel.policies.registry import AnySpec, PolicySpec, check_group_policy
-from wakeduel.policies.remembering import Memory
 from wakeduel.policies.states import States
+from wakeduel.policies.tally import Tally
+from wakeduel.policies.waiting import Pair, Waiting
 
-Pair = tuple[str, str]
-#: Wins, losses and ties.
-Record = tuple[int, int, int]
+#: Given whether the policy is `ordered`: the votes that have been counted, as far as counts do not
+#: say enough. That is all of them, or the latest, or None.
+Recall = Callable[[bool], VoteLog | None]
 
-#: An older duel without a vote has probably been abandoned.
-MOST_WAITING = 256
-# Up to this many votes at once are fed in one by one; more are cheaper to rebuild from.
-_LARGEST_UPDATE = 32
 # Draws made before accepting a pair that is waiting; and items then set aside, less one.
 _DRAWS = _SPREADING_TRIES = 4
-# A pair is crowded when its waiting duels are more than this share of its votes.
-_CROWDED = 0.4
+# A pair is waiting if it awaits more votes than this.
+_AWAITED = 0.5
 
 
 class Chooser:
-    """Holds the counts, and states that are rebuilt when needed. Not thread-safe.
+    """Holds the counts, and a state that is built when it is needed. Not thread-safe.
 
-    Rebuilding may take seconds. A caller that holds a lock checks `is_ready` first, and calls
-    `prepare` once it has let go. Segments and rankings need a `memory`; `ranked` says that some
-    of the counted votes are rankings. Unless it `warns`, it does not look for twins.
+    Building may take seconds. A caller that holds a lock checks `is_ready` first, and calls
+    `prepare` once it has let go. Without `recall`, a state starts from the counts alone.
     """
 
     def __init__(
@@ -47,138 +41,79 @@ class Chooser:
         policy: AnySpec,
         counts: Counts,
         seed: int,
-        memory: Memory | None = None,
-        ranked: bool = False,
-        *,
-        warns: bool = True,
+        recall: Recall = lambda ordered: None,
+        half_life: HalfLife | None = None,
     ) -> None:
-        self.policy, self.votes = policy, counts.votes
-        #: The duels that await their votes. New ones spread to other pairs.
-        self.waiting: deque[Pair] = deque(maxlen=MOST_WAITING)
-        self._settled, self._seed = counts, seed
-        self._changes: dict[tuple[int, int], Record] = {}
-        self._names = list(counts.items)
-        self._index = {name: i for i, name in enumerate(counts.items)}
-        self._states = States(policy.for_items(len(self._index)), memory, ranked)
-        self._looks = Looks(self._index) if warns else None
+        self.policy, self._seed, self._recall, self._half_life = policy, seed, recall, half_life
+        #: New duels spread to other pairs than these.
+        self.waiting = Waiting()
+        #: The numbers of the items of `counts`.
+        self.index = {name: i for i, name in enumerate(counts.items)}
+        self._tally = Tally(counts)
+        self._states = States(policy.for_items(len(self.index)), len(self.index), half_life)
         self._last_field: tuple[Sequence[str], Items] | None = None
+        self._shown_alone = 0
 
     @property
-    def size(self) -> int:
-        """How many items have joined."""
-        return len(self._index)
+    def votes(self) -> int:
+        return self._tally.votes
+
+    def counts(self) -> Counts:
+        return self._tally.counts()
 
     def is_ready(self, segment: str | None = None) -> bool:
-        return segment in self._states.held
+        return self._states.is_built(segment)
 
-    def prepare(self, segment: str | None = None) -> Any:
-        """The state, which is built unless it is up to date."""
-        if not self.is_ready(segment):
-            stream = new_stream(self._seed, self.votes, len(self._index))
-            self._states.build(segment, self._index, self.counts, self.votes, stream)
-        return self._states.held[segment]
+    def prepare(self, segment: str | None = None) -> None:
+        if self.is_ready(segment):
+            return
+        counts, log = self.counts(), self._recall(self._states.ordered) or VoteRows().table(())
+        places = np.array([self.index.get(name, -1) for name in log.items], np.int32)
+        stream = new_stream(self._seed, self.votes, len(self.index))
+        self._states.build(segment, counts, log.renumbered(counts.items, places), stream)
 
-    def join(self, names: Iterable[str]) -> tuple[str, ...]:
-        """Add the names that are new. Returns warnings of twins."""
+    def join(self, names: Iterable[str]) -> Collection[str]:
+        """Add the names that are new, and return them."""
         if self._last_field and names is self._last_field[0]:
             return ()
-        if not (new := dict.fromkeys(filterfalse(self._index.__contains__, names))):
-            return ()
-        check_catalogue(len(self._index) + len(new))
-        self._states.make_room(len(self._index) + len(new))
-        warnings = self._looks.twins(new) if self._looks else ()
-        self._names += new
-        self._index |= {name: i for i, name in enumerate(new, len(self._index))}
-        return warnings
+        if new := dict.fromkeys(filterfalse(self.index.__contains__, names)):
+            check_catalogue(items := len(self.index) + len(new))
+            if (spec := self.policy.for_items(items)) != self._states.spec:
+                self._states = States(spec, items, self._half_life)
+            self._states.make_room(items)
+            self._tally.names += new
+            self.index |= {name: i for i, name in enumerate(new, len(self.index))}
+        return new
 
     def add(
         self,
-        left: str,
-        right: str,
-        wins: int = 0,
-        losses: int = 0,
-        ties: int = 0,
+        shown: Sequence[str],
+        places: Sequence[int],
         segment: str | None = None,
+        weight: float | None = None,
     ) -> None:
-        """Change the record of `left` against `right`. A negative change takes votes back."""
-        i, j = self.places(left, right)
-        if i == j or not (wins or losses or ties):
-            return
-        self._count(i, j, wins, losses, ties)
-        self.votes += wins + losses + ties
-        if min(wins, losses, ties) < 0 or wins + losses + ties > _LARGEST_UPDATE:
-            self._states.drop()
-            return
-
-        update = self._states.entries.update
-
-        def lesson(state: Any) -> None:
-            for score in _interleaved(wins, losses, ties):
-                update(state, i, j, score, 1.0 - score)
-
-        self._states.teach(lesson, segment, self.votes, len(self._index))
-
-    def add_ranking(self, ranking: Ranking, segment: str | None = None) -> None:
-        """One vote on three items or more."""
-        self.join(ranking.items)
-        for winner, loser in ranking.beaten():
-            self._count(*self.places(winner, loser), 1, 0, 0)
-        self.votes, self._states.ranked = self.votes + 1, True
-        shown, entries = np.array(self.numbers(ranking.items), np.uint32), self._states.entries
-
-        def lesson(state: Any) -> None:
-            if entries.groups:
-                entries.groups.update(state, shown, np.array(ranking.places, np.int64))
-                return
-            # A policy of pairs hears the wins, with the weights that equal strengths would give.
-            wins = [self.places(*pair) for pair in ranking.beaten()]
-            behind = Counter(winner for winner, _ in wins)
-            for winner, loser in wins:
-                entries.update(state, winner, loser, 2 / (1 + behind[winner]), 0.0)
-
-        self._states.teach(lesson, segment, self.votes, len(self._index))
-
-    def _count(self, i: int, j: int, wins: int, losses: int, ties: int) -> None:
-        pair, change = ((i, j), (wins, losses)) if i < j else ((j, i), (losses, wins))
-        won, lost, tied = self._changes.get(pair, (0, 0, 0))
-        self._changes[pair] = (won + change[0], lost + change[1], tied + ties)
-
-    def catch_up(self, left: str, right: str, record: Sequence[int]) -> None:
-        """Take a pair's whole record as it stands elsewhere."""
-        known = self._record(left, right)
-        wins, losses, ties = (new - old for new, old in zip(record, known, strict=True))
-        self.add(left, right, wins, losses, ties)
-
-    def counts(self) -> Counts:
-        old = self._settled
-        if self._changes or len(old.items) < len(self._index) or old.votes != self.votes:
-            rows = [pair + change for pair, change in self._changes.items()]
-            changes = np.array(rows, np.int64).reshape(-1, 5).T
-            columns = np.hstack([(old.first, old.second, old.wins, old.losses, old.ties), changes])
-            new = Counts.from_pairs(tuple(self._index), *columns)
-            self._settled, self._changes = replace(new, surplus=new.votes - self.votes), {}
-        return self._settled
+        """One vote on two or more different items that have joined. A lower place is better."""
+        numbers = [self.index[name] for name in shown]
+        self._tally.add(numbers, places)
+        self._states.feed(numbers, places, segment, weight or 1.0, self.votes)
 
     def choose(
-        self,
-        names: Sequence[str],
-        stream: Stream,
-        distinct: bool,
-        rounds: int = 0,
-        segment: str | None = None,
+        self, names: Sequence[str], stream: Stream, distinct: bool, segment: str | None = None
     ) -> Pair:
-        """A pair of these items, on random sides. `rounds` have begun, if more than have votes."""
+        """A pair of these items, on random sides."""
         self.join(names)
         if len(names) == 1:
             return names[0], names[0]
-        state = self.prepare(segment)
-        round_number = max(rounds, self.votes + len(self.waiting) + 1)
-        crowding: dict[Pair, float] = {}
+        self.prepare(segment)
+        state, crowding = self._states.entered(segment), dict[Pair, float]()
         for _ in range(min(_SPREADING_TRIES, len(names) - 1)):
-            pair, waiting = self._draw(state, names, round_number, bool(distinct), stream)
-            wins, losses, ties = self._record(*pair) if waiting else (0, 0, 0)
-            crowding[pair] = waiting / (wins + losses + ties + 1)
-            if crowding[pair] <= _CROWDED:
+            pair = self._draw(state, self._field(names), bool(distinct), stream)
+            if pair not in self.waiting:
+                self._shown_alone += pair[0] == pair[1]
+                return pair
+            wins, losses, ties = self._tally.record(self.index[pair[0]], self.index[pair[1]])
+            crowding[pair] = self.waiting.crowding(pair, wins + losses + ties)
+            if crowding[pair] <= 1:
                 break
             # The awaited votes may well change the policy's mind: see what it wants next.
             weaker = pair[0] if wins < losses else pair[1]
@@ -194,7 +129,7 @@ class Chooser:
     ) -> Pair:
         """As `choose`, but none of these pairs, unless there is no other."""
         while True:
-            pair = self.choose(names, stream, True, segment=segment)
+            pair = self.choose(names, stream, True, segment)
             if frozenset(pair) not in avoid:
                 return pair
             field = set(names)
@@ -212,29 +147,24 @@ class Chooser:
         """So many of these items, or all of them, in a random order."""
         check_group_policy(self.policy)
         self.join(names)
+        self.prepare(segment)
         shown, groups = np.zeros(min(size, len(names)), np.uint32), self._states.entries.groups
         assert groups is not None
-        groups.choose(self.prepare(segment), self._field(names), shown, stream)
-        return tuple(self._names[item] for item in shown.tolist())
+        groups.choose(self._states.entered(segment), self._field(names), shown, stream)
+        return tuple(self._tally.names[item] for item in shown.tolist())
 
-    def _draw(
-        self,
-        state: Any,
-        available: Sequence[str],
-        round_number: int,
-        distinct: bool,
-        stream: Stream,
-    ) -> tuple[Pair, int]:
-        """The policy's pair, drawn again while it is waiting; and how many of its duels wait."""
-        items, names, choose = self._field(available), self._names, self._states.entries.choose
-        drawn: dict[Pair, int] = {}
+    def _draw(self, state: object, items: Items, distinct: bool, stream: Stream) -> Pair:
+        """The policy's pair, drawn again while it is waiting."""
+        # A duel that is skipped or never answered is no round, as the policy learns nothing by it.
+        round_number = self.votes + self._shown_alone + round(self.waiting.votes) + 1
+        names, drawn = self._tally.names, dict[Pair, float]()
         for _ in range(_DRAWS):
-            left, right = choose(state, items, round_number, distinct, stream)
+            left, right = self._states.entries.choose(state, items, round_number, distinct, stream)
             pair = names[left], names[right]
-            drawn[pair] = self.waiting.count(pair) + self.waiting.count(pair[::-1])
-            if not drawn[pair]:
+            drawn[pair] = self.waiting.awaited(pair)
+            if drawn[pair] <= _AWAITED:
                 break
-        return min(drawn.items(), key=lambda found: found[1])
+        return min(drawn, key=drawn.__getitem__)
 
     def _field(self, names: Sequence[str]) -> Items:
         """Sorted, so that the order in which the caller lists the items cannot matter.
@@ -243,29 +173,10 @@ class Chooser:
         """
         if self._last_field and names is self._last_field[0]:
             return self._last_field[1]
-        items = np.array(sorted(map(self._index.__getitem__, names)), np.uint32)
+        items = np.array(sorted(map(self.index.__getitem__, names)), np.uint32)
         if isinstance(names, tuple):
             self._last_field = names, items
         return items
-
-    def places(self, left: str, right: str) -> tuple[int, int]:
-        """Among the items of `counts`."""
-        if left not in self._index or right not in self._index:
-            self.join((left, right))
-        return self._index[left], self._index[right]
-
-    def numbers(self, names: Iterable[str]) -> list[int]:
-        """The same, of items that have joined."""
-        return [self._index[name] for name in names]
-
-    def _record(self, left: str, right: str) -> Record:
-        old, (i, j) = self._settled, sorted(places := self.places(left, right))
-        wins, losses, ties = self._changes.get((i, j), (0, 0, 0))
-        start, end = bisect_left(old.first, i), bisect_left(old.first, i + 1)
-        if (at := bisect_left(old.second, j, start, end)) < end and old.second[at] == j:
-            wins, losses = wins + int(old.wins[at]), losses + int(old.losses[at])
-            ties += int(old.ties[at])
-        return (wins, losses, ties) if places[0] == i else (losses, wins, ties)
 
 
 def warm_up(policy: PolicySpec, groups: bool = False, items: int = 2) -> None:
@@ -277,13 +188,8 @@ def warm_up(policy: PolicySpec, groups: bool = False, items: int = 2) -> None:
 def _rehearse(policy: PolicySpec, groups: bool, items: int) -> None:
     names = ["a", "b", "c", *map(str, range(items - 3))]
     rehearsal = Chooser(policy, Counts.from_pairs(names, [0], [1], [1], [0], [0]), 0)
-    rehearsal.add(*rehearsal.choose("ab", new_stream(0), True), wins=1)
+    rehearsal.add(rehearsal.choose("ab", new_stream(0), True, "a segment"), (1, 2), "a segment")
+    if groups:
+        rehearsal.add("abc", (1, 2, 2), "a segment")
     if groups and policy.policy.groups:
-        rehearsal.add_ranking(Ranking(rehearsal.choose_group("abc", new_stream(0), 3), (1, 2, 2)))
-
-
-def _interleaved(wins: int, losses: int, ties: int) -> list[float]:
-    """The votes' scores, evenly mixed: a false streak would mislead a step-by-step fit."""
-    kinds = ((1.0, wins), (0.0, losses), (0.5, ties))
-    places = [((k + 0.5) / count, score) for score, count in kinds for k in range(count)]
-    return [score for _, score in sorted(places)]
+        rehearsal.choose_group("abc", new_stream(0), 3, "a segment")

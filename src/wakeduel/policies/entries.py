@@ -7,7 +7,7 @@ from wakeduel.core.compiled import entry
 from wakeduel.core.counts import Ints
 from wakeduel.core.streams import Stream, below, uniform
 from wakeduel.policies import own
-from wakeduel.policies.contract import Choose, Groups, Items, Update
+from wakeduel.policies.contract import Choose, Enter, Groups, Items, Update
 from wakeduel.policies.registry import AnySpec, PolicySpec
 
 
@@ -17,6 +17,7 @@ class Entries(NamedTuple):
     choose: Choose
     update: Update
     groups: Groups | None = None
+    enter: Enter | None = None
 
 
 def entries_of(spec: AnySpec) -> Entries:
@@ -24,12 +25,14 @@ def entries_of(spec: AnySpec) -> Entries:
         return Entries(own.choose_sides, own.update)
     policy = spec.policy
     if policy.interpreted:
-        return Entries(policy.choose, policy.update, policy.groups)
-    return compiled(policy.choose, policy.update, policy.groups)
+        return Entries(policy.choose, policy.update, policy.groups, policy.enter)
+    return compiled(policy.choose, policy.update, policy.groups, policy.enter)
 
 
 @cache
-def compiled(choose: Choose, update: Update, groups: Groups | None) -> Entries:
+def compiled(
+    choose: Choose, update: Update, groups: Groups | None, enter: Enter | None = None
+) -> Entries:
     @entry
     def choose_sides(
         state: Any, available: Items, round_number: int, distinct: bool, stream: Stream
@@ -41,7 +44,20 @@ def compiled(choose: Choose, update: Update, groups: Groups | None) -> Entries:
     def take_vote(state: Any, left: int, right: int, won: float, lost: float) -> None:
         update(state, left, right, won, lost)
 
-    return Entries(choose_sides, take_vote, groups and _compiled_groups(groups))
+    return Entries(
+        choose_sides,
+        take_vote,
+        groups and _compiled_groups(groups),
+        enter and _compiled_enter(enter),
+    )
+
+
+def _compiled_enter(enter: Enter) -> Enter:
+    @entry
+    def enter_segment(state: Any, segment: int) -> None:
+        enter(state, segment)
+
+    return enter_segment
 
 
 def _compiled_groups(groups: Groups) -> Groups:

@@ -1,104 +1,177 @@
-"""A chooser's states: one of all the votes, and one for each segment that is asked for."""
+"""A policy's state, which is built from the table of votes and then fed vote by vote."""
 
 import math
-from collections import defaultdict
-from collections.abc import Callable, Mapping
+import time
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from wakeduel.core.blas_threads import blas_threads_for
-from wakeduel.core.counts import Counts
+from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.selection import fading, segment_label
 from wakeduel.core.streams import Stream
-from wakeduel.models.borrowing import next_review
+from wakeduel.core.values import spelt
+from wakeduel.core.views import HalfLife
+from wakeduel.core.votes import VoteLog
+from wakeduel.policies import own
+from wakeduel.policies.contract import EVERYONE
 from wakeduel.policies.entries import entries_of
 from wakeduel.policies.registry import AnySpec, PolicySpec
-from wakeduel.policies.remembering import Memory, Recalled, counted_state
-
-#: Feeds one vote to a state.
-Lesson = Callable[[Any], None]
+from wakeduel.policies.replay import Turns, divided, replayer
 
 # Of the segments' tables of pairs together. Past this, the state that was built first goes.
 _MOST_CELLS = 10_000_000
-# What an item costs in a state without tables, as so many cells.
-_CELLS_PER_ITEM = 5
-
-# Such a state is refitted after one vote for so many of the votes and items that it was fitted to.
-_REFIT_PARTS = 16
+# A state is rebuilt so many times while its votes lose half their worth, to age or to heavier ones.
+_STEPS = 16
+_FORGOTTEN = 1e-6
+# A replay makes room for so many pairs at a time, since most of them will have met before.
+_PAIRS_AT_ONCE = 4096
 
 
 class States:
-    """A segment's state is the votes up to the last review, and its own since."""
+    """One state serves all segments, unless the policy cannot `enter` them: then each has one."""
 
-    def __init__(self, policy: AnySpec, memory: Memory | None, ranked: bool) -> None:
-        self.policy, self._memory = policy, memory
-        self.entries = entries_of(policy)
-        #: Whether some votes are rankings.
-        self.ranked = ranked
-        self.held: dict[str | None, Any] = {}
-        self._reviewed: Recalled | None = None
-        self._since: defaultdict[str, list[Lesson]] = defaultdict(list)
-        self._review = self._expiry = self._refit = math.inf
+    def __init__(self, spec: AnySpec, items: int, half_life: HalfLife | None) -> None:
+        self.spec, self._items, self._half_life = spec, items, half_life
+        self.entries = entries_of(spec)
+        self._policy = policy = spec.policy if isinstance(spec, PolicySpec) else None
+        self._grow = policy.grow if policy else None
+        self._held: dict[int, Any] = {}
+        self._segments: dict[str, int] = {}
+        self._entered = EVERYONE
+        # The states hold until then, and for votes of about this weight at most.
+        self._expiry, self._heaviest = math.inf, 1.0
 
-    def drop(self) -> None:
-        self.held.clear()
-        self._drop_segments()
-        self._expiry = self._refit = math.inf
+    @property
+    def ordered(self) -> bool:
+        return bool(self._policy and self._policy.ordered)
+
+    def is_built(self, segment: str | None) -> bool:
+        return self._key(self._number(segment)) in self._held
+
+    def entered(self, segment: str | None) -> Any:
+        """The state that was built, ready to choose for this segment."""
+        number = self._number(segment)
+        if self.entries.enter and number != self._entered:
+            self.entries.enter(self._with_room(EVERYONE, 0), number)
+            self._entered = number
+        return self._held[self._key(number)]
 
     def make_room(self, items: int) -> None:
-        """For so many items in all. Where that raises an error, nothing has changed."""
-        policy = self.policy.for_items(items)
-        room = policy.policy.room if isinstance(policy, PolicySpec) else None
-        if policy != self.policy or not room or any(room(x) < items for x in self.held.values()):
-            self.policy, self.entries = policy, entries_of(policy)
-            self.drop()
+        self._items = items
+        if not self._grow:
+            self._held.clear()
+        for key in self._held:
+            self._with_room(key, 0)
 
-    def build(
-        self,
-        segment: str | None,
-        index: Mapping[str, int],
-        counts: Callable[[], Counts],
-        votes: int,
-        stream: Stream,
-    ) -> None:
-        policy, memory = self.policy, self._memory
-        ordered = isinstance(policy, PolicySpec) and policy.policy.ordered
-        large = isinstance(policy, PolicySpec) and policy.policy.room
-        if isinstance(policy, PolicySpec) and policy.large and segment is None:
-            # Step by step, no vote moves σ², or a whole group of items.
-            self._refit = votes + (votes + len(index)) // _REFIT_PARTS
-        if not (memory and (segment or memory.half_life or ordered or self.ranked)):
-            self.held[segment] = counted_state(policy, counts(), stream)
+    def build(self, segment: str | None, counts: Counts, log: VoteLog, stream: Stream) -> None:
+        """`log` has all the counted votes; or only the latest, if they need no more than counts."""
+        key, labels = self._key(self._number(segment)), segment_label(log)
+        numbers = np.array([*map(self._number, labels.values), EVERYONE])
+        shares = self._shares(log, counts.votes)
+        if key != EVERYONE:
+            shares *= numbers[labels.codes] == key
+        if self._policy:
+            older, turns = divided(log, shares, self.ordered)
+        else:
+            older = log.counts(shares * log.weights)
+        if key == EVERYONE and log.count() < counts.votes:
+            older = _replacing(counts, log.counts(), older)
+        if len(self._held) * self._items**2 > _MOST_CELLS:
+            del self._held[next(iter(self._held))]
+        if not isinstance(self.spec, PolicySpec):
+            self._held[key] = own.taught(self.spec.factory, older, stream)
             return
-        if segment is None or (recalled := self._reviewed) is None:
-            recalled, expiry = memory.weighed(index)
-            self._expiry = min(self._expiry, expiry)
-            if segment is not None:
-                self._reviewed, self._review = recalled, next_review(votes)
-        state = recalled.state(policy, segment, tuple(index), stream)
-        if segment is not None:
-            with blas_threads_for(len(index)):
-                for lesson in self._since[segment]:
-                    lesson(state)
-            if (
-                len(self.held) * len(index) * (_CELLS_PER_ITEM if large else len(index))
-                > _MOST_CELLS
-            ):
-                del self.held[next(iter(self.held))]
-        self.held[segment] = state
+        try:
+            self._held[key] = self.spec.init(older)
+            self._replay(key, turns._replace(segments=numbers[turns.segments]))
+        except BaseException:
+            self._held.clear()  # or half a replay would pass for a state
+            raise
 
-    def teach(self, lesson: Lesson, segment: str | None, votes: int, items: int) -> None:
+    def feed(
+        self,
+        shown: Sequence[int],
+        places: Sequence[int],
+        segment: str | None,
+        weight: float,
+        votes: int,
+    ) -> None:
         """`votes` have been counted, with this one."""
-        if votes > self._refit or (self._memory and self._memory.clock(votes) > self._expiry):
-            self.drop()
-        elif votes >= self._review:
-            self._drop_segments()
-        if segment is not None and self._reviewed:
-            self._since[segment].append(lesson)
-        for name in {None, segment}:
-            if name in self.held:
-                with blas_threads_for(items):
-                    lesson(self.held[name])
+        if votes == 1:
+            self._heaviest = weight
+        share = weight / self._heaviest if self._policy else 1.0
+        if self._clock(votes) > self._expiry or share > 2 ** (1 / _STEPS):
+            self._held.clear()
+        number, size = self._number(segment), len(shown)
+        for key in self._held.keys() & {EVERYONE, self._key(number)}:
+            turn = Turns.one(shown, places, min(share, 1.0), number)
+            self._hear(key, turn, math.comb(size, 2), size > 2)
 
-    def _drop_segments(self) -> None:
-        self.held = {name: state for name, state in self.held.items() if name is None}
-        self._reviewed, self._review = None, math.inf
-        self._since.clear()
+    def _shares(self, log: VoteLog, votes: int) -> Floats:
+        """What each vote counts for: at most 1. Notes how long that holds."""
+        shares, now = np.ones(len(log.left)), self._clock(votes)
+        if not self._held:
+            self._expiry = math.inf
+            self._heaviest = 1.0 if log.weight is None else float(log.weight.max())
+        if self._policy and log.weight is not None:  # a user's class takes only whole votes
+            shares = np.minimum(log.weight / self._heaviest, 1.0)
+        if half_life := self._half_life:
+            shares *= fading(log, half_life)
+            if half_life.timed and log.context.time is not None:
+                now = min(now, log.context.time.max())
+            self._expiry = min(self._expiry, now + half_life.span / _STEPS)
+        return shares * (shares > _FORGOTTEN)
+
+    def _clock(self, votes: int) -> float:
+        """Now, in the half-life's unit."""
+        return time.time() * 1e6 if self._half_life and self._half_life.timed else votes
+
+    def _replay(self, key: int, turns: Turns) -> None:
+        sizes = np.diff(turns.bounds)
+        pairs = np.append(0, np.cumsum(sizes * (sizes - 1) // 2))
+        cuts = np.unique(pairs[:-1] // _PAIRS_AT_ONCE, return_index=True)[1].tolist()
+        ranked = bool((sizes > 2).any())
+        self._entered = EVERYONE
+        for start, end in pairwise([*cuts, len(sizes)]):
+            self._hear(key, turns.part(start, end), int(pairs[end] - pairs[start]), ranked)
+
+    def _hear(self, key: int, turns: Turns, pairs: int, ranked: bool) -> None:
+        """Unless some vote is `ranked`, the code for rankings is not compiled."""
+        if policy := self._policy:
+            groups = policy.groups if ranked else None
+            replay = replayer(policy.update, policy.enter, groups, policy.interpreted)
+        else:
+            replay = replayer(_update_own, None, None, True)
+        with blas_threads_for(self._items):
+            replay(self._with_room(key, pairs), *turns)
+        self._entered = turns.segments[-1]
+
+    def _with_room(self, key: int, pairs: int) -> Any:
+        if self._grow:
+            self._held[key] = self._grow(self._held[key], self._items, len(self._segments), pairs)
+        return self._held[key]
+
+    def _number(self, segment: str | None) -> int:
+        if segment is None:
+            return EVERYONE
+        return self._segments.setdefault(spelt(segment), len(self._segments))
+
+    def _key(self, segment: int) -> int:
+        return EVERYONE if self.entries.enter else segment
+
+
+def _update_own(policy: own.OwnPolicy, left: int, right: int, won: float, lost: float) -> None:
+    own.update(policy, int(left), int(right), won, lost)
+
+
+def _replacing(counts: Counts, gone: Counts, new: Counts) -> Counts:
+    if not len(gone.first):
+        return counts
+    columns = [
+        (x.first, x.second, sign * x.wins, sign * x.losses, sign * x.ties)
+        for sign, x in ((1, counts), (-1, gone), (1, new))
+    ]
+    return Counts.from_pairs(counts.items, *map(np.concatenate, zip(*columns, strict=True)))

@@ -241,8 +241,9 @@ async def export_votes(
 
 
 def _summary(arena: Arena) -> schemas.ArenaSummary:
+    warnings = [sentence] if (sentence := arena.goal_warning()) else []
     return schemas.ArenaSummary.model_validate(
-        {"name": arena.name, "policy": arena.policy, **arena.settings}
+        {"name": arena.name, "policy": arena.policy, **arena.settings, "warnings": warnings}
     )
 
 

@@ -207,6 +207,11 @@ class ArenaSummary(BaseModel):
     policy: str
     goal: Goal
     half_life: str | None
+    warnings: list[str] = Field(
+        default=[],
+        exclude_if=lambda warnings: not warnings,
+        description="Only where the policy cannot pursue the goal.",
+    )
 
 
 class ArenaList(BaseModel):

@@ -13,7 +13,7 @@ from wakeduel.arena.storage.arena_row import Head
 from wakeduel.arena.storage.rows import DuelRow, Names, VoteRow
 from wakeduel.arena.storage.schema import duels, items, of_arena, pairs, votes
 from wakeduel.arena.storage.store import Store
-from wakeduel.arena.values import decode_metadata, decode_time, now, split_metadata
+from wakeduel.arena.values import decode_metadata, decode_time, split_metadata
 from wakeduel.core.counts import Counts
 from wakeduel.core.details import is_short_text
 from wakeduel.core.errors import NotFoundError, WakeduelError, quoted
@@ -39,18 +39,6 @@ _REQUESTED_BETWEEN = _DUELS.where(
     duels.c.request_id >= bindparam("low"), duels.c.request_id < bindparam("high")
 ).order_by(duels.c.number)
 _SOME_DUELS = _DUELS.where(duels.c.id.in_(bindparam("ids", expanding=True)))
-# A skip teaches nothing, so a deterministic policy would offer that pair again and again.
-_WAITING = (
-    select(duels.c.left_item, duels.c.right_item)
-    .where(
-        duels.c.arena == bindparam("arena"),
-        duels.c.number > bindparam("after"),
-        duels.c.asked_at > bindparam("since"),
-        or_(duels.c.outcome.is_(None), duels.c.outcome == "skip"),
-        duels.c.more_items.is_(None),
-    )
-    .order_by(duels.c.number)
-)
 
 _VOTES = select(*(votes.c[name] for name in VoteRow._fields))
 _OWN_VOTE = of_arena(votes, bindparam("arena"))
@@ -70,13 +58,6 @@ _COUNTING_ON = _ALL_VOTES.where(
 )
 _IN_RANGE = votes.c.number.between(bindparam("first"), bindparam("last"))
 _ONE_VOTE = select(votes.c.number).where(votes.c.arena == bindparam("arena")).limit(1)
-_A_RETRACTION = _ONE_VOTE.where(
-    votes.c.retracted_version > bindparam("seen"), votes.c.retracted_version <= bindparam("version")
-)
-# One that arrived retracted has no such version.
-_ONCE_COUNTED = _ALL_VOTES.where(
-    _IN_RANGE, votes.c.retracted_at.is_(None) | votes.c.retracted_version.is_not(None)
-).order_by(votes.c.number)
 
 _HISTORY = _VOTES.add_columns(votes.c.number, duels.c.asked_at, duels.c.metadata).outerjoin_from(
     votes, duels, and_(duels.c.id == votes.c.id, of_arena(duels, votes.c.arena))
@@ -137,15 +118,6 @@ def votes_on(connection: Connection, arena: int, item: int, before: int) -> list
     """Those that count. One with no time is earlier than any."""
     rows = connection.execute(_COUNTING_ON, {"arena": arena, "item": item, "before": before}).all()
     return [vote for row in rows if item in (vote := VoteRow(*row)).entrants()[0]]
-
-
-def votes_between(connection: Connection, seen: Head, head: Head) -> list[VoteRow] | None:
-    """Those that count at `head` and came after `seen`. None if any vote was retracted between."""
-    versions = {"arena": head.id, "seen": seen.version, "version": head.version}
-    if connection.execute(_A_RETRACTION, versions).first():
-        return None
-    new = {"arena": head.id, "first": seen.last_vote + 1, "last": head.last_vote}
-    return [VoteRow(*row) for row in connection.execute(_ONCE_COUNTED, new)]
 
 
 def holds_any(connection: Connection, head: Head, column: str) -> bool:
@@ -240,12 +212,6 @@ def changed_pairs(
     since = {"arena": arena, "seen": seen, "most": most + 1}
     rows = connection.execute(_CHANGED_PAIRS, since).all()
     return None if len(rows) > most else sorted(map(tuple, rows))
-
-
-def waiting_duels(connection: Connection, arena: int, after: int) -> Sequence[Sequence[int]]:
-    """The items of each duel of two past number `after` that is under an hour old, with no vote."""
-    recent = {"arena": arena, "after": after, "since": now() - 3600 * 10**6}
-    return connection.execute(_WAITING, recent).all()
 
 
 def count_votes(connection: Connection, head: Head) -> int:

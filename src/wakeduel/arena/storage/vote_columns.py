@@ -43,13 +43,13 @@ _TIMED = (
     .order_by(votes.c.number.desc())
     .limit(1)
 )
-_OUTCOME = case({outcome: code for code, outcome in enumerate(OUTCOMES)}, value=votes.c.outcome)
+OUTCOME_CODE = case({outcome: code for code, outcome in enumerate(OUTCOMES)}, value=votes.c.outcome)
 # A vote that arrived retracted has no such version, and never counted.
-_COUNTED_UNTIL = case(
+COUNTED_UNTIL = case(
     (votes.c.retracted_at.is_(None), _NEVER), else_=func.coalesce(votes.c.retracted_version, 0)
 )
 # Format 0002 let an import store a time that was yet to come, which would outweigh all others.
-_TIME = case((votes.c.time <= votes.c.voted_at + latest_time(0), votes.c.time), else_=NO_TIME)
+TIME = case((votes.c.time <= votes.c.voted_at + latest_time(0), votes.c.time), else_=NO_TIME)
 
 Cells = Sequence[Any]
 
@@ -142,10 +142,10 @@ class VoteColumns:
         self._lock = threading.Lock()
         self._left = _whole_numbers(votes.c.left_item, np.int32)
         self._right = _whole_numbers(votes.c.right_item, np.int32)
-        self._outcome = _whole_numbers(_OUTCOME, np.int8)
+        self._outcome = _whole_numbers(OUTCOME_CODE, np.int8)
         self._times = _whole_numbers(votes.c.times, np.int64)
-        self._until = _whole_numbers(_COUNTED_UNTIL, np.int64)
-        self._time = _whole_numbers(_TIME, np.int64)
+        self._until = _whole_numbers(COUNTED_UNTIL, np.int64)
+        self._time = _whole_numbers(TIME, np.int64)
         self._weight = _Column(func.coalesce(votes.c.weight, 1.0), partial(np.array, dtype=float))
         self._labels: dict[str, _LabelColumn] = {}
         self._features: dict[str, _Column] = {}

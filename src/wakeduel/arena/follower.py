@@ -1,0 +1,114 @@
+"""A chooser, kept level with what every process has stored. Slow work never holds up votes."""
+
+import secrets
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from sqlalchemy import Connection
+
+from wakeduel.arena import settings
+from wakeduel.arena.context import StoredContext
+from wakeduel.arena.reader import Reader
+from wakeduel.arena.storage import recent
+from wakeduel.arena.storage.arena_row import Head
+from wakeduel.arena.storage.ledger import Ledger
+from wakeduel.arena.storage.vote_columns import VoteColumns
+from wakeduel.arena.storage.writer import Writer
+from wakeduel.core.context import Wanted
+from wakeduel.core.views import read_half_life
+from wakeduel.core.votes import VoteLog
+from wakeduel.policies.registry import AnySpec, PolicySpec
+
+if TYPE_CHECKING:
+    from wakeduel.policies.chooser import Chooser
+
+# More new votes than this are not fed in one by one while the arena is locked.
+_MOST_FED = 256
+# Feeding in a vote costs about as much as starting afresh does for so many.
+_FEEDING_COST = 32
+
+
+class Need(NamedTuple):
+    """What an ask wants of a chooser."""
+
+    policy: AnySpec
+    settings: str | None
+    names: Sequence[str]
+    segment: str | None
+    #: Whether it must choose or learn from more than two items, which has code of its own to load.
+    groups: bool
+
+
+class Follower:
+    """Feeds its chooser the new votes, or starts another from a snapshot. Not thread-safe."""
+
+    def __init__(self, writer: Writer, reader: Reader, seed: int | None) -> None:
+        self._writer, self._reader, self._seed = writer, reader, seed
+        self.chooser: Chooser | None = None
+        self._made_for: tuple[AnySpec, str | None, int] | None = None
+        self._is_warm_for_groups = False
+        # The arena as the chooser has counted it.
+        self._head = Head(0, "", 0, 0, 0, 0)
+
+    def next_seed(self) -> int:
+        return secrets.randbits(63) if self._seed is None else self._seed
+
+    def if_ready(self, need: Need, ledger: Ledger) -> "Chooser | None":
+        """The chooser, level with the start of this transaction, if that takes no slow work."""
+        if need.groups and not self._is_warm_for_groups:
+            return None
+        chooser = self._fed(need, ledger.connection, ledger.before, ledger.roster.names, _MOST_FED)
+        return chooser if chooser and chooser.is_ready(need.segment) else None
+
+    def prepare(self, need: Need) -> "Chooser":
+        """The slow work, for a caller outside any transaction."""
+        from wakeduel.policies.chooser import warm_up
+
+        with self._reader.reading() as (connection, head):
+            names = self._reader.roster.names(connection, head)
+            most = _MOST_FED + head.last_vote // _FEEDING_COST
+            chooser = self._fed(need, connection, head, names, most)
+        chooser = chooser or self._started(need)
+        chooser.prepare(need.segment)
+        if isinstance(chooser.policy, PolicySpec):
+            warm_up(chooser.policy, need.groups, len(chooser.index))
+        self._is_warm_for_groups = need.groups
+        return chooser
+
+    def _fed(
+        self, need: Need, connection: Connection, head: Head, names: list[str], most: int
+    ) -> "Chooser | None":
+        """None, with nothing fed, if there are more votes than `most` or it takes a new chooser."""
+        chooser, wanted = self.chooser, (need.policy, need.settings, self._writer.epoch)
+        if chooser is None or self._made_for != wanted:
+            return None
+        if head.version > self._head.version:
+            if (new := recent.new_votes(connection, self._head, head, most)) is None:
+                return None
+            self._made_for = None  # an error leaves it half fed
+            for items, places, labels, weight in new:
+                chooser.join(shown := [names[item] for item in items])
+                chooser.add(shown, places, StoredContext(labels=labels).segment(), weight)
+            self._made_for, self._head = wanted, head
+        chooser.join(need.names)
+        return chooser
+
+    def _started(self, need: Need) -> "Chooser":
+        from wakeduel.policies.chooser import Chooser
+
+        def recall(ordered: bool) -> VoteLog | None:
+            with self._reader.reading() as (connection, head):
+                names = tuple(self._reader.roster.names(connection, head))
+                if not (half_life or self._head.outgrows_counts()):
+                    return recent.latest_votes(connection, self._head, names) if ordered else None
+            return columns.log(self._head, names, Wanted())
+
+        self.chooser = None  # so that two are never in memory
+        epoch = self._writer.epoch  # before the counts, which may be outdated while being read
+        snapshot, (goal, half_life) = self._reader.current(), settings.decode(need.settings)
+        columns: VoteColumns = snapshot.columns
+        policy, fading = need.policy.for_goal(goal), read_half_life(half_life)
+        self.chooser = Chooser(policy, snapshot.counts, self.next_seed(), recall, fading)
+        self._made_for, self._head = (need.policy, need.settings, epoch), snapshot.head
+        self.chooser.join(need.names)
+        return self.chooser

@@ -1,0 +1,119 @@
+"""What has happened lately in an arena, as its chooser reads it: votes, and duels without one."""
+
+import json
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, func, literal_column, or_, select, union_all
+
+from wakeduel.arena.storage.arena_row import Head
+from wakeduel.arena.storage.schema import duels, votes
+from wakeduel.arena.storage.vote_columns import COUNTED_UNTIL, OUTCOME_CODE, TIME
+from wakeduel.arena.values import now
+from wakeduel.core.context import NO_TIME, Context
+from wakeduel.core.votes import PLACES, VoteLog
+
+#: So many rows of votes are replayed in order, where the older ones can be taken as counts.
+REPLAYED = 20_000
+# The times of so many of those older ones are looked at.
+_PROBES = 16
+# A duel without a vote matters while it is among so many latest, and under an hour old.
+_MOST_WAITING, _HOUR = 256, 3600 * 10**6
+# The share that is answered is judged by so many answers, if they are among so many duels.
+_ANSWERS, _MOST_SEARCHED = 64, 4096
+
+_OWN = votes.c.arena == bindparam("arena")
+_IN_RANGE = votes.c.number.between(bindparam("first"), bindparam("last"))
+_FED = [votes.c[x] for x in ("left_item", "right_item", "outcome", "ranking", "labels", "weight")]
+_IS_SINGLE = (votes.c.times == 1) & votes.c.time.is_not(None) & votes.c.retracted_at.is_(None)
+# The new votes, and any that were retracted: in one statement, since it runs before most duels.
+_NEWS = union_all(
+    select(votes.c.number, _IS_SINGLE, *_FED).where(_OWN, _IN_RANGE),
+    select(votes.c.number, _IS_SINGLE, *_FED).where(
+        _OWN, votes.c.retracted_version > bindparam("seen")
+    ),
+).limit(bindparam("most"))
+_NEWEST_PROBED = select(func.max(TIME)).where(
+    _OWN, votes.c.number.in_(bindparam("numbers", expanding=True))
+)
+_LATEST = (
+    select(votes.c.left_item, votes.c.right_item, OUTCOME_CODE, votes.c.times, TIME)
+    .where(_OWN, _IN_RANGE, bindparam("version") < COUNTED_UNTIL, bindparam("since") < TIME)
+    .order_by(votes.c.number)
+)
+
+_LATER = duels.c.arena == bindparam("arena"), duels.c.number > bindparam("after")
+_WAITING = (
+    select(duels.c.number, duels.c.left_item, duels.c.right_item)
+    .add_columns(duels.c.outcome.is_(None), duels.c.more_items.is_(None))
+    .where(*_LATER, duels.c.asked_at > bindparam("since"))
+    .where(or_(duels.c.outcome.is_(None), duels.c.outcome == "skip"))
+    .order_by(duels.c.number.desc())
+)
+_ANSWERED = (
+    select(duels.c.number)
+    .where(*_LATER, duels.c.outcome != "skip")
+    .order_by(duels.c.number.desc())
+    .limit(literal_column(str(_ANSWERS)))
+    .subquery()
+)
+_SPAN = select(func.count(), func.min(_ANSWERED.c.number), func.max(_ANSWERED.c.number))
+
+
+class NewVote(NamedTuple):
+    items: Sequence[int]
+    places: Sequence[int]
+    labels: str | None
+    weight: float | None
+
+
+def new_votes(connection: Connection, seen: Head, head: Head, most: int) -> list[NewVote] | None:
+    """Those after `seen`, if they are `most` at most, and each is a single vote with a time.
+
+    None otherwise, and if any vote has been retracted since.
+    """
+    if (count := head.last_vote - seen.last_vote) > most:
+        return None
+    span = {"arena": head.id, "first": seen.last_vote + 1, "last": head.last_vote}
+    rows = connection.execute(_NEWS, span | {"seen": seen.version, "most": count + 1}).all()
+    if not all(row[1] for row in rows):
+        return None
+    found = []
+    for _, _, left, right, outcome, ranking, labels, weight in sorted(map(tuple, rows)):
+        items, places = json.loads(ranking) if ranking else ((left, right), PLACES[outcome])
+        found.append(NewVote(items, places, labels, weight))
+    return found
+
+
+def latest_votes(connection: Connection, head: Head, items: tuple[str, ...]) -> VoteLog:
+    """The last of the pairs that counted at `head`, as far as they were also the last to be cast.
+
+    An import may have listed its votes newest first, or in no order.
+    """
+    older, since = max(head.last_vote - REPLAYED, 0), NO_TIME
+    if older:
+        probes = {"arena": head.id, "numbers": np.linspace(1, older, _PROBES, dtype=int).tolist()}
+        since = connection.scalar(_NEWEST_PROBED, probes) or NO_TIME
+    span = {"arena": head.id, "first": older + 1, "last": head.last_vote}
+    rows = connection.execute(_LATEST, span | {"version": head.version, "since": since}).all()
+    left, right, outcome, times, time = np.fromiter(chain(*rows), np.int64).reshape(-1, 5).T
+    sides = left.astype(np.int32), right.astype(np.int32)
+    return VoteLog(items, *sides, outcome.astype(np.int8), times, context=Context(time))
+
+
+def waiting_duels(connection: Connection, head: Head) -> Sequence[Sequence[int]]:
+    """Those without a vote, newest first: number, sides, whether it is open, and a pair."""
+    lately = {"arena": head.id, "after": head.last_duel - _MOST_WAITING, "since": now() - _HOUR}
+    return connection.execute(_WAITING, lately).all()
+
+
+def share_answered(connection: Connection, head: Head) -> float:
+    """Among the duels up to the last that has a vote: later ones may be a batch that is still out.
+
+    It is 1 before the first vote.
+    """
+    after = max(head.last_duel - _MOST_SEARCHED, 0)
+    count, first, last = connection.execute(_SPAN, {"arena": head.id, "after": after}).one()
+    return float(count / (last - (first - 1 if count == _ANSWERS else after))) if count else 1.0
