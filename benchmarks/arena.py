@@ -20,8 +20,10 @@ import wakeduel as wd
 from benchmarks.tables import at_most, print_table
 from tests.arena.helpers import import_as_read
 from tests.postgres import ABSENT, Postgres, find_programs
+from wakeduel.arena.storage.recent import REPLAYED
 from wakeduel.arena.transfer.sources import Details, Source
 from wakeduel.arena.values import new_id
+from wakeduel.core.context import Context, Label
 from wakeduel.core.votes import VoteLog
 
 RANDOM = np.random.default_rng(0)
@@ -54,12 +56,16 @@ def outcome(duel, items):
     return "left" if RANDOM.random() < expit(left - right) else "right"
 
 
-def filled(store, strengths, votes):
-    """A store as if it had asked for every vote: each has a duel, and a random id."""
+def filled(store, strengths, votes, segments=0):
+    """A store as if it had asked for every vote: each has a duel, a time and a random id."""
     left = RANDOM.integers(items := len(strengths), size=votes, dtype=np.int32)
     right = (left + RANDOM.integers(1, items, size=votes, dtype=np.int32)) % items
     lost = RANDOM.random(votes) > expit(strengths[left] - strengths[right])
-    log = VoteLog(tuple(names(items)), left, right, lost.astype(np.int8))
+    context = Context(np.arange(votes) * 10**6)
+    if segments:
+        codes = RANDOM.integers(segments, size=votes, dtype=np.int32)
+        context = Context(context.time, {"segment": Label(tuple(map(str, range(segments))), codes)})
+    log = VoteLog(tuple(names(items)), left, right, lost.astype(np.int8), context=context)
     ids = [new_id() for _ in range(votes)]
     with wd.Arena(store) as arena:
         import_as_read(arena, Source(log, ids, [Details(asked_at=0)] * votes, None, None))
@@ -75,7 +81,7 @@ def play(arena, items, clock, label, available=None):
 
 
 def growth(new_store, many, items=50):
-    stores = {votes: filled(new_store(), evenly_spaced(items), votes) for votes in (1000, many)}
+    stores = {votes: filled(new_store(), evenly_spaced(items), votes) for votes in (REPLAYED, many)}
     clock = Clock()
     for _ in range(30):
         for votes, store in stores.items():
@@ -85,12 +91,12 @@ def growth(new_store, many, items=50):
                 duel = arena.ask()
             arena.tell(duel.id, outcome(duel, items))
             arena.close()
-    with wd.Arena(stores[1000]) as small, wd.Arena(stores[many]) as large:
+    with wd.Arena(stores[REPLAYED]) as small, wd.Arena(stores[many]) as large:
         for _ in range(300):
-            play(small, items, clock, 1000)
+            play(small, items, clock, REPLAYED)
             play(large, items, clock, many)
     for step in ("open", "open and first ask", "ask", "tell"):
-        before, after = clock.ms(step, 1000), clock.ms(step, many)
+        before, after = clock.ms(step, REPLAYED), clock.ms(step, many)
         yield step, f"{before:.2f}", f"{after:.2f}", at_most(after / before, 1.5)
 
 
@@ -134,7 +140,7 @@ def measure(database, new_store, flags):
     )
     print_table(
         f"{database}: by stored votes, at 50 items (ms)",
-        ["Step", "1,000 votes", f"{many:,} votes", "Ratio"],
+        ["Step", f"{REPLAYED:,} votes", f"{many:,} votes", "Ratio"],
         growth(new_store, many),
     )
 

@@ -1,7 +1,7 @@
 """What a catalogue costs in an arena: python -m benchmarks.arena_catalogue
 
 All votes are simulated, from Bradley-Terry strengths that are standard normal. Times are means of
-this process's CPU time, so they include refits, and leave out the disk and PostgreSQL's server.
+this process's CPU time, which leaves out the disk and PostgreSQL's server.
 The two sides of a ratio are measured in turns. Regret is counted from the best two available items,
 as `simulate --distinct` does, and stands beside what random pairs of the same items would have.
 """
@@ -26,10 +26,11 @@ class Shop:
 
     def __init__(self, store, items, votes):
         self.names, self.strengths = names(items), RANDOM.normal(size=items + ROUNDS)
-        self.arena = wd.Arena(filled(store, self.strengths[:items], votes), seed=0)
+        self.store = filled(store, self.strengths[:items], votes)
+        self.arena = wd.Arena(self.store, seed=0)
         self.arena.warm_up()
         self.totals = Counter()
-        self.first_ask = seconds(self.arena.ask)
+        self.arena.ask()
 
     def play(self, kind, offered, listed=True, before=lambda: None):
         available = [self.names[item] for item in offered] if listed else None
@@ -115,13 +116,24 @@ def among_many(shop):
         yield kind, *shop.row(kind)
 
 
+def opening(store):
+    """The lesser of two turns each."""
+
+    def first(call):
+        with wd.Arena(store) as arena:
+            call(arena)
+
+    turns = [[seconds(first, call) for call in (wd.Arena.counts, wd.Arena.ask)] for _ in range(2)]
+    counting, asking = np.min(turns, axis=0)
+    return f"{counting:.2f}", f"{asking:.2f}", at_most(asking / counting, 1.5)
+
+
 def whole(shop):
     arena = shop.arena
-    yield "The first ask after opening", shop.first_ask
     arena.ask()  # or the policy would never have heard of the vote
     arena.retract(next(arena.history(last=1)).id)
     yield "The first ask after a retraction", seconds(arena.ask)
-    yield "The first counts()", seconds(arena.counts)
+    arena.counts()
     arena.record(*shop.names[:2], "tie")
     yield "counts() after a vote", seconds(arena.counts)
     yield "items()", seconds(arena.items)
@@ -149,6 +161,11 @@ def measure(database, new_store, flags):
             f"{database}: 200 asks among many, each with its vote (ms)",
             ["Available", "Time", "Regret (random)"],
             among_many(large),
+        )
+        print_table(
+            f"{database}: opening {flags.items:,} items and {flags.votes:,} votes (s)",
+            ["And reading the counts", "And asking", "Ratio"],
+            [opening(large.store)],
         )
         print_table(
             f"{database}: {flags.items:,} items and {flags.votes:,} votes (s)",

@@ -241,3 +241,11 @@ def test_a_changed_items_votes_are_counted_first_and_undated_ones_stay(serve):
     assert counted == {"name": "a", "dated": 1, "undated": 5}
     asked = service.post(f"{API}/items/changed", json=change | {"undated": True})
     assert asked.json()["retracted"] == 5
+
+
+@pytest.mark.filterwarnings("ignore:.*cannot pursue")
+def test_a_policy_that_cannot_pursue_the_goal_brings_a_warning(serve):
+    service, body = serve(), {"name": "shop", "policy": "sldb-ucb"}
+    assert "warnings" not in service.post("/v1/arenas", json=body).json()
+    answer = service.post("/v1/arenas", json={"name": "shop", "goal": "borda"}).json()
+    assert "sldb-ucb cannot pursue the goal borda" in answer["warnings"][0]

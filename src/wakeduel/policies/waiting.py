@@ -34,11 +34,16 @@ class Waiting:
         return max(self.answered - overtaken, 0.0) / (1 - overtaken)
 
     def awaited(self, pair: Pair) -> float:
-        return self._of(pair)[1]
+        """The votes that are on their way.
+
+        Even where answers come at once, the duels since the last one seem to promise `1 - answered`
+        votes on average. Only what goes well beyond that counts.
+        """
+        return max(self._of(pair)[1] - _SURPRISE * (1 - self.answered), 0.0)
 
     def crowding(self, pair: Pair, votes: int) -> float:
         """Above 1, the pair should give way: for the votes that will come, or as none ever do."""
-        duels, awaited = self._of(pair)
+        duels, awaited = self._of(pair)[0], self.awaited(pair)
         surprise = -(duels - awaited) * math.log(1 - min(self.answered, _SUREST))
         return (awaited / _CROWDED + surprise / _SURPRISE) / (votes + 1)
 
