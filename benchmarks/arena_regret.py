@@ -8,6 +8,7 @@ import argparse
 import math
 import statistics
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from wakeduel.lab.scenarios.preferences import instance
 
 ITEMS = 10
 VOTES_PER_OPENING = 500
+CLICK_RUNS = 5
 
 
 def regret_through_arena(store, policy, rounds, seed):
@@ -44,55 +46,41 @@ def regret_through_arena(store, policy, rounds, seed):
     return regret
 
 
-def offers(seed):
-    """Without end: two or more available items, and two chances with which to answer."""
-    random = np.random.default_rng(seed)
-    while True:
-        if len(available := np.flatnonzero(random.random(ITEMS) < 0.5)) > 1:
-            yield available, *random.random(2)
+def regrets_with_clicks(store, policy, votes, seed, skips=False, share=0.5, answered=0.05):
+    """Of an arena's duels, and of a learner's that has the same votes and the same items available.
 
-
-def regret_of_clicks(store, policy, votes, seed, answered=0.05, skips=False):
-    """That of an arena's duels, times the share that is answered, until it has so many votes.
-
-    The other duels stay open, or get `skips`. Without a store, a learner meets the same available
-    items and the same luck in just the rounds that are answered.
+    Each item is available for a `share` of the time. Duels that are not `answered` stay open, or
+    get `skips`. The learner chooses beside every duel, and hears only the votes.
     """
-    chances, regret = instance("hard", ITEMS), 0.0
-    names = [f"item-{number}" for number in np.random.default_rng(seed).permutation(ITEMS)]
-    learner = wd.Learner(policy, seed, distinct=True)
-    with wd.Arena(store or "unused", policy, seed, name=f"{seed}-{skips}", lazy=True) as arena:
-        for available, click, luck in offers(seed):
-            if click > answered and not store:
+    chances, random = instance("hard", ITEMS), np.random.default_rng(seed)
+    names = [f"item-{number}" for number in random.permutation(ITEMS)]
+    learner, regrets = wd.Learner(policy, seed, distinct=True), np.zeros(2)
+    with wd.Arena(store, policy, seed, name=f"run-{seed}") as arena:
+        while votes:
+            available = np.flatnonzero(random.random(ITEMS) < share)
+            if len(available) < 2:
                 continue
-            offered = sorted(names[item] for item in available)
-            shown = (duel := arena.ask(offered)).items if store else learner.choose(offered)
-            left, right = map(names.index, shown)
-            if click > answered:
-                if skips:
-                    arena.tell(duel.id, "skip")
-            else:
-                outcome, votes = "left" if luck < chances[left, right] else "right", votes - 1
-                arena.tell(duel.id, outcome) if store else learner.update(*shown, outcome)
+            duel = arena.ask(offered := sorted(names[item] for item in available))
+            pairs = [list(map(names.index, x)) for x in (duel.items, learner.choose(offered))]
             gaps = chances[available[0]] - 0.5
-            cost = (gaps[left] + gaps[right] - gaps[available[1]]) / 2
-            regret += cost * answered if store else cost
-            if not votes:
-                return regret
+            regrets += (gaps[pairs].sum(axis=1) - gaps[available[1]]) / 2
+            if random.random() < answered:
+                outcome = "left" if random.random() < chances[*pairs[0]] else "right"
+                arena.tell(duel.id, outcome)
+                learner.update(*duel.items, outcome)
+                votes -= 1
+            elif skips:
+                arena.tell(duel.id, "skip")
+    return regrets
 
 
-def mean_and_error(regrets):
-    return statistics.mean(regrets), statistics.stdev(regrets) / math.sqrt(len(regrets))
-
-
-def compare_clicks(policy, votes, runs, skips):
+def compare_clicks(policy, votes, runs, skips, share):
     with tempfile.TemporaryDirectory() as folder:
-        arena, learner = (
-            mean_and_error([regret_of_clicks(x, policy, votes, n, skips=skips) for n in range(count)])
-            for x, count in ((Path(folder, "arena.db"), runs), (None, 10 * runs))
-        )
-    figures = (f"{mean:.1f} ± {error:.1f}" for mean, error in (arena, learner))
-    return "Skipped" if skips else "Left open", *figures, at_most(arena[0] / learner[0], 1.1)
+        store = Path(folder, "arena.db")
+        each = [regrets_with_clicks(store, policy, votes, n, skips, share) for n in range(runs)]
+    arena, learner = np.mean(each, axis=0)
+    case = f"{'Skipped' if skips else 'Left open'}, {share:.0%} available"
+    return case, f"{arena:.1f}", f"{learner:.1f}", at_most(arena / learner, 1.1)
 
 
 def simulated(policy, rounds, runs):
@@ -104,7 +92,7 @@ def compare(policy, rounds, runs):
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "arena.db")
         regrets = [regret_through_arena(store, policy, rounds, seed) for seed in range(runs)]
-    mean, stderr = mean_and_error(regrets)
+    mean, stderr = statistics.mean(regrets), statistics.stdev(regrets) / math.sqrt(runs)
     expected = simulated(policy, rounds, 1000)
     apart = abs(mean - expected.regret) / math.hypot(stderr, expected.stderr)
     figures = f"{mean:.1f} ± {stderr:.1f}", f"{expected.regret:.1f} ± {expected.stderr:.1f}"
@@ -123,10 +111,11 @@ def main():
         ["Policy", f"Arena, {flags.runs} runs", "Simulator, 1,000 runs", "Standard errors apart"],
         (compare(policy, flags.rounds, flags.runs) for policy in flags.policies),
     )
+    policy, cases = flags.policies[0], product((False, True), (0.5, 1.0))
     print_table(
-        f"Regret of {flags.policies[0]} for {flags.votes:,} votes, with 5% of duels answered",
-        ["The others", f"Arena, {flags.runs} runs", f"Learner, {10 * flags.runs} runs", "Ratio"],
-        (compare_clicks(flags.policies[0], flags.votes, flags.runs, x) for x in (False, True)),
+        f"Regret of {policy} up to {flags.votes:,} votes, where 5% of duels are answered",
+        ["The other duels", "Arena", "Learner", "Ratio"],
+        (compare_clicks(policy, flags.votes, CLICK_RUNS, *case) for case in cases),
     )
 
 

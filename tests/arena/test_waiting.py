@@ -1,12 +1,11 @@
 """Duels without a vote count by how likely they are to get one."""
 
-import statistics
 from collections import Counter
 
 import pytest
 
 import wakeduel as wd
-from benchmarks.arena_regret import regret_of_clicks
+from benchmarks.arena_regret import regrets_with_clicks
 
 NAMES = list("abcdef")
 
@@ -76,10 +75,10 @@ def test_a_learners_rounds_are_its_votes_and_the_items_that_it_showed_alone():
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("skips", [False, True])
-def test_an_arena_with_few_clicks_learns_as_well_as_a_learner(tmp_path, skips):
-    arena, learner = (
-        statistics.mean(regret_of_clicks(x, "pooled-ts", 120, n, skips=skips) for n in range(runs))
-        for x, runs in ((tmp_path / "a.db", 12), (None, 100))
+@pytest.mark.parametrize(("skips", "share"), [(False, 0.5), (False, 1.0), (True, 0.5)])
+def test_an_arena_with_few_clicks_chooses_as_well_as_a_learner(tmp_path, skips, share):
+    runs = (
+        regrets_with_clicks(tmp_path / "a.db", "pooled-ts", 150, n, skips, share) for n in (0, 1)
     )
+    arena, learner = sum(runs)
     assert arena / learner <= 1.1

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from wakeduel.core.counts import Counts
 from wakeduel.policies.tally import Tally
 
-VOTE = st.tuples(st.permutations(range(3)), st.sampled_from([(1, 2), (2, 1), (1, 1)]), st.booleans())
+PLACES = st.sampled_from([(1, 2), (2, 1), (1, 1)])
+VOTE = st.tuples(st.permutations(range(3)), PLACES, st.booleans())
 
 
 @given(st.lists(VOTE))
