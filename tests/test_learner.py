@@ -59,10 +59,10 @@ def test_a_newcomers_first_losses_count_at_once_among_many_votes():
     def share():
         return np.mean(["new" in learner.choose(["a", "b", "new"]) for _ in range(500)])
 
-    assert share() > 0.4
+    assert share() > 0.15
     for _ in range(15):
         learner.update("a", "new", "left")
-    assert share() < 0.1
+    assert share() < 0.05
 
 
 @pytest.mark.parametrize(

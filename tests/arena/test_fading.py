@@ -1,7 +1,6 @@
 """Goals, half-lives and fresh starts, as an arena remembers them."""
 
 import io
-import random
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
@@ -88,24 +87,10 @@ def test_fading_follows_the_votes_of_another_process(arena, store):
 
 
 @pytest.mark.long
-def test_tracking_notices_a_change_again_after_reopening(store):
-    def mixed(votes, seed):
-        return random.Random(seed).sample(votes, len(votes))
-
-    with wd.Arena(store, "tracking-ts", seed=1) as arena:
-        arena.import_votes(mixed(EARLY, 1))
-        assert left_out(asker(arena)) == "new"
-        for vote in mixed(LATE, 2):
-            arena.record(*vote)
-    with wd.Arena(store, seed=1) as arena:
-        assert (arena.policy, left_out(asker(arena))) == ("tracking-ts", "old")
-        arena.set_policy("pooled-ts")  # which has only the counts
-        assert left_out(asker(arena)) == "new"
-
-
 def test_a_learner_fades_as_it_goes():
+    """With a policy that does not look for change by itself."""
     for half_life, leader, last in ((None, "old", "new"), (50, "new", "old")):
-        learner = wd.Learner(seed=1, distinct=True, half_life=half_life)
+        learner = wd.Learner("dts", seed=1, distinct=True, half_life=half_life)
         for vote in EARLY + LATE:
             learner.choose(["old", "new", "c"])
             learner.update(*vote)

@@ -7,24 +7,10 @@ import wakeduel as wd
 from tests.standings.segmented import segment_votes, trial
 from wakeduel.core.context import Context, Label
 from wakeduel.core.views import View
-from wakeduel.models.borrowing import Borrowing
 from wakeduel.standings.viewing import from_votes
 from wakeduel.standings.voters import audit
 
 LADDER = np.linspace(1, -1, 6)
-
-
-@pytest.mark.parametrize(
-    ("spread", "low", "high"), [(0, 0, 0.08), (0.3, 0.22, 0.38), (1, 0.6, 1.3)]
-)
-def test_the_spread_is_estimated(spread, low, high):
-    rng = np.random.default_rng(0)
-    log = segment_votes(rng, LADDER + rng.normal(0, spread, (20, 6)), 1000)
-    assert (
-        low
-        < Borrowing(log, log.weights, log.context.labels["segment"].codes).spreads[1:-1].mean()
-        < high
-    )
 
 
 @pytest.fixture

@@ -189,6 +189,8 @@ def _rehearse(policy: PolicySpec, groups: bool, items: int) -> None:
     names = ["a", "b", "c", *map(str, range(items - 3))]
     rehearsal = Chooser(policy, Counts.from_pairs(names, [0], [1], [1], [0], [0]), 0)
     rehearsal.add(rehearsal.choose("ab", new_stream(0), True, "a segment"), (1, 2), "a segment")
+    if grow := (spec := policy.for_items(items)).policy.grow:  # a larger copy takes code of its own
+        grow(spec.init(rehearsal.counts()), MAX_ITEMS, 1, MAX_ITEMS)
     if groups:
         rehearsal.add("abc", (1, 2, 2), "a segment")
     if groups and policy.policy.groups:
