@@ -27,7 +27,7 @@ from wakeduel.policies.beliefs.strengths import strength
 from wakeduel.policies.contract import Groups, Items, Policy
 from wakeduel.policies.kernels.picking import NOBODY, fill_with_highest, highest
 
-_EAGERNESS, _STRAY, _LEAST_MISFIT = 1.5, 1.25, 0.001
+_EAGERNESS, _STRAY, _LEAST_MISFIT = 1.5, 1.25, 0.003
 _CHECKED = 0.1
 # Scoring takes the square of the items. Of more than so many, only the top of a draw are scored.
 _LARGEST_FIELD = 256
@@ -45,7 +45,7 @@ class State(NamedTuple):
     gains: NDArray[np.float32]  # how much more the row takes from the column in the draw
 
 
-def init(goal: Goal, counts: Counts, scale: float = 0.65) -> State:
+def init(goal: Goal, counts: Counts, scale: float = 0.8) -> State:
     size = _LARGEST_FIELD
     field, places, tied = (np.arange(size, dtype=np.uint32) for _ in range(3))
     rows, gains = np.zeros((4, size)), np.zeros((size, size), np.float32)
@@ -92,7 +92,7 @@ def _score(state: State, available: Items, stream: Stream) -> int:
     pooled, count = state.pooled, min(len(available), _LARGEST_FIELD)
     pooled_ts.draw(pooled, available, pooled.scale, stream)
     fill_with_highest(state.field[:count], pooled.drawn, available)
-    rows, stray = state.rows, misfit(pooled.beliefs) + _LEAST_MISFIT
+    rows, stray = state.rows, 2.0 * misfit(pooled.beliefs) + _LEAST_MISFIT
     for a in range(count):
         i = signed(state.field[a])
         rows[_FITTED, a] = rows[_DRAWN, a] = state.gains[a, a] = 0.0

@@ -17,7 +17,7 @@ import numpy as np
 from wakeduel.core.compiled import kernel, rare_kernel, signed
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.streams import Noise, Stream, below, fill_normal, uniform
-from wakeduel.policies.beliefs.changes import hint_of_upset
+from wakeduel.policies.beliefs.changes import hint
 from wakeduel.policies.beliefs.records import evidence, misfit, record
 from wakeduel.policies.beliefs.state import Beliefs, grown
 from wakeduel.policies.beliefs.strengths import strength
@@ -31,11 +31,11 @@ _ALONE, _CHALLENGE = 1.27, 1.4
 _BEATEN = 2.0
 # The share of wary rounds, and what each unit of misfit adds. Where two items must differ, the
 # second is tried anyway, so that fewer are needed.
-_WARY, _WARY_BY_MISFIT, _WARY_IF_DISTINCT = 0.05, 20.0, 0.1
+_WARY, _WARY_BY_MISFIT, _WARY_IF_DISTINCT = 0.05, 20.0, 0.07
 _STRAY = 1.7
 # The guard looks in one round of eight. It then acts with a chance that falls with the evidence,
 # and another that falls with the root of all votes, since even a sure loser may have changed.
-_GUARDED, _DOUBTED, _CHECKED, _CHECKS_FADE = 0.125, 0.056, 0.005, 1000.0
+_GUARDED, _DOUBTED, _CHECKED, _CHECKS_FADE = 0.125, 0.056, 0.004, 1000.0
 # Among thousands a newcomer would hardly ever top a draw. It is new until it has so many votes.
 _NEW_VOTES, _FOR_NEWCOMERS = 4.0, 0.4
 
@@ -183,8 +183,8 @@ def guarded(state: State, available: Items, leader: int, second: int, stream: St
     bar = min((won + 0.5) / (won + lost + 1.0), 0.5)
     won, lost, _ = record(beliefs, rival, leader)
     doubt = math.exp(-evidence(won, lost, bar)) if won < bar * (won + lost) else 1.0
-    hint = hint_of_upset(beliefs, rival, leader if second == leader else rival)
-    chance = _DOUBTED * doubt + _CHECKED * hint / math.sqrt(1 + beliefs.totals.votes / _CHECKS_FADE)
+    upset = max(hint(beliefs, rival, True), hint(beliefs, leader, False) * (second == leader))
+    chance = _DOUBTED * doubt + _CHECKED * upset / math.sqrt(1 + beliefs.totals.votes / _CHECKS_FADE)
     return rival if rival != leader and uniform(stream) < chance else second
 
 

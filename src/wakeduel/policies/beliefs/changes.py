@@ -42,7 +42,7 @@ def _reopen_if_changed(beliefs: Beliefs, item: int) -> None:
 
 
 @kernel
-def hint_of_upset(beliefs: Beliefs, rival: int, leader: int) -> float:
-    """From 1 up: how much the latest votes suggest that the one has risen, or the other fallen."""
-    rises, falls = beliefs.items[rival]["rises"], beliefs.items[leader]["falls"]
-    return float(max(rises[0], rises[1], falls[0], falls[1]))
+def hint(beliefs: Beliefs, item: int, of_rise: bool) -> float:
+    """From 1 up: how much its latest votes suggest a rise, or else a fall."""
+    bets = beliefs.items[item]["rises"] if of_rise else beliefs.items[item]["falls"]
+    return float(max(bets[0], bets[1]))
