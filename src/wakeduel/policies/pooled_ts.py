@@ -18,7 +18,7 @@ from wakeduel.core.compiled import kernel, rare_kernel, signed
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.streams import Noise, Stream, below, fill_normal, uniform
 from wakeduel.policies.beliefs.changes import hint
-from wakeduel.policies.beliefs.records import evidence, misfit, record
+from wakeduel.policies.beliefs.records import defeat, evidence, has_say, misfit, record
 from wakeduel.policies.beliefs.state import Beliefs, grown
 from wakeduel.policies.beliefs.strengths import strength
 from wakeduel.policies.beliefs.votes import believed, learn, learn_ranking
@@ -27,8 +27,6 @@ from wakeduel.policies.kernels.picking import any_of, fill_with_highest
 
 # An item that meets itself teaches nothing, so where it may, the draws are so much wider.
 _ALONE, _CHALLENGE = 1.27, 1.4
-# The evidence at which an item counts as beaten.
-_BEATEN = 2.0
 # The share of wary rounds, and what each unit of misfit adds. Where two items must differ, the
 # second is tried anyway, so that fewer are needed.
 _WARY, _WARY_BY_MISFIT, _WARY_IF_DISTINCT = 0.05, 20.0, 0.07
@@ -107,18 +105,9 @@ def draw(state: State, available: Items, scale: float, stream: Stream) -> tuple[
 
 
 @kernel
-def _defeat(won: float, lost: float) -> float:
-    """The evidence that a record is a losing one, by Pinsker's bound; or 0 if there is little."""
-    is_clear = (lost > won) & ((lost - won) ** 2 > 2.0 * _BEATEN * (won + lost))
-    return 0.5 * (lost - won) ** 2 / (won + lost) if is_clear else 0.0
-
-
-@kernel
 def _is_disputed(state: State, available: Items, item: int) -> bool:
-    """Whether any of its records has a say."""
-    for rival in available:
-        won, lost, is_odd = record(state.beliefs, item, signed(rival))
-        if is_odd or _defeat(won, lost) > 0.0:
+    for rival in available:  # noqa: SIM110 (compiled code takes no generator)
+        if has_say(state.beliefs, item, signed(rival)):
             return True
     return False
 
@@ -137,10 +126,9 @@ def _least_beaten(state: State, available: Items, top: int) -> int:
         candidate, defeats, done = signed(queue[done]), 0.0, done + 1
         for rival in available:
             won, lost, _ = record(state.beliefs, candidate, signed(rival))
-            defeat = _defeat(won, lost)
-            if defeat > 0.0 and not queued[rival]:
+            defeats += defeat(won, lost)
+            if defeat(won, lost) > 0.0 and not queued[rival]:
                 queue[count], queued[rival], count = rival, True, count + 1
-            defeats += defeat
         if defeats < least:
             leader, least = candidate, defeats
     return leader
@@ -184,7 +172,9 @@ def guarded(state: State, available: Items, leader: int, second: int, stream: St
     won, lost, _ = record(beliefs, rival, leader)
     doubt = math.exp(-evidence(won, lost, bar)) if won < bar * (won + lost) else 1.0
     upset = max(hint(beliefs, rival, True), hint(beliefs, leader, False) * (second == leader))
-    chance = _DOUBTED * doubt + _CHECKED * upset / math.sqrt(1 + beliefs.totals.votes / _CHECKS_FADE)
+    chance = _DOUBTED * doubt + _CHECKED * upset / math.sqrt(
+        1 + beliefs.totals.votes / _CHECKS_FADE
+    )
     return rival if rival != leader and uniform(stream) < chance else second
 
 

@@ -7,13 +7,15 @@ from them by the *misfit*: the correlation that they leave between two votes on 
 import math
 from typing import Any
 
+import numpy as np
+
 from wakeduel.core.compiled import kernel, rare_kernel
 from wakeduel.policies.beliefs.state import Beliefs
 from wakeduel.policies.beliefs.table import claim, key_of, look_up
 from wakeduel.policies.contract import EVERYONE
 
-# The evidence that makes a record odd.
-_ODD = 5.5
+# The evidence that makes a record odd, and that at which its loser counts as beaten.
+_ODD, _BEATEN = 5.5, 2.0
 # The misfit before any vote, and the weight of that guess: about that of ten pairs.
 _FIRST_MISFIT, _FIRST_WEIGHT = 0.01, 2.0
 # A pair's weight in the misfit grows with the logarithm of its votes, from about so many.
@@ -39,13 +41,34 @@ def open_record(beliefs: Beliefs, segment: int, i: int, j: int) -> Any:
 
 
 @kernel
-def add_points(found: Any, won: float, lost: float, chance: float) -> None:
-    """All three are the lower item's, the `chance` by the strengths."""
+def defeat(won: float, lost: float) -> float:
+    """The evidence that a record is a losing one, by Pinsker's bound; or 0 if there is little."""
+    is_clear = (lost > won) & ((lost - won) ** 2 > 2.0 * _BEATEN * (won + lost))
+    return 0.5 * (lost - won) ** 2 / (won + lost) if is_clear else 0.0
+
+
+@kernel
+def has_say(beliefs: Beliefs, item: int, rival: int) -> bool:
+    """Whether the rival has beaten the item, or their record is odd. Most need no looking up."""
+    if not beliefs.items[item]["disputes"] >> (rival & 63) & 1:
+        return False
+    won, lost, is_odd = record(beliefs, item, rival)
+    return is_odd or defeat(won, lost) > 0.0
+
+
+@kernel
+def add_points(
+    beliefs: Beliefs, found: Any, i: int, j: int, won: float, lost: float, chance: float
+) -> None:
+    """`i` is the lower item. The points are its own, and so is the `chance` by the strengths."""
     won, lost = found["one"] + won, found["other"] + lost
     # Pearson's statistic is never below the evidence, and needs no logarithm.
     may_be = (won - (won + lost) * chance) ** 2 > _ODD * (won + lost) * chance * (1.0 - chance)
-    found["one"], found["other"] = won, lost
-    found["odd"] = may_be and evidence(won, lost, chance) > _ODD
+    is_odd = may_be and evidence(won, lost, chance) > _ODD
+    found["one"], found["other"], found["odd"] = won, lost, is_odd
+    is_clear = (won - lost) ** 2 > 2.0 * _BEATEN * (won + lost)
+    beliefs.items[i]["disputes"] |= np.int64(is_odd | (is_clear & (won < lost))) << (j & 63)
+    beliefs.items[j]["disputes"] |= np.int64(is_odd | (is_clear & (lost < won))) << (i & 63)
 
 
 @kernel
@@ -53,7 +76,7 @@ def add_for_everyone(beliefs: Beliefs, i: int, j: int, won: float, lost: float) 
     """A segment's vote is also one of everyone's. `i` is the lower item."""
     if beliefs.totals.segment != EVERYONE:
         chance = 1.0 / (1.0 + math.exp(beliefs.items[j]["mean"] - beliefs.items[i]["mean"]))
-        add_points(open_record(beliefs, EVERYONE, i, j), won, lost, chance)
+        add_points(beliefs, open_record(beliefs, EVERYONE, i, j), i, j, won, lost, chance)
 
 
 @rare_kernel

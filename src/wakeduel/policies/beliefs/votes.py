@@ -31,7 +31,7 @@ def learn(beliefs: Beliefs, left: int, right: int, won: float, lost: float) -> N
     chance = _move_pair(beliefs, found, i, j, won, lost)
     gauge_vote(beliefs, found, won - (won + lost) * chance, won + lost, chance)
     own = (found["one"] + 0.5) / (found["one"] + found["other"] + 1.0) if found["odd"] else chance
-    add_points(found, won, lost, chance)
+    add_points(beliefs, found, i, j, won, lost, chance)
     add_for_everyone(beliefs, i, j, won, lost)
     watch(beliefs, i, won - (won + lost) * own)
     watch(beliefs, j, (won + lost) * own - won)
@@ -107,7 +107,7 @@ def share_of_wins(odds: Floats, places: Ints, a: int) -> float:
 def _add_win(beliefs: Beliefs, winner: int, loser: int, chance: float) -> None:
     i, j, won = min(winner, loser), max(winner, loser), 1.0 * (winner < loser)
     found = open_record(beliefs, beliefs.totals.segment, i, j)
-    add_points(found, won, 1.0 - won, chance if winner < loser else 1.0 - chance)
+    add_points(beliefs, found, i, j, won, 1.0 - won, chance if winner < loser else 1.0 - chance)
     add_for_everyone(beliefs, i, j, won, 1.0 - won)
 
 
@@ -133,7 +133,7 @@ def _take_counts(beliefs: Beliefs, first: Ints, second: Ints, won: Floats, lost:
                 share = (min(votes, reach) - taken) / votes
                 found = open_record(beliefs, EVERYONE, i, j)
                 chance = _move_pair(beliefs, found, i, j, share * won[pair], share * lost[pair])
-                add_points(found, share * won[pair], share * lost[pair], chance)
+                add_points(beliefs, found, i, j, share * won[pair], share * lost[pair], chance)
                 if votes > reach:
                     is_more = True
                 else:
