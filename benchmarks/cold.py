@@ -1,8 +1,6 @@
 """Cold starts: `rank` and `demo` with an empty compiler cache, each against a yardstick.
 
-    python -m benchmarks.cold [RELEASE]
-
-RELEASE is the `src` folder of an earlier checkout, whose demo is timed in the same run.
+python -m benchmarks.cold
 """
 
 import os
@@ -20,10 +18,13 @@ ROOT = Path(__file__).parents[1]
 WAKEDUEL = ("-m", "wakeduel")
 
 
-def timed(*arguments, source=ROOT / "src", cache=None):
+def timed(*arguments, cache=None):
     """Seconds on the clock, and of processor time in all its processes."""
     with tempfile.TemporaryDirectory() as folder:
-        variables = os.environ | {"PYTHONPATH": str(source), "NUMBA_CACHE_DIR": cache or folder}
+        variables = os.environ | {
+            "PYTHONPATH": str(ROOT / "src"),
+            "NUMBA_CACHE_DIR": cache or folder,
+        }
         variables.pop("PYTHONDONTWRITEBYTECODE", None)
         began, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         command = [sys.executable, *arguments]
@@ -37,32 +38,36 @@ def row(name, times, yardstick=None, target=None):
     return name, f"{times[0]:.1f}", f"{times[1]:.1f}", ratio
 
 
-def rows(release):
+def medians(turns):
+    return (
+        [statistics.median(figures) for figures in zip(*runs, strict=True)]
+        for runs in zip(*turns, strict=True)
+    )
+
+
+def demo_twice():
+    with tempfile.TemporaryDirectory() as cache:
+        return [timed(*WAKEDUEL, "demo", cache=cache) for _ in range(2)]
+
+
+def rows():
+    timed("-m", "compileall", ROOT / "src")
     commands = (
         ("-c", "import polars, scipy.sparse.linalg"),
         (*WAKEDUEL, "rank", ROOT / "examples" / "votes.csv"),
     )
-    # In turns, since the machine's speed drifts. The first turn writes the bytecode.
-    turns = [[timed(*command) for command in commands] for _ in range(8)][1:]
-    imports, rank = (
-        [statistics.median(figures) for figures in zip(*runs, strict=True)]
-        for runs in zip(*turns, strict=True)
-    )
+    # In turns, since the machine's speed drifts.
+    imports, rank = medians([timed(*command) for command in commands] for _ in range(7))
     yield row("Importing Polars and SciPy", imports)
     yield row("`rank`", rank, imports, 2)
-    before = None
-    if release:
-        timed("-m", "compileall", release)
-        yield row("`demo` of the release", before := timed(*WAKEDUEL, "demo", source=release))
-    timed("-m", "compileall", ROOT / "src")
-    with tempfile.TemporaryDirectory() as cache:
-        yield row("`demo`", timed(*WAKEDUEL, "demo", cache=cache), before, 0.5)
-        yield row("`demo`, a second time", timed(*WAKEDUEL, "demo", cache=cache))
+    first, second = medians(demo_twice() for _ in range(3))
+    yield row("`demo`, a second time", second)
+    yield row("`demo`, the first time", first, second, 2)
 
 
 if __name__ == "__main__":
     print_table(
         "With an empty compiler cache",
         ("Command", "Seconds", "Processor seconds", "Against the row above"),
-        rows(Path(sys.argv[1]).resolve() if sys.argv[1:] else None),
+        rows(),
     )

@@ -15,9 +15,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.tables import at_most, print_table
+from wakeduel.core.cores import usable_cores
 from wakeduel.lab.paper import experiments
 from wakeduel.lab.paper.claims import name_of
-from wakeduel.lab.simulation.dispatch import run_all, usable_cores
+from wakeduel.lab.simulation.dispatch import run_all
 from wakeduel.lab.simulation.job import new_job
 
 # Mean final regret of SlDB-UCB and SlDB-ED, on which independent implementations agree.

@@ -1,7 +1,7 @@
 """`wakeduel demo`: the main job, on a built-in scenario."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from subprocess import DEVNULL, Popen
@@ -11,6 +11,7 @@ import typer
 
 from wakeduel.cli import simulating as shared
 from wakeduel.cli.terminal import check_plot, notify, progress_bar, show
+from wakeduel.core.cores import usable_cores
 from wakeduel.core.errors import whole_number
 
 if TYPE_CHECKING:
@@ -48,21 +49,14 @@ def demo(
         serve_demo(port, browser)
         return
 
-    from wakeduel.lab.simulation import demo as story
-    from wakeduel.reports.figure import save
-    from wakeduel.reports.lab.regret_plot import regret_figure
-
-    check_plot(plot)
     whole_number("seed", seed, 0)
-    first, last, outage = story.OUTAGE
-    show(
-        f"{len(story.NAMES)} language models are compared in {story.ROUNDS:,} rounds of simulated "
-        f"votes. {len(story.LAUNCHES)} launch along the way, and {outage} from round {first:,} "
-        f"to {last:,}.\n"
-    )
-    _show_models(story.MODELS)
-    show("\nThe policy sees no ratings: only who is available, and who wins the duels it picks.\n")
-    with _compiling_aside(shared.USUAL_POLICIES[1:]):
+    with _compiling_aside(shared.USUAL_POLICIES[1:]):  # first, so that it works during the imports
+        check_plot(plot)
+        from wakeduel.lab.simulation import demo as story
+        from wakeduel.reports.figure import save
+        from wakeduel.reports.lab.regret_plot import regret_figure
+
+        _show_story()
         with progress_bar("Voting (the first run also compiles)") as advance:
             phases = story.follow_one_run(seed, advance)
         _show_phases(phases)
@@ -82,10 +76,8 @@ def _compiling_aside(policies: Iterable[str]) -> Iterator[None]:
 
     If that fails, they compile here when they are needed.
     """
-    from wakeduel.lab.simulation.dispatch import usable_cores
-
     command = [sys.executable, "-P", "-m", "wakeduel", "simulate", "--runs=1", "--rounds=1"]
-    command += [f"--policy={policy}" for policy in policies]
+    command += ["--json", *(f"--policy={policy}" for policy in policies)]
     with ExitStack() as stack:
         helper = None
         with suppress(OSError):
@@ -98,14 +90,22 @@ def _compiling_aside(policies: Iterable[str]) -> Iterator[None]:
                 helper.wait()
 
 
-def _show_models(models: Mapping[str, tuple[int, int]]) -> None:
+def _show_story() -> None:
+    from wakeduel.lab.simulation import demo as story
     from wakeduel.reports.lab.tables import plain_table
 
+    models, (first, last, outage) = story.MODELS, story.OUTAGE
+    show(
+        f"{len(models)} language models are compared in {story.ROUNDS:,} rounds of simulated "
+        f"votes. {len(story.LAUNCHES)} launch along the way, and {outage} from round {first:,} "
+        f"to {last:,}.\n"
+    )
     table = plain_table("Model", figures=("True rating", "From round"))
     for name, (rating, first) in list(models.items())[:_MODELS_SHOWN]:
         table.add_row(name, str(rating), f"{first:,}")
     table.add_row(f"and {len(models) - _MODELS_SHOWN} weaker ones")
     show(table)
+    show("\nThe policy sees no ratings: only who is available, and who wins the duels it picks.\n")
 
 
 def _show_phases(phases: list["Phase"]) -> None:

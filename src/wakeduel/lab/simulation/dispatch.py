@@ -1,12 +1,12 @@
 """Spreading jobs over threads, or over any executor, in batches of about a second."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
+from wakeduel.core.cores import usable_cores
 from wakeduel.core.errors import WakeduelError, quoted, whole_number
 from wakeduel.lab.simulation.job import Batch, Job, Result, play_batch, summarise
 from wakeduel.policies.registry import PolicySpec
@@ -16,10 +16,6 @@ Progress = Callable[[float], None]
 
 MAX_WORKERS = 4_096
 _BATCH_SECONDS = 1.0
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def default_workers(policies: Iterable[object]) -> int | None:
