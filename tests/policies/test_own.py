@@ -1,6 +1,7 @@
 """A researcher's class in a learner and an arena."""
 
 from functools import partial
+from itertools import permutations
 
 import pytest
 
@@ -68,3 +69,16 @@ def test_labels_tell_settings_apart_and_never_pass_for_a_built_in():
         name_of, [Greedy, partial(Greedy, start=2), partial(Greedy, start=object()), uniform]
     )
     assert [*labels] == ["Greedy", "Greedy(start=2)", "Greedy(start=<object object>)", "uniform()"]
+
+
+def test_it_fills_a_larger_duel_and_hears_a_ranking_as_its_wins(tmp_path):
+    learner = wd.Learner(Greedy, seed=1)
+    learner.choose(list("abcde"), size=3)
+    learner.update_ranking(list("abcde"), ["e", "c", "d"])
+    duels = {learner.choose(list("abcde"), size=3) for _ in range(60)}
+    assert duels == set(permutations("cde"))
+    with wd.Arena(tmp_path / "a.db", Greedy) as arena:
+        arena.tell(arena.ask(list("abcde"), size=5).id, ranking=["e", "c", "d"])
+        assert set(arena.ask(size=3).items) == set("cde")
+    with wd.Arena(tmp_path / "a.db", Greedy) as arena:
+        assert set(arena.ask(size=3).items) == set("cde")

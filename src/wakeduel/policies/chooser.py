@@ -13,6 +13,7 @@ from wakeduel.core.streams import Stream, new_stream
 from wakeduel.core.views import HalfLife
 from wakeduel.core.vote_rows import VoteRows
 from wakeduel.core.votes import VoteLog
+from wakeduel.policies import own
 from wakeduel.policies.contract import Items
 from wakeduel.policies.registry import AnySpec, PolicySpec, check_group_policy
 from wakeduel.policies.states import States
@@ -149,14 +150,21 @@ class Chooser:
         self.join(names)
         self.prepare(segment)
         shown, groups = np.zeros(min(size, len(names)), np.uint32), self._states.entries.groups
-        assert groups is not None
-        groups.choose(self._states.entered(segment), self._field(names), shown, stream)
+        state, field = self._states.entered(segment), self._field(names)
+        if groups:
+            groups.choose(state, field, shown, stream)
+        else:
+            own.choose_shuffled(state, field, shown, stream, self._round_number)
         return tuple(self._tally.names[item] for item in shown.tolist())
+
+    @property
+    def _round_number(self) -> int:
+        """A duel that is skipped or never answered is no round: the policy learns nothing by it."""
+        return self.votes + self._shown_alone + round(self.waiting.votes) + 1
 
     def _draw(self, state: object, items: Items, distinct: bool, stream: Stream) -> Pair:
         """The policy's pair, drawn again while it is waiting."""
-        # A duel that is skipped or never answered is no round, as the policy learns nothing by it.
-        round_number = self.votes + self._shown_alone + round(self.waiting.votes) + 1
+        round_number = self._round_number
         names, drawn = self._tally.names, dict[Pair, float]()
         for _ in range(_DRAWS):
             left, right = self._states.entries.choose(state, items, round_number, distinct, stream)

@@ -137,6 +137,15 @@ def choose_group(
     shown[:] = picked[: len(shown)]
 
 
+def choose_shuffled(
+    policy: OwnPolicy, available: Items, shown: Items, stream: Stream, round_number: int
+) -> None:
+    """For real votes, since voters favour a side."""
+    choose_group(policy, available, shown, stream, round_number)
+    stream[:] = new_stream(int(stream[0]))
+    np.random.default_rng(stream).shuffle(shown)
+
+
 def update(policy: OwnPolicy, left: int, right: int, won: float, lost: float) -> None:
     if won != lost:
         policy.update(*((left, right) if won > lost else (right, left)))

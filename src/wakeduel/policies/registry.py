@@ -11,7 +11,7 @@ from wakeduel.core.errors import ConflictError, WakeduelError, quoted, suggestio
 if TYPE_CHECKING:
     from wakeduel.core.counts import Counts
     from wakeduel.core.goals import Goal
-    from wakeduel.policies.contract import Groups, Policy
+    from wakeduel.policies.contract import Policy
     from wakeduel.policies.own import OwnPolicyFactory
 
 DEFAULT_POLICY = "pooled-ts"
@@ -127,13 +127,13 @@ def stored_policy(text: str) -> PolicySpec:
     return replace(parse_policy(f"{name}:{','.join(kept)}"), text=text)
 
 
-def check_group_policy(spec: object) -> "Groups":
-    if isinstance(spec, PolicySpec) and spec.policy.groups:
-        return spec.policy.groups
-    raise ConflictError(
-        f"The policy {spec} only knows pairs. "
-        "For a larger size, use pooled-ts, active-rank or uniform."
-    )
+def check_group_policy(spec: AnySpec) -> None:
+    """A researcher's class fills a larger duel pair by pair."""
+    if isinstance(spec, PolicySpec) and not spec.policy.groups:
+        raise ConflictError(
+            f"The policy {spec} only knows pairs. "
+            "For a larger size, use pooled-ts, active-rank or uniform."
+        )
 
 
 def _pursuing(name: str, goal: "Goal | None") -> "Policy":
