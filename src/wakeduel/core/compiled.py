@@ -57,9 +57,7 @@ def _as_kernel(function: Function, **options: object) -> Function:
     """It stays a plain function to Python. `register_jitable` would compile it anew by caller."""
     if numba.config.DISABLE_JIT:
         return function
-    compiled = numba.njit(
-        function, no_cpython_wrapper=True, **_OPTIONS, **options
-    )
+    compiled = numba.njit(function, no_cpython_wrapper=True, **_OPTIONS, **options)
     vars(function).update(compiled=compiled, _numba_type_=numba.typeof(compiled))
     return function
 

@@ -12,7 +12,7 @@ from wakeduel.policies.contract import Choose, Enter, Groups, Update
 
 #: Plays a run on, with the policy's state or states, to the end of the given round.
 Loop = Callable[[Any, World, Run, Variations | None, int], None]
-Begin = Callable[[World, Run, Variations | None], int]
+Begin = Callable[[World, Run, Variations | None], tuple[int, int]]
 End = Callable[[World, Run, Variations | None, int, int], Vote]
 
 
@@ -37,12 +37,12 @@ def _loop(moves: Moves, begin: Begin, end: End) -> Loop:
     def play(states: Any, world: World, run: Run, variations: Any, until: int) -> None:
         stream = run.policy_stream
         for round_number in range(run.now.round_number + 1, until + 1):
-            count = begin(world, run, variations)
+            count, segment = begin(world, run, variations)
             left = right = 0
             if count > 1:
-                state = part(states, run.now.segment) if apart else states
+                state = part(states, segment) if apart else states
                 if enter is not None:
-                    enter(state, run.now.segment)
+                    enter(state, segment)
                 available = run.available[:count]
                 if choose_group is None:
                     left, right = choose(state, available, round_number, world.distinct, stream)
@@ -51,9 +51,8 @@ def _loop(moves: Moves, begin: Begin, end: End) -> Loop:
                     choose_group(state, available, shown[:count], stream)
                     left, right = signed(shown[0]), signed(shown[1])
 
-            due, left, right, won = end(world, run, variations, left, right)
+            due, size, segment, left, right, won = end(world, run, variations, left, right)
             if left != right:
-                size, segment = signed(run.duels[due]["size"]), signed(run.duels[due]["segment"])
                 state = part(states, segment) if apart else states
                 if enter is not None:
                     enter(state, segment)
@@ -79,7 +78,7 @@ def interpreted_loop(moves: Moves, plain: bool) -> Loop:
 @cache
 def _halves(plain: bool) -> tuple[Begin, End]:
     @entry
-    def begin(world: World, run: Run, variations: Variations | None) -> int:
+    def begin(world: World, run: Run, variations: Variations | None) -> tuple[int, int]:
         return open_round(world, run, variations)
 
     @entry

@@ -53,8 +53,9 @@ _SMALL = [(name, np.int16) for name in ("size", "best", "segment")]
 DUEL = np.dtype([*_SMALL, ("leaderless", bool), ("regret", float)], align=True)
 
 
-#: A duel's row in the ring, its first two items (equal if there is no vote) and the first's points.
-Vote = tuple[int, int, int, float]
+#: A duel's row in the ring, size and segment; its first two items, which are equal if there is no
+#: vote; and the first one's points.
+Vote = tuple[int, int, int, int, int, float]
 
 
 class Run(NamedTuple):
@@ -114,8 +115,8 @@ def new_run(world: World, size: int, kept: int, seed: int, number: int) -> Run:
 
 
 @kernel
-def open_round(world: World, run: Run, variations: Variations | None) -> int:
-    """Start the next round, and return how many items `run.available` holds."""
+def open_round(world: World, run: Run, variations: Variations | None) -> tuple[int, int]:
+    """Start the next round. Return how many items `run.available` holds, and the segment."""
     now, rule, stream, changed = run.now, world.availability, run.availability_stream, True
     now.round_number += 1
     if rule.kind == SCHEDULE:
@@ -145,7 +146,7 @@ def open_round(world: World, run: Run, variations: Variations | None) -> int:
         elif world.distinct:
             nearest = worst_chance(matrix, variations, now.best, available, -math.inf)
             now.floor = max(nearest - 0.5, 0.0)
-    return len(available)
+    return len(available), now.segment
 
 
 @kernel
@@ -173,7 +174,7 @@ def close_round(
         run.curve[so_far.checkpoints] = so_far.regret
         so_far.checkpoints += 1
     if at_once:
-        return row, left, right, 1.0 * wins
+        return row, size, 0, left, right, 1.0 * wins
 
     duel = run.duels[row]
     duel["size"], duel["best"], duel["segment"] = size, now.best, now.segment
@@ -181,7 +182,8 @@ def close_round(
     so_far.row = row + 1 if row + 1 < len(run.duels) else 0
     due = row - world.delay + len(run.duels) * (row < world.delay)
     won = 0.5 + 0.5 * (run.places[due, 1] - run.places[due, 0])
-    return due, signed(run.shown[due, 0]), signed(run.shown[due, 1]), won
+    size, segment = signed(run.duels[due]["size"]), signed(run.duels[due]["segment"])
+    return due, size, segment, signed(run.shown[due, 0]), signed(run.shown[due, 1]), won
 
 
 @kernel
