@@ -1,6 +1,6 @@
 """Is it safe to stop at `decided`, and how soon does `settle` get there? All votes are simulated.
 
-python -m benchmarks.stopping [errors] [votes]
+python -m benchmarks.stopping [errors] [votes] [goals]
 """
 
 import sys
@@ -9,6 +9,7 @@ import numpy as np
 
 import wakeduel as wd
 from benchmarks.tables import at_most, data_folder, print_table
+from tests.standings import scored
 from tests.standings.looking import (
     CLUSTERED_RISKS,
     RISKS,
@@ -53,8 +54,21 @@ def vote_rows():
         )
 
 
+def goal_error_rows():
+    for name, risk in scored.RISKS.items():
+        yield name, risk[2], at_most(100 * scored.share_wrong(*risk, RUNS // 4), 5, ".1f")
+
+
+def goal_vote_rows():
+    cycle, hard = ("5 items in a cycle", scored.CYCLE), ("hard, 10 items", instance("hard", 10))
+    cases = [(*x, "borda", within) for x in (cycle, hard) for within in (0.05, 0.1)]
+    for name, *question in cases + [(*cycle, "copeland", within) for within in (0, 0.25)]:
+        votes = [scored.follow(*question, np.random.default_rng(seed))[0] for seed in range(5)]
+        yield name, *question[1:], f"{np.median(votes):,.0f}"
+
+
 if __name__ == "__main__":
-    parts = sys.argv[1:] or ["errors", "votes"]
+    parts = sys.argv[1:] or ["errors", "votes", "goals"]
     if "errors" in parts:
         print_table(
             f"A look after every vote: % of {RUNS} runs that are ever wrongly decided or proven",
@@ -66,4 +80,15 @@ if __name__ == "__main__":
             "Mean votes until decided, with its standard error",
             ["", "settle", SETTLE, "uniform, within 0.05"],
             vote_rows(),
+        )
+    if "goals" in parts:
+        print_table(
+            f"Other goals: % of {RUNS // 4} runs that are ever wrongly decided",
+            ["", "within", "Wrong"],
+            goal_error_rows(),
+        )
+        print_table(
+            "Votes until decided, following next_pair: the median of 5 runs",
+            ["", "Goal", "within", "Votes"],
+            goal_vote_rows(),
         )

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wakeduel.models.bets import bet_on_holding, bet_on_losing, wealth
+from wakeduel.models.bets import PROOF_STAKES, bet_on_holding, bet_on_losing, least_total, wealth
 
 tally = st.integers(0, 40)
 
@@ -23,3 +23,18 @@ def test_a_vote_at_the_boundary_is_a_fair_bet(wins, losses, ties, within, tie_pa
     chances = [share - tie / 2, 1 - share - tie / 2, tie]
     after = bet_on_holding(*(np.array([[wins], [losses], [ties]]) + np.eye(3)), within)
     assert after @ chances == pytest.approx(bet_on_holding(wins, losses, ties, within))
+
+
+@given(st.lists(st.tuples(st.integers(1, 3000), tally, tally), min_size=2, max_size=2))
+def test_the_least_total_is_just_below_that_of_any_chances_that_keep_under_the_bar(pairs):
+    chances = np.linspace(0.0005, 1, 1000)
+
+    def evidence(record):
+        stakes = [x / (2 * chances) for x in (0, *PROOF_STAKES)]
+        return np.log(wealth(*record, chances, stakes))
+
+    kept = evidence(pairs[0])[:, None] + evidence(pairs[1]) < 5
+    least = (chances[:, None] + chances)[kept].min()
+    found = least_total(np.array(pairs, float).T, 5)
+    assert found <= least
+    assert found > least - 0.03 or min(map(sum, pairs)) < 100

@@ -154,19 +154,20 @@ def test_a_spammer_is_flagged_previewed_and_retracted_after_a_confirmation(study
 def test_the_form_starts_at_the_arenas_goal_and_offers_the_others(serve, open_board):
     service = serve()
     narrowly = [("a", rival, x) for rival in "bc" for x in ["left"] * 60 + ["right"] * 40]
-    service.arena.import_votes(narrowly + [("b", "c", "left")] * 100)
+    service.arena.import_votes((narrowly + [("b", "c", "left")] * 100) * 2)
     service.arena.configure(goal="borda")
     page = open_board(service)
     expect(page.get_by_label("Goal")).to_have_value("borda")
-    expect(page.locator("#best-item, #best-state")).to_have_text(["b", "Cannot say"])
-    expect(page.get_by_label("Near tie")).to_have_count(0)
+    expect(page.locator("#best-item, #best-state")).to_have_text(["b", "Not yet"])
+    page.get_by_label("Near tie").select_option("0.1")
+    expect(page.locator("#best-item, #best-state")).to_have_text(["b", "Yes"])
     page.get_by_label("Goal").select_option("condorcet")
     expect(page.locator("#best-item")).to_have_text("a")
     page.reload()
     page.get_by_label("Near tie").select_option("0.05")
     expect(page.get_by_label("Goal")).to_have_value("condorcet")
     page.get_by_label("Goal").select_option("copeland")
-    expect(page.locator("#problem")).to_contain_text("“Near tie” is no margin")
+    expect(page.locator("#best-sentence")).to_contain_text("Copeland winner, or within 0.05")
 
 
 def test_a_changed_item_is_announced_and_starts_afresh_once_confirmed(serve, open_board, axe):

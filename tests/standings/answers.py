@@ -19,6 +19,9 @@ FORECASTS = {
     "2 items at 57:43": (from_gap(0.07, 2), (40, 120)),
     "5 items": (_rated(np.linspace(1.2, 0, 5)), (100, 300)),
     "15 items": (_rated(np.linspace(2.5, 0, 15)), (300, 900)),
+    "3 items at 62:38": (from_gap(0.12, 3), (30, 90)),
+    "7 items, two of them close": (_rated(np.array([1, 0.8, 0.2, 0, -0.3, -0.5, -1])), (150, 500)),
+    "12 items in three tiers": (_rated(np.repeat([1.0, 0.5, -0.3], [1, 4, 7])), (150, 450)),
 }
 
 

@@ -7,10 +7,11 @@ import wakeduel as wd
 from tests.standings.answers import FORECASTS, disagreements, upset
 from tests.standings.looking import forecast_ratios
 from tests.standings.simulated import any_counts, records
+from wakeduel.core.goals import GOALS
 from wakeduel.standings.answer import in_doubt
 from wakeduel.standings.best import find_best
 
-questions = st.sampled_from([(0.0, None), (0.05, None), (0.2, None), (0.0, "copeland")])
+questions = st.tuples(st.sampled_from([0.0, 0.05, 0.3]), st.sampled_from(GOALS))
 available = st.sets(st.sampled_from("abcdef"), min_size=2)
 
 

@@ -1,8 +1,12 @@
+import itertools
+
 import numpy as np
 import pytest
 
 import wakeduel as wd
+from tests.standings import scored
 from tests.standings.simulated import as_votes, names, records, round_robin
+from wakeduel.standings import bounds, proofs
 from wakeduel.standings.best import find_best
 
 # Everyone loses to someone. a edges out three rivals; b beats only two, but by far.
@@ -23,14 +27,13 @@ def test_a_cycle_names_the_winner_under_each_goal_and_its_flag():
     assert not find_best(records(("a", "b", 90, 10))).winners
 
 
-def test_copeland_is_decided_by_proofs_and_borda_never():
-    copeland, borda = (find_best(cycle(), goal=goal) for goal in ("copeland", "borda"))
-    assert (copeland.item, copeland.state, copeland.decided) == ("a", "proven", True)
-    assert (borda.item, borda.state, borda.decided) == ("b", "likely", False)
-    assert borda.rivals and "no rule for a safe stop" in str(borda)
+def test_ample_votes_prove_the_winner_under_each_goal():
+    for goal, winner in (("copeland", "a"), ("borda", "b")):
+        best = find_best(cycle(), goal=goal)
+        assert (best.item, best.state, best.decided) == (winner, "proven", True)
     early = find_best(cycle(1), goal="copeland")
     assert (early.item, early.decided) == ("a", False)
-    assert 0.5 < early.probability < copeland.probability < 1
+    assert 0.5 < early.probability < find_best(cycle(), goal="copeland").probability < 1
     assert {"a", early.rivals[0]} & set(early.next_pair)
 
 
@@ -40,13 +43,81 @@ def test_a_goal_is_among_the_available_items():
     assert find_best(cycle(), ["x", "y"], goal="borda").state == "no-data"
 
 
-@pytest.mark.parametrize(
-    ("asked", "message"),
-    [({"goal": "copland"}, "Did you mean"), ({"goal": "borda", "within": 0.1}, "no margin")],
-)
-def test_a_bad_goal_is_refused(asked, message):
-    with pytest.raises(wd.WakeduelError, match=message):
-        find_best(cycle(), **asked)
+def test_a_bad_goal_is_refused():
+    with pytest.raises(wd.WakeduelError, match="Did you mean"):
+        find_best(cycle(), goal="copland")
+
+
+def twins(votes=100):
+    """a and b are even, and both beat four others."""
+    below = [(x, y, 70 * votes, 30 * votes) for x, y in itertools.product("ab", "cdef")]
+    rest = [(*pair, 50 * votes, 50 * votes) for pair in itertools.combinations("cdef", 2)]
+    return records(("a", "b", 50 * votes + 1, 50 * votes), *below, *rest)
+
+
+@pytest.mark.parametrize(("goal", "enough"), [("borda", 0.03), ("copeland", 0.2)])
+def test_only_a_wide_enough_margin_decides_a_dead_heat(goal, enough):
+    none, narrow, wide = (find_best(twins(), None, x * enough, goal=goal) for x in (0, 0.3, 1))
+    assert [(x.decided, "b" in x.rivals) for x in (none, narrow)] == [(False, True)] * 2
+    assert none.probability < 0.7 and "near tie" in str(none)
+    assert (wide.decided, wide.state, wide.votes_needed) == (True, "likely", 0)
+    assert str(wide).endswith(f"winner, or within {enough} of it.")
+
+
+def test_an_item_without_votes_holds_up_every_goal():
+    for goal in ("copeland", "borda"):
+        best = find_best(cycle(), [*"abcde", "new"], 0.1, goal=goal)
+        assert (best.decided, "new" in best.rivals, "new" in best.next_pair) == (False, True, True)
+
+
+def test_more_votes_on_one_pair_do_not_undo_a_decision():
+    for votes in (100, 10**4, 10**7):
+        counts = records(("a", "b", 7 * votes, 3 * votes), ("a", "c", 90, 10), ("b", "c", 50, 50))
+        assert find_best(counts, goal="borda").decided
+
+
+@pytest.mark.parametrize("goal", ["copeland", "borda"])
+def test_the_next_pair_leads_to_a_decision(goal):
+    chances, rng = scored.CYCLE, np.random.default_rng(0)
+    votes, best = scored.follow(chances, goal, 0.05, rng)
+    assert best.decided and best.item == names(5)[goal == "borda"]
+    assert votes < 8_000
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("risk", scored.RISKS)
+def test_a_wrong_stop_is_rare(risk):
+    assert scored.share_wrong(*scored.RISKS[risk], runs=20) <= 0.05
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("risk", ["Borda, 2 equal items", "Copeland, 2 equal items"])
+def test_a_planted_low_bar_is_caught(risk, monkeypatch):
+    for module in (bounds, proofs):
+        monkeypatch.setattr(module, "proof_bar", lambda items: 1.5)
+    assert scored.share_wrong(*scored.RISKS[risk], runs=20) > 0.05
+
+
+def test_one_ranking_or_voter_counts_once_towards_a_score():
+    items, (apart, ranked, clustered) = names(12), (wd.Learner() for _ in range(3))
+    for voter in range(14):
+        ranking = [items[0], *np.random.default_rng(voter).permutation(items[1:])]
+        ranked.update_ranking(items, ranking)
+        for pair in itertools.combinations(ranking, 2):
+            apart.update(*pair, "left")
+            clustered.update(*pair, "left", voter=voter)
+    decided = [x.best(within=0.45, goal="borda").decided for x in (apart, ranked, clustered)]
+    assert decided == [True, False, False]
+
+
+def test_a_margin_reaches_every_door(cli, tmp_path):
+    votes = [("a", "b", "left"), ("a", "b", "right")] * 1000
+    assert wd.rank(votes).best(within=0.1, goal="borda").decided
+    with wd.Arena(store := tmp_path / "a.db", goal="borda") as arena:
+        arena.import_votes(votes)
+        assert [arena.best(within=x).decided for x in (0, 0.1)] == [False, True]
+    for command in (["rank"], ["arena", "best"], ["arena", "leaderboard"]):
+        assert "the Borda winner, or within 0.1" in cli(*command, store, "--within", "0.1").out
 
 
 def test_the_goal_reaches_every_door(cli, tmp_path):

@@ -35,7 +35,8 @@ WithinFlag = Annotated[
     typer.Option(
         "--within",
         metavar="MARGIN",
-        help="Accept a near tie: with 0.05, an item that takes 45% against the best will do.",
+        help="Accept a near tie: with 0.05, an item that takes 45% against the best will do. "
+        "Under another --goal, one whose score is at most 0.05 below the highest.",
     ),
 ]
 GoalFlag = Annotated[

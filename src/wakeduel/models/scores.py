@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, ndtr
+from scipy.special import expit
 
 from wakeduel.core.counts import Floats, Ints
 from wakeduel.core.goals import Goal, credit
@@ -15,15 +15,15 @@ _LEAST_DRAWS, _MOST_DRAWS, _CELLS, _CELLS_AT_ONCE = 40, 2_000, 10_000_000, 500_0
 
 
 class Scores(NamedTuple):
-    #: For each item, that no other has a higher score.
+    #: For each item, that no other's score is more than the margin above its own.
     probability: Floats
     #: All items, the most promising first.
     order: Ints
-    #: For each pair, how unsure its part in the scores is.
-    doubt: Floats
 
 
-def draw_scores(block: Block, goal: Goal, candidates: NDArray[np.bool_]) -> Scores:
+def draw_scores(
+    block: Block, goal: Goal, candidates: NDArray[np.bool_], margin: float = 0.0
+) -> Scores:
     """Among two items or more. The `candidates` come first in the order."""
     size, rng = len(block.logit), np.random.default_rng(0)
     at_once = int(np.clip(_CELLS_AT_ONCE // size**2, 1, _MOST_DRAWS))
@@ -35,19 +35,10 @@ def draw_scores(block: Block, goal: Goal, candidates: NDArray[np.bool_]) -> Scor
         own = noise * rng.standard_normal((at_once, size, size))
         shared = block.keep * (moved[:, :, None] - moved[:, None])
         drawn.append(credit(expit(block.logit + shared + own - own.swapaxes(1, 2)), goal).sum(2))
-    scores = np.concatenate(drawn)
-    leads = np.count_nonzero(scores == scores.max(axis=1, keepdims=True), axis=0)
-    probability = leads / (len(scores) + 1)  # so many draws never show certainty
+    scores = np.concatenate(drawn) / (size - 1)
+    behind = scores.max(axis=1, keepdims=True) - scores
+    # So many draws never show certainty.
+    leads, near = ((behind <= x + 1e-9).sum(axis=0) / (len(scores) + 1) for x in (0, margin))
     # Below ½, the highest probability would often go to the item about which least is known.
-    clear = probability.round(2) * (probability > 0.5)
-    order = np.lexsort((-scores.mean(axis=0), -clear, ~candidates))
-    return Scores(probability, order, _doubt(block, goal).round(9))
-
-
-def _doubt(block: Block, goal: Goal) -> Floats:
-    variance = block.covariance.diagonal()
-    of_gaps = np.maximum(variance[:, None] + variance - 2 * block.covariance, 0)
-    spread = np.sqrt(block.keep**2 * of_gaps + block.noise) + 1e-12
-    if goal == "borda":
-        return np.asarray(spread * expit(block.logit) * expit(-block.logit))
-    return np.asarray(ndtr(-np.abs(block.logit) / spread))
+    clear = leads.round(2) * (leads > 0.5)
+    return Scores(near, np.lexsort((-scores.mean(axis=0), -clear, ~candidates)))

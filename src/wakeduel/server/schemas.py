@@ -192,7 +192,11 @@ class BestQuery(Given, Paging, ViewQuery):
         [], description="Repeat for each item; by default the active ones."
     )
     within: float = Field(
-        0.0, ge=0, lt=0.5, description="With 0.05, an item that takes 45% against the best will do."
+        0.0,
+        ge=0,
+        lt=0.5,
+        description="With 0.05, an item that takes 45% against the best will do. "
+        "Under another goal, one whose score is at most 0.05 below the highest.",
     )
     goal: Goal | None = Field(None, description="By default the arena's.")
 

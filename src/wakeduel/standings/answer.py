@@ -16,6 +16,11 @@ _TITLES: dict[Goal, str] = {
     "borda": "the Borda winner",
 }
 _MERITS = {"copeland": "beats the most rivals", "borda": "wins most often"}
+_NO_FORECAST = {
+    "condorcet": "It is too close to say how many more votes it may take",
+    "copeland": "A pair counts once its winner is proven",
+    "borda": "Every pair counts towards a score, so each needs votes",
+}
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Best:
     rivals: list[str] = field(default_factory=list)
     #: Roughly how many more well-placed votes a decision may take; None where nobody can tell.
     votes_needed: int | None = None
-    #: How far short of half the points against the best a decided item may fall.
+    #: How far a decided item may fall short: of half the points against the best, or of its score.
     within: float = 0.0
     goal: Goal = DEFAULT_GOAL
     #: Where no item seems to beat all the others: the leader under each other goal.
@@ -94,6 +99,8 @@ class Best:
                 )
             case "proven" if self.goal == "copeland":
                 return f"{item} is proven {best}: no rival can beat more items than it does"
+            case "proven" if self.goal == "borda":
+                return f"{item} is proven {best}: no rival has a higher mean chance"
             case "proven":
                 return f"{item} is proven {best}: it beats every rival head to head"
             case "cycle":
@@ -110,15 +117,13 @@ class Best:
     def _outlook(self) -> list[str]:
         if self._since_change:
             return [Note("changed", "To go by recent votes, use {--since} or {--half-life}")]
-        if self.goal == "borda":
-            return ["This goal has no rule for a safe stop"]
-        if self.goal == "copeland":
-            return ["Under this goal, only a proof makes it safe to stop"]
         if self._all_lose:
             return ["Every item seems to lose to another, so there may be no best"]
         if self.votes_needed is None:
-            remedy = "raise {--within}" if self.within else "use {--within 0.05}"
-            outlook: list[str] = ["It is too close to say how many more votes it may take"]
+            # A Copeland score moves in whole wins, so no one margin suits every number of items.
+            is_new = not self.within and self.goal != "copeland"
+            remedy = "use {--within 0.05}" if is_new else "raise {--within}"
+            outlook: list[str] = [_NO_FORECAST[self.goal]]
             outlook.append(Note("near-tie", f"To accept a near tie, {remedy}"))
         else:
             outlook = [f"It may take about {counted(self.votes_needed, 'more vote')}"]

@@ -19,17 +19,15 @@ from wakeduel.models.graph import group_labels, in_name_order, item_votes
 from wakeduel.models.posterior import Posterior
 from wakeduel.models.scores import Scores, draw_scores
 from wakeduel.standings.answer import Best, State
+from wakeduel.standings.bounds import score_bounds
 from wakeduel.standings.forecast import votes_needed
-from wakeduel.standings.proofs import Proofs
-from wakeduel.standings.trials import Trials
+from wakeduel.standings.trials import Trials, record_of
 from wakeduel.standings.weighing import Support
 
 LIKELY = 1 - ERROR_RATE
 # A lead of fewer standard deviations may well be none, and a tie takes for ever to decide.
 _CLEAR_LEAD = 1.0
 _OTHER_GOALS: tuple[Goal, ...] = ("copeland", "borda")
-# Under those, an item is named as a rival from this chance of being the winner.
-_RIVAL_CHANCE = 0.01
 
 
 def find_best(
@@ -41,15 +39,6 @@ def find_best(
 ) -> Best:
     """Judge the available items, by default all. A name that `counts` lacks has no votes."""
     within, goal = check_within(within), check_goal(goal)
-    if within and goal != DEFAULT_GOAL:
-        raise WakeduelError(
-            Note(
-                "no-margin",
-                "{--within} is no margin for the goal {goal}. Leave it out, or use "
-                "{--goal condorcet}.",
-                goal=goal,
-            )
-        )
     names = sorted(counts.items if available is None else check_available(available))
     if goal != DEFAULT_GOAL:
         _check_scorable(goal, len(names), len({*counts.items, *names}))
@@ -114,8 +103,8 @@ def _judge(
     with blas_threads_for(len(belief.items) if inverted else 0):
         fitted, winners = Posterior(belief, support.mix if support else None), {}
         if goal != DEFAULT_GOAL:
-            scores = draw_scores(fitted.among(indices), goal, has_votes)
-            return _by_score(names, proofs, goal, scores)
+            scores = draw_scores(fitted.among(indices), goal, has_votes, within)
+            return _by_score(trials, goal, scores)
         favourite = find_favourite(fitted, indices, candidates, logit(0.5 + within))
         if ruled_out.all() and len(names) <= shortlist_length(fitted):
             block = fitted.among(indices)
@@ -164,29 +153,35 @@ def _judge(
     )
 
 
-def _by_score(names: list[str], proofs: Proofs, goal: Goal, scores: Scores) -> Best:
-    leader, *others = scores.order.tolist()
-    probability = float(scores.probability[leader])
-    # Proofs bound a Copeland score from both sides. They say nothing of a Borda score.
-    least, most = proofs.wins(), len(names) - 1 - proofs.losses()
-    if goal == "borda":
-        least, most = 0 * least, 0 * most + 1
-    contenders = [names[leader], *(names[x] for x in others if most[x] >= least.max())]
-    threats = [x for x in others if most[x] > least[leader]]
-    if not threats:
-        probability = max(probability, LIKELY)
+def _by_score(trials: Trials, goal: Goal, scores: Scores) -> Best:
+    names, within, order = trials.counts.items, trials.race.within, scores.order
+    bounds = score_bounds(trials, goal, int(order[0]))
+    # The bets assume less than the model, so they have the last word.
+    standing = order[bounds.most[order] + 1e-9 >= bounds.least.max()]
+    surest = int(standing[bounds.least[standing].argmax()])
+    is_safe = [not bounds.above(x, within).any() for x in (standing[0], surest)]
+    leader = surest if is_safe == [False, True] else int(standing[0])
+    contenders = [names[leader], *(names[x] for x in standing if x != leader)]
+    rivals, unproven = (order[bounds.above(leader, x)[order]] for x in (within, 0.0))
+    probability = max(float(scores.probability[leader]), 0.0 if len(rivals) else LIKELY)
+    if not len(unproven):
         return Best(names[leader], probability, contenders, "proven", decided=True, votes_needed=0)
-    rivals = [x for x in threats if scores.probability[x] >= _RIVAL_CHANCE] or threats[:1]
-    doubt = scores.doubt
-    if goal == "copeland":
-        doubt[proofs.winners, proofs.losers] = doubt[proofs.losers, proofs.winners] = -1
-    np.fill_diagonal(doubt, -2)
-    one, other = divmod(int(doubt[close := [leader, rivals[0]]].argmax()), len(names))
+
+    # Of the pairs of the leader and its strongest rival, the least tried leaves most open.
+    close = [leader, int(unproven[bounds.most[unproven].argmax()])]
+    votes = np.array([record_of(trials.counts, x).sum(axis=0) for x in close])
+    for row, item in zip(votes, close, strict=True):
+        row[item] = np.inf
+        if goal == "copeland":
+            row[trials.proofs.beaten_by(item) | trials.proofs.beating(item)] = np.finfo(float).max
+    one, other = divmod(int(votes.argmin()), len(names))
     return Best(
         names[leader],
         probability,
         contenders,
         "likely" if probability >= LIKELY else "open",
         next_pair=(names[close[one]], names[other]),
+        decided=not len(rivals),
         rivals=[names[x] for x in rivals],
+        votes_needed=None if len(rivals) else 0,
     )

@@ -17,8 +17,6 @@ from wakeduel.standings.trials import Trials, record_of
 
 _DRAWS, _EXACT_RIVALS = 21, 200
 _MOST_VOTES, _HALVINGS = 1e7, 7
-# With a margin several bets can settle a rival, and the luckiest comes early. From simulated runs.
-_EARLY = 0.8
 
 
 def votes_needed(trials: Trials, favourite: Favourite, rivals: Ints) -> int | None:
@@ -43,7 +41,10 @@ def votes_needed(trials: Trials, favourite: Favourite, rivals: Ints) -> int | No
         left = is_left(np.exp(middle := (low + high) / 2))
         low, high = np.where(left, middle, low), np.where(left, high, middle)
     each = np.where(high < np.log(_MOST_VOTES), np.exp((low + high) / 2), np.inf)
-    total = np.median((each * stands_for).sum(axis=1)) * (_EARLY if trials.race.within else 1)
+    # A margin caps what a rival can cost, so each counts as it typically turns out. Without one,
+    # the total hangs on whichever turns out closest, so a draw's rivals are added up first.
+    is_capped = trials.race.within > 0
+    total = np.median(each, axis=0) @ stands_for if is_capped else np.median(each @ stands_for)
     return max(int(float(f"{total:.2g}")), 1) if np.isfinite(total) else None
 
 
@@ -68,7 +69,7 @@ def _outlook(
     record, losers = np.where(upset, record[[1, 0, 2]], record), np.where(upset, leader, rivals)
     per_vote = chances(np.array([np.abs(ahead), behind * ~upset]))
     with_leader = np.array([1.0, 0.0])[:, None, None]
-    pooled, proven = trials.pooled[:, None, losers], np.isinf(race.one_by_one[losers])
+    pooled, proven = trials.pooled[:2, None, losers], np.isinf(race.one_by_one[losers])
     cases = np.arange(2 * ahead.size)
 
     def is_left(votes: Floats) -> Flags:

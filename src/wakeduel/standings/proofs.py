@@ -45,6 +45,9 @@ class Proofs(NamedTuple):
     def beaten_by(self, item: int) -> Flags:
         return np.bincount(self.losers[self.winners == item], minlength=self.size) > 0
 
+    def beating(self, item: int) -> Flags:
+        return np.bincount(self.winners[self.losers == item], minlength=self.size) > 0
+
     def in_top_cycles(self) -> Flags:
         """The items in cycles that no item from outside is proven to beat."""
         _, cycles = connected_components(self._graph(), connection="strong")

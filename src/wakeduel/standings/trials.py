@@ -33,17 +33,16 @@ class Trials:
         columns = (first, second, counts.wins, counts.losses, counts.ties)
         self.counts = among = Counts(tuple(names), *(column[present] for column in columns))
         wins, losses = among.wins, among.losses
-        #: Each item's pooled wins and losses, as two rows.
+        #: Each item's pooled wins, losses and ties, as three rows.
+        sides = (wins, losses), (losses, wins), (among.ties, among.ties)
         self.pooled = (
-            support.records(names)[:2]
-            if support
-            else np.array([item_totals(among, wins, losses), item_totals(among, losses, wins)])
+            support.records(names) if support else np.array([item_totals(among, *x) for x in sides])
         )
         one_by_one = item_totals(among, bet_on_losing(wins, losses), bet_on_losing(losses, wins))
         one_by_one[self.proofs.losers] = np.inf
         threat = _Bets(among, lambda wins, losses, _: bet_on_losing(wins, losses))
         holding = _Bets(among, partial(bet_on_holding, within=within))
-        self.race = Race(within, bet_on_losing(*self.pooled), one_by_one, threat, holding)
+        self.race = Race(within, bet_on_losing(*self.pooled[:2]), one_by_one, threat, holding)
 
 
 @dataclass(frozen=True)
