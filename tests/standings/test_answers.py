@@ -45,7 +45,8 @@ def test_with_a_margin_the_chance_is_of_being_good_enough():
 @pytest.mark.parametrize("setting", FORECASTS)
 def test_with_a_margin_the_median_forecast_is_within_a_factor_of_one_and_a_half(setting):
     chances, looks = FORECASTS[setting]
-    ratios = forecast_ratios(chances, 0.05, looks, runs=40)
+    # With few items a run is quick, and its luck is large.
+    ratios = forecast_ratios(chances, 0.05, looks, runs=max(40, 400 // len(chances)))
     assert len(ratios) > 40
     assert 1 / 1.5 < np.median(ratios) < 1.5
 
