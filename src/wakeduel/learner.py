@@ -115,7 +115,7 @@ class Learner:
             check_group_policy(self._chooser.policy)
         elif distinct and len(names) < 2:
             raise WakeduelError("Two different items need at least two available. Name another.")
-        warn_of(self._looks.twins(self._chooser.join(names)))
+        warn_of(self._join(names))
         if segment is not None:
             self._segments.add(segment)
         if size > 2:
@@ -143,7 +143,7 @@ class Learner:
         """
         left, right, outcome = check_name(left), check_name(right), check_outcome(outcome)
         said = self._check(2, segment, voter, prompt, labels, features, time, weight)
-        warn_of(self._looks.twins(self._chooser.join((left, right))))
+        warn_of(self._join((left, right)))
         if outcome != "skip" and left != right:
             self._add((left, right), outcome, PLACES[outcome], said)
 
@@ -173,7 +173,7 @@ class Learner:
         """
         vote = check_ranking(shown, ranking, worst, least=1)
         said = self._check(len(vote.items), segment, voter, prompt, labels, features, time, weight)
-        warn_of(self._looks.twins(self._chooser.join(vote.items)))
+        warn_of(self._join(vote.items))
         if len(vote.items) > 1:
             self._add(vote.items, vote.outcome, vote.places, said)
 
@@ -241,6 +241,10 @@ class Learner:
         moment = None if time is None else details.check_time(time)
         known = self._known(given.labels.get(SEGMENT))
         return _Said(known, given, moment, details.check_weight(weight))
+
+    def _join(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Returns warnings of twins."""
+        return self._looks.twins(new) if (new := self._chooser.join(names)) else ()
 
     def _add(
         self, shown: Sequence[str], outcome: Outcome, places: Sequence[int], said: _Said

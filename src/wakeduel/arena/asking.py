@@ -1,8 +1,10 @@
 """Asking for a duel: chosen and stored under the arena's lock, by a chooser made ready outside."""
 
 import threading
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from wakeduel.arena import repeats, settings
@@ -154,7 +156,7 @@ class Asker:
             self._waiting = ledger.before, _read_waiting(ledger)
         chooser.waiting = waiting = self._waiting[1]
         pair = chooser.choose_avoiding(names, stream, question.avoid, segment)
-        waiting.add(pair, waiting.answered)
+        waiting.add(pair, 1, waiting.answered)
         return pair
 
 
@@ -165,11 +167,16 @@ def _read_waiting(ledger: Ledger) -> "Waiting":
     connection, head, names = ledger.connection, ledger.head, ledger.roster.names
     rows = recent.waiting_duels(connection, head)
     waiting, overtaken = Waiting(recent.share_answered(connection, head) if rows else 1.0), 0.0
-    for unanswered, (number, left, right, is_open, is_pair) in enumerate(rows):
+    for (left, right, is_pair), duels in Counter(map(itemgetter(1, 2, 3), rows)).items():
+        if is_pair:
+            waiting.add((names[left], names[right]), duels, 0.0)
+    for unanswered, (number, left, right, is_pair, is_open) in enumerate(rows):
         later = head.last_duel - number
         overtaken = max(overtaken, (later - unanswered) / (later + 1))
-        if is_pair:
-            waiting.add((names[left], names[right]), waiting.chance(overtaken) if is_open else 0.0)
+        if not (chance := waiting.chance(overtaken)):
+            break
+        if is_pair and is_open:
+            waiting.add((names[left], names[right]), 0, chance)
     return waiting
 
 

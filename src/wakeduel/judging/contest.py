@@ -110,7 +110,7 @@ class Contest:
         for won in points:
             if won is not None:
                 self._chooser.add(pair, (1 + (won < 0.5), 1 + (won > 0.5)))
-        self._chooser.waiting.add(pair, 1.0, -1)
+        self._chooser.waiting.add(pair, -1, -1)
 
     def _decide(self) -> None:
         race, items = self._bets.race, np.arange(len(self._models))
@@ -129,7 +129,7 @@ class Contest:
         i, j = self._index[pair[0]], self._index[pair[1]]
         couple = self._urn(pair)[-int(self._undrawn[i, j])]
         self._undrawn[[i, j], [j, i]] -= 1
-        self._chooser.waiting.add(pair, 1.0)
+        self._chooser.waiting.add(pair, 1, 1)
         return couple
 
 

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from itertools import pairwise
 from typing import Any
 
@@ -28,6 +29,8 @@ _STEPS = 16
 _FORGOTTEN = 1e-6
 # A replay makes room for so many pairs at a time, since most of them will have met before.
 _PAIRS_AT_ONCE = 4096
+# Making room takes longer than a vote, so it is made for several.
+_SPARE_PAIRS = 64
 
 
 class States:
@@ -41,6 +44,8 @@ class States:
         self._held: dict[int, Any] = {}
         self._segments: dict[str, int] = {}
         self._entered = EVERYONE
+        # The items, segments and further pairs for which a state that grows is known to have room.
+        self._room = 0, 0, 0
         # The states hold until then, and for votes of about this weight at most.
         self._expiry, self._heaviest = math.inf, 1.0
 
@@ -134,7 +139,7 @@ class States:
         pairs = np.append(0, np.cumsum(sizes * (sizes - 1) // 2))
         cuts = np.unique(pairs[:-1] // _PAIRS_AT_ONCE, return_index=True)[1].tolist()
         ranked = bool((sizes > 2).any())
-        self._entered = EVERYONE
+        self._entered, self._room = EVERYONE, (0, 0, 0)
         for start, end in pairwise([*cuts, len(sizes)]):
             self._hear(key, turns.part(start, end), int(pairs[end] - pairs[start]), ranked)
 
@@ -145,13 +150,18 @@ class States:
             replay = replayer(policy.update, policy.enter, groups, policy.interpreted)
         else:
             replay = replayer(_update_own, None, None, True)
-        with blas_threads_for(self._items):
+        # Limiting the threads costs more than a vote, and only tables of all pairs use them.
+        with nullcontext() if self._grow else blas_threads_for(self._items):
             replay(self._with_room(key, pairs), *turns)
-        self._entered = turns.segments[-1]
+        self._entered = int(turns.segments[-1])
 
     def _with_room(self, key: int, pairs: int) -> Any:
         if self._grow:
-            self._held[key] = self._grow(self._held[key], self._items, len(self._segments), pairs)
+            wanted, (*had, spare) = (self._items, len(self._segments)), self._room
+            if tuple(had) != wanted or spare < pairs:
+                spare = max(pairs, _SPARE_PAIRS)
+                self._held[key] = self._grow(self._held[key], *wanted, spare)
+            self._room = *wanted, spare - pairs
         return self._held[key]
 
     def _number(self, segment: str | None) -> int:

@@ -20,11 +20,11 @@ class Waiting:
         # For each pair, its duels without a vote, and how many votes they are likely to bring.
         self._pairs: dict[Pair, tuple[int, float]] = {}
 
-    def add(self, pair: Pair, chance: float, duels: int = 1) -> None:
-        """Duels with this chance of a vote. A negative number takes them away again."""
+    def add(self, pair: Pair, duels: int, votes: float) -> None:
+        """So many more duels, or fewer, and the votes that they are likely to bring."""
         before, awaited = self._of(pair)
-        self._pairs[min(pair, pair[::-1])] = before + duels, awaited + duels * chance
-        self.votes += duels * chance
+        self._pairs[min(pair, pair[::-1])] = before + duels, awaited + votes
+        self.votes += votes
 
     def chance(self, overtaken: float) -> float:
         """That an open duel is answered yet, where this share of the later ones have been.

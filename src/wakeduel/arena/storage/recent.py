@@ -47,7 +47,7 @@ _LATEST = (
 _LATER = duels.c.arena == bindparam("arena"), duels.c.number > bindparam("after")
 _WAITING = (
     select(duels.c.number, duels.c.left_item, duels.c.right_item)
-    .add_columns(duels.c.outcome.is_(None), duels.c.more_items.is_(None))
+    .add_columns(duels.c.more_items.is_(None), duels.c.outcome.is_(None))
     .where(*_LATER, duels.c.asked_at > bindparam("since"))
     .where(or_(duels.c.outcome.is_(None), duels.c.outcome == "skip"))
     .order_by(duels.c.number.desc())
@@ -104,7 +104,7 @@ def latest_votes(connection: Connection, head: Head, items: tuple[str, ...]) -> 
 
 
 def waiting_duels(connection: Connection, head: Head) -> Sequence[Sequence[int]]:
-    """Those without a vote, newest first: number, sides, whether it is open, and a pair."""
+    """Those without a vote, newest first: number, sides, whether it is a pair, and open."""
     lately = {"arena": head.id, "after": head.last_duel - _MOST_WAITING, "since": now() - _HOUR}
     return connection.execute(_WAITING, lately).all()
 
