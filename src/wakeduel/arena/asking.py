@@ -165,12 +165,12 @@ def _read_waiting(ledger: Ledger) -> "Waiting":
     from wakeduel.policies.waiting import Waiting
 
     connection, head, names = ledger.connection, ledger.head, ledger.roster.names
-    rows = recent.waiting_duels(connection, head)
-    waiting, overtaken = Waiting(recent.share_answered(connection, head) if rows else 1.0), 0.0
+    rows, answered = recent.waiting_duels(connection, head)
+    waiting, overtaken = Waiting(answered), 0.0
     for (left, right, is_pair), duels in Counter(map(itemgetter(1, 2, 3), rows)).items():
         if is_pair:
             waiting.add((names[left], names[right]), duels, 0.0)
-    for unanswered, (number, left, right, is_pair, is_open) in enumerate(rows):
+    for unanswered, (number, left, right, is_pair, is_open, _) in enumerate(rows):
         later = head.last_duel - number
         overtaken = max(overtaken, (later - unanswered) / (later + 1))
         if not (chance := waiting.chance(overtaken)):

@@ -173,4 +173,5 @@ POLICY = Policy(
     groups=Groups(choose_group, update_group),
     enter=ignore_segment,
     ranks_all=True,
+    factorises=True,
 )

@@ -144,5 +144,10 @@ def update(state: State, left: int, right: int, won: float, lost: float) -> None
 
 
 POLICY = Policy(
-    "settle", init, choose, update, parameters={"within": Parameter(0.0, 0.49, or_zero=True)}
+    "settle",
+    init,
+    choose,
+    update,
+    parameters={"within": Parameter(0.0, 0.49, or_zero=True)},
+    factorises=True,
 )

@@ -150,8 +150,7 @@ class States:
             replay = replayer(policy.update, policy.enter, groups, policy.interpreted)
         else:
             replay = replayer(_update_own, None, None, True)
-        # Limiting the threads costs more than a vote, and only tables of all pairs use them.
-        with nullcontext() if self._grow else blas_threads_for(self._items):
+        with blas_threads_for(self._items) if policy and policy.factorises else nullcontext():
             replay(self._with_room(key, pairs), *turns)
         self._entered = int(turns.segments[-1])
 

@@ -6,7 +6,18 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, func, literal_column, or_, select, union_all
+from sqlalchemy import (
+    Connection,
+    Double,
+    bindparam,
+    case,
+    cast,
+    func,
+    literal_column,
+    or_,
+    select,
+    union_all,
+)
 
 from wakeduel.arena.storage.arena_row import Head
 from wakeduel.arena.storage.schema import duels, votes
@@ -44,22 +55,25 @@ _LATEST = (
     .order_by(votes.c.number)
 )
 
-_LATER = duels.c.arena == bindparam("arena"), duels.c.number > bindparam("after")
-_WAITING = (
-    select(duels.c.number, duels.c.left_item, duels.c.right_item)
-    .add_columns(duels.c.more_items.is_(None), duels.c.outcome.is_(None))
-    .where(*_LATER, duels.c.asked_at > bindparam("since"))
-    .where(or_(duels.c.outcome.is_(None), duels.c.outcome == "skip"))
-    .order_by(duels.c.number.desc())
-)
 _ANSWERED = (
     select(duels.c.number)
-    .where(*_LATER, duels.c.outcome != "skip")
+    .where(duels.c.arena == bindparam("arena"), duels.c.number > bindparam("searched"))
+    .where(duels.c.outcome != "skip")
     .order_by(duels.c.number.desc())
     .limit(literal_column(str(_ANSWERS)))
     .subquery()
 )
-_SPAN = select(func.count(), func.min(_ANSWERED.c.number), func.max(_ANSWERED.c.number))
+_START = case((func.count() < _ANSWERS, bindparam("searched")), else_=func.min(_ANSWERED.c[0]) - 1)
+# Up to the last duel that has a vote, since later ones may be a batch that is still out.
+_SHARE = select(cast(func.count(), Double).op("/")(func.max(_ANSWERED.c[0]) - _START))
+_WAITING = (
+    select(duels.c.number, duels.c.left_item, duels.c.right_item)
+    .add_columns(duels.c.more_items.is_(None), duels.c.outcome.is_(None), _SHARE.scalar_subquery())
+    .where(duels.c.arena == bindparam("arena"), duels.c.number > bindparam("after"))
+    .where(duels.c.asked_at > bindparam("since"))
+    .where(or_(duels.c.outcome.is_(None), duels.c.outcome == "skip"))
+    .order_by(duels.c.number.desc())
+)
 
 
 class NewVote(NamedTuple):
@@ -103,17 +117,12 @@ def latest_votes(connection: Connection, head: Head, items: tuple[str, ...]) -> 
     return VoteLog(items, *sides, outcome.astype(np.int8), times, context=Context(time))
 
 
-def waiting_duels(connection: Connection, head: Head) -> Sequence[Sequence[int]]:
-    """Those without a vote, newest first: number, sides, whether it is a pair, and open."""
-    lately = {"arena": head.id, "after": head.last_duel - _MOST_WAITING, "since": now() - _HOUR}
-    return connection.execute(_WAITING, lately).all()
+def waiting_duels(connection: Connection, head: Head) -> tuple[Sequence[Sequence[int]], float]:
+    """Those without a vote; and the share of duels that get one, which is 1 before the first.
 
-
-def share_answered(connection: Connection, head: Head) -> float:
-    """Among the duels up to the last that has a vote: later ones may be a batch that is still out.
-
-    It is 1 before the first vote.
+    The newest comes first. Each has its number, its sides, and whether it is a pair, and open.
     """
-    after = max(head.last_duel - _MOST_SEARCHED, 0)
-    count, first, last = connection.execute(_SPAN, {"arena": head.id, "after": after}).one()
-    return float(count / (last - (first - 1 if count == _ANSWERS else after))) if count else 1.0
+    after, searched = head.last_duel - _MOST_WAITING, max(head.last_duel - _MOST_SEARCHED, 0)
+    lately = {"arena": head.id, "after": after, "searched": searched, "since": now() - _HOUR}
+    rows = connection.execute(_WAITING, lately).all()
+    return rows, (rows[0][-1] if rows else None) or 1.0
