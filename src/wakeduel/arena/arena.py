@@ -23,7 +23,6 @@ from wakeduel.arena.storage import queries, verifying
 from wakeduel.arena.storage.arena_row import read_head
 from wakeduel.arena.storage.contents import Subject, read_contents
 from wakeduel.arena.storage.ledger import Ledger, numbers_of
-from wakeduel.arena.storage.roster import Roster
 from wakeduel.arena.transfer import exporting
 from wakeduel.arena.values import (
     check_names,
@@ -214,7 +213,7 @@ class Arena(DuelingArena):
         from wakeduel.files.reading import Reading
 
         read = sources.read_source(source, Reading.from_keywords(**reading), overlap)
-        roster = Roster.for_writing(self._store, self.name)
+        roster = self._roster.for_writing(self.name)
         # A transaction of its own, because a conflict may turn up after rows have been written.
         with self._store.writing() as connection:
             head = read_head(self._store, connection, self.name, lock=True)

@@ -117,8 +117,9 @@ class OpenedArena:
                 self._own_asker = self._own_asker or self._open()
         elif (writer := self._own_asker.writer).process != os.getpid():
             # A fork left the parent's threads behind.
-            parts = Writer(writer.store, self.name), self._own_asker.reader
-            self._own_asker = Asker(*parts, self._seed, self._specs)
+            reader = self._own_asker.reader
+            writer = Writer(writer.store, self.name, reader.roster)
+            self._own_asker = Asker(writer, reader, self._seed, self._specs)
         return self._own_asker
 
     @property
@@ -166,12 +167,13 @@ class OpenedArena:
                     raise
                 self.created = create_head(store, self.name, policy or DEFAULT_POLICY)
                 remembered = (self.created and policy) or ""
-            writer = Writer(store, self.name)
+            reader = Reader(store, self.name)
+            writer = Writer(store, self.name, reader.roster)
             if policy and policy != remembered:
                 writer.submit(lambda ledger: ledger.set_policy(policy))
             if self._first_settings:
                 writer.submit(lambda ledger: ledger.set_settings(self._first_settings))
-            asker = Asker(writer, Reader(store, self.name), self._seed, self._specs)
+            asker = Asker(writer, reader, self._seed, self._specs)
             if (policy and policy != remembered) or "goal" in self._first_settings:
                 self._warn_of_goal(asker, depth=4)
             on_failure.pop_all()

@@ -30,14 +30,12 @@ class Roster:
         self._listed: tuple[str, ...] | None = None
         self._looks, self._looked_at = Looks(), 0
 
-    @classmethod
-    def for_writing(cls, store: Store, name: str) -> "Roster":
-        """With the reading done that would otherwise hold up other writers."""
-        store.upgrade()
-        with store.reading() as connection:
-            roster = cls().catch_up(connection, read_head(store, connection, name))
-        roster.twins(())
-        return roster
+    def copy(self) -> "Roster":
+        twin = Roster()
+        twin.names, twin.numbers = self.names.copy(), self.numbers.copy()
+        twin.states, twin._active = self.states.copy(), self._active.copy()
+        twin.version = self.version
+        return twin
 
     def catch_up(self, connection: Connection, head: Head) -> "Roster":
         if head.items_version > self.version:
@@ -86,6 +84,16 @@ class SharedRoster:
             if roster.version > head.items_version or self._interruptions != interruptions:
                 self._roster, self._interruptions = Roster(), interruptions
             yield self._roster.catch_up(connection, head)
+
+    def for_writing(self, name: str) -> Roster:
+        """A copy, with the work done that would otherwise hold up other writers."""
+        self._store.upgrade()
+        with self._store.reading() as connection:
+            head = read_head(self._store, connection, name)
+            with self.at(connection, head) as shared:
+                roster = shared.copy()
+        roster.twins(())
+        return roster
 
     def names(self, connection: Connection, head: Head) -> list[str]:
         """By number. Later items may be appended."""

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from wakeduel.arena.storage.arena_row import read_head
 from wakeduel.arena.storage.ledger import Ledger
-from wakeduel.arena.storage.roster import Roster
+from wakeduel.arena.storage.roster import Roster, SharedRoster
 from wakeduel.arena.storage.store import Store
 from wakeduel.core.errors import StoreUnavailableError, WakeduelError
 
@@ -29,9 +29,9 @@ class _Job:
 
 
 class Writer:
-    def __init__(self, store: Store, name: str) -> None:
+    def __init__(self, store: Store, name: str, shared: SharedRoster) -> None:
         self.process = os.getpid()
-        self.store, self.name = store, name
+        self.store, self.name, self._shared_roster = store, name, shared
         self._turn = threading.Condition()
         self._waiting: list[_Job] = []
         self._busy = False
@@ -81,7 +81,7 @@ class Writer:
 
     def _commit(self, batch: list[_Job]) -> None:
         if not self._roster.version:
-            self._roster = Roster.for_writing(self.store, self.name)
+            self._roster = self._shared_roster.for_writing(self.name)
             self._version = max(self._version, self._roster.version)
         with self.store.writing() as connection:
             head = read_head(self.store, connection, self.name, lock=True)
