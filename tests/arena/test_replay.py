@@ -76,17 +76,23 @@ def test_a_reopened_arena_follows_a_leaders_fall(store, monkeypatch, replayed):
 
 
 @pytest.mark.long
-def test_an_arena_that_is_opened_for_each_duel_soon_drops_a_fallen_leader(tmp_path, monkeypatch):
-    monkeypatch.setattr(recent, "REPLAYED", 200)
-    with wd.Arena(store := tmp_path / "a.db") as arena:
+def test_an_arena_that_is_opened_for_each_duel_drops_a_fallen_leader_as_soon(tmp_path, monkeypatch):
+    def duels_of_the_fallen(store, reopened):
+        arena, fallen = wd.Arena(store, seed=1), 0
         arena.import_votes(timed(cast("abcdef", 5000)))
-    fallen = []
-    for _ in range(150):
-        with wd.Arena(store, seed=1) as arena:
+        for _ in range(250):
+            if reopened:
+                arena.close()
+                arena = wd.Arena(store, seed=1)
             duel = arena.ask()
             arena.tell(duel.id, winner(duel, min(duel.items, key="bcdefa".index)))
-        fallen.append("a" in duel.items)
-    assert fallen[0] and sum(fallen[-50:]) <= 10
+            fallen += "a" in duel.items
+        arena.close()
+        return fallen
+
+    monkeypatch.setattr(recent, "REPLAYED", 500)
+    kept, reopened = (duels_of_the_fallen(tmp_path / f"{x}.db", x) for x in (False, True))
+    assert reopened <= 1.25 * kept <= 150
 
 
 @pytest.mark.parametrize("order", ["newest first", "no times", "one time"])
