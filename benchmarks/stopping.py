@@ -48,9 +48,9 @@ def vote_rows():
     for name, chances, target in instances():
         yield (
             name,
-            mean_votes("settle", chances, 0.0, RUNS // 10),
-            mean_votes(SETTLE, chances, 0.05, RUNS, target),
-            mean_votes("uniform", chances, 0.05, RUNS // 40),
+            mean_votes("settle", chances, 0.0, RUNS // 20),
+            mean_votes(SETTLE, chances, 0.05, RUNS // 2, target),
+            mean_votes("uniform", chances, 0.05, RUNS // 80),
         )
 
 
