@@ -4,8 +4,8 @@
   available item has beaten it directly.
 - **The second item** is the one likeliest to beat the leader. Where a pair's record contradicts the
   strengths, a draw from that record replaces theirs. Wary rounds let every pair stray a little.
-- **The guard** now and then gives a rival that place, as long as its record leaves doubt that it
-  does worse. So no wrong belief holds for ever.
+- **The guard** gives a rival that place while its own record leaves too much doubt that it does
+  worse. So no wrong belief holds for ever: see `kernels.guard`.
 - **Change** is noticed as votes come in: see `beliefs.changes`.
 """
 
@@ -16,14 +16,14 @@ import numpy as np
 
 from wakeduel.core.compiled import kernel, rare_kernel, signed
 from wakeduel.core.counts import Counts, Floats, Ints
-from wakeduel.core.streams import Noise, Stream, below, fill_normal, uniform
-from wakeduel.policies.beliefs.changes import hint
-from wakeduel.policies.beliefs.records import defeat, evidence, has_say, misfit, record
+from wakeduel.core.streams import Noise, Stream, fill_normal, uniform
+from wakeduel.policies.beliefs.records import defeat, has_say, misfit, record
 from wakeduel.policies.beliefs.state import Beliefs, grown
 from wakeduel.policies.beliefs.strengths import strength
 from wakeduel.policies.beliefs.votes import believed, learn, learn_ranking
 from wakeduel.policies.contract import Groups, Items, Parameter, Policy
-from wakeduel.policies.kernels.picking import any_of, fill_with_highest
+from wakeduel.policies.kernels.guard import guarded
+from wakeduel.policies.kernels.picking import fill_with_highest
 
 # An item that meets itself teaches nothing, so where it may, the draws are so much wider.
 _ALONE, _CHALLENGE = 1.27, 1.4
@@ -31,11 +31,6 @@ _ALONE, _CHALLENGE = 1.27, 1.4
 # second is tried anyway, so that fewer are needed.
 _WARY, _WARY_BY_MISFIT, _WARY_IF_DISTINCT = 0.05, 20.0, 0.07
 _STRAY = 1.7
-# The guard looks in one round of eight. It then acts with a chance that falls with the evidence,
-# and another that falls with the root of all votes, since even a sure loser may have changed.
-_GUARDED, _DOUBTED, _CHECKED, _CHECKS_FADE = 0.125, 0.056, 0.004, 1000.0
-# Among thousands a newcomer would hardly ever top a draw. It is new until it has so many votes.
-_NEW_VOTES, _FOR_NEWCOMERS = 4.0, 0.4
 
 
 class State(NamedTuple):
@@ -84,9 +79,7 @@ def choose(
         second = draw(state, available, state.scale * _CHALLENGE, stream)[0]
     if is_wary or is_disputed:
         second = _challenger(state, available, leader, 2.0 * stray * is_wary, distinct, stream)
-    if uniform(stream) < _GUARDED:
-        second = guarded(state, available, leader, second, stream)
-    return leader, second
+    return leader, guarded(state.beliefs, available, leader, second, round_number, stream)
 
 
 @kernel
@@ -154,30 +147,6 @@ def _challenger(
     return second
 
 
-@rare_kernel
-def guarded(state: State, available: Items, leader: int, second: int, stream: Stream) -> int:
-    """`second`, or a rival in its place."""
-    beliefs = state.beliefs
-    if uniform(stream) < _FOR_NEWCOMERS:
-        newcomer, count = second, 0
-        for item in available:
-            if beliefs.items[item]["votes"] < _NEW_VOTES and item != leader:
-                count += 1
-                newcomer = signed(item) if below(stream, count) == 0 else newcomer
-        if count:
-            return newcomer
-    rival = any_of(available, len(available), stream)
-    won, lost, _ = record(beliefs, second, leader)
-    bar = min((won + 0.5) / (won + lost + 1.0), 0.5)
-    won, lost, _ = record(beliefs, rival, leader)
-    doubt = math.exp(-evidence(won, lost, bar)) if won < bar * (won + lost) else 1.0
-    upset = max(hint(beliefs, rival, True), hint(beliefs, leader, False) * (second == leader))
-    chance = _DOUBTED * doubt + _CHECKED * upset / math.sqrt(
-        1 + beliefs.totals.votes / _CHECKS_FADE
-    )
-    return rival if rival != leader and uniform(stream) < chance else second
-
-
 @kernel
 def update(state: State, left: int, right: int, won: float, lost: float) -> None:
     learn(state.beliefs, left, right, won, lost)
@@ -191,10 +160,10 @@ def choose_group(state: State, available: Items, shown: Items, stream: Stream) -
         leader = _least_beaten(state, available, leader)
     state.drawn[leader] = math.inf
     fill_with_highest(shown, state.drawn, available)
-    if uniform(stream) < _GUARDED:
-        rival, last = guarded(state, available, leader, signed(shown[-1]), stream), shown[-1]
-        if state.drawn[rival] < state.drawn[last]:
-            shown[-1] = rival
+    last, votes = signed(shown[-1]), int(state.beliefs.totals.votes)
+    rival = guarded(state.beliefs, available, leader, last, votes, stream)
+    if state.drawn[rival] < state.drawn[last]:
+        shown[-1] = rival
 
 
 @kernel

@@ -37,7 +37,7 @@ def _reopen_if_changed(beliefs: Beliefs, item: int) -> None:
     if is_large or max(rises[0], falls[0]) > bar:
         added = _AFTER_LARGE if is_large else _AFTER_SMALL
         own["variance"] = min(own["variance"] + added, PRIOR_VARIANCE)
-        own["era"] += 1
+        own["era"], own["alone"] = own["era"] + 1, 0.0
         rises[0] = rises[1] = falls[0] = falls[1] = 1.0
 
 

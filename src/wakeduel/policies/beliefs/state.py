@@ -19,6 +19,7 @@ _ITEM = np.dtype(
         ("mean", float),
         ("variance", float),
         ("votes", float),
+        ("alone", float),  # the rounds in which it met itself
         ("era", np.uint32),  # how often it was found to have changed
         ("disputes", np.int64),  # a bit, modulo 64, for each rival whose record ever had a say
         ("rises", float, 2),  # the evidence of a small and a large change, as ratios

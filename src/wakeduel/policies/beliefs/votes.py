@@ -21,6 +21,8 @@ from wakeduel.policies.contract import EVERYONE, Items
 
 # An odd record's pull on the strengths fades once it has about so many votes.
 _ODD_PULL = 10.0
+# In what the test for change expects of any other pair, the strengths count as so many votes.
+_TRUSTED = 300.0
 
 
 @kernel
@@ -30,7 +32,8 @@ def learn(beliefs: Beliefs, left: int, right: int, won: float, lost: float) -> N
     found = open_record(beliefs, beliefs.totals.segment, i, j)
     chance = _move_pair(beliefs, found, i, j, won, lost)
     gauge_vote(beliefs, found, won - (won + lost) * chance, won + lost, chance)
-    own = (found["one"] + 0.5) / (found["one"] + found["other"] + 1.0) if found["odd"] else chance
+    trusted = 1.0 if found["odd"] else _TRUSTED
+    own = (found["one"] + trusted * chance) / (found["one"] + found["other"] + trusted)
     add_points(beliefs, found, i, j, won, lost, chance)
     add_for_everyone(beliefs, i, j, won, lost)
     watch(beliefs, i, won - (won + lost) * own)

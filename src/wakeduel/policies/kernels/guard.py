@@ -1,0 +1,100 @@
+"""The default policy's guard: who takes the second place, whatever the strengths say.
+
+It is SlDB-ED's test, begun late. Its clock is how often the leader has met the item that would be
+second, so it needs no count but the records, and stays quiet where few pairs ever meet twice.
+"""
+
+import math
+
+from wakeduel.core.compiled import kernel, rare_kernel, signed
+from wakeduel.core.streams import Stream, below, uniform
+from wakeduel.policies.beliefs.changes import hint
+from wakeduel.policies.beliefs.records import evidence, record
+from wakeduel.policies.beliefs.state import Beliefs
+from wakeduel.policies.contract import Items
+from wakeduel.policies.kernels.picking import any_of
+
+# The share of rounds in which it looks for a rival that is due: at first, and in the long run.
+_LOOKS, _LATE_LOOKS, _LONG_RUN = 0.125, 0.75, 500_000.0
+# On its clock: when it starts to doubt the leader, and when the second.
+_DOUBTS_LEADER, _DOUBTS_SECOND = 1_500.0, 5_000.0
+# The share of rounds that try a newcomer, which would hardly ever top a draw among thousands.
+_FOR_NEWCOMERS, _NEW_VOTES = 0.05, 4.0
+# The share of rounds that weigh a random rival. It is then taken by its record's doubt; or, ever
+# more seldom, because even a sure loser may have changed.
+_SPOT_CHECKS, _BY_DOUBT, _BY_HINT, _HINTS_FADE = 0.125, 0.056, 0.004, 1_000.0
+
+
+@kernel
+def guarded(
+    beliefs: Beliefs, available: Items, leader: int, second: int, round_number: int, stream: Stream
+) -> int:
+    """`second`, or a rival in its place."""
+    beliefs.items[leader]["alone"] += second == leader
+    looks = _LOOKS + (_LATE_LOOKS - _LOOKS) * round_number / (round_number + _LONG_RUN)
+    turn = uniform(stream)
+    if turn >= _FOR_NEWCOMERS + _SPOT_CHECKS + looks:
+        return second
+    if turn < _FOR_NEWCOMERS:
+        return _newcomer(beliefs, available, leader, second, stream)
+    won, lost, _ = record(beliefs, second, leader)
+    bar = min((won + 0.5) / (won + lost + 1.0), 0.5)
+    if turn < _FOR_NEWCOMERS + _SPOT_CHECKS:
+        return _spot_check(beliefs, available, leader, second, bar, stream)
+    clock = won + lost if second != leader else beliefs.items[leader]["alone"]
+    if clock > _DOUBTS_LEADER:
+        return _due(beliefs, available, leader, second, bar, clock, stream)
+    return second
+
+
+@rare_kernel
+def _due(
+    beliefs: Beliefs,
+    available: Items,
+    leader: int,
+    second: int,
+    bar: float,
+    clock: float,
+    stream: Stream,
+) -> int:
+    """Any rival with too little evidence that it loses, or that it stays under the second's `bar`."""
+    to_lead, to_follow = math.log(clock / _DOUBTS_LEADER), math.log(clock / _DOUBTS_SECOND)
+    chosen, count = second, 0
+    for item in available:
+        won, lost, _ = record(beliefs, signed(item), leader)
+        is_due = _shortfall(won, lost, 0.5) < to_lead or _shortfall(won, lost, bar) < to_follow
+        if is_due and item != leader and item != second:
+            count += 1
+            chosen = signed(item) if below(stream, count) == 0 else chosen
+    return chosen
+
+
+@kernel
+def _shortfall(won: float, lost: float, bar: float) -> float:
+    """The evidence that the chance of winning is under `bar`, by Pinsker's bound."""
+    missing = bar * (won + lost) - won
+    return 2.0 * missing * missing / (won + lost) if missing > 0.0 else 0.0
+
+
+@rare_kernel
+def _spot_check(
+    beliefs: Beliefs, available: Items, leader: int, second: int, bar: float, stream: Stream
+) -> int:
+    rival, luck = any_of(available, len(available), stream), uniform(stream)
+    upset = max(hint(beliefs, rival, True), hint(beliefs, leader, False) * (second == leader))
+    luck -= _BY_HINT * upset / math.sqrt(1.0 + beliefs.totals.votes / _HINTS_FADE)
+    if rival == leader or luck >= _BY_DOUBT:
+        return second
+    won, lost, _ = record(beliefs, rival, leader)
+    doubt = math.exp(-evidence(won, lost, bar)) if won < bar * (won + lost) else 1.0
+    return rival if luck < _BY_DOUBT * doubt else second
+
+
+@rare_kernel
+def _newcomer(beliefs: Beliefs, available: Items, leader: int, second: int, stream: Stream) -> int:
+    chosen, count = second, 0
+    for item in available:
+        if beliefs.items[item]["votes"] < _NEW_VOTES and item != leader:
+            count += 1
+            chosen = signed(item) if below(stream, count) == 0 else chosen
+    return chosen
