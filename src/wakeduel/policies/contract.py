@@ -21,7 +21,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from wakeduel.core.compiled import entry, kernel
+from wakeduel.core.compiled import entry, kernel, signed
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.goals import Goal
 from wakeduel.core.streams import Stream
@@ -34,7 +34,7 @@ Grow = Callable[[Any, int, int, int], Any]
 State = TypeVar("State")
 
 #: In place of a segment's number.
-EVERYONE = -1
+EVERYONE = signed(-1)  # a literal would have kernels compiled once more
 
 
 class Parameter(NamedTuple):

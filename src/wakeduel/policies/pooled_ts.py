@@ -25,11 +25,13 @@ from wakeduel.policies.contract import Groups, Items, Parameter, Policy
 from wakeduel.policies.kernels.guard import guarded
 from wakeduel.policies.kernels.picking import fill_with_highest
 
-# An item that meets itself teaches nothing, so where it may, the draws are so much wider.
-_ALONE, _CHALLENGE = 1.27, 1.4
-# The share of wary rounds, and what each unit of misfit adds. Where two items must differ, the
-# second is tried anyway, so that fewer are needed.
-_WARY, _WARY_BY_MISFIT, _WARY_IF_DISTINCT = 0.05, 20.0, 0.07
+# Draws are so much wider where an item may meet itself, which teaches nothing; and else, in the
+# second draw of a wary round.
+_IF_ALONE, _IF_WARY = 1.45, 2.2
+# The share of wary rounds, and what each unit of misfit adds. Where two items must differ, some
+# second item is tried anyway, so fewer are needed.
+_WARY, _BY_MISFIT, _IF_DISTINCT = 0.15, 20.0, 0.08
+# A pair's doubt in log-odds is about twice the root of its misfit, narrowed as the draws are.
 _STRAY = 1.7
 
 
@@ -68,15 +70,15 @@ def enter(state: State, segment: int) -> None:
 def choose(
     state: State, available: Items, round_number: int, distinct: bool, stream: Stream
 ) -> tuple[int, int]:
-    leader, second = draw(state, available, state.scale * (1.0 if distinct else _ALONE), stream)
+    scale = state.scale if distinct else state.scale * _IF_ALONE
+    leader, second = draw(state, available, scale, stream)
     is_disputed = _is_disputed(state, available, leader)
     if is_disputed:
         leader = _least_beaten(state, available, leader)
     stray = misfit(state.beliefs)
-    wary = (_WARY + _WARY_BY_MISFIT * stray) * (_WARY_IF_DISTINCT if distinct else 1.0)
-    is_wary = uniform(stream) < wary
+    is_wary = uniform(stream) < (_WARY + _BY_MISFIT * stray) * (_IF_DISTINCT if distinct else 1.0)
     if is_wary or not distinct:
-        second = draw(state, available, state.scale * _CHALLENGE, stream)[0]
+        second = draw(state, available, scale * _IF_WARY if distinct else scale, stream)[0]
     if is_wary or is_disputed:
         second = _challenger(state, available, leader, 2.0 * stray * is_wary, distinct, stream)
     return leader, guarded(state.beliefs, available, leader, second, round_number, stream)

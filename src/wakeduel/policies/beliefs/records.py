@@ -17,7 +17,7 @@ from wakeduel.policies.contract import EVERYONE
 # The evidence that makes a record odd, and that at which its loser counts as beaten.
 _ODD, _BEATEN = 5.5, 2.0
 # The misfit before any vote, and the weight of that guess: about that of ten pairs.
-_FIRST_MISFIT, _FIRST_WEIGHT = 0.01, 2.0
+_FIRST_MISFIT, _FIRST_WEIGHT = 0.015, 1.5
 # A pair's weight in the misfit grows with the logarithm of its votes, from about so many.
 _TELLING_VOTES = 10.0
 

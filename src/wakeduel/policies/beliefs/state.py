@@ -12,7 +12,7 @@ from wakeduel.policies.contract import EVERYONE
 #: Of a strength, in log-odds. It is narrow, so that an item with few votes is not taken for best.
 PRIOR_VARIANCE = 1.0
 #: Of an item's strength between segments, before any vote.
-FIRST_SEGMENT_VARIANCE = 0.2**2
+FIRST_SEGMENT_VARIANCE = 0.1**2
 
 _ITEM = np.dtype(
     [

@@ -9,7 +9,7 @@ import math
 from wakeduel.core.compiled import kernel, rare_kernel, signed
 from wakeduel.core.streams import Stream, below, uniform
 from wakeduel.policies.beliefs.changes import hint
-from wakeduel.policies.beliefs.records import evidence, record
+from wakeduel.policies.beliefs.records import record
 from wakeduel.policies.beliefs.state import Beliefs
 from wakeduel.policies.contract import Items
 from wakeduel.policies.kernels.picking import any_of
@@ -17,12 +17,14 @@ from wakeduel.policies.kernels.picking import any_of
 # The share of rounds in which it looks for a rival that is due: at first, and in the long run.
 _LOOKS, _LATE_LOOKS, _LONG_RUN = 0.125, 0.75, 500_000.0
 # On its clock: when it starts to doubt the leader, and when the second.
-_DOUBTS_LEADER, _DOUBTS_SECOND = 1_500.0, 5_000.0
+_DOUBTS_LEADER, _DOUBTS_SECOND = 750.0, 5_000.0
+# What a round in which the leader met itself counts for.
+_ALONE = 0.35
 # The share of rounds that try a newcomer, which would hardly ever top a draw among thousands.
 _FOR_NEWCOMERS, _NEW_VOTES = 0.05, 4.0
-# The share of rounds that weigh a random rival. It is then taken by its record's doubt; or, ever
-# more seldom, because even a sure loser may have changed.
-_SPOT_CHECKS, _BY_DOUBT, _BY_HINT, _HINTS_FADE = 0.125, 0.056, 0.004, 1_000.0
+# Even a sure loser may have changed. So this share of rounds weighs a random rival, which is taken
+# sooner after hints of an upset, and ever more seldom as the votes grow.
+_SPOT_CHECKS, _BY_HINT, _HINTS_FADE = 0.125, 0.004, 1_000.0
 
 
 @kernel
@@ -37,27 +39,19 @@ def guarded(
         return second
     if turn < _FOR_NEWCOMERS:
         return _newcomer(beliefs, available, leader, second, stream)
-    won, lost, _ = record(beliefs, second, leader)
-    bar = min((won + 0.5) / (won + lost + 1.0), 0.5)
     if turn < _FOR_NEWCOMERS + _SPOT_CHECKS:
-        return _spot_check(beliefs, available, leader, second, bar, stream)
-    clock = won + lost if second != leader else beliefs.items[leader]["alone"]
-    if clock > _DOUBTS_LEADER:
-        return _due(beliefs, available, leader, second, bar, clock, stream)
-    return second
+        return _spot_check(beliefs, available, leader, second, stream)
+    return _due(beliefs, available, leader, second, stream)
 
 
 @rare_kernel
-def _due(
-    beliefs: Beliefs,
-    available: Items,
-    leader: int,
-    second: int,
-    bar: float,
-    clock: float,
-    stream: Stream,
-) -> int:
-    """Any rival with too little evidence that it loses, or that it stays under the second's `bar`."""
+def _due(beliefs: Beliefs, available: Items, leader: int, second: int, stream: Stream) -> int:
+    """Any rival with too little evidence that it loses, or that it does worse than the second."""
+    won, lost, _ = record(beliefs, second, leader)
+    clock = won + lost if second != leader else beliefs.items[leader]["alone"] * _ALONE
+    if clock <= _DOUBTS_LEADER:
+        return second
+    bar = min((won + 0.5) / (won + lost + 1.0), 0.5)
     to_lead, to_follow = math.log(clock / _DOUBTS_LEADER), math.log(clock / _DOUBTS_SECOND)
     chosen, count = second, 0
     for item in available:
@@ -76,18 +70,12 @@ def _shortfall(won: float, lost: float, bar: float) -> float:
     return 2.0 * missing * missing / (won + lost) if missing > 0.0 else 0.0
 
 
-@rare_kernel
-def _spot_check(
-    beliefs: Beliefs, available: Items, leader: int, second: int, bar: float, stream: Stream
-) -> int:
-    rival, luck = any_of(available, len(available), stream), uniform(stream)
+@kernel
+def _spot_check(beliefs: Beliefs, available: Items, leader: int, second: int, stream: Stream) -> int:
+    rival = any_of(available, len(available), stream)
     upset = max(hint(beliefs, rival, True), hint(beliefs, leader, False) * (second == leader))
-    luck -= _BY_HINT * upset / math.sqrt(1.0 + beliefs.totals.votes / _HINTS_FADE)
-    if rival == leader or luck >= _BY_DOUBT:
-        return second
-    won, lost, _ = record(beliefs, rival, leader)
-    doubt = math.exp(-evidence(won, lost, bar)) if won < bar * (won + lost) else 1.0
-    return rival if luck < _BY_DOUBT * doubt else second
+    chance = _BY_HINT * upset / math.sqrt(1.0 + beliefs.totals.votes / _HINTS_FADE)
+    return rival if rival != leader and uniform(stream) < chance else second
 
 
 @rare_kernel
