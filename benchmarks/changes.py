@@ -23,7 +23,7 @@ def finding_rows():
 
 
 def launch_rows():
-    for settings in ({"half_life": 500}, {}, {"policy": "tracking-ts"}):
+    for settings in ({"half_life": 500}, {}):
         runs = [drifting.leads_after_a_broken_launch(seed, **settings) for seed in range(LAUNCHES)]
         share = 100 * np.mean(runs)
         yield settings, at_least(share, 90, ".0f") if "half_life" in settings else f"{share:.0f}"

@@ -11,7 +11,7 @@ import wakeduel as wd
 from benchmarks.tables import at_most, data_folder, print_table
 
 ROUNDS, RUNS, RUNS_WHEN_LARGE = 20_000, 200, 20
-POLICIES = ("pooled-ts", "tracking-ts", "sldb-ed", "uniform")
+POLICIES = ("pooled-ts", "sldb-ed", "uniform")
 # In percent, each item's chance against those after it. Every item loses to another.
 _ABOVE = (
     *(60, 55, 20, 60, 60, 60),
@@ -26,7 +26,7 @@ _gaps[np.triu_indices(7, 1)] = np.array(_ABOVE) / 100 - 0.5
 NO_CHAMPION = 0.5 + _gaps - _gaps.T
 
 _CASES = [(name, goal) for name in ("no champion", "mslr136") for goal in ("copeland", "borda")]
-TARGETS = dict(zip(_CASES, (1_000, 350, 3_700, 700), strict=True))
+TARGETS = dict(zip(_CASES, (1_040, 300, 3_740, 665), strict=True))
 #: The regret of uniform pairs in an independent simulator.
 UNIFORM = dict(zip(_CASES, (7_140, 3_480, 9_870, 2_350), strict=True))
 

@@ -21,37 +21,29 @@ from wakeduel.policies.registry import DEFAULT_POLICY, POLICY_NAMES
 TRAP = Path(__file__).parent.parent / "tests" / "cases" / "trap.txt"
 SCHEDULES = ("always", "independent", "low-correlation", "high-correlation", "pairs", "adaptive")
 RUNS, RUNS_WHEN_LARGE = 200, 20
-DEFAULT_TARGETS = (
-    ("easy", {"preferences": "easy"}, 40),
-    ("medium", {"preferences": "medium"}, 70),
-    ("hard", {}, 112),
-    ("hard, always", {"availability": "always"}, 105),
-    ("hard, 40 items", {"items": 40}, 285),
-    ("hard, delay 100", {"delay": 100}, 125),
-    ("trap", {"preferences": TRAP}, 175),
-    ("trap, 100,000 rounds", {"preferences": TRAP, "rounds": 100_000}, 420),
-)
-CLASSIC, FRESH_SEED, ALWAYS_RUNS = f"{DEFAULT_POLICY}:classic=1", 2027, 2_000
-DISTINCT_TARGETS = (
-    ("easy", {"preferences": "easy"}, 16),
-    ("medium", {"preferences": "medium"}, 27),
-    ("hard", {}, 38),
-    ("hard, 40 items", {"items": 40}, 200),
-    ("hard, always", {"availability": "always", "runs": ALWAYS_RUNS}, None),
-)
+FRESH_SEED, MANY_RUNS = 2027, 2_000
+DISTINCT, ALWAYS = {"distinct": True}, {"availability": "always"}
+#: The default's regret: 10,000 rounds of hard, with each item available half the time, unless stated.
+DEFAULT_TARGETS = {
+    "easy, different items": (DISTINCT | {"preferences": "easy"}, 14),
+    "medium, different items": (DISTINCT | {"preferences": "medium"}, 23),
+    "hard, different items": (DISTINCT, 30),
+    "hard, different items, 40 items": (DISTINCT | {"items": 40}, 195),
+    "hard, different items, always": (DISTINCT | ALWAYS, 75),
+    "easy": ({"preferences": "easy"}, 38),
+    "medium": ({"preferences": "medium"}, 68),
+    "hard": ({}, 105),
+    "hard, delay 100": ({"delay": 100}, 125),
+    "trap": ({"preferences": TRAP}, 137),
+    "trap, always": (ALWAYS | {"preferences": TRAP}, 122),
+}
 
 
-def distinct_row(name: str, settings: dict, target: float | None) -> list[str]:
-    settings = {"runs": RUNS, "seed": FRESH_SEED, "distinct": True} | settings
-    new, old = (wd.simulate(policy, **settings) for policy in (DEFAULT_POLICY, CLASSIC))
-    figure = at_most(new.regret, target, ".1f") if target else f"{new.regret:.1f}"
-    return [name, f"{figure} ± {new.stderr:.1f}", f"{old.regret:.1f} ± {old.stderr:.1f}"]
-
-
-def tail_row(policy: str) -> list[str]:
-    scenario = {"preferences": TRAP, "availability": "always", "rounds": 100_000}
-    finals = wd.simulate(policy, **scenario, runs=ALWAYS_RUNS, seed=FRESH_SEED).finals
-    return [f"`{policy}`", *(f"{x:,.0f}" for x in np.quantile(finals, [0.5, 0.99]))]
+def default_row(name: str) -> list[str]:
+    settings, target = DEFAULT_TARGETS[name]
+    result = wd.simulate(runs=MANY_RUNS, seed=FRESH_SEED, **settings)
+    figure = f"{at_most(result.regret, target, '.1f')} ± {result.stderr:.1f}"
+    return [name, figure, f"{np.quantile(result.finals, 0.99):,.0f}"]
 
 
 def scenarios(data: Path | None) -> Iterator[tuple[str, Scenario]]:
@@ -88,22 +80,9 @@ def main() -> None:
         (league_row(*case) for case in scenarios(data_folder())),
     )
     print_table(
-        f"{DEFAULT_POLICY}, {RUNS} runs; 10 items, 10,000 rounds, independent 0.5 unless stated",
-        ["Scenario", "Regret"],
-        (
-            [name, at_most(wd.simulate(runs=RUNS, **settings).regret, target, ".1f")]
-            for name, settings, target in DEFAULT_TARGETS
-        ),
-    )
-    print_table(
-        f"With different items required, {RUNS} runs; {ALWAYS_RUNS:,} with everything available",
-        ["Scenario", f"`{DEFAULT_POLICY}`", f"`{CLASSIC}`"],
-        (distinct_row(*case) for case in DISTINCT_TARGETS),
-    )
-    print_table(
-        f"The trap, always available, 100,000 rounds, {ALWAYS_RUNS:,} runs",
-        ["Policy", "Median", "99th percentile"],
-        map(tail_row, (DEFAULT_POLICY, CLASSIC)),
+        f"{DEFAULT_POLICY}, {MANY_RUNS:,} runs",
+        ["Scenario", "Regret", "99th percentile"],
+        map(default_row, DEFAULT_TARGETS),
     )
 
 

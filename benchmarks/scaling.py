@@ -35,9 +35,8 @@ def catalogue_rows() -> Iterator[list[object]]:
         scenario = {"items": items, "availability": f"independent:{10 / items}", "workers": 1}
         scenario |= {"rounds": 200_000, "runs": 5, "distinct": True}
         ours, uniform = (wd.simulate(policy, **scenario) for policy in ("pooled-ts", "uniform"))
-        classic = wd.simulate("pooled-ts:classic=1", **scenario | {"runs": 1 + 4 * (items < 1_000)})
         base = base or ours.seconds
-        regrets = (f"{x.regret:,.0f}" for x in (ours, classic, uniform))
+        regrets = (f"{x.regret:,.0f}" for x in (ours, uniform))
         yield [f"{items:,}", at_most(ours.seconds / base, 3), *regrets]
 
 
@@ -45,7 +44,7 @@ def main() -> None:
     wd.simulate(items=300, rounds=1, runs=1)
     print_table(
         "Ten items available on average, different items required, 200,000 rounds",
-        ["Items", "Time against 100 items", "Regret", "With `classic=1`", "`uniform`"],
+        ["Items", "Time against 100 items", "Regret", "`uniform`"],
         catalogue_rows(),
     )
     for policy in POLICIES:

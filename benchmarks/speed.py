@@ -20,7 +20,7 @@ ROUNDS, PEER_DUELS, REPEATS = 100_000, 3_000, 5
 TARGETS = (
     ("sldb-ucb", "RelativeUCB", 2_000, (3, 3)),
     ("sldb-ed", "Rmed1", 500, (6, 6)),
-    ("pooled-ts", "DoubleThompsonSampling", 300, (3.5, 10)),
+    ("pooled-ts", "DoubleThompsonSampling", 300, (3, 4.5)),
 )
 
 

@@ -1,4 +1,4 @@
-"""The regret of `tracking-ts` and three others where preferences change. All votes are simulated.
+"""The regret of the default and two others where preferences change. All votes are simulated.
 
 python -m benchmarks.tracking
 """
@@ -8,11 +8,10 @@ from collections.abc import Iterator
 import numpy as np
 
 import wakeduel as wd
-from benchmarks.league import TRAP
 from benchmarks.tables import at_most, print_table
 
 RUNS = 100
-POLICIES = ("tracking-ts", "pooled-ts", "sldb-ucb", "sldb-ed")
+POLICIES = ("pooled-ts", "sldb-ucb", "sldb-ed")
 HARD = {"preferences": "hard", "rounds": 50_000, "distinct": True}
 SCORES = 1 - np.arange(10) / 10
 DROP = {"changes": {25_000: [SCORES[5], *SCORES[1:]]}}
@@ -32,17 +31,15 @@ CHANGES = {
     "All available: the weakest becomes the best": ALWAYS | RISE,
     "An item may meet itself: nothing changes": ALONE,
     "An item may meet itself: the leader drops": ALONE | DROP,
-    "The trap, where an item may meet itself": ALONE | {"preferences": TRAP},
-    "The same, all available": ALONE | ALWAYS | {"preferences": TRAP},
 }
-TARGETS = dict(zip(CHANGES, (75, 95, 260), strict=False))
+TARGETS = dict(zip(CHANGES, (38, 55, 230), strict=False))
 
 
 def row(name: str) -> Iterator[str]:
     yield name
     for policy in POLICIES:
         result = wd.simulate(policy, runs=RUNS, **HARD | CHANGES[name])
-        target = TARGETS.get(name) if policy == "tracking-ts" else None
+        target = TARGETS.get(name) if policy == "pooled-ts" else None
         mean = at_most(result.regret, target, ",.0f") if target else f"{result.regret:,.0f}"
         yield f"{mean} ± {result.stderr:,.0f}"
 

@@ -40,8 +40,11 @@ def choices(spec, counts, *rota, then=(), t=1_000, distinct=False, draws=3_000, 
     spec = parse_policy(spec) if isinstance(spec, str) else spec
     sizes = np.array([len(available) for available in rota])
     pairs = np.zeros((draws, 2), np.int64)
+    state = spec.init(counts)
+    if spec.policy.grow:
+        state = spec.policy.grow(state, len(counts.items), 0, len(then))
     _driver(spec.policy.choose, spec.policy.update)(
-        spec.init(counts),
+        state,
         np.array(then, np.int64).reshape(-1, 3),
         np.array([np.resize(available, sizes.max()) for available in rota], np.uint32),
         sizes,

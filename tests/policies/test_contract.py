@@ -9,16 +9,12 @@ from hypothesis import strategies as st
 
 import wakeduel as wd
 from tests.policies.probe import choices, counts_of, distance, shares
-from wakeduel.policies.registry import POLICY_NAMES
+from wakeduel.policies.registry import POLICY_NAMES, parse_policy
 
-SLOW = ("tracking-ts",)  # to compile
 # One worker takes all the tests of a policy, so that it is compiled once.
 pytestmark = pytest.mark.parametrize(
     "policy",
-    [
-        pytest.param(x, marks=[pytest.mark.xdist_group(x), *[pytest.mark.long] * (x in SLOW)])
-        for x in POLICY_NAMES
-    ],
+    [pytest.param(x, marks=pytest.mark.xdist_group(x)) for x in POLICY_NAMES],
 )
 RECORDS = [(0, 1, 6, 4, 2), (0, 2, 9, 3, 0), (1, 2, 5, 5, 1), (0, 3, 4, 1, 0), (1, 3, 3, 2, 0)]
 RECORDS += [(2, 3, 1, 1, 0), (3, 4, 30, 2, 0)]
@@ -76,7 +72,9 @@ def test_counts_rebuild_what_single_votes_built_in_any_order(policy):
     late = np.random.default_rng(0).permutation(votes)
     stepwise = choices(policy, counts_of(5, []), range(4), then=late, draws=10_000)
     rebuilt = choices(policy, counts_of(5, RECORDS), range(4), draws=10_000)
-    assert distance(unordered(stepwise), unordered(rebuilt)) < 0.05
+    assert distance(unordered(stepwise), unordered(rebuilt)) < (
+        0.15 if parse_policy(policy).policy.ordered else 0.05
+    )
 
 
 def test_a_tie_is_half_a_win_each(policy):

@@ -70,8 +70,15 @@ def test_it_is_within_error_of_its_targets_and_uniform_matches_another_simulator
 
 @pytest.mark.long
 @both_goals
-def test_a_policy_that_pursues_the_other_goal_misses_the_target(goal, monkeypatch):
-    goals = parse_policy("pooled-ts").policy.goals
-    monkeypatch.setitem(goals, goal, goals["borda" if goal == "copeland" else "copeland"])
-    result = wd.simulate(preferences=NO_CHAMPION, goal=goal, rounds=ROUNDS, runs=10)
-    assert np.median(result.finals) > TARGETS["no champion", goal]
+def test_it_follows_a_change(goal, cases):
+    before = np.loadtxt(cases / "trap.txt")
+    settings = {"preferences": before, "changes": {10_000: before.T}, "rounds": 30_000, "runs": 5}
+    ours, blind = (wd.simulate(x, goal=goal, **settings) for x in ("pooled-ts", "uniform"))
+    late = ours.checkpoints.searchsorted(20_000)
+    assert ours.regret - ours.curve[late] < (blind.regret - blind.curve[late]) / 10
+
+
+@both_goals
+def test_of_very_many_items_the_strongest_are_scored(goal):
+    counts = counts_of(600, [(599, other, 30, 0, 0) for other in range(599)])
+    assert shares([first for first, _ in chosen(goal, counts, range(600), draws=20)])[599] > 0.7

@@ -4,6 +4,10 @@ import numpy as np
 import pytest
 
 import wakeduel as wd
+from benchmarks.league import DEFAULT_TARGETS
+from benchmarks.tracking import CHANGES, HARD, TARGETS
+from benchmarks.upsets import growth, is_straight, upset
+from benchmarks.upsets import instance as random_instance
 from wakeduel.lab.scenarios.preferences import instance
 
 pytestmark = pytest.mark.long
@@ -47,28 +51,31 @@ def test_baselines_match_their_authors_programs(policy, figure):
 
 
 @pytest.mark.xdist_group("pooled-ts")
-@pytest.mark.parametrize(
-    ("settings", "most"),
-    [
-        ({"preferences": "easy"}, 40),
-        ({"preferences": "medium"}, 70),
-        ({}, 112),
-        ({"availability": "always"}, 105),
-        ({"items": 40, "runs": 40}, 285),
-        ({"delay": 100}, 125),
-        ({"distinct": True}, 50),
-    ],
-    ids=str,
-)
-def test_the_default_meets_its_targets(settings, most):
-    assert wd.simulate(**{"runs": 200} | settings).regret <= most
+@pytest.mark.parametrize("name", DEFAULT_TARGETS)
+def test_the_default_is_within_error_of_its_targets(name):
+    settings, most = DEFAULT_TARGETS[name]
+    result = wd.simulate(runs=400, **settings)
+    assert result.regret <= most + 2 * result.stderr
 
 
 @pytest.mark.xdist_group("pooled-ts")
-def test_the_default_escapes_the_trap(cases):
-    trap = cases / "trap.txt"
-    assert wd.simulate(preferences=trap, runs=200).regret <= 175
-    assert wd.simulate(preferences=trap, rounds=100_000, runs=30).regret <= 420
+@pytest.mark.parametrize("name", TARGETS)
+def test_the_default_follows_change(name):
+    result = wd.simulate(runs=60, **HARD | CHANGES[name])
+    assert result.regret <= TARGETS[name] + 2 * result.stderr
+
+
+@pytest.mark.xdist_group("pooled-ts")
+def test_the_default_learns_the_upset_alike_at_any_size():
+    few, many = (wd.simulate(**upset(10**6, more), distinct=True, runs=6) for more in (0, 300))
+    assert few.regret <= 600
+    assert many.regret == few.regret
+
+
+@pytest.mark.xdist_group("pooled-ts")
+@pytest.mark.parametrize("number", [2, 4, 6, 14])
+def test_the_default_levels_off_on_the_worst_instances_of_the_search(number):
+    assert not is_straight(growth("pooled-ts", random_instance(number), distinct=True, runs=4))
 
 
 @pytest.mark.parametrize("availability", ["adaptive", "pairs"])

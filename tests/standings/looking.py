@@ -167,7 +167,7 @@ def forecast_ratios(chances, within, looks, runs):
 def first_decision(run, within, only_wrong=False):
     """The first number of votes after which `best` is decided, with its answer; or None.
 
-    The pooled model is slow to fit, so it waits until the bets leave some item without a rival.
+    The model is slow to fit, so it waits until the bets leave some item without a rival.
     """
     items = names(len(run.chances))
     for votes, unopposed in (_supported_looks if run.support else _plain_looks)(run, within):

@@ -1,1 +1,1 @@
-"""From votes to estimates: ratings, the pooled model, and evidence."""
+"""From votes to estimates: ratings and evidence."""

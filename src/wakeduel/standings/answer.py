@@ -29,7 +29,7 @@ class Best:
 
     #: None where there are several items, and no vote on any of them.
     item: str | None
-    #: Under the pooled model, that `item` is the best available item by the goal, or `within`
+    #: Under the model, that `item` is the best available item by the goal, or `within`
     #: of it. It is at least 0.95 once `decided`.
     probability: float
     #: The available items that none is proven to beat, the most promising first.

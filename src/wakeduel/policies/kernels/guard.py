@@ -71,7 +71,9 @@ def _shortfall(won: float, lost: float, bar: float) -> float:
 
 
 @kernel
-def _spot_check(beliefs: Beliefs, available: Items, leader: int, second: int, stream: Stream) -> int:
+def _spot_check(
+    beliefs: Beliefs, available: Items, leader: int, second: int, stream: Stream
+) -> int:
     rival = any_of(available, len(available), stream)
     upset = max(hint(beliefs, rival, True), hint(beliefs, leader, False) * (second == leader))
     chance = _BY_HINT * upset / math.sqrt(1.0 + beliefs.totals.votes / _HINTS_FADE)
