@@ -23,7 +23,7 @@ SCHEDULES = ("always", "independent", "low-correlation", "high-correlation", "pa
 RUNS, RUNS_WHEN_LARGE = 200, 20
 FRESH_SEED, MANY_RUNS = 2027, 2_000
 DISTINCT, ALWAYS = {"distinct": True}, {"availability": "always"}
-#: The default's regret: 10,000 rounds of hard, with each item available half the time, unless stated.
+#: Unless stated: 10,000 rounds of hard, with each item available half the time.
 DEFAULT_TARGETS = {
     "easy, different items": (DISTINCT | {"preferences": "easy"}, 14),
     "medium, different items": (DISTINCT | {"preferences": "medium"}, 23),

@@ -23,7 +23,6 @@ _POLICY_STYLES = {
     "dts": ("#56B4E9", "-"),
     "active-rank": ("#882255", ":"),
     "settle": ("#999933", "--"),
-    "tracking-ts": ("#AA4499", "-."),
     "logged": ("#000000", "-"),
 }
 
