@@ -27,7 +27,9 @@ from wakeduel.policies.beliefs.strengths import strength
 from wakeduel.policies.contract import Groups, Items, Policy
 from wakeduel.policies.kernels.picking import NOBODY, fill_with_highest, highest
 
-_EAGERNESS, _STRAY, _LEAST_MISFIT = 1.5, 1.25, 0.003
+_EAGERNESS = 1.5
+# Scores rest on pairs that seldom meet, which stray further than those that the misfit sees most.
+_BY_MISFIT, _LEAST_MISFIT = 4.0, 0.001
 _CHECKED = 0.1
 # Scoring takes the square of the items. Of more than so many, only the top of a draw are scored.
 _LARGEST_FIELD = 256
@@ -45,7 +47,7 @@ class State(NamedTuple):
     gains: NDArray[np.float32]  # how much more the row takes from the column in the draw
 
 
-def init(goal: Goal, counts: Counts, scale: float = 0.8) -> State:
+def init(goal: Goal, counts: Counts, scale: float = 0.67) -> State:
     size = _LARGEST_FIELD
     field, places, tied = (np.arange(size, dtype=np.uint32) for _ in range(3))
     rows, gains = np.zeros((4, size)), np.zeros((size, size), np.float32)
@@ -92,7 +94,7 @@ def _score(state: State, available: Items, stream: Stream) -> int:
     pooled, count = state.pooled, min(len(available), _LARGEST_FIELD)
     pooled_ts.draw(pooled, available, pooled.scale, stream)
     fill_with_highest(state.field[:count], pooled.drawn, available)
-    rows, stray = state.rows, 2.0 * misfit(pooled.beliefs) + _LEAST_MISFIT
+    rows, stray = state.rows, _BY_MISFIT * misfit(pooled.beliefs) + _LEAST_MISFIT
     for a in range(count):
         i = signed(state.field[a])
         rows[_FITTED, a] = rows[_DRAWN, a] = state.gains[a, a] = 0.0
@@ -104,7 +106,7 @@ def _score(state: State, available: Items, stream: Stream) -> int:
             kept = 1.0 / (1.0 + own * (won + lost))
             fitted = kept * (own * won + rows[_ODDS, a] / (rows[_ODDS, a] + rows[_ODDS, b]))
             drawn = rows[_DRAWN_ODDS, a] / (rows[_DRAWN_ODDS, a] + rows[_DRAWN_ODDS, b])
-            noise = _STRAY * math.sqrt(own * kept * fitted * (1.0 - fitted)) * normal(stream)
+            noise = math.sqrt(own * kept * fitted * (1.0 - fitted)) * normal(stream)
             fitted, drawn = _lead(state, fitted), _lead(state, kept * (own * won + drawn) + noise)
             rows[_FITTED, a], rows[_FITTED, b] = (
                 rows[_FITTED, a] + fitted,

@@ -1,7 +1,7 @@
 """The test for change: CUSUMs (Page 1954) on each item's surprises, written as bets.
 
 An alarm reopens the item's variance and forgets its records. The bar rises with the item's votes,
-or else false alarms would come at a steady rate, and each would cost as much as the last.
+or else false alarms would come at a steady rate, and regret would grow with them.
 """
 
 import math
@@ -10,10 +10,10 @@ from wakeduel.core.compiled import kernel, rare_kernel
 from wakeduel.policies.beliefs.state import PRIOR_VARIANCE, Beliefs
 
 # The stakes, which suit changes of about as many log-odds; and the variance that each alarm adds.
-_SMALL, _LARGE = 0.35, 0.9
+_SMALL, _LARGE = 0.3, 0.9
 _AFTER_SMALL, _AFTER_LARGE = 0.1, 0.3
-_ALARM = math.exp(9.0)
-_PATIENT_AFTER, _PATIENCE = 20_000.0, 1.5
+_ALARM = math.exp(8.5)
+_PATIENT_AFTER, _PATIENCE = 50_000.0, 3.0
 
 
 @kernel

@@ -23,8 +23,8 @@ _ALONE = 0.35
 # The share of rounds that try a newcomer, which would hardly ever top a draw among thousands.
 _FOR_NEWCOMERS, _NEW_VOTES = 0.05, 4.0
 # Even a sure loser may have changed. So this share of rounds weighs a random rival, which is taken
-# sooner after hints of an upset, and ever more seldom as the votes grow.
-_SPOT_CHECKS, _BY_HINT, _HINTS_FADE = 0.125, 0.004, 1_000.0
+# sooner after hints of an upset, and ever more seldom as rounds go by.
+_SPOT_CHECKS, _BY_HINT, _HINTS_FADE = 0.125, 0.003, 1_000.0
 
 
 @kernel
@@ -40,7 +40,7 @@ def guarded(
     if turn < _FOR_NEWCOMERS:
         return _newcomer(beliefs, available, leader, second, stream)
     if turn < _FOR_NEWCOMERS + _SPOT_CHECKS:
-        return _spot_check(beliefs, available, leader, second, stream)
+        return _spot_check(beliefs, available, leader, second, round_number, stream)
     return _due(beliefs, available, leader, second, stream)
 
 
@@ -72,11 +72,11 @@ def _shortfall(won: float, lost: float, bar: float) -> float:
 
 @kernel
 def _spot_check(
-    beliefs: Beliefs, available: Items, leader: int, second: int, stream: Stream
+    beliefs: Beliefs, available: Items, leader: int, second: int, round_number: int, stream: Stream
 ) -> int:
     rival = any_of(available, len(available), stream)
     upset = max(hint(beliefs, rival, True), hint(beliefs, leader, False) * (second == leader))
-    chance = _BY_HINT * upset / math.sqrt(1.0 + beliefs.totals.votes / _HINTS_FADE)
+    chance = _BY_HINT * upset / math.sqrt(1.0 + round_number / _HINTS_FADE)
     return rival if rival != leader and uniform(stream) < chance else second
 
 
