@@ -42,3 +42,9 @@ def test_a_learner_reaches_a_decision_between_equals_through_ties_and_absences()
     best = learner.best(within=0.1)
     assert best.decided and best.item in "ab"
     assert not learner.best().decided
+
+
+def test_a_pairs_own_record_outweighs_the_strengths():
+    records = [(0, other, 220, 180, 0) for other in (1, 2, 3)]
+    records += [(1, 2, 900, 100, 0), (1, 3, 900, 100, 0)]
+    assert set(duels("settle", records, range(4))) == {(0, 1)}

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tests.standings.simulated import names
-from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.compiled import entry
 from wakeduel.core.counts import Counts
 from wakeduel.core.streams import new_stream, uniform
@@ -53,15 +52,14 @@ def play(policy, chances, votes, seed, ties=0.0, join_every=0):
     joined = np.minimum(2 + np.arange(votes) // join_every, size) if join_every else [size] * votes
     run = Run(chances, *np.zeros((3, votes), np.int64), np.array(joined))
     tie = np.minimum(ties, 2 * np.minimum(chances, 1 - chances))
-    with blas_threads_for(size):
-        _player(spec.policy.choose, spec.policy.update)(
-            spec.init(Counts.empty(names(size))),
-            np.arange(size, dtype=np.uint32),
-            chances - tie / 2,
-            tie,
-            run[1:5],
-            new_stream(seed),
-        )
+    _player(spec.policy.choose, spec.policy.update)(
+        spec.init(Counts.empty(names(size))),
+        np.arange(size, dtype=np.uint32),
+        chances - tie / 2,
+        tie,
+        run[1:5],
+        new_stream(seed),
+    )
     return run
 
 

@@ -10,16 +10,14 @@ Under NUMBA_DISABLE_JIT=1 all of them run as the Python that they are written in
 import hashlib
 import inspect
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, Self, TypeVar, cast
 
 import numba
 import numpy as np
-from llvmlite import binding, ir
-from numba.core import cgutils
-from numba.extending import get_cython_function_address, intrinsic, overload
+from numba.extending import intrinsic, overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -138,29 +136,3 @@ def _popcount(context: Any, word: Any) -> Any:
 popcount: Callable[[np.uint64], int] = (
     (lambda word: int(word).bit_count()) if numba.config.DISABLE_JIT else intrinsic(_popcount)
 )
-
-
-def lapack(name: str, letters: str) -> Callable[[Any], None]:
-    """A kernel that runs SciPy's LAPACK routine in place on a square table, with these options."""
-    if numba.config.DISABLE_JIT:
-        return partial(_plain_lapack, name, letters)
-    symbol = f"wakeduel_{name}"  # linked by name, since code that holds an address cannot be cached
-    address = get_cython_function_address("scipy.linalg.cython_lapack", name)
-    binding.add_symbol(symbol, address)
-
-    def call(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        table = context.make_array(signature.args[0])(context, builder, values[0])
-        side = builder.trunc(builder.extract_value(table.shape, 0), ir.IntType(32))
-        numbers = (*map(ir.IntType(8), letters.encode()), side, side.type(0))
-        *options, order, status = (cgutils.alloca_once_value(builder, n) for n in numbers)
-        pointers = [*options, order, table.data, order, status]  # Fortran takes only addresses
-        kind = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), pointers)
-
-    return cast(Callable[[Any], None], intrinsic(lambda _, table: (numba.void(table), call)))
-
-
-def _plain_lapack(name: str, letters: str, table: Any) -> None:
-    from scipy.linalg import lapack as routines
-
-    table.T[:] = getattr(routines, name)(table.T, lower=letters[0] == "L")[0]

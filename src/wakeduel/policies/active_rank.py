@@ -14,29 +14,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeduel.core.compiled import kernel, signed, summing_kernel
+from wakeduel.core.compiled import kernel, signed
 from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.streams import Stream, below, uniform
-from wakeduel.models.pooled.fitting import learn, learn_ranking
-from wakeduel.models.pooled.model import Model, covariance_of
-from wakeduel.models.pooled.spread import fit_with_spread, follow_spread, spread_doubt
+from wakeduel.policies.beliefs.votes import share_of_wins
 from wakeduel.policies.contract import Groups, Items, Policy, ignore_segment
+from wakeduel.policies.posterior import Posterior, covariance_among, dot, fitted, learn
 
-# The leaderboard orders items by strength alone, so pairs get next to no term of their own.
-_MISFIT = 1e-6
 # With more items available, each round weighs a random sample of this many.
 _LARGEST_FIELD = 48
 # The squared distance, in standard deviations, at which doubt has fallen to a quarter.
 _CLOSE = 1.5
 _NOISE = 0.2
+# A gap matters a little even where its sign is sure, or the ends of the order would go unmeasured.
+# This is in units of the prior's precision, so it fades beside the doubt as votes come in.
+_ANY_GAP = 0.1
 
 
 class State(NamedTuple):
-    model: Model
+    posterior: Posterior
     field: Items
     odds: Floats
-    # By item: how its strength moves with the doubt about the spread.
-    moves: Floats
     # Σ, D, Σ D and Σ D Σ, by position in the field.
     covariance: Floats
     doubt: Floats
@@ -48,8 +46,7 @@ def init(counts: Counts) -> State:
     size = len(counts.items)
     side = min(size, _LARGEST_FIELD)
     tables = (np.zeros((side, side)) for _ in range(4))
-    model = fit_with_spread(counts, (_MISFIT, _MISFIT))
-    return State(model, np.zeros(size, np.uint32), np.zeros(size), np.zeros(size), *tables)
+    return State(fitted(counts), np.zeros(size, np.uint32), np.zeros(size), *tables)
 
 
 @kernel
@@ -102,14 +99,11 @@ def _best_pair(state: State, count: int, stream: Stream) -> tuple[int, int]:
 @kernel
 def _gain(state: State, one: int, other: int, stream: Stream) -> float:
     a, b = max(one, other), min(one, other)
-    model, i, j = state.model, state.field[a], state.field[b]
-    information = 0.5 / (1.0 + math.cosh(model.strength[i] - model.strength[j]))
+    strength = state.posterior.strength
+    information = 0.5 / (1.0 + math.cosh(strength[state.field[a]] - strength[state.field[b]]))
     gain = _along(state.removed, a, b) * information
     gain /= 1.0 + information * _along(state.covariance, a, b)
-    # Σ is as of the last fit, so discount the items that have had votes since.
-    gain *= model.last_fit.precision[i] * model.last_fit.precision[j]
-    gain *= (1.0 + _NOISE * uniform(stream)) / (model.precision[i] * model.precision[j])
-    return float(gain)
+    return gain * (1.0 + _NOISE * uniform(stream))
 
 
 @kernel
@@ -120,49 +114,42 @@ def _along(table: Floats, a: int, b: int) -> float:
 
 @kernel
 def _weigh_doubt(state: State, count: int) -> None:
-    model, field, doubt = state.model, state.field, state.doubt
-    spread_doubt(model, state.moves)
+    strength, field, doubt = state.posterior.strength, state.field, state.doubt
+    covariance_among(state.posterior, field[:count], state.covariance)
     for a in range(count):
-        for b in range(count):
-            state.covariance[a, b] = covariance_of(model, field[a], field[b])
-            state.covariance[a, b] += state.moves[field[a]] * state.moves[field[b]]
         doubt[a, a] = 0.0
         for b in range(a):
             spread = _along(state.covariance, a, b)
-            distance = (model.strength[field[a]] - model.strength[field[b]]) ** 2 / spread
+            distance = (strength[field[a]] - strength[field[b]]) ** 2 / spread
             # A tail heavier than the normal's keeps testing orders that merely look settled.
             weight = 1.0 / (spread * (1.0 + distance / _CLOSE) ** 2)
+            weight += _ANY_GAP * state.posterior.totals.prior
             doubt[a, b] = doubt[b, a] = -weight
             doubt[a, a] += weight
             doubt[b, b] += weight
     for a in range(count):
         for b in range(count):
-            state.product[a, b] = _dot(state.covariance[a], doubt[b], count)
+            state.product[a, b] = dot(state.covariance[a], doubt[b], count)
         for b in range(a + 1):
-            state.removed[a, b] = _dot(state.product[a], state.covariance[b], count)
-
-
-@summing_kernel
-def _dot(one: Floats, other: Floats, count: int) -> float:
-    total = 0.0
-    for c in range(count):
-        total += one[c] * other[c]
-    return total
+            state.removed[a, b] = dot(state.product[a], state.covariance[b], count)
 
 
 @kernel
 def update(state: State, left: int, right: int, won: float, lost: float) -> None:
-    learn(state.model, left, right, won, lost)
-    if state.model.seen.votes == state.model.seen.votes_at_fit:
-        follow_spread(state.model)
+    learn(state.posterior, left, right, won, lost)
 
 
 @kernel
 def update_group(state: State, shown: Items, places: Ints) -> None:
-    fitted = state.model.seen.votes_at_fit
-    learn_ranking(state.model, shown, places, state.odds)
-    if state.model.seen.votes_at_fit > fitted:
-        follow_spread(state.model)
+    """Take a ranking as its wins, with Plackett-Luce's weights at the present strengths."""
+    odds = state.odds
+    for a, item in enumerate(shown):
+        odds[a] = math.exp(state.posterior.strength[item])
+    for a, winner in enumerate(shown):
+        share = share_of_wins(odds, places, a)
+        for b, loser in enumerate(shown):
+            if places[b] > places[a]:
+                update(state, signed(winner), signed(loser), (odds[a] + odds[b]) * share, 0.0)
 
 
 POLICY = Policy(
@@ -173,5 +160,4 @@ POLICY = Policy(
     groups=Groups(choose_group, update_group),
     enter=ignore_segment,
     ranks_all=True,
-    factorises=True,
 )

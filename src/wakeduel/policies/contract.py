@@ -80,8 +80,6 @@ class Policy:
     ranks_all: bool = False
     #: Whether its functions are plain Python, and give the items in a random order.
     interpreted: bool = False
-    #: Whether `update` calls LAPACK, whose threads its caller must then limit.
-    factorises: bool = False
 
 
 @kernel

@@ -15,10 +15,9 @@ from wakeduel.core.compiled import kernel, rare_kernel, signed
 from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.streams import Stream, uniform
 from wakeduel.models import bets, decision
-from wakeduel.models.pooled.fitting import fit, learn
-from wakeduel.models.pooled.model import Model, logit_at
 from wakeduel.policies.contract import Items, Parameter, Policy
 from wakeduel.policies.kernels.picking import highest
+from wakeduel.policies.posterior import Posterior, fitted, learn
 
 # The very bets and rule that `best` uses, and the functions that they call.
 bet_on_losing: Callable[..., Any] = rare_kernel(bets.bet_on_losing)
@@ -30,14 +29,18 @@ kernel(bets.wealth)
 kernel(bets.holding_stakes)
 kernel(decision.allowance)
 
-# A rival is drawn in proportion to 1 / (lead + this), with the lead as a logit.
-_EVEN = 0.2
+# A rival is drawn in proportion to 1 / (the leader's lead + this).
+_EVEN = 0.1
+# Beside a pair's own record, the strengths count as so many votes.
+_TRUSTED = 40.0
+# Of the strengths, in log-odds. An estimate would start narrow, and so be slow to find the leader.
+_SPREAD = 1.0
 
 
 class State(NamedTuple):
     #: Its bets by item follow the available items, so each round places them anew.
     race: decision.Race
-    model: Model
+    posterior: Posterior
     #: Of row against column.
     wins: Floats
     # Scratch, by item.
@@ -55,7 +58,7 @@ def init(counts: Counts, within: float = 0.0) -> State:
         wins[pairs], losing[pairs] = won, bet_on_losing(won, lost)
         holding[pairs] = bet_on_holding(won, lost, counts.ties, within)
     race = decision.Race(within, np.ones(size), np.zeros(size), losing, holding)
-    return State(race, fit(counts), wins, np.zeros(size), np.zeros(size, np.uint32))
+    return State(race, fitted(counts, _SPREAD), wins, np.zeros(size), np.zeros(size, np.uint32))
 
 
 @kernel
@@ -71,8 +74,12 @@ def choose(
 
 
 @kernel
-def _logit(state: State, i: int, j: int) -> float:
-    return logit_at(state.model, state.model.strength, i, j)
+def _lead(state: State, i: int, j: int) -> float:
+    """Roughly the chance that `i` wins, less the chance that it loses."""
+    gap = state.posterior.strength[i] - state.posterior.strength[j]
+    expected = gap / math.sqrt(4.0 + gap * gap)  # near tanh(gap / 2), and far quicker
+    ahead = state.wins[i, j] - state.wins[j, i] + _TRUSTED * expected
+    return float(ahead / (state.posterior.votes[i, j] + _TRUSTED))
 
 
 @kernel
@@ -82,7 +89,7 @@ def _pool_bets(state: State, available: Items) -> None:
         for other in available:
             wins += state.wins[item, other]
             losses += state.wins[other, item]
-            if state.model.points[item, other] + state.model.points[other, item]:
+            if state.posterior.votes[item, other]:
                 one_by_one += state.race.threat[item, other]
         state.race.pooled[item] = bet_on_losing(wins, losses)
         state.race.one_by_one[item] = one_by_one
@@ -95,9 +102,9 @@ def _leader(state: State, available: Items, stream: Stream) -> int:
         worst = math.inf
         for other in available:
             if other != item:
-                worst = min(worst, _logit(state, item, other))
+                worst = min(worst, _lead(state, item, other))
         is_out = is_ruled_out(state.race, item, len(available))
-        state.scores[item] = math.tanh(worst) - 2.0 * is_out
+        state.scores[item] = worst - 2.0 * is_out
     return highest(state.scores, available, -1, state.tied, stream)
 
 
@@ -109,7 +116,7 @@ def _draw_rival(
     drawn, total = leader, 0.0
     for item in available:
         if is_rival(state.race, leader, item, len(available)) if in_the_way else item != leader:
-            weight = 1.0 / (max(_logit(state, leader, item), 0.0) + _EVEN)
+            weight = 1.0 / (max(_lead(state, leader, item), 0.0) + _EVEN)
             total += weight
             if uniform(stream) * total <= weight:
                 drawn = signed(item)
@@ -121,16 +128,16 @@ def _opponent(state: State, leader: int, rival: int, available: Items, stream: S
     if is_ruled_out(state.race, rival, len(available)):
         return leader
     for item in available:
-        state.scores[item] = _logit(state, item, rival)
-    # Only the leader's own votes can clear a rival. Near ½ the margin is a logit of 4 × within,
-    # and counts for a little less, since clearing has the higher bar.
-    state.scores[leader] = max(state.scores[leader], 0.0) + 3.0 * state.race.within
+        state.scores[item] = _lead(state, item, rival)
+    # Only the leader's own votes can clear a rival. The margin is a lead of 2 × within, and counts
+    # for a little less, since clearing has the higher bar.
+    state.scores[leader] = max(state.scores[leader], 0.0) + 1.5 * state.race.within
     return highest(state.scores, available, rival, state.tied, stream)
 
 
 @kernel
 def update(state: State, left: int, right: int, won: float, lost: float) -> None:
-    learn(state.model, left, right, won, lost)
+    learn(state.posterior, left, right, won, lost)
     if won != lost:
         state.wins[left, right] += won
         state.wins[right, left] += lost
@@ -138,7 +145,7 @@ def update(state: State, left: int, right: int, won: float, lost: float) -> None
     holding: Any = state.race.holding
     for i, j in ((left, right), (right, left)):
         wins, losses = state.wins[i, j], state.wins[j, i]
-        ties = 2.0 * (state.model.points[i, j] - wins)
+        ties = max(state.posterior.votes[i, j] - wins - losses, 0.0)
         threat[i, j] = bet_on_losing(wins, losses)
         holding[i, j] = bet_on_holding(wins, losses, ties, state.race.within)
 
@@ -149,5 +156,4 @@ POLICY = Policy(
     choose,
     update,
     parameters={"within": Parameter(0.0, 0.49, or_zero=True)},
-    factorises=True,
 )

@@ -3,13 +3,11 @@
 import math
 import time
 from collections.abc import Sequence
-from contextlib import nullcontext
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from wakeduel.core.blas_threads import blas_threads_for
 from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.selection import fading, segment_label
 from wakeduel.core.streams import Stream
@@ -150,8 +148,7 @@ class States:
             replay = replayer(policy.update, policy.enter, groups, policy.interpreted)
         else:
             replay = replayer(_update_own, None, None, True)
-        with blas_threads_for(self._items) if policy and policy.factorises else nullcontext():
-            replay(self._with_room(key, pairs), *turns)
+        replay(self._with_room(key, pairs), *turns)
         self._entered = int(turns.segments[-1])
 
     def _with_room(self, key: int, pairs: int) -> Any:
