@@ -119,16 +119,16 @@ def _fit(posterior: Posterior) -> None:
 def _solve(posterior: Posterior, slope: Floats, step: Floats) -> None:
     """Newton's step, by conjugate gradients. It uses up `slope`."""
     direction, image, size = posterior.scratch[2], posterior.scratch[3], len(slope)
-    error, enough = math.inf, 0.0
+    error = math.inf
     for i in range(size):
         step[i] = direction[i] = 0.0
     for _ in range(2 * size):
+        # What is left of the step is no longer than the slope over the prior's precision.
+        if dot(slope, slope, size) < (_SETTLED * posterior.totals.prior) ** 2:
+            break
         earlier, error = error, 0.0
         for i in range(size):
             error += slope[i] ** 2 / _precision(posterior, i)
-        enough = max(enough, min(1e-4 * error, 1e-2), 1e-12)
-        if error <= enough:
-            break
         for i in range(size):
             direction[i] = slope[i] / _precision(posterior, i) + error / earlier * direction[i]
         for i in range(size):
