@@ -250,22 +250,22 @@ class Learner:
         self, shown: Sequence[str], outcome: Outcome, places: Sequence[int], said: _Said
     ) -> None:
         items = [self._chooser.index[name] for name in shown]
-        self._keep(items, outcome, places if len(shown) > 2 else (), said)
-        self._chooser.add(shown, places, said.segment, said.weight)
+        self._latest = max(time_ns() // 1000, self._latest + 1)
+        time = self._latest if said.time is None else said.time
+        self._keep(items, outcome, places if len(shown) > 2 else (), time, said)
+        self._chooser.add(shown, places, said.segment, said.weight, time)
 
     def _keep(
-        self, items: Sequence[int], outcome: Outcome, places: Sequence[int], said: _Said
+        self, items: Sequence[int], outcome: Outcome, places: Sequence[int], time: int, said: _Said
     ) -> None:
-        self._latest = max(time_ns() // 1000, self._latest + 1)
         if said.given is None:
-            self._votes.append(items, outcome, places, self._latest)
+            self._votes.append(items, outcome, places, time)
             return
         voter, prompt, labels, features = said.given
         self._labels.update(labels)
         self._forms |= details.forms_of(features)
         if said.segment is not None:
             self._segments.add(said.segment)
-        time = self._latest if said.time is None else said.time
         named = {VOTER: voter, PROMPT: prompt, **labels}
         self._votes.append(items, outcome, places, time, named, features, said.weight)
 

@@ -14,6 +14,7 @@ import wakeduel as wd
 from tests.arena.helpers import winner
 from wakeduel.arena.storage import recent
 from wakeduel.core.counts import MAX_ITEMS
+from wakeduel.policies.states import States
 
 pytestmark = pytest.mark.xdist_group("pooled-ts")
 NAMES = list("abcdef")
@@ -149,3 +150,101 @@ def test_a_policy_that_an_earlier_release_stored_still_asks(tmp_path, version, p
         arena.tell(arena.ask().id, "left")
         assert len(set(arena.ask(size=3, available=["alder", "birch", "new"]).items)) == 3
         assert (arena.policy, arena.verify().votes) == (policy, votes + 1)
+
+
+TODAY = [("a", x, "left") for x in "bcd"] + [(*pair, "tie") for pair in ("bc", "cd", "db")]
+UPSETS = [{"left": x, "right": "a", "outcome": "left", "time": "2020-01-01"} for x in "bcd"]
+
+
+@pytest.mark.parametrize(
+    ("half_life", "replayed"), [(None, 20_000), (None, 50), ("30d", 20_000), (200, 20_000)]
+)
+def test_a_running_arena_takes_back_dated_votes_as_a_fresh_one_does(
+    tmp_path, monkeypatch, half_life, replayed
+):
+    def duels(store, reopened):
+        arena = wd.Arena(store, seed=1, half_life=half_life)
+        for vote in TODAY * 60:
+            arena.record(*vote)
+        arena.import_votes(timed(cast("abcd", 60)))
+        arena.tell(arena.ask().id, "skip")
+        arena.import_votes(UPSETS * 30)
+        if reopened:
+            arena.close()
+            arena = wd.Arena(store, seed=1)
+        with arena:
+            return [arena.tell(arena.ask().id, "skip") for _ in range(8)]
+
+    monkeypatch.setattr(recent, "REPLAYED", replayed)
+    running, fresh = ([(x.left, x.right) for x in duels(tmp_path / f"{y}.db", y)] for y in (0, 1))
+    assert running == fresh and "a" in running[0]
+
+
+@pytest.fixture
+def builds(monkeypatch):
+    """How many votes each building of a state has read."""
+    read, build = [], States.build
+
+    def counted(self, segment, counts, log, stream):
+        read.append(log.count())
+        build(self, segment, counts, log, stream)
+
+    monkeypatch.setattr(States, "build", counted)
+    return read
+
+
+@pytest.mark.parametrize("half_life", [None, "30d"])
+def test_a_stream_of_back_dated_votes_never_passes_for_a_change(half_life, builds):
+    learner = wd.Learner(seed=1, distinct=True, half_life=half_life)
+    for vote in TODAY * 300:
+        learner.update(*vote)
+    with_leader = 0
+    for vote in UPSETS * 80:
+        with_leader += "a" in learner.choose(["a", "b", "c", "d"])
+        learner.update(**vote)
+    assert with_leader >= 235 and len(builds) <= 25
+
+
+@pytest.mark.parametrize(("late", "most"), [(30, 1), (600, 120), (10**6, 120)])
+def test_votes_from_a_slow_clock_are_heard_and_seldom_rebuild_the_state(late, most, builds):
+    learner, start = wd.Learner(seed=1, distinct=True), datetime(2024, 1, 1)
+    with_leader = 0
+    for turn in range(2000):
+        pair = sorted(learner.choose(NAMES))
+        with_leader += "a" in pair
+        learner.update(*pair, "left", time=start + timedelta(seconds=turn - late * (turn > 0)))
+    assert with_leader >= 1950 and len(builds) <= most
+
+
+@pytest.mark.parametrize("chooses_first", [False, True])
+def test_a_backtest_fades_by_the_times_of_its_votes(chooses_first, builds):
+    """With a policy that does not look for change by itself."""
+    learner = wd.Learner("dts", seed=1, distinct=True, half_life="4h")
+    if chooses_first:
+        learner.choose(NAMES[:3])
+    for vote in timed(cast("abc", 6000) + cast("cba", 1200)):
+        learner.update(**vote)
+        learner.choose(NAMES[:3])
+    assert sum("c" in learner.choose(NAMES[:3]) for _ in range(40)) >= 35
+    assert 400 <= len(builds) <= 482  # 16 in each of 30 half-lives
+    assert max(builds) <= 21 * 240  # older votes are worth under a millionth
+
+
+@pytest.mark.parametrize("weight", [100, 1e200])
+@pytest.mark.parametrize("at", [0, 200])
+def test_one_heavy_vote_does_not_keep_the_policy_from_learning(weight, at):
+    learner = wd.Learner(seed=1, distinct=True)
+    for turn, vote in enumerate(cast("abcdef", 400)):
+        learner.choose(NAMES)
+        if turn == at:
+            learner.update("e", "f", "tie", weight=weight)
+        learner.update(**vote)
+    assert sum("a" in learner.choose(NAMES) for _ in range(40)) >= 38
+
+
+def test_weights_that_hover_at_the_edge_of_a_whole_vote_seldom_rebuild_the_state(builds):
+    learner = wd.Learner(seed=1, distinct=True)
+    for turn, vote in enumerate(cast("abcdef", 4000)):
+        learner.choose(NAMES)
+        learner.update(**vote, weight=1 if turn % 20 else 50)
+    assert sum(builds) <= 2 * 16 * 4000  # 16 rebuilds in a row, and 16 votes read for each vote

@@ -86,9 +86,9 @@ class Follower:
             if (new := recent.new_votes(connection, self._head, head, most)) is None:
                 return None
             self._made_for = None  # an error leaves it half fed
-            for items, places, labels, weight in new:
+            for items, places, labels, weight, time in new:
                 chooser.join(shown := [names[item] for item in items])
-                chooser.add(shown, places, StoredContext(labels=labels).segment(), weight)
+                chooser.add(shown, places, StoredContext(labels=labels).segment(), weight, time)
             self._made_for, self._head = wanted, head
         chooser.join(need.names)
         return chooser

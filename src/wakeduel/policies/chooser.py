@@ -8,6 +8,7 @@ from itertools import filterfalse
 
 import numpy as np
 
+from wakeduel.core.context import NO_TIME
 from wakeduel.core.counts import MAX_ITEMS, Counts, check_catalogue
 from wakeduel.core.streams import Stream, new_stream
 from wakeduel.core.views import HalfLife
@@ -69,6 +70,8 @@ class Chooser:
         if self.is_ready(segment):
             return
         counts, log = self.counts(), self._recall(self._states.ordered) or VoteRows().table(())
+        if forgotten := self._states.shares.forgotten:
+            log = log.take(slice(forgotten, None))
         places = np.array([self.index.get(name, -1) for name in log.items], np.int32)
         stream = new_stream(self._seed, self.votes, len(self.index))
         self._states.build(segment, counts, log.renumbered(counts.items, places), stream)
@@ -92,11 +95,12 @@ class Chooser:
         places: Sequence[int],
         segment: str | None = None,
         weight: float | None = None,
+        time: int = NO_TIME,
     ) -> None:
         """One vote on two or more different items that have joined. A lower place is better."""
         numbers = [self.index[name] for name in shown]
         self._tally.add(numbers, places)
-        self._states.feed(numbers, places, segment, weight or 1.0, self.votes)
+        self._states.feed(numbers, places, segment, weight or 1.0, time, self.votes)
 
     def choose(
         self, names: Sequence[str], stream: Stream, distinct: bool, segment: str | None = None
@@ -149,10 +153,10 @@ class Chooser:
         check_group_policy(self.policy)
         self.join(names)
         self.prepare(segment)
-        shown, groups = np.zeros(min(size, len(names)), np.uint32), self._states.entries.groups
+        shown = np.zeros(min(size, len(names)), np.uint32)
         state, field = self._states.entered(segment), self._field(names)
-        if groups:
-            groups.choose(state, field, shown, stream)
+        if choose := self._states.entries.choose_group:
+            choose(state, field, shown, stream)
         else:
             own.choose_shuffled(state, field, shown, stream, self._round_number)
         return tuple(self._tally.names[item] for item in shown.tolist())

@@ -1,38 +1,39 @@
-"""A policy's kernels, for Python to call on real votes."""
+"""A policy's kernels, for Python to call for real duels."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
 from wakeduel.core.compiled import entry
-from wakeduel.core.counts import Ints
 from wakeduel.core.streams import Stream, below, uniform
 from wakeduel.policies import own
-from wakeduel.policies.contract import Choose, Enter, Groups, Items, Update
+from wakeduel.policies.contract import Choose, Enter, Items, Policy
 from wakeduel.policies.registry import AnySpec, PolicySpec
+
+ChooseGroup = Callable[[Any, Items, Items, Stream], None]
 
 
 class Entries(NamedTuple):
     """Voters favour a side, so these give the items in a random order."""
 
     choose: Choose
-    update: Update
-    groups: Groups | None = None
+    choose_group: ChooseGroup | None = None
     enter: Enter | None = None
 
 
 def entries_of(spec: AnySpec) -> Entries:
     if not isinstance(spec, PolicySpec):
-        return Entries(own.choose_sides, own.update)
-    policy = spec.policy
-    if policy.interpreted:
-        return Entries(policy.choose, policy.update, policy.groups, policy.enter)
-    return compiled(policy.choose, policy.update, policy.groups, policy.enter)
+        return Entries(own.choose_sides)
+    return entries_of_policy(spec.policy)
+
+
+def entries_of_policy(policy: Policy) -> Entries:
+    given = Entries(policy.choose, policy.groups.choose if policy.groups else None, policy.enter)
+    return given if policy.interpreted else _compiled(*given)
 
 
 @cache
-def compiled(
-    choose: Choose, update: Update, groups: Groups | None, enter: Enter | None = None
-) -> Entries:
+def _compiled(choose: Choose, choose_group: ChooseGroup | None, enter: Enter | None) -> Entries:
     @entry
     def choose_sides(
         state: Any, available: Items, round_number: int, distinct: bool, stream: Stream
@@ -40,14 +41,9 @@ def compiled(
         first, second = choose(state, available, round_number, distinct, stream)
         return (first, second) if uniform(stream) < 0.5 else (second, first)
 
-    @entry
-    def take_vote(state: Any, left: int, right: int, won: float, lost: float) -> None:
-        update(state, left, right, won, lost)
-
     return Entries(
         choose_sides,
-        take_vote,
-        groups and _compiled_groups(groups),
+        choose_group and _compiled_group(choose_group),
         enter and _compiled_enter(enter),
     )
 
@@ -60,9 +56,7 @@ def _compiled_enter(enter: Enter) -> Enter:
     return enter_segment
 
 
-def _compiled_groups(groups: Groups) -> Groups:
-    choose, update = groups
-
+def _compiled_group(choose: ChooseGroup) -> ChooseGroup:
     @entry
     def choose_shuffled(state: Any, available: Items, shown: Items, stream: Stream) -> None:
         choose(state, available, shown, stream)
@@ -70,8 +64,4 @@ def _compiled_groups(groups: Groups) -> Groups:
             b = below(stream, a + 1)
             shown[a], shown[b] = shown[b], shown[a]
 
-    @entry
-    def take_ranking(state: Any, shown: Items, places: Ints) -> None:
-        update(state, shown, places)
-
-    return Groups(choose_shuffled, take_ranking)
+    return choose_shuffled

@@ -13,7 +13,7 @@ from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.rankings import ranges
 from wakeduel.core.selection import segment_label
 from wakeduel.core.votes import LEFT, RIGHT, VoteLog
-from wakeduel.policies.contract import EVERYONE, Enter, Groups, Items, Update
+from wakeduel.policies.contract import EVERYONE, Enter, Groups, Items, Update, ignore_segment
 
 # Rows that stand for many votes are heard in turn so many times in all. The rest become counts.
 _MOST_REPEATS = 1_000_000
@@ -81,7 +81,7 @@ def replayer(update: Update, enter: Enter | None, groups: Groups | None, plain: 
     Given no `groups`, or only a share of a ranking, the policy hears each win within it, with the
     weight that equal strengths would give.
     """
-    switch = enter or _stay
+    switch = enter or ignore_segment
     update_group, takes_groups = groups.update if groups else _pass_over, groups is not None
 
     def replay(
@@ -107,11 +107,6 @@ def replayer(update: Update, enter: Enter | None, groups: Groups | None, plain: 
                     update(state, signed(shown[a]), signed(shown[b]), won, lost)
 
     return replay if plain else entry(replay)
-
-
-@kernel
-def _stay(state: Any, segment: int) -> None:
-    pass
 
 
 @kernel

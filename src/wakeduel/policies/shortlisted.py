@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wakeduel.core.compiled import entry, signed
-from wakeduel.core.counts import Counts, Floats
+from wakeduel.core.counts import Counts, Floats, Ints
 from wakeduel.core.streams import Stream
 from wakeduel.policies import pooled_ts, uniform
 from wakeduel.policies.beliefs.records import record
 from wakeduel.policies.beliefs.state import Beliefs
 from wakeduel.policies.contract import Groups, Items, Policy
-from wakeduel.policies.entries import compiled
+from wakeduel.policies.entries import entries_of_policy
 
 LONGEST = 64
 
@@ -30,12 +30,9 @@ class State(NamedTuple):
 
 
 def shortlisted(policy: Policy) -> Policy:
-    own, large, sampler = (
-        compiled(x.choose, x.update, x.groups) for x in (policy, pooled_ts.POLICY, uniform.POLICY)
-    )
-    assert large.groups and sampler.groups
-    draw, update_group = large.groups
-    sample = sampler.groups.choose
+    own = entries_of_policy(policy)
+    draw, sample = (entries_of_policy(x.POLICY).choose_group for x in (pooled_ts, uniform))
+    assert draw and sample
 
     def init(counts: Counts, **parameters: float) -> State:
         return State(pooled_ts.init(counts), partial(policy.init, **parameters))
@@ -64,8 +61,8 @@ def shortlisted(policy: Policy) -> Policy:
 
     def choose_group(state: State, available: Items, shown: Items, stream: Stream) -> None:
         small, shortlist, numbers = started(state, available, stream)
-        assert own.groups
-        own.groups.choose(small, numbers, shown, stream)
+        assert own.choose_group
+        own.choose_group(small, numbers, shown, stream)
         shown[:] = shortlist[shown]
 
     def enter(state: State, segment: int) -> None:
@@ -75,14 +72,24 @@ def shortlisted(policy: Policy) -> Policy:
         policy,
         init=init,
         choose=choose,
-        update=lambda state, *vote: large.update(state.pooled, *vote),
-        groups=own.groups
-        and Groups(choose_group, lambda state, *vote: update_group(state.pooled, *vote)),
+        update=lambda state, *vote: _update(state.pooled, *vote),
+        groups=policy.groups
+        and Groups(choose_group, lambda state, *vote: _update_group(state.pooled, *vote)),
         ordered=True,
         enter=enter,
         grow=lambda state, *room: state._replace(pooled=pooled_ts.grow(state.pooled, *room)),
         interpreted=True,
     )
+
+
+@entry
+def _update(state: pooled_ts.State, left: int, right: int, won: float, lost: float) -> None:
+    pooled_ts.update(state, left, right, won, lost)
+
+
+@entry
+def _update_group(state: pooled_ts.State, shown: Items, places: Ints) -> None:
+    pooled_ts.update_group(state, shown, places)
 
 
 @entry

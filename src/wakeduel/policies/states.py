@@ -1,15 +1,14 @@
 """A policy's state, which is built from the table of votes and then fed vote by vote."""
 
 import math
-import time
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from wakeduel.core.counts import Counts, Floats
-from wakeduel.core.selection import fading, segment_label
+from wakeduel.core.counts import Counts
+from wakeduel.core.selection import segment_label
 from wakeduel.core.streams import Stream
 from wakeduel.core.values import spelt
 from wakeduel.core.views import HalfLife
@@ -19,12 +18,10 @@ from wakeduel.policies.contract import EVERYONE
 from wakeduel.policies.entries import entries_of
 from wakeduel.policies.registry import AnySpec, PolicySpec
 from wakeduel.policies.replay import Turns, divided, replayer
+from wakeduel.policies.shares import Shares
 
 # Of the segments' tables of pairs together. Past this, the state that was built first goes.
 _MOST_CELLS = 10_000_000
-# A state is rebuilt so many times while its votes lose half their worth, to age or to heavier ones.
-_STEPS = 16
-_FORGOTTEN = 1e-6
 # A replay makes room for so many pairs at a time, since most of them will have met before.
 _PAIRS_AT_ONCE = 4096
 # Making room takes longer than a vote, so it is made for several.
@@ -44,8 +41,7 @@ class States:
         self._entered = EVERYONE
         # The items, segments and further pairs for which a state that grows is known to have room.
         self._room = 0, 0, 0
-        # The states hold until then, and for votes of about this weight at most.
-        self._expiry, self._heaviest = math.inf, 1.0
+        self.shares = Shares(half_life, policy is not None, self.ordered)
 
     @property
     def ordered(self) -> bool:
@@ -70,17 +66,17 @@ class States:
             self._with_room(key, 0)
 
     def build(self, segment: str | None, counts: Counts, log: VoteLog, stream: Stream) -> None:
-        """`log` has all the counted votes; or only the latest, if they need no more than counts."""
+        """`log` has all the votes that count; or the latest, if they need no more than counts."""
         key, labels = self._key(self._number(segment)), segment_label(log)
         numbers = np.array([*map(self._number, labels.values), EVERYONE])
-        shares = self._shares(log, counts.votes)
+        shares = self.shares.of_log(log, counts.votes, afresh=not self._held)
         if key != EVERYONE:
             shares *= numbers[labels.codes] == key
         if self._policy:
             older, turns = divided(log, shares, self.ordered)
         else:
             older = log.counts(shares * log.weights)
-        if key == EVERYONE and log.count() < counts.votes:
+        if key == EVERYONE and not self._half_life and log.count() < counts.votes:
             older = _replacing(counts, log.counts(), older)
         if len(self._held) * self._items**2 > _MOST_CELLS:
             del self._held[next(iter(self._held))]
@@ -100,37 +96,18 @@ class States:
         places: Sequence[int],
         segment: str | None,
         weight: float,
+        time: int,
         votes: int,
     ) -> None:
         """`votes` have been counted, with this one."""
-        if votes == 1:
-            self._heaviest = weight
-        share = weight / self._heaviest if self._policy else 1.0
-        if self._clock(votes) > self._expiry or share > 2 ** (1 / _STEPS):
+        share = self.shares.of_vote(weight, time)
+        if self._held and self.shares.call_for_rebuild(votes):
             self._held.clear()
         number, size = self._number(segment), len(shown)
-        for key in self._held.keys() & {EVERYONE, self._key(number)}:
-            turn = Turns.one(shown, places, min(share, 1.0), number)
-            self._hear(key, turn, math.comb(size, 2), size > 2)
-
-    def _shares(self, log: VoteLog, votes: int) -> Floats:
-        """What each vote counts for: at most 1. Notes how long that holds."""
-        shares, now = np.ones(len(log.left)), self._clock(votes)
-        if not self._held:
-            self._expiry = math.inf
-            self._heaviest = 1.0 if log.weight is None else float(log.weight.max())
-        if self._policy and log.weight is not None:  # a user's class takes only whole votes
-            shares = np.minimum(log.weight / self._heaviest, 1.0)
-        if half_life := self._half_life:
-            shares *= fading(log, half_life)
-            if half_life.timed and log.context.time is not None:
-                now = min(now, log.context.time.max())
-            self._expiry = min(self._expiry, now + half_life.span / _STEPS)
-        return shares * (shares > _FORGOTTEN)
-
-    def _clock(self, votes: int) -> float:
-        """Now, in the half-life's unit."""
-        return time.time() * 1e6 if self._half_life and self._half_life.timed else votes
+        if share > 0:
+            for key in self._held.keys() & {EVERYONE, self._key(number)}:
+                turn = Turns.one(shown, places, share, number)
+                self._hear(key, turn, math.comb(size, 2), size > 2)
 
     def _replay(self, key: int, turns: Turns) -> None:
         sizes = np.diff(turns.bounds)

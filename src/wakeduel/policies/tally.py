@@ -9,9 +9,6 @@ import numpy as np
 
 from wakeduel.core.counts import Counts
 
-#: Wins, losses and ties.
-Record = tuple[int, int, int]
-
 _FEW_CHANGES = 4096
 
 
@@ -44,7 +41,8 @@ class Tally:
             self._settled = replace(old, items=tuple(self.names))
         return self._settled
 
-    def record(self, left: int, right: int) -> Record:
+    def record(self, left: int, right: int) -> tuple[int, int, int]:
+        """The wins, losses and ties of `left`."""
         old, (i, j) = self._settled, sorted((left, right))
         wins, losses, ties = self._changes.get((i, j), (0, 0, 0))
         start, end = bisect_left(old.first, i), bisect_left(old.first, i + 1)

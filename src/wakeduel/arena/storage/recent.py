@@ -41,17 +41,24 @@ _FED = [votes.c[x] for x in ("left_item", "right_item", "outcome", "ranking", "l
 _IS_SINGLE = (votes.c.times == 1) & votes.c.time.is_not(None) & votes.c.retracted_at.is_(None)
 # The new votes, and any that were retracted: in one statement, since it runs before most duels.
 _NEWS = union_all(
-    select(votes.c.number, _IS_SINGLE, *_FED).where(_OWN, _IN_RANGE),
-    select(votes.c.number, _IS_SINGLE, *_FED).where(
+    select(votes.c.number, _IS_SINGLE, *_FED, TIME).where(_OWN, _IN_RANGE),
+    select(votes.c.number, _IS_SINGLE, *_FED, TIME).where(
         _OWN, votes.c.retracted_version > bindparam("seen")
     ),
 ).limit(bindparam("most"))
-_NEWEST_PROBED = select(func.max(TIME)).where(
-    _OWN, votes.c.number.in_(bindparam("numbers", expanding=True))
+_COUNTED = select(votes.c.left_item, votes.c.right_item, OUTCOME_CODE).where(
+    _OWN, bindparam("version") < COUNTED_UNTIL
+)
+# One vote of its row, which tells the chooser how new the older ones are.
+_NEWEST_PROBED = (
+    _COUNTED.add_columns(literal_column("1"), TIME)
+    .where(votes.c.number.in_(bindparam("numbers", expanding=True)))
+    .order_by(TIME.desc(), votes.c.number)
+    .limit(1)
 )
 _LATEST = (
-    select(votes.c.left_item, votes.c.right_item, OUTCOME_CODE, votes.c.times, TIME)
-    .where(_OWN, _IN_RANGE, bindparam("version") < COUNTED_UNTIL, bindparam("since") < TIME)
+    _COUNTED.add_columns(votes.c.times, TIME)
+    .where(_IN_RANGE, bindparam("since") < TIME)
     .order_by(votes.c.number)
 )
 
@@ -81,6 +88,7 @@ class NewVote(NamedTuple):
     places: Sequence[int]
     labels: str | None
     weight: float | None
+    time: int
 
 
 def new_votes(connection: Connection, seen: Head, head: Head, most: int) -> list[NewVote] | None:
@@ -95,9 +103,9 @@ def new_votes(connection: Connection, seen: Head, head: Head, most: int) -> list
     if not all(row[1] for row in rows):
         return None
     found = []
-    for _, _, left, right, outcome, ranking, labels, weight in sorted(map(tuple, rows)):
+    for _, _, left, right, outcome, ranking, labels, weight, time in sorted(map(tuple, rows)):
         items, places = json.loads(ranking) if ranking else ((left, right), PLACES[outcome])
-        found.append(NewVote(items, places, labels, weight))
+        found.append(NewVote(items, places, labels, weight, time))
     return found
 
 
@@ -106,12 +114,11 @@ def latest_votes(connection: Connection, head: Head, items: tuple[str, ...]) -> 
 
     An import may have listed its votes newest first, or in no order.
     """
-    older, since = max(head.last_vote - REPLAYED, 0), NO_TIME
-    if older:
-        probes = {"arena": head.id, "numbers": np.linspace(1, older, _PROBES, dtype=int).tolist()}
-        since = connection.scalar(_NEWEST_PROBED, probes) or NO_TIME
-    span = {"arena": head.id, "first": older + 1, "last": head.last_vote}
-    rows = connection.execute(_LATEST, span | {"version": head.version, "since": since}).all()
+    older, counted = max(head.last_vote - REPLAYED, 0), {"arena": head.id, "version": head.version}
+    probes = np.linspace(1, older, _PROBES, dtype=int).tolist()
+    rows = [*connection.execute(_NEWEST_PROBED, counted | {"numbers": probes})] if older else []
+    span = {"first": older + 1, "last": head.last_vote, "since": rows[0][-1] if rows else NO_TIME}
+    rows += connection.execute(_LATEST, counted | span)
     left, right, outcome, times, time = np.fromiter(chain(*rows), np.int64).reshape(-1, 5).T
     sides = left.astype(np.int32), right.astype(np.int32)
     return VoteLog(items, *sides, outcome.astype(np.int8), times, context=Context(time))
