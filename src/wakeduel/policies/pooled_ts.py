@@ -81,7 +81,7 @@ def choose(
         second = draw(state, available, scale * _IF_WARY if distinct else scale, stream)[0]
     if is_wary or is_disputed:
         second = _challenger(state, available, leader, 2.0 * stray * is_wary, distinct, stream)
-    return leader, guarded(state.beliefs, available, leader, second, round_number, stream)
+    return leader, guarded(state.beliefs, available, leader, second, round_number, True, stream)
 
 
 @kernel
@@ -163,7 +163,7 @@ def choose_group(state: State, available: Items, shown: Items, stream: Stream) -
     state.drawn[leader] = math.inf
     fill_with_highest(shown, state.drawn, available)
     last, votes = signed(shown[-1]), int(state.beliefs.totals.votes)
-    rival = guarded(state.beliefs, available, leader, last, votes, stream)
+    rival = guarded(state.beliefs, available, leader, last, votes, False, stream)
     if state.drawn[rival] < state.drawn[last]:
         shown[-1] = rival
 

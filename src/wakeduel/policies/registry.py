@@ -177,6 +177,10 @@ def parse_policy(spec: str) -> PolicySpec:
 
 def _parse_setting(policy: "Policy", part: str) -> tuple[str, float]:
     key, _, text = part.partition("=")
+    if key == "classic" and policy.name == DEFAULT_POLICY:
+        raise WakeduelError(
+            f"The policy {policy.name} has no parameter 'classic' any more. Leave it out."
+        )
     if key not in policy.parameters:
         valid = ", ".join(policy.parameters)
         raise WakeduelError(

@@ -84,7 +84,7 @@ def learn_ranking(beliefs: Beliefs, shown: Items, places: Ints) -> None:
     for a in range(count):
         item, share = signed(shown[a]), 1.0 / (1.0 + information[a] * doubt)
         move(beliefs, item, math.log(odds[a]), share * surprises[a], share * information[a])
-        beliefs.items[item]["votes"] += 1.0
+        beliefs.items[item]["votes"] += count / 2.0  # about what it is worth in pairs
         watch(beliefs, item, surprises[a])
 
 

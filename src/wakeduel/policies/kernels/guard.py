@@ -18,10 +18,11 @@ from wakeduel.policies.kernels.picking import any_of
 _LOOKS, _LATE_LOOKS, _LONG_RUN = 0.125, 0.75, 500_000.0
 # On its clock: when it starts to doubt the leader, and when the second.
 _DOUBTS_LEADER, _DOUBTS_SECOND = 750.0, 5_000.0
-# What a round in which the leader met itself counts for.
-_ALONE = 0.35
+# The clock is slower where the leader meets itself or several items: wider draws, or more places,
+# try rivals there anyway.
+_SLOWER = 0.35
 # The share of rounds that try a newcomer, which would hardly ever top a draw among thousands.
-_FOR_NEWCOMERS, _NEW_VOTES = 0.05, 4.0
+_FOR_NEWCOMERS, _NEW_VOTES = 0.05, 10.0
 # Even a sure loser may have changed. So this share of rounds weighs a random rival, which is taken
 # sooner after hints of an upset, and ever more seldom as rounds go by.
 _SPOT_CHECKS, _BY_HINT, _HINTS_FADE = 0.125, 0.003, 1_000.0
@@ -29,7 +30,13 @@ _SPOT_CHECKS, _BY_HINT, _HINTS_FADE = 0.125, 0.003, 1_000.0
 
 @kernel
 def guarded(
-    beliefs: Beliefs, available: Items, leader: int, second: int, round_number: int, stream: Stream
+    beliefs: Beliefs,
+    available: Items,
+    leader: int,
+    second: int,
+    round_number: int,
+    is_pair: bool,
+    stream: Stream,
 ) -> int:
     """`second`, or a rival in its place."""
     beliefs.items[leader]["alone"] += second == leader
@@ -41,14 +48,17 @@ def guarded(
         return _newcomer(beliefs, available, leader, second, stream)
     if turn < _FOR_NEWCOMERS + _SPOT_CHECKS:
         return _spot_check(beliefs, available, leader, second, round_number, stream)
-    return _due(beliefs, available, leader, second, stream)
+    return _due(beliefs, available, leader, second, is_pair, stream)
 
 
 @rare_kernel
-def _due(beliefs: Beliefs, available: Items, leader: int, second: int, stream: Stream) -> int:
+def _due(
+    beliefs: Beliefs, available: Items, leader: int, second: int, is_pair: bool, stream: Stream
+) -> int:
     """Any rival with too little evidence that it loses, or that it does worse than the second."""
     won, lost, _ = record(beliefs, second, leader)
-    clock = won + lost if second != leader else beliefs.items[leader]["alone"] * _ALONE
+    clock = won + lost if second != leader else beliefs.items[leader]["alone"]
+    clock *= 1.0 if is_pair and second != leader else _SLOWER
     if clock <= _DOUBTS_LEADER:
         return second
     bar = min((won + 0.5) / (won + lost + 1.0), 0.5)

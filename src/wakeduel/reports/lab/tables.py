@@ -67,7 +67,7 @@ def footnotes(results: Sequence[Result], distinct: bool) -> list[str]:
     notes, goal, changes = [MEANING], results[0].goal, results[0].changes
     if goal != DEFAULT_GOAL:
         notes[0] = (
-            f"An item's {_SCORES[goal]}. Each round adds to the regret how far the two items shown "
+            f"An item's {_SCORES[goal]}. Each round adds to the regret how far the items shown "
             "are below the highest score, on average. Lower is better."
         )
         if blind := [result.policy for result in results if not _pursues(result)]:
@@ -82,7 +82,7 @@ def footnotes(results: Sequence[Result], distinct: bool) -> list[str]:
             "Each round's regret is against the preferences of that round."
         )
     if distinct:
-        notes.append("Two different items were required, so regret counts from the best such pair.")
+        notes.append("Different items were required, so regret counts from the best such duel.")
     if goal == DEFAULT_GOAL and (leaderless := max(result.leaderless for result in results)):
         notes.append(
             f"In {percent(leaderless)} of the rounds no available item beat all the others. There "
