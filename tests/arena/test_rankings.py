@@ -137,11 +137,10 @@ def test_a_policy_for_pairs_refuses_even_where_only_two_are_available(arena):
     arena.set_policy("rucb")
     with pytest.raises(wd.WakeduelError, match=r"rucb.*pairs"):
         arena.ask(["a", "b"], size=3)
+    assert arena.items() == []
     arena.set_policy("pooled-ts")
     arena.configure(goal="borda")
-    with pytest.raises(wd.WakeduelError, match="goal borda only knows pairs"):
-        arena.ask(NAMES, size=3)
-    assert arena.items() == []
+    assert len(arena.ask(NAMES, size=3).items) == 3
 
 
 def test_a_change_of_any_entrant_retracts_the_ranking(arena):

@@ -160,7 +160,7 @@ UPSETS = [{"left": x, "right": "a", "outcome": "left", "time": "2020-01-01"} for
     ("half_life", "replayed"), [(None, 20_000), (None, 50), ("30d", 20_000), (200, 20_000)]
 )
 def test_a_running_arena_takes_back_dated_votes_as_a_fresh_one_does(
-    tmp_path, monkeypatch, half_life, replayed
+    new_store, monkeypatch, half_life, replayed
 ):
     def duels(store, reopened):
         arena = wd.Arena(store, seed=1, half_life=half_life)
@@ -176,7 +176,7 @@ def test_a_running_arena_takes_back_dated_votes_as_a_fresh_one_does(
             return [arena.tell(arena.ask().id, "skip") for _ in range(8)]
 
     monkeypatch.setattr(recent, "REPLAYED", replayed)
-    running, fresh = ([(x.left, x.right) for x in duels(tmp_path / f"{y}.db", y)] for y in (0, 1))
+    running, fresh = ([(x.left, x.right) for x in duels(new_store(), y)] for y in (0, 1))
     assert running == fresh and "a" in running[0]
 
 
