@@ -39,17 +39,21 @@ def disagreements(best):
     sure, unopposed = best.state in ("likely", "proven"), not best.rivals
     rules = {
         "decided is at least likely": sure or not best.decided,
-        "likely is a chance of 95%": sure == (best.probability >= 0.95),
+        "likely is a chance of 95%": sure == (best.probability >= 0.95) or best.state == "cycle",
         "proven is decided": best.decided or best.state != "proven",
         "decided is having no rival": best.decided == unopposed,
         "decided needs no votes": best.decided == (best.votes_needed == 0),
+        "a next pair is for an open question": (best.next_pair is None)
+        == (best.decided or best.state == "cycle"),
         "the item is no rival": best.item not in best.rivals,
         "the item is the first contender": best.contenders[:1] == [best.item]
         or best.state in ("cycle", "no-data"),
         "a proof leaves one contender": best.state != "proven"
         or best.goal != "condorcet"
         or best.contenders == [best.item],
-        "a cycle has no best": best.state != "cycle"
-        or (best.probability <= 0.05 and not best.contenders and not best.decided),
+        "a cycle has no best": best.state != "cycle" or not (best.contenders or best.decided),
+        "only a margin gives a cycle's item a chance": best.state != "cycle"
+        or best.within > 0
+        or best.probability <= 0.05,
     }
     return [rule for rule, holds in rules.items() if not holds]

@@ -172,7 +172,8 @@ def test_every_answer_is_consistent(counts, available, within):
     assert {*best.contenders, *best.cycle, *(best.next_pair or ())} <= available
     assert (best.state == "cycle") == (not best.contenders) == (len(best.cycle) >= 3)
     if best.state in ("open", "likely") and len(available) > 1:
-        assert best.item == best.contenders[0] == best.next_pair[0] != best.next_pair[1]
+        assert best.item == best.contenders[0]
+        assert best.decided or best.item == best.next_pair[0] != best.next_pair[1]
         assert (best.state == "likely") == (best.probability >= 0.95)
     if best.state == "proven":
         assert best.decided and best.contenders == [best.item]

@@ -154,3 +154,54 @@ def test_the_stated_chance_is_not_too_high(goal):
         stated.append(best.probability)
         right.append(scores[names(6).index(best.item)] == scores.max())
     assert np.mean(right) - 0.15 < np.mean(stated) < np.mean(right) + 0.03
+
+
+def circle():
+    return records(*((a, b, 160, 40) for a, b in ("ab", "bc", "ca")))
+
+
+def test_in_a_cycle_the_chance_is_still_that_of_coming_within_the_margin():
+    none, narrow, wide = (find_best(circle(), within=x) for x in (0, 0.05, 0.35))
+    assert {x.state for x in (none, narrow, wide)} == {"cycle"}
+    # a takes 20% ± 2.8 of the points against c, and 15% will do.
+    assert max(none.probability, narrow.probability) < 0.001
+    assert wide.probability == pytest.approx(0.975, abs=0.02)
+    assert "The chance that a is within 0.35 of every rival is 9" in str(wide)
+
+
+def test_a_tie_for_the_copeland_win_is_told():
+    assert str(find_best(circle(), goal="copeland")).startswith("a, b and c are proven to tie as")
+    assert "a, b and c tie for beating the most rivals" in str(find_best(circle()))
+    assert "may win most often" in str(find_best(circle()))
+    assert "tie" not in str(find_best(cycle(), goal="copeland"))
+    # a has two proven wins. b and c have one, and their own pair is open.
+    pairs = [(*pair, 160, 40) for pair in ("ab", "ac", "da", "cd", "bd")]
+    best = find_best(records(*pairs, ("b", "c", 5, 5)), goal="copeland")
+    assert (best.item, best.state) == ("a", "proven") and "may tie with it" in str(best)
+
+
+@pytest.mark.parametrize(
+    ("goal", "within"), [("condorcet", 0.05), ("borda", 0.05), ("copeland", 0.2)]
+)
+def test_a_margin_that_decides_leaves_no_next_pair(goal, within):
+    best = find_best(twins(), within=within, goal=goal)
+    assert (best.state, best.decided, best.next_pair) == ("likely", True, None)
+
+
+@pytest.mark.parametrize(
+    ("goal", "within", "advice"),
+    [
+        ("borda", 0, "near tie, use within=0.05."),
+        ("borda", 0.05, "wider gap, use within=0.1."),
+        ("copeland", 0, "near tie, use within=0.2."),
+        ("copeland", 0.2, "wider gap, use within=0.4."),
+        ("copeland", 0.4, "is proven. Compare"),
+    ],
+)
+def test_the_advice_names_the_next_margin_that_could_help(goal, within, advice):
+    assert advice in str(find_best(records(("a", "b", 2, 1)), list("abcdef"), within, goal=goal))
+
+
+def test_the_refusal_of_a_margin_holds_for_every_goal():
+    with pytest.raises(wd.WakeduelError, match="how far an item may fall short of the best"):
+        find_best(circle(), within=0.5, goal="borda")

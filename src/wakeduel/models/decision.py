@@ -49,7 +49,7 @@ def check_within(within: object) -> float:
         return float(within)
     raise WakeduelError(
         f"within must be a number from 0 to under 0.5, not {quoted(within)}. "
-        "With 0.05, an item that takes 45% of the points against the best is good enough."
+        "It is how far an item may fall short of the best and still do. A common choice is 0.05."
     )
 
 

@@ -8,7 +8,9 @@ from wakeduel.core.errors import counted, quoted
 from wakeduel.core.goals import DEFAULT_GOAL, Goal
 from wakeduel.core.names import listed, named, percent
 from wakeduel.core.notes import Note, joined
+from wakeduel.models.decision import ERROR_RATE
 
+LIKELY = 1 - ERROR_RATE
 State = Literal["no-data", "open", "likely", "proven", "cycle"]
 _TITLES: dict[Goal, str] = {
     "condorcet": "the best",
@@ -16,6 +18,7 @@ _TITLES: dict[Goal, str] = {
     "borda": "the Borda winner",
 }
 _MERITS = {"copeland": "beats the most rivals", "borda": "wins most often"}
+_UNSURE_MERITS = {"copeland": "may beat the most rivals", "borda": "may win most often"}
 _NO_FORECAST = {
     "condorcet": "It is too close to say how many more votes it may take",
     "copeland": "A pair counts once its winner is proven",
@@ -35,7 +38,7 @@ class Best:
     #: The available items that none is proven to beat, the most promising first.
     contenders: list[str]
     state: State
-    #: The duel that does most to settle the question; None once there is nothing to settle.
+    #: The duel that does most to settle the question; None once it is decided, and in a cycle.
     next_pair: tuple[str, str] | None = None
     #: In the state "cycle": items each proven to beat the next, and the last the first.
     cycle: tuple[str, ...] = ()
@@ -60,6 +63,11 @@ class Best:
     _since_change: str | None = field(default=None, repr=False, compare=False)
     #: The segment that was asked for, if no vote is from it.
     _unheard: str | None = field(default=None, repr=False, compare=False)
+    #: The items that share the top Copeland score, if several do; and a wider margin to try.
+    _tied: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    _wider: float | None = field(default=None, repr=False, compare=False)
+    #: The goals under which one of the `winners` is not even likely.
+    _unsure: tuple[Goal, ...] = field(default=(), repr=False, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON."""
@@ -97,14 +105,20 @@ class Best:
                     f"The race is open: {item} leads on all the votes, "
                     f"but {named(self._since_change)} on those since strengths changed"
                 )
+            case "proven" if self._tied:
+                return f"{listed(self._tied)} are proven to tie as {best}: none can beat more items"
             case "proven" if self.goal == "copeland":
-                return f"{item} is proven {best}: no rival can beat more items than it does"
+                others = self.contenders[1:]
+                tie = f", though {listed(others)} may tie with it" if others else ""
+                return f"{item} is proven {best}: no rival can beat more items than it does{tie}"
             case "proven" if self.goal == "borda":
                 return f"{item} is proven {best}: no rival has a higher mean chance"
             case "proven":
                 return f"{item} is proven {best}: it beats every rival head to head"
             case "cycle":
-                return f"No item is {best}: {listed(self.cycle, 8)} beat each other in a cycle"
+                none = f"No item is {best}: {listed(self.cycle, 8)} beat each other in a cycle"
+                near = f". The chance that {item} is within {self.within:g} of every rival is"
+                return f"{none}{near} {chance}" if self.within else none
             case _ if self.decided:
                 return f"It is safe to stop: {item} is {best}{margin}"
             case "likely":
@@ -120,16 +134,24 @@ class Best:
         if self._all_lose:
             return ["Every item seems to lose to another, so there may be no best"]
         if self.votes_needed is None:
-            # A Copeland score moves in whole wins, so no one margin suits every number of items.
-            is_new = not self.within and self.goal != "copeland"
-            remedy = "use {--within 0.05}" if is_new else "raise {--within}"
             outlook: list[str] = [_NO_FORECAST[self.goal]]
-            outlook.append(Note("near-tie", f"To accept a near tie, {remedy}"))
+            if self._wider:
+                tie = "a wider gap" if self.within else "a near tie"
+                advice = f"To accept {tie}, use {{--within=within}}"
+                outlook.append(Note("near-tie", advice, within=self._wider))
         else:
             outlook = [f"It may take about {counted(self.votes_needed, 'more vote')}"]
         if self._clustered:
             outlook.insert(1, "Repeats count once, so use new voters or prompts")
         return outlook
+
+    def _merit(self, goal: Goal) -> Note:
+        if goal == "copeland" and self._tied:
+            tie = "{items!l} tie for beating the most rivals ({--goal=goal})"
+            return Note("tied-winners", tie, items=self._tied, goal=goal)
+        merit = (_UNSURE_MERITS if goal in self._unsure else _MERITS)[goal]
+        told = "{item!n} {merit} ({--goal=goal})"
+        return Note("winner", told, item=self.winners[goal], merit=merit, goal=goal)
 
 
 class Words(NamedTuple):
@@ -146,20 +168,11 @@ def in_words(best: Best) -> Words:
         unheard = f"No vote is from the segment {quoted(best._unheard)}"
         verdict = f"{unheard}, so this goes by the others. {verdict}"
     if best.winners:
-        merits = [
-            Note(
-                "winner",
-                "{item!n} {merit} ({--goal=goal})",
-                item=item,
-                merit=_MERITS[goal],
-                goal=goal,
-            )
-            for goal, item in best.winners.items()
-        ]
+        merits = [best._merit(goal) for goal in best.winners]
         verdict = joined(
             [verdict, Note("goals", "By other goals, {merits:| and }.", merits=merits)]
         )
-    if not best.next_pair or best.decided:
+    if not best.next_pair:
         return Words(verdict)
     outlook = [f"Still in the way: {listed(best.rivals)}", *best._outlook()] if best.item else []
     step = f"Compare {' with '.join(map(named, best.next_pair))} next."
@@ -174,8 +187,8 @@ def in_doubt(whole: Best, recent: Best) -> Best:
     lately = recent.probability if agree else min(1 - recent.probability, 0.5)
     probability = min(whole.probability, lately)
     if agree and whole.state == recent.state and whole.state in ("proven", "cycle"):
-        return replace(whole, probability=probability)
-    sure = agree and {whole.state, recent.state} <= {"likely", "proven"}
+        tied = whole._tied if whole._tied == recent._tied else ()
+        return replace(whole, probability=probability, _tied=tied)
     decided = agree and whole.decided and recent.decided
     others = [recent.item, *recent.rivals, *whole.rivals, *recent.cycle, *whole.cycle]
     rivals = [x for x in dict.fromkeys(others) if x and x != whole.item and not decided]
@@ -184,7 +197,7 @@ def in_doubt(whole: Best, recent: Best) -> Best:
         whole,
         probability=probability,
         contenders=list(dict.fromkeys([whole.item, *whole.contenders, *recent.contenders])),
-        state="likely" if sure else "open",
+        state="likely" if probability >= LIKELY else "open",
         next_pair=(whole.item, rivals[0]) if rivals else whole.next_pair or recent.next_pair,
         cycle=(),
         decided=decided,

@@ -1,6 +1,7 @@
 """Who is best among the available items, how sure that is, and whether it is safe to stop."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,18 +14,17 @@ from wakeduel.core.goals import DEFAULT_GOAL, Goal, check_goal
 from wakeduel.core.names import check_available
 from wakeduel.core.notes import Note
 from wakeduel.core.totals import Totals
-from wakeduel.models.decision import ERROR_RATE, check_within, is_rival, is_ruled_out
+from wakeduel.models.decision import ERROR_RATE, Flags, check_within, is_rival, is_ruled_out
 from wakeduel.models.favourite import SOLVED_ITEMS, find_favourite, shortlist_length
 from wakeduel.models.graph import group_labels, in_name_order, item_votes
 from wakeduel.models.posterior import Posterior
 from wakeduel.models.scores import Scores, draw_scores
-from wakeduel.standings.answer import Best, State
+from wakeduel.standings.answer import LIKELY, Best, State
 from wakeduel.standings.bounds import score_bounds
 from wakeduel.standings.forecast import votes_needed
 from wakeduel.standings.trials import Trials, record_of
 from wakeduel.standings.weighing import Support
 
-LIKELY = 1 - ERROR_RATE
 # A lead of fewer standard deviations may well be none, and a tie takes for ever to decide.
 _CLEAR_LEAD = 1.0
 _OTHER_GOALS: tuple[Goal, ...] = ("copeland", "borda")
@@ -49,7 +49,17 @@ def find_best(
         within=within,
         _among=None if everyone else len(names),
         _clustered=support is not None and support.clustered,
+        _wider=_wider_margin(within, goal, len(names)),
     )
+
+
+def _wider_margin(within: float, goal: Goal, available: int) -> float | None:
+    """The next margin worth trying, if there is one. A Copeland score moves in whole wins."""
+    wider = max(2 * within, 0.05)
+    if goal == "copeland":
+        rivals = max(available - 1, 1)
+        wider = math.ceil(100 * (int(within * rivals + 1e-9) + 1) / rivals) / 100
+    return wider if wider < 0.5 else None
 
 
 def _check_scorable(goal: Goal, available: int, known: int) -> None:
@@ -101,14 +111,17 @@ def _judge(
 
     inverted = goal != DEFAULT_GOAL and len(names) > SOLVED_ITEMS  # all other tables are small
     with blas_threads_for(len(belief.items) if inverted else 0):
-        fitted, winners = Posterior(belief, support.mix if support else None), {}
+        fitted, by_goal = Posterior(belief, support.mix if support else None), {}
         if goal != DEFAULT_GOAL:
             scores = draw_scores(fitted.among(indices), goal, has_votes, within)
             return _by_score(trials, goal, scores)
         favourite = find_favourite(fitted, indices, candidates, logit(0.5 + within))
         if ruled_out.all() and len(names) <= shortlist_length(fitted):
             block = fitted.among(indices)
-            winners = {x: names[draw_scores(block, x, has_votes).order[0]] for x in _OTHER_GOALS}
+            by_goal = {x: draw_scores(block, x, has_votes) for x in _OTHER_GOALS}
+    winners = {x: names[scores.order[0]] for x, scores in by_goal.items()}
+    tied = _tie(names, by_goal["copeland"].probability >= LIKELY) if by_goal else ()
+    unsure = tuple(x for x, scores in by_goal.items() if scores.probability.max() < LIKELY)
     leader, probability = favourite.item, favourite.probability
     closest = np.argsort(favourite.leads, kind="stable")[:-1]
     unproven: Ints = closest[~proofs.beaten_by(leader)[closest]]
@@ -117,13 +130,13 @@ def _judge(
     # The bets assume less than the model, so where they have spoken, it may not contradict them.
     if not len(rivals):
         probability = max(probability, LIKELY)
-    elif ruled_out[leader]:
+    elif ruled_out[leader] and not within:  # they say that it loses, but not by how much
         probability = min(probability, ERROR_RATE)
     rival_names = [names[index] for index in rivals]
     if not unbeaten.any():
         cycle = tuple(names[index] for index in proofs.cycle_through(leader))
         found = Best(names[leader], probability, [], "cycle", cycle=cycle, rivals=rival_names)
-        return replace(found, winners=winners)
+        return replace(found, winners=winners, _tied=tied, _unsure=unsure)
 
     others = [index for index in favourite.order.tolist() if unbeaten[index] and index != leader]
     contenders = [names[index] for index in (leader, *others)]
@@ -143,14 +156,20 @@ def _judge(
         probability,
         contenders,
         state,
-        next_pair=(names[leader], names[rival]),
+        next_pair=(names[leader], names[rival]) if len(rivals) else None,
         decided=not len(rivals),
         rivals=rival_names,
         votes_needed=votes_needed(trials, favourite, rivals) if foreseeable else None,
         winners=winners,
         _linked=groups[rival] == groups[leader],
         _all_lose=bool(ruled_out.all()),
+        _tied=tied,
+        _unsure=unsure,
     )
+
+
+def _tie(names: Sequence[str], on_top: Flags) -> tuple[str, ...]:
+    return tuple(names[x] for x in np.flatnonzero(on_top)) if on_top.sum() > 1 else ()
 
 
 def _by_score(trials: Trials, goal: Goal, scores: Scores) -> Best:
@@ -164,8 +183,10 @@ def _by_score(trials: Trials, goal: Goal, scores: Scores) -> Best:
     contenders = [names[leader], *(names[x] for x in standing if x != leader)]
     rivals, unproven = (order[bounds.above(leader, x)[order]] for x in (within, 0.0))
     probability = max(float(scores.probability[leader]), 0.0 if len(rivals) else LIKELY)
-    if not len(unproven):
-        return Best(names[leader], probability, contenders, "proven", decided=True, votes_needed=0)
+    if not len(rivals):
+        state: State = "likely" if len(unproven) else "proven"
+        found = Best(names[leader], probability, contenders, state, decided=True, votes_needed=0)
+        return replace(found, _tied=_tie(names, bounds.least >= bounds.most.max()))
 
     # Of the pairs of the leader and its strongest rival, the least tried leaves most open.
     close = [leader, int(unproven[bounds.most[unproven].argmax()])]
@@ -181,7 +202,5 @@ def _by_score(trials: Trials, goal: Goal, scores: Scores) -> Best:
         contenders,
         "likely" if probability >= LIKELY else "open",
         next_pair=(names[close[one]], names[other]),
-        decided=not len(rivals),
         rivals=[names[x] for x in rivals],
-        votes_needed=None if len(rivals) else 0,
     )
