@@ -53,7 +53,7 @@ def test_segments_stand_side_by_side_in_every_output(cli, study, tmp_path):
     }
     table = cli("rank", study, "--by", "language", *(x for pair in files.items() for x in pair)).out
     assert table.splitlines()[0].split() == ["(all)", "Czech", "<i>[b]$x$"]
-    assert table.splitlines()[3].count("±") == 3
+    assert table.splitlines()[3].count("/-") == 3
     rows = list(csv.DictReader(files["--csv"].read_text().splitlines()))
     assert [row["segment"] for row in rows[::5]] == ["(all)", "Czech", "<i>[b]$x$"]
     page = files["--html"].read_text()

@@ -47,3 +47,48 @@ def test_a_term_that_does_not_fit_the_votes_is_refused(make):
     with pytest.raises(wd.WakeduelError) as refusal:
         wd.rank([("a", "b", "left"), ("b", "a", "left")], terms=[make])
     assert refusal.value.code == "bad-term"
+
+
+STUDY = Path(__file__).parents[2] / "examples/study.csv"
+
+
+def test_a_side_bias_is_told_only_if_the_terms_leave_one():
+    def unrelated(entrants):
+        return wd.Term("other", values=(entrants.rows % 2 - 0.5) * entrants.positions)
+
+    def on_the_left(entrants):
+        return wd.Term("side", values=entrants.positions == 0, effects=("side",))
+
+    at_home = [EXAMPLE["common_advantage"], EXAMPLE["HomeAdvantage"]()]
+    for terms, is_told in (
+        ([], True),
+        ([unrelated], True),
+        (at_home, False),
+        ([on_the_left], False),
+    ):
+        board = wd.rank(EXAMPLE["simulated_matches"](), terms=terms)
+        assert any("side bias" in warning for warning in board.warnings) == is_told
+
+
+@pytest.mark.parametrize(
+    ("name", "effect", "told"),
+    [("other", "x", "Two effects are named 'x'"), ("one", "y", "Two terms are named 'one'")],
+)
+def test_a_name_that_would_hide_another_is_refused(name, effect, told):
+    terms = [
+        lambda entrants: wd.Term("one", values=entrants.positions, effects=("x",)),
+        lambda entrants: wd.Term(name, values=entrants.items, effects=(effect,)),
+    ]
+    with pytest.raises(wd.WakeduelError, match=told):
+        wd.rank(STUDY, terms=terms)
+
+
+def test_a_term_that_asks_for_an_unread_column_is_told_the_fix():
+    def longer(entrants):
+        return wd.Term("longer", values=entrants.feature("length"), effects=("longer",))
+
+    with pytest.raises(wd.WakeduelError, match=r"reads = \['length'\]"):
+        wd.rank(STUDY, terms=[longer])
+    longer.reads = ["length"]
+    controlled = wd.rank(STUDY, control=["length"]).effects["length"].points
+    assert wd.rank(STUDY, terms=[longer]).effects["longer"].points == pytest.approx(controlled)

@@ -15,6 +15,7 @@ from tests.standings.simulated import records, uniform_votes
 from wakeduel.core.counts import Counts
 from wakeduel.files.output import unguarded
 from wakeduel.reports.figure import save
+from wakeduel.reports.standings import segments
 from wakeduel.reports.standings.head_to_head import band_records
 from wakeduel.reports.standings.page import as_page
 from wakeduel.reports.standings.plot import plot_intervals
@@ -92,14 +93,32 @@ def test_the_spread_and_the_reliability_stand_under_the_table_and_on_the_page():
 
 
 def test_the_flat_prior_is_not_told_as_a_spread():
-    told = " ".join(footnotes(from_counts(records(("a", "b", 70, 30)), prior="flat")))
-    assert "reliability" in told and "spread" not in told
+    board = from_counts(records(("a", "b", 70, 30)), prior="flat")
+    told = " ".join(footnotes(board))
+    assert "reliability" in told and "521" not in told and board.to_dict()["spreads"] == {}
+
+
+@pytest.mark.parametrize("view", [{}, {"control": ["length"]}, {"by": "category"}])
+def test_every_output_says_once_that_the_prior_is_flat(view):
+    study = Path(__file__).parents[2] / "examples/study.csv"
+    for prior, times in (("flat", 1), ("estimated", 0)):
+        board = wd.rank(study, prior=prior, **view)
+        caption = plot_intervals(board, "Votes").get_supxlabel()
+        for text in (" ".join(footnotes(board)), as_page(board, None, "Votes"), caption):
+            assert text.count("With --prior flat") == times
+        assert [x.code for x in board.to_dict()["notes"] if "flat" in x] == ["flat-prior"] * times
+
+
+def test_a_segment_shows_both_ends_of_an_uneven_interval():
+    row = wd.Row(1, "a", 1134.4, 926.6, 1610.2, 1, 3, 9, 1, 0, False)
+    assert segments.cell(row) == "1. 1134 +476/-207"
 
 
 @pytest.mark.parametrize(("wins", "is_noise"), [(52, True), (70, False)])
 def test_the_table_says_when_the_votes_cannot_tell_the_items_apart(wins, is_noise):
     board = from_counts(records(("a", "b", wins, 100 - wins)))
     assert ("cannot tell the items apart" in " ".join(footnotes(board))) == is_noise
+    assert ("cannot tell the items" in plot_intervals(board, "Votes").get_suptitle()) == is_noise
 
 
 def test_the_csv_keeps_every_name_and_starts_no_formula(hostile):

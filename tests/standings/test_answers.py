@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -74,3 +76,10 @@ def test_categories_that_follow_each_other_are_no_change_of_strength(tmp_path):
         for board in (arena.leaderboard(), learner.leaderboard()):
             assert not board.changes
             assert any("categories differ" in warning for warning in board.warnings)
+
+
+@pytest.mark.parametrize("view", [{}, {"control": ["length"]}, {"cluster": "none"}])
+def test_the_flat_prior_does_not_move_the_answer(view):
+    study = Path(__file__).parents[2] / "examples/study.csv"
+    estimated, flat = (wd.rank(study, prior=x, **view) for x in ("estimated", "flat"))
+    assert flat.best() == estimated.best()

@@ -1,20 +1,26 @@
 """From an estimate to the rows of a leaderboard."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from wakeduel.core.counts import Counts
+from wakeduel.core.errors import WakeduelError
 from wakeduel.core.names import check_name, twins
+from wakeduel.core.notes import Note
 from wakeduel.core.totals import Totals
 from wakeduel.models.estimate import Estimate, pair_inflation
 from wakeduel.models.graph import in_name_order, item_totals
 from wakeduel.models.ratings import CENTRE, REACH, SCALE, rate
-from wakeduel.models.terms import FLAT, Prior
+from wakeduel.models.terms import FLAT, Prior, Term
 from wakeduel.standings.caveats import contradictions, groups_apart
 from wakeduel.standings.leaderboard import Effect, Leaderboard, Row, check_known
 
 PRIORS = {"estimated": Prior(), "flat": FLAT}
+_FLAT_PRIOR = Note(
+    "flat-prior", "With {--prior flat}, no rating is drawn in, and the spread is not estimated."
+)
 
 
 def from_counts(
@@ -30,6 +36,7 @@ def from_counts(
 
 def tabulate(estimate: Estimate, counts: Counts, anchor: str | None, is_plain: bool) -> Leaderboard:
     """`counts` are the records to show. Unless `is_plain`, the ratings may differ from them."""
+    _check_names(estimate.fit.design.terms)
     wins = item_totals(counts, counts.wins, counts.losses)
     losses = item_totals(counts, counts.losses, counts.wins)
     ties = item_totals(counts, counts.ties, counts.ties)
@@ -64,16 +71,35 @@ def tabulate(estimate: Estimate, counts: Counts, anchor: str | None, is_plain: b
         warnings += contradictions(counts, ratings, 1 / wider)
     borrowed = np.flatnonzero((wins + losses + ties == 0) & ~unknown)
     terms = zip(estimate.fit.design.terms, estimate.fit.spreads, strict=True)
+    told = (_FLAT_PRIOR,) if estimate.prior.fixed else ()
     return Leaderboard(
         rows,
         tuple(warnings),
         counts,
         anchor,
+        notes=told,
+        view=told,
         effects=dict(effects_of(estimate)),
-        spreads={x.name: SCALE * spread.typical for x, spread in terms if x.columns is not None},
+        spreads={
+            x.name: SCALE * spread.typical
+            for x, spread in terms
+            if x.columns is not None and not x.prior.fixed
+        },
         reliability=_reliability(estimate),
         _borrowed=frozenset(counts.items[index] for index in borrowed.tolist()),
     )
+
+
+def _check_names(terms: Sequence[Term]) -> None:
+    """A board lists spreads and effects by name, so one would hide another."""
+    effects = [name for term in terms for name in term.effects]
+    for kind, names in (("terms", [term.name for term in terms]), ("effects", effects)):
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            told = (
+                "Two {kind} are named {name!q}, so the board could show only one. "
+                "In {--terms}, give each a name of its own."
+            )
+            raise WakeduelError(Note("bad-term", told, kind=kind, name=repeated[0]))
 
 
 def effects_of(estimate: Estimate) -> Iterator[tuple[str, Effect]]:

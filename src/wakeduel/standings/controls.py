@@ -53,8 +53,23 @@ def term_makers(log: VoteLog, view: View, notes: list[str]) -> list[TermMaker]:
     ]
 
 
+def _made(make: TermMaker, entrants: Entrants) -> object:
+    try:
+        return make(entrants)
+    except WakeduelError as error:
+        name = error.fields.get("name", LENGTH)
+        if error.code not in ("unknown-label", "no-lengths") or name in getattr(make, "reads", ()):
+            raise
+        told = (
+            "A term asks for {name!q}, which was not loaded with the votes. Name it on the "
+            "function that makes the term, as in my_term.reads = [{name!q}].{hint}"
+        )
+        hint = error.fields.get("hint", "")
+        raise WakeduelError(Note("unread-column", told, name=name, hint=hint)) from None
+
+
 def _checked(make: TermMaker, entrants: Entrants) -> Term:
-    if not isinstance(term := make(entrants), Term):
+    if not isinstance(term := _made(make, entrants), Term):
         raise WakeduelError(
             Note("bad-term", "{--terms} must make a Term, not {made!q}.", made=term)
         )

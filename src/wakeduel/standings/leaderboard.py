@@ -99,6 +99,7 @@ class Leaderboard:
     view: tuple[str, ...] = ()
     effects: Mapping[str, Effect] = field(default_factory=dict)
     #: In points, how far the items differ; and the same for the segments and for any other term.
+    #: A spread that is fixed, and not estimated, is left out.
     spreads: Mapping[str, float] = field(default_factory=dict)
     #: The share of the ranked items' variance that is not noise, from 0 to 1.
     reliability: float = 0.0

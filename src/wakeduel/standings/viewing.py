@@ -20,6 +20,7 @@ from wakeduel.core.votes import VoteLog
 from wakeduel.models.estimate import Estimate, TermMaker
 from wakeduel.models.fit import as_pairs
 from wakeduel.models.shifts import find_shifts
+from wakeduel.models.terms import Prior
 from wakeduel.standings import changes, controls, segmenting, sides, voters
 from wakeduel.standings.board import PRIORS, from_counts, tabulate
 from wakeduel.standings.leaderboard import Leaderboard, check_known
@@ -57,7 +58,7 @@ def from_votes(log: VoteLog, view: View, anchor: str | None = None) -> Leaderboa
     warnings = [*board.warnings, *voters.dominance(log, board.rows[0].item)]
     warnings += segmenting.warning(differences, view, segmenting.compared_label(log, view))
     if SIDE not in view.control:
-        warnings += sides.bias(log, _ways(log, view))
+        warnings += sides.bias(log, _ways(log, view), makers)
     segments = {
         name: _rank_over_time(
             log.take(rows), view, anchor, makers, None if worth is None else worth[rows]
@@ -150,9 +151,11 @@ def _rank(
 
     log, weights = log.in_name_order(), None if worth is None else worth * log.weights
     counts = log.counts()
-    estimate = Estimate(
-        log, counts, PRIORS[view.prior], weights, makers, [*ways.values()], view.segment
-    )
+
+    def estimated(prior: Prior) -> Estimate:
+        return Estimate(log, counts, prior, weights, makers, [*ways.values()], view.segment)
+
+    estimate = estimated(PRIORS[view.prior])
     board = tabulate(
         estimate, counts if own is None else segmenting.own_counts(log, own), anchor, is_plain
     )
@@ -160,10 +163,14 @@ def _rank(
     told += _clustered(numbers, view, estimate.inflation)
     single = [term.name for term in estimate.fit.design.terms if term.effects == (term.name,)]
     told += [controls.in_words(name, board.effects[name]) for name in single]
-    support = weigher(estimate, own)
+    # The flat prior is a way to show ratings, which must not move the answer to who is best.
+    is_flat = estimate.prior.fixed
+    support = (
+        cache(lambda: weigher(estimated(Prior()), own)()) if is_flat else weigher(estimate, own)
+    )
     return replace(
         board,
-        view=tuple(told),
+        view=(*told, *board.view),
         clusters=numbers,
         _segment=view.segment,
         _support=support,

@@ -17,7 +17,7 @@ from wakeduel.core.notes import as_flags, worded
 from wakeduel.reports.figure import label, new_figure, tidy
 from wakeduel.reports.standings import segments
 from wakeduel.reports.standings.head_to_head import SHADES, band_records
-from wakeduel.reports.standings.table import rating_span
+from wakeduel.reports.standings.table import is_noise, rating_span, signal_and_noise
 from wakeduel.standings.leaderboard import Leaderboard, Row
 
 _MOST_NAMED, _NAMED_OF_MANY = 60, 40
@@ -95,7 +95,11 @@ def plot_segments(board: Leaderboard, title: str) -> Figure:
 
 
 def _titled(figure: Figure, board: Leaderboard, title: str, notes: list[str]) -> Figure:
-    figure.suptitle(f"{label(title, 50)} ({counted(board.votes, 'vote')})", family=fonts())
+    heading = f"{label(title, 50)} ({counted(board.votes, 'vote')})"
+    if is_noise(board):  # sorted noise looks like a ladder, so this cannot wait for a footnote
+        heading += f"\n{signal_and_noise(board)}"
+        figure.set_figheight(figure.get_figheight() + 0.2)
+    figure.suptitle(heading, family=fonts())
     if notes:
         figure.supxlabel("\n".join(notes), x=0.01, ha="left", size=8.5, family=fonts())
     return figure

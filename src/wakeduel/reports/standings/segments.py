@@ -13,7 +13,10 @@ from wakeduel.reports.standings.table import ALL, plain_table
 from wakeduel.standings.leaderboard import Leaderboard, Row
 
 MOST_SEGMENTS = 20
-KEY = "A cell has the rank, the rating and its 95% margin. Each segment is rated by itself."
+KEY = (
+    "A cell has the rank, the rating, and how far its 95% interval reaches up and down. "
+    "Each segment is rated by itself."
+)
 
 
 class Segment(NamedTuple):
@@ -36,8 +39,9 @@ def cell(row: Row | None) -> str:
     if row is None:
         return "-"
     rank = f"{row.rank}{'*' if row.provisional else '.'}"
-    margin = max(row.high - row.rating, row.rating - row.low)
-    return f"{rank} {row.rating:z4.0f} {f'±{margin:.0f}':>4}"
+    # Rounded first, so that the sums are the ends that the other tables show.
+    low, rating, high = map(round, (row.low, row.rating, row.high))
+    return f"{rank} {rating:4} {f'+{high - rating}/-{rating - low}':>9}"
 
 
 def left_out(board: Leaderboard, most: int) -> list[str]:

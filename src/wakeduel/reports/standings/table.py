@@ -14,8 +14,7 @@ from rich.text import Text
 from wakeduel.core.errors import counted
 from wakeduel.core.names import named, percent
 from wakeduel.core.notes import as_flags, worded
-from wakeduel.models.ratings import SCALE
-from wakeduel.models.terms import FLAT, ITEM
+from wakeduel.models.terms import ITEM
 from wakeduel.standings.leaderboard import Leaderboard, Row
 
 HEADINGS = ("Rank", "Item", "Rating", "95% interval", "Could rank", "Wins", "Losses", "Ties")
@@ -57,15 +56,20 @@ def footnotes(board: Leaderboard) -> list[str]:
     return [*lines, *worded(board.view, as_flags)]
 
 
+def is_noise(board: Leaderboard) -> bool:
+    """Whether the votes cannot tell the items apart."""
+    # An outlier may stand out among many items whose order is noise.
+    all_open = all((row.best_rank, row.worst_rank) == (1, len(board.rows)) for row in board.rows)
+    return all_open and board.reliability < _TELLING
+
+
 def signal_and_noise(board: Leaderboard) -> str:
     """The board's spread and reliability, in one line."""
     reliability = percent(board.reliability)
-    # An outlier may stand out among many items whose order is noise.
-    all_open = all((row.best_rank, row.worst_rank) == (1, len(board.rows)) for row in board.rows)
-    if all_open and board.reliability < _TELLING:
+    if is_noise(board):
         return f"The votes cannot tell the items apart yet: the reliability is {reliability}."
     told = f"The reliability is {reliability}, and the rest is noise."
-    if (spread := board.spreads[ITEM]) == SCALE * FLAT.spread:  # assumed, and not estimated
+    if (spread := board.spreads.get(ITEM)) is None:
         return told
     return f"The items' spread is {counted(round(spread), 'point')}. {told}"
 
