@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from scipy.special import logit
@@ -169,7 +170,7 @@ def _judge(
 
 
 def _tie(names: Sequence[str], on_top: Flags) -> tuple[str, ...]:
-    return tuple(names[x] for x in np.flatnonzero(on_top)) if on_top.sum() > 1 else ()
+    return tuple(compress(names, on_top)) if on_top.sum() > 1 else ()
 
 
 def _by_score(trials: Trials, goal: Goal, scores: Scores) -> Best:
