@@ -12,6 +12,7 @@ from tests.standings.simulated import any_counts, records
 from wakeduel.core.goals import GOALS
 from wakeduel.standings.answer import in_doubt
 from wakeduel.standings.best import find_best
+from wakeduel.standings.board import from_counts
 
 questions = st.tuples(st.sampled_from([0.0, 0.05, 0.3]), st.sampled_from(GOALS))
 available = st.sets(st.sampled_from("abcdef"), min_size=2)
@@ -83,3 +84,8 @@ def test_the_flat_prior_does_not_move_the_answer(view):
     study = Path(__file__).parents[2] / "examples/study.csv"
     estimated, flat = (wd.rank(study, prior=x, **view) for x in ("estimated", "flat"))
     assert flat.best() == estimated.best()
+
+
+@given(any_counts(300), st.none() | available, st.sampled_from(["estimated", "flat"]))
+def test_a_board_that_lends_its_fit_gives_the_answer_of_the_counts(counts, names, prior):
+    assert from_counts(counts, prior=prior).best(names) == find_best(counts, names)

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -18,7 +19,7 @@ from scipy.special import expit
 from wakeduel.core.counts import Counts, Floats
 from wakeduel.core.totals import Totals
 from wakeduel.core.votes import VoteLog
-from wakeduel.models.blocks import Blocks
+from wakeduel.models.blocks import Blocks, Partition
 from wakeduel.models.design import LEAST_DISPERSION, Design
 from wakeduel.models.precision import Precision, threads_for
 from wakeduel.models.spreads import Spread
@@ -88,6 +89,14 @@ class Point:
         return loss - self.stages.log_chance(self.design.weights) if self.stages else loss
 
 
+class Base(NamedTuple):
+    """What a fit with further terms takes from one without. It holds nothing for each vote."""
+
+    coefficients: Floats
+    spreads: Sequence[Spread]
+    partition: Partition
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     design: Design
@@ -100,6 +109,10 @@ class Fit:
     dispersions: Floats
     #: Under a pair term, how much of a move in the ratings reaches each pair's logit.
     keeps: Floats | float
+
+    @property
+    def as_base(self) -> Base:
+        return Base(self.coefficients, self.spreads, self.precision.partition)
 
     @cached_property
     def doubt(self) -> Blocks:
@@ -126,13 +139,13 @@ class Fit:
         return _shape(point, self.precision)
 
 
-def fit(design: Design, base: Fit | None = None) -> Fit:
+def fit(design: Design, base: Base | None = None) -> Fit:
     """A `base` is the fit without the last terms. The others keep the spreads that it found."""
     with threads_for(design.size):
         return _newton(design, base)
 
 
-def _newton(design: Design, base: Fit | None) -> Fit:
+def _newton(design: Design, base: Base | None) -> Fit:
     terms, size, is_flat = design.terms, design.size, design.terms[0].prior.fixed
     spreads = list(base.spreads) if base else []
     estimated = [at for at in range(len(spreads), len(terms)) if not terms[at].prior.fixed]
@@ -141,12 +154,13 @@ def _newton(design: Design, base: Fit | None) -> Fit:
     point = Point(
         design, np.pad(start, (0, design.whole_size - len(start))), 1.0, design.pair_weights()
     )
-    precision, dispersions = base.precision if base else None, np.ones(terms[0].size)
-    rounds = 0
+    partition, dispersions = base.partition if base else None, np.ones(terms[0].size)
+    precision, rounds = None, 0
     for _ in range(_MOST_STEPS):
         prior = 1 / np.concatenate([spread.variances for spread in spreads])
         keeps = 1 / (1 + point.information / prior[size:]) if len(prior) > size else 1.0
-        precision = Precision(design, point.information * keeps, prior[:size], precision)
+        precision = Precision(design, point.information * keeps, prior[:size], partition)
+        partition = precision.partition
         point, moves = _step(point, precision, prior, keeps)
         reach = moves.max(initial=0)
         if not estimated and reach < _TOLERANCE:
@@ -175,7 +189,7 @@ def _newton(design: Design, base: Fit | None) -> Fit:
     assert precision is not None
     if is_flat and (dispersions := _dispersions(point)).min() < 1:
         point = replace(point, weights=design.pair_weights(dispersions))
-        precision = Precision(design, point.information * keeps, precision.prior, precision)
+        precision = Precision(design, point.information * keeps, precision.prior, partition)
     return Fit(design, point.coefficients, spreads, precision, dispersions, keeps)
 
 

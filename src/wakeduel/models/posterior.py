@@ -13,7 +13,7 @@ from wakeduel.core.segments import SEGMENT
 from wakeduel.core.totals import Totals
 from wakeduel.models.covariance import Strengths
 from wakeduel.models.estimate import design_of
-from wakeduel.models.fit import fit
+from wakeduel.models.fit import Base, fit
 from wakeduel.models.terms import Prior, pair_term
 
 
@@ -30,11 +30,11 @@ class Block(NamedTuple):
 
 
 class Posterior:
-    def __init__(self, totals: Totals, mix: Floats | None = None) -> None:
-        """`mix` is how much each segment counts, as for `Strengths`."""
+    def __init__(self, totals: Totals, mix: Floats | None = None, base: Base | None = None) -> None:
+        """`mix` is how much each segment counts, as for `Strengths`. A `base` saves a fit."""
         # The ratings explain all that they can first. Otherwise, among few pairs, a clear ladder
         # would pass for misfit.
-        base = fit(design_of(totals, totals.weights, Prior(), ()))
+        base = base or fit(design_of(totals, totals.weights, Prior(), ())).as_base
         fitted = fit(design_of(totals, totals.weights, Prior(), [pair_term]), base)
         self.strengths = Strengths(fitted, mix)
         size, spread, keeps = len(totals.items), fitted.spreads[-1], np.asarray(fitted.keeps)

@@ -33,13 +33,13 @@ def threads_for(size: int) -> AbstractContextManager[None]:
 
 class Precision:
     def __init__(
-        self, design: Design, information: Floats, prior: Floats, earlier: "Precision | None" = None
+        self, design: Design, information: Floats, prior: Floats, partition: Partition | None = None
     ) -> None:
-        """`information` is by link, and `prior` by coefficient. An `earlier` lends its blocks."""
+        """`information` is by link, and `prior` by coefficient. A `partition` is reused."""
         self.design, self.information, self.prior = design, information, prior
         self.is_dense = design.size <= DENSE
         self.matrix = design.products(information, prior, self.is_dense)
-        self.partition: Partition = earlier.partition if earlier else self._partition()
+        self.partition: Partition = self._partition() if partition is None else partition
 
     def _partition(self) -> Partition:
         """An item's coefficients share its block, the best known first. Any other stands alone."""

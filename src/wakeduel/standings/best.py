@@ -17,6 +17,7 @@ from wakeduel.core.notes import Note
 from wakeduel.core.totals import Totals
 from wakeduel.models.decision import ERROR_RATE, Flags, check_within, is_rival, is_ruled_out
 from wakeduel.models.favourite import SOLVED_ITEMS, find_favourite, shortlist_length
+from wakeduel.models.fit import Base
 from wakeduel.models.graph import group_labels, in_name_order, item_votes
 from wakeduel.models.posterior import Posterior
 from wakeduel.models.scores import Scores, draw_scores
@@ -37,15 +38,19 @@ def find_best(
     within: float = 0.0,
     support: Support | None = None,
     goal: str | None = None,
+    base: Base | None = None,
 ) -> Best:
-    """Judge the available items, by default all. A name that `counts` lacks has no votes."""
+    """Judge the available items, by default all. A name that `counts` lacks has no votes.
+
+    `base` is the default fit of just these counts, in name order, if one is at hand.
+    """
     within, goal = check_within(within), check_goal(goal)
     names = sorted(counts.items if available is None else check_available(available))
     if goal != DEFAULT_GOAL:
         _check_scorable(goal, len(names), len({*counts.items, *names}))
     everyone = len(names) > 1 and set(names).issuperset(counts.items)
     return replace(
-        _judge(counts, names, within, support, goal),
+        _judge(counts, names, within, support, goal, base),
         goal=goal,
         within=within,
         _among=None if everyone else len(names),
@@ -80,8 +85,15 @@ def _check_scorable(goal: Goal, available: int, known: int) -> None:
 
 
 def _judge(
-    counts: Counts, names: list[str], within: float, support: Support | None, goal: Goal
+    counts: Counts,
+    names: list[str],
+    within: float,
+    support: Support | None,
+    goal: Goal,
+    base: Base | None,
 ) -> Best:
+    if support or not set(counts.items).issuperset(names):  # it is the fit of another table
+        base = None
     counts = in_name_order(counts, names)
     place = {name: index for index, name in enumerate(counts.items)}
     belief = support.belief if support else Totals.of_counts(counts)
@@ -112,7 +124,7 @@ def _judge(
 
     inverted = goal != DEFAULT_GOAL and len(names) > SOLVED_ITEMS  # all other tables are small
     with blas_threads_for(len(belief.items) if inverted else 0):
-        fitted, by_goal = Posterior(belief, support.mix if support else None), {}
+        fitted, by_goal = Posterior(belief, support.mix if support else None, base), {}
         if goal != DEFAULT_GOAL:
             scores = draw_scores(fitted.among(indices), goal, has_votes, within)
             return _by_score(trials, goal, scores)

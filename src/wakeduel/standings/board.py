@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,7 +32,9 @@ def from_counts(
     if not counts.items:
         return Leaderboard((), (), counts)
     counts = in_name_order(counts)
-    return tabulate(Estimate(Totals.of_counts(counts), counts, PRIORS[prior]), counts, anchor, True)
+    estimate = Estimate(Totals.of_counts(counts), counts, PRIORS[prior])
+    board = tabulate(estimate, counts, anchor, True)
+    return board if estimate.prior.fixed else replace(board, _base=estimate.fit.as_base)
 
 
 def tabulate(estimate: Estimate, counts: Counts, anchor: str | None, is_plain: bool) -> Leaderboard:

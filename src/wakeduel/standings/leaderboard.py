@@ -12,6 +12,7 @@ from wakeduel.core.errors import WakeduelError, counted, quoted, suggestion
 from wakeduel.core.goals import DEFAULT_GOAL, Goal
 from wakeduel.core.names import check_available, check_name, listed, named
 from wakeduel.core.notes import Note
+from wakeduel.models.fit import Base
 from wakeduel.standings.answer import Best, in_doubt
 from wakeduel.standings.best import find_best
 from wakeduel.standings.changes import Change, Course
@@ -117,6 +118,8 @@ class Leaderboard:
     # The board of the votes that no change has put in doubt, and an item's rating over time.
     _undoubted: Callable[[], "Leaderboard"] | None = None
     _course: Callable[[str], Course] | None = None
+    # The fit of the counts alone, which `best` would otherwise repeat.
+    _base: Base | None = None
     _goal: Goal = DEFAULT_GOAL
     _segment: str | None = None
     # The items that are rated by other segments' votes alone.
@@ -137,7 +140,7 @@ class Leaderboard:
         """The best of the available items (by default, of all), and how sure that is."""
         names = None if available is None else check_available(available)
         support, goal = self._support() if self._support else None, goal or self._goal
-        best = find_best(self.counts, names, within, support, goal)
+        best = find_best(self.counts, names, within, support, goal, self._base)
         best = replace(best, _unheard=None if self.votes else self._segment)
         if self._undoubted is None:
             return best
