@@ -30,7 +30,7 @@ def main():
     print_table(
         f"Regret: hard, 40 items, four shown, 10,000 rounds, {RUNS} runs",
         ["Places named", "`pooled-ts`", "`uniform`"],
-        (regret_row(*case) for case in ((1, 150), (3, 95))),
+        (regret_row(*case) for case in ((1, 137), (3, 67))),
     )
     print_table(
         "Coverage from rankings of five (93% to 97%), and wrong stops in a dead heat (≤ 5%)",

@@ -7,7 +7,7 @@ from benchmarks.tables import at_most, print_table
 from tests.standings.segmented import trial
 
 RUNS, LEARNER_RUNS, TRIALS = 50, 10, 200
-TARGETS = {0: 60, 0.3: 185, 1: 260}
+TARGETS = {0: 48, 0.3: 163, 1: 257}
 
 
 class Untold:
