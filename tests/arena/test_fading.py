@@ -111,6 +111,7 @@ class First:
 
 @pytest.mark.long
 @pytest.mark.parametrize("policy", [*POLICY_NAMES, First])
+@pytest.mark.filterwarnings("ignore:The policy .* cannot pursue")
 def test_every_policy_takes_faded_votes(policy):
     learner = wd.Learner(policy, seed=1, distinct=True, half_life=3, goal="borda")
     for turn in range(150):

@@ -93,7 +93,7 @@ def test_a_replay_claims_a_saving_only_between_like_and_like(cli):
 def test_the_readmes_replay(cli, data):
     flags = ["--policy=pooled-ts", "--distinct", "--runs=1000", "--json"]
     ours, logged = cli("replay", data / "arena33k" / "human.jsonl", *flags).json()["results"]
-    assert (ours["regret"], round(logged["regret"])) == (pytest.approx(111, abs=9), 5_994)
+    assert (ours["regret"], round(logged["regret"])) == (pytest.approx(105, abs=7), 5_994)
 
 
 @pytest.mark.long

@@ -92,9 +92,11 @@ def _spot_check(
 
 @rare_kernel
 def _newcomer(beliefs: Beliefs, available: Items, leader: int, second: int, stream: Stream) -> int:
-    chosen, count = second, 0
+    """Any of the new items that have the fewest votes."""
+    chosen, fewest, count = second, _NEW_VOTES, 0
     for item in available:
-        if beliefs.items[item]["votes"] < _NEW_VOTES and item != leader:
-            count += 1
+        votes = beliefs.items[item]["votes"]
+        if votes <= fewest and votes < _NEW_VOTES and item != leader:
+            fewest, count = votes, count + 1 if votes == fewest else 1
             chosen = signed(item) if below(stream, count) == 0 else chosen
     return chosen
