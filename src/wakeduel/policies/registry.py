@@ -53,7 +53,11 @@ class PolicySpec:
 
     @property
     def policy(self) -> "Policy":
-        return (_on_shortlists if self.large else _pursuing)(self.name, self.goal)
+        if self.goal:
+            from wakeduel.policies.pooled_goals import pursuing
+
+            return pursuing(self.goal)
+        return _on_shortlists(self.name) if self.large else _load(self.name)
 
     def for_items(self, items: int) -> "PolicySpec":
         """The same policy for so many items."""
@@ -136,19 +140,11 @@ def check_group_policy(spec: AnySpec) -> None:
         )
 
 
-def _pursuing(name: str, goal: "Goal | None") -> "Policy":
-    if goal is None:
-        return _load(name)
-    from wakeduel.policies.pooled_goals import pursuing
-
-    return pursuing(goal)
-
-
 @cache
-def _on_shortlists(name: str, goal: "Goal | None") -> "Policy":
+def _on_shortlists(name: str) -> "Policy":
     from wakeduel.policies.shortlisted import shortlisted
 
-    return shortlisted(_pursuing(name, goal))
+    return shortlisted(_load(name))
 
 
 def _load(name: str) -> "Policy":

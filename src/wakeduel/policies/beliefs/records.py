@@ -41,10 +41,17 @@ def open_record(beliefs: Beliefs, segment: int, i: int, j: int) -> Any:
 
 
 @kernel
+def shortfall(won: float, lost: float, bar: float) -> float:
+    """The evidence that the chance of winning is under `bar`, by Pinsker's bound."""
+    missing = bar * (won + lost) - won
+    return 2.0 * missing * missing / (won + lost) if missing > 0.0 else 0.0
+
+
+@kernel
 def defeat(won: float, lost: float) -> float:
-    """The evidence that a record is a losing one, by Pinsker's bound; or 0 if there is little."""
-    is_clear = (lost > won) & ((lost - won) ** 2 > 2.0 * _BEATEN * (won + lost))
-    return 0.5 * (lost - won) ** 2 / (won + lost) if is_clear else 0.0
+    """The evidence that a record is a losing one; or 0 if there is little."""
+    against = shortfall(won, lost, 0.5)
+    return against if against > _BEATEN else 0.0
 
 
 @kernel

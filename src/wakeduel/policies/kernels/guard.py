@@ -1,7 +1,8 @@
 """The default policy's guard: who takes the second place, whatever the strengths say.
 
 It is SlDB-ED's test, begun late. Its clock is how often the leader has met the item that would be
-second, so it needs no count but the records, and stays quiet where few pairs ever meet twice.
+second, or else itself. So it keeps no count for each rival, and stays quiet where few pairs ever
+meet twice.
 """
 
 import math
@@ -9,7 +10,7 @@ import math
 from wakeduel.core.compiled import kernel, rare_kernel, signed
 from wakeduel.core.streams import Stream, below, uniform
 from wakeduel.policies.beliefs.changes import hint
-from wakeduel.policies.beliefs.records import record
+from wakeduel.policies.beliefs.records import record, shortfall
 from wakeduel.policies.beliefs.state import Beliefs
 from wakeduel.policies.contract import Items
 from wakeduel.policies.kernels.picking import any_of
@@ -66,18 +67,11 @@ def _due(
     chosen, count = second, 0
     for item in available:
         won, lost, _ = record(beliefs, signed(item), leader)
-        is_due = _shortfall(won, lost, 0.5) < to_lead or _shortfall(won, lost, bar) < to_follow
+        is_due = shortfall(won, lost, 0.5) < to_lead or shortfall(won, lost, bar) < to_follow
         if is_due and item != leader and item != second:
             count += 1
             chosen = signed(item) if below(stream, count) == 0 else chosen
     return chosen
-
-
-@kernel
-def _shortfall(won: float, lost: float, bar: float) -> float:
-    """The evidence that the chance of winning is under `bar`, by Pinsker's bound."""
-    missing = bar * (won + lost) - won
-    return 2.0 * missing * missing / (won + lost) if missing > 0.0 else 0.0
 
 
 @kernel
